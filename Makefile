@@ -1,0 +1,67 @@
+# `make` builds and installs nothing. The README lists the other targets, which live in mk/.
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+PKG_CONFIG ?= pkg-config
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla
+ifdef WERROR
+WARNINGS += -Werror
+endif
+ifdef SANITIZE
+SANITIZE_FLAGS := -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+endif
+
+# Headers of libraries count as system headers, so that warnings are about our code alone.
+package_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
+package_libs = $(shell $(PKG_CONFIG) --libs $(1))
+
+# HDF5_PREFIX=DIR builds against a libhdf5 that pkg-config does not know.
+ifdef HDF5_PREFIX
+HDF5_CFLAGS = -isystem $(HDF5_PREFIX)/include
+HDF5_LIBS = $(HDF5_PREFIX)/lib/libhdf5.so -Wl,-rpath,$(HDF5_PREFIX)/lib
+else
+HDF5_CFLAGS = $(call package_cflags,hdf5)
+HDF5_LIBS = $(call package_libs,hdf5)
+endif
+
+CODEC_PACKAGES := libdeflate libzstd liblz4 liblzf blosc
+READER_CFLAGS = $(call package_cflags,$(CODEC_PACKAGES) libseccomp) $(HDF5_CFLAGS)
+FUSE_CFLAGS = $(call package_cflags,fuse3) \
+	-DFUSE_USE_VERSION=$(shell $(PKG_CONFIG) --atleast-version=3.12 fuse3 && echo 312 || echo 35)
+COMMON_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5MOUNT_VERSION='"$(VERSION)"' \
+	-pthread -ffp-contract=off -Iinclude -I$(BUILD)/generated $(call package_cflags,glib-2.0)
+COMPILE = $(CC) $(COMMON_CFLAGS) $(WARNINGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) -pthread $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS)
+CORE_LIBS = $(call package_libs,glib-2.0 libxxhash) -lm
+CODEC_LIBS = $(call package_libs,$(CODEC_PACKAGES))
+
+objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1:%=src/%/*.c)))
+MODEL_OBJECTS := $(call objects_in,model)
+CODEC_OBJECTS := $(call objects_in,reader/codec)
+READER_OBJECTS := $(call objects_in,reader) $(CODEC_OBJECTS)
+CORE_OBJECTS := $(MODEL_OBJECTS) \
+	$(call objects_in,text text/number cache source pool object array view tree)
+FRONT_OBJECTS := $(call objects_in,fuse cli)
+
+.PHONY: all clean
+all: $(BUILD)/h5mount $(BUILD)/h5mount-reader
+
+$(BUILD)/h5mount: $(FRONT_OBJECTS) $(CORE_OBJECTS)
+	$(LINK) -o $@ $^ $(call package_libs,fuse3) $(CORE_LIBS)
+
+$(BUILD)/h5mount-reader: $(READER_OBJECTS) $(MODEL_OBJECTS)
+	$(LINK) -o $@ $^ $(CODEC_LIBS) $(call package_libs,libseccomp) $(CORE_LIBS) $(HDF5_LIBS)
+
+$(BUILD)/src/reader/%.o: FOLDER_CFLAGS = $(READER_CFLAGS)
+$(BUILD)/src/fuse/%.o: FOLDER_CFLAGS = $(FUSE_CFLAGS)
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(FOLDER_CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(patsubst %.o,%.d,$(CORE_OBJECTS) $(READER_OBJECTS) $(FRONT_OBJECTS))
+include $(wildcard mk/*.mk)

@@ -1,0 +1,29 @@
+/* A failure as the user will see it: an errno and one line that names the cause. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+    CAUSE_OTHER,
+    CAUSE_NOT_HDF5,
+    CAUSE_WRITER,     /* the superblock says that a writer has the file open */
+    CAUSE_TRANSIENT,  /* says nothing about the file, so it must not be remembered */
+    CAUSE_NEEDS_FILE, /* a reader must be handed the file that the text names */
+    CAUSE_COUNT,
+} ErrorCause;
+
+typedef struct {
+    int code;
+    ErrorCause cause;
+    char text[1024];
+} Error;
+
+void error_set(Error *error, ErrorCause cause, int code, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+/* Puts "CONTEXT: " before the text. */
+void error_prefix(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* These yield false, so that a caller can write `return fail(...)`. */
+#define fail(error, code, ...) (error_set(error, CAUSE_OTHER, code, __VA_ARGS__), false)
+#define fail_as(error, cause, code, ...) (error_set(error, cause, code, __VA_ARGS__), false)
+#define fail_within(error, ...) (error_prefix(error, __VA_ARGS__), false)

@@ -1,0 +1,74 @@
+/* The protocol between the front and a reader: one request, then one reply.
+ *
+ * A reader opens no data file. Each request brings the descriptors that it needs, so any reader can
+ * serve any request. Its command line is `h5mount-reader CPU_SECONDS`, the limit for one request;
+ * past that it dies of SIGPROF. It exits when the socket closes.
+ */
+#pragma once
+
+#include "h5mount/buffer.h"
+#include "h5mount/error.h"
+#include "h5mount/shape.h"
+
+#define READER_SOCKET_FD 3
+#define READER_WINDOW_FD 4 /* a memfd of WINDOW_BYTES that both sides map */
+#define WINDOW_BYTES (4 * MIB)
+#define MAX_REQUEST_FILES 16
+#define MAX_MESSAGE_FDS (MAX_REQUEST_FILES + 1)
+#define MAX_DESCRIBED 256
+
+/* The comments give the body of a good reply. */
+typedef enum {
+    REQUEST_LINKS,           /* link_encode() of every link, in any order, to the end */
+    REQUEST_DESCRIBE,        /* description_encode() for each address */
+    REQUEST_ATTRIBUTE_NAMES, /* wire strings to the end: by creation if tracked, else by name */
+    REQUEST_ATTRIBUTE,       /* values_encode() */
+    REQUEST_READ,            /* the heap, as bare bytes to the end */
+    REQUEST_KIND_COUNT,
+} RequestKind;
+
+typedef struct {
+    uint64_t version; /* equal versions are the same bytes, so an open file can be kept */
+    bool growing;     /* a SWMR writer holds it */
+    const char
+        *name; /* of a later file: the text of the CAUSE_NEEDS_FILE error that asked for it */
+} RequestFile;
+
+/* Pointers are borrowed. */
+typedef struct {
+    RequestKind kind;
+    /* The first holds the object; others hold targets of references. One descriptor each. */
+    size_t file_count;
+    RequestFile files[MAX_REQUEST_FILES];
+    size_t address_count; /* 1, but for REQUEST_DESCRIBE */
+    const uint64_t *addresses;
+    const char *attribute;
+
+    /* REQUEST_READ packs the slab's elements in C order into the window or, if they exceed it, into
+     * a memfd that comes as one more descriptor, which the reader unmaps before it replies. */
+    Slab slab;
+    size_t element_size;
+    const uint8_t *encoded_type; /* convert to this, if its length is not 0 */
+    size_t encoded_type_length;
+} Request;
+
+void request_encode(const Request *request, Buffer *out);
+/* `addresses` has room for MAX_DESCRIBED. */
+bool request_decode(Cursor *cursor, Request *request, uint64_t *addresses);
+
+/* Every reply starts with this. The body follows if `error.code` is 0. */
+typedef struct {
+    uint64_t chunks_decoded; /* stored chunks that this request read, whole or in part */
+    uint64_t bytes_read;
+    Error error;
+} ReplyHead;
+
+void reply_head_encode(const ReplyHead *head, Buffer *out);
+bool reply_head_decode(Cursor *cursor, ReplyHead *head);
+
+/* Sends `head` and then `body` (which may be NULL) as one message. False if the peer is gone. */
+bool message_send(int socket, const Buffer *head, const Buffer *body, const int *fds,
+                  size_t fd_count);
+/* Replaces the contents of `message`. `fds` has room for MAX_MESSAGE_FDS, or is NULL to take none.
+ * False if the peer is gone or breaks the framing. */
+bool message_receive(int socket, Buffer *message, int *fds, size_t *fd_count);

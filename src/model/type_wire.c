@@ -1,0 +1,128 @@
+#include "h5mount/type.h"
+
+#include <string.h>
+
+static bool has_base(TypeClass class) {
+    return class == TYPE_ENUM || class == TYPE_ARRAY || class == TYPE_SEQUENCE;
+}
+
+static void number_encode(const NumberFormat *format, bool is_float, Buffer *out) {
+    wire_put_number(out, format->order);
+    wire_put_number(out, format->offset);
+    wire_put_number(out, format->precision);
+    if (!is_float) {
+        wire_put_number(out, format->is_signed);
+        return;
+    }
+    wire_put_number(out, format->implied_bit);
+    wire_put_number(out, format->sign_at);
+    wire_put_number(out, format->exponent_at);
+    wire_put_number(out, format->exponent_bits);
+    wire_put_number(out, format->mantissa_at);
+    wire_put_number(out, format->mantissa_bits);
+    wire_put_number(out, format->exponent_bias);
+}
+
+static unsigned bit_position(Cursor *cursor) {
+    return (unsigned)wire_number_upto(cursor, (uint64_t)MAX_NUMBER_BYTES * 8);
+}
+
+static void number_decode(Cursor *cursor, bool is_float, NumberFormat *format) {
+    format->order = (ByteOrder)wire_number_upto(cursor, ORDER_VAX);
+    format->offset = bit_position(cursor);
+    format->precision = bit_position(cursor);
+    format->is_signed = is_float || wire_number(cursor);
+    if (!is_float)
+        return;
+    format->implied_bit = wire_number(cursor);
+    format->sign_at = bit_position(cursor);
+    format->exponent_at = bit_position(cursor);
+    format->exponent_bits = bit_position(cursor);
+    format->mantissa_at = bit_position(cursor);
+    format->mantissa_bits = bit_position(cursor);
+    format->exponent_bias = wire_number(cursor);
+}
+
+void type_encode(const Type *type, Buffer *out) {
+    wire_put_number(out, type->class);
+    wire_put_number(out, type->size);
+    if (type_is_number(type))
+        number_encode(&type->number, type->class == TYPE_FLOAT, out);
+    if (type->class == TYPE_STRING || type->class == TYPE_VARSTRING)
+        wire_put_number(out, type->pad);
+    if (has_base(type->class))
+        type_encode(type->base, out);
+    if (type->class == TYPE_ARRAY) {
+        wire_put_number(out, type->rank);
+        for (unsigned axis = 0; axis < type->rank; axis++)
+            wire_put_number(out, type->dims[axis]);
+    }
+    if (type->class != TYPE_ENUM && type->class != TYPE_COMPOUND)
+        return;
+    wire_put_number(out, type->member_count);
+    for (size_t i = 0; i < type->member_count; i++) {
+        const Member *member = &type->members[i];
+        wire_put_string(out, member->name);
+        if (type->class == TYPE_ENUM) {
+            wire_put_bytes(out, member->value, type->size);
+        } else {
+            wire_put_number(out, member->offset);
+            type_encode(member->type, out);
+        }
+    }
+}
+
+static Type *decode_at_depth(Cursor *cursor, unsigned depth);
+
+static void members_decode(Cursor *cursor, Type *type, unsigned depth) {
+    type->member_count = wire_count(cursor, 2 * sizeof(uint64_t));
+    type->members = g_new0(Member, type->member_count);
+    for (size_t i = 0; i < type->member_count && !cursor->failed; i++) {
+        Member *member = &type->members[i];
+        member->name = g_strdup(wire_string(cursor));
+        if (type->class == TYPE_ENUM) {
+            size_t length = 0;
+            const uint8_t *value = wire_bytes(cursor, &length);
+            member->value = g_memdup2(value, length);
+            cursor->failed |= length != type->size;
+        } else {
+            member->offset = wire_number(cursor);
+            member->type = decode_at_depth(cursor, depth + 1);
+        }
+    }
+}
+
+static Type *decode_at_depth(Cursor *cursor, unsigned depth) {
+    cursor->failed |= depth > MAX_TYPE_DEPTH;
+    TypeClass class = (TypeClass)wire_number_upto(cursor, TYPE_SEQUENCE);
+    g_autoptr(Type) type = type_new(class, wire_number(cursor));
+    if (type_is_number(type))
+        number_decode(cursor, class == TYPE_FLOAT, &type->number);
+    if (class == TYPE_STRING || class == TYPE_VARSTRING)
+        type->pad = (StringPad)wire_number_upto(cursor, PAD_SPACES);
+    if (has_base(class))
+        type->base = decode_at_depth(cursor, depth + 1);
+    if (class == TYPE_ARRAY) {
+        type->rank = (unsigned)wire_number_upto(cursor, MAX_RANK);
+        type->dims = g_new(uint64_t, type->rank);
+        for (unsigned axis = 0; axis < type->rank; axis++)
+            type->dims[axis] = wire_number(cursor);
+    }
+    if (class == TYPE_ENUM || class == TYPE_COMPOUND)
+        members_decode(cursor, type, depth);
+    Error ignored;
+    cursor->failed = cursor->failed || !type_finish(type, &ignored);
+    return cursor->failed ? NULL : g_steal_pointer(&type);
+}
+
+Type *type_decode(Cursor *cursor) {
+    return decode_at_depth(cursor, 1);
+}
+
+bool type_equal(const Type *a, const Type *b) {
+    g_auto(Buffer) left = {0};
+    g_auto(Buffer) right = {0};
+    type_encode(a, &left);
+    type_encode(b, &right);
+    return left.length == right.length && memcmp(left.data, right.data, left.length) == 0;
+}
