@@ -1,0 +1,43 @@
+# Every Debian and Ubuntu package that the project needs, by purpose. `make deps-NAME` installs
+# the missing ones of PACKAGES_NAME.
+
+# pkg-config module:package
+LIBRARIES := fuse3:libfuse3-dev glib-2.0:libglib2.0-dev libxxhash:libxxhash-dev \
+	libdeflate:libdeflate-dev libzstd:libzstd-dev liblz4:liblz4-dev liblzf:liblzf-dev \
+	blosc:libblosc-dev libseccomp:libseccomp-dev $(if $(HDF5_PREFIX),,hdf5:libhdf5-dev)
+
+PACKAGES_build := gcc libc6-dev pkg-config fuse3 \
+	$(foreach library,$(LIBRARIES),$(lastword $(subst :, ,$(library))))
+PACKAGES_demo := $(PACKAGES_build) attr python3-h5py
+PACKAGES_test := $(PACKAGES_demo) bats bash-completion gawk hdf5-tools jq man-db mawk mount \
+	procps python3-hdf5plugin python3-netcdf4 python3-pandas python3-tables rsync
+PACKAGES_peers := $(PACKAGES_test) python3-distributed
+PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev llvm
+PACKAGES_lint := $(PACKAGES_build) clang-format clang-tidy flake8 git groff-base shellcheck
+PACKAGES_deb := $(PACKAGES_build) dpkg-dev
+PACKAGES_ci := $(PACKAGES_peers) $(PACKAGES_clang) $(PACKAGES_lint) $(PACKAGES_deb)
+
+DEPS_TARGETS := $(addprefix deps-,build demo test peers clang lint deb ci)
+.PHONY: deps $(DEPS_TARGETS) check-build-deps
+deps: deps-build
+$(DEPS_TARGETS): deps-%:
+	@packaging/install-packages $(sort $(PACKAGES_$*))
+
+# A target that installs and then builds does the second half in a make of its own: with -j,
+# prerequisites would ask pkg-config while apt-get is still at work.
+MAKEFLAGS += --no-print-directory
+CORES = $(shell nproc)
+IN_PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(CORES))
+
+# Asks the tools, not dpkg, so that it also serves other systems and libraries built by hand.
+$(CORE_OBJECTS) $(READER_OBJECTS) $(FRONT_OBJECTS): | check-build-deps
+check-build-deps:
+	@missing=; \
+	command -v $(firstword $(CC)) >/dev/null || missing=" gcc libc6-dev"; \
+	command -v $(PKG_CONFIG) >/dev/null || missing="$$missing pkg-config"; \
+	for library in $(LIBRARIES); do \
+		$(PKG_CONFIG) --exists $${library%:*} 2>/dev/null || missing="$$missing $${library#*:}"; \
+	done; \
+	[ -z "$$missing" ] || { \
+		echo "Missing packages (by their Debian names):$$missing"; \
+		echo "On Debian or Ubuntu, 'make deps' installs them."; exit 1; } >&2

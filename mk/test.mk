@@ -1,0 +1,30 @@
+# `make test` installs what the tests need and runs them; `make check` only runs them.
+# `make check TESTS='tests/a.bats tests/unit/test_b.c'` runs some.
+PYTHON ?= /usr/bin/python3
+UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
+UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
+TESTS ?= $(UNIT_SOURCES) $(sort $(wildcard tests/*.bats))
+RUNNABLE_TESTS = $(patsubst %.c,$(BUILD)/%,$(TESTS))
+
+.PHONY: test test-peers check
+test: deps-test
+	@$(MAKE) $(IN_PARALLEL) check
+
+test-peers: deps-peers
+	@$(MAKE) $(IN_PARALLEL) check TESTS='$(sort $(wildcard tests/peers/*.bats))'
+
+# Tests that run make must not inherit this one's job server and variables.
+check: all $(RUNNABLE_TESTS)
+	@env -u MAKEFLAGS -u MAKELEVEL H5MOUNT='$(abspath $(BUILD))/h5mount' PYTHON='$(PYTHON)' \
+		SANITIZER_LOG='$(SANITIZER_LOG)' tests/run $(RUNNABLE_TESTS)
+
+$(BUILD)/tests/unit/%.o: FOLDER_CFLAGS = -Isrc $(call package_cflags,$(CODEC_PACKAGES))
+$(UNIT_TESTS): %: %.o $(CORE_OBJECTS) $(CODEC_OBJECTS)
+	$(LINK) -o $@ $^ $(CODEC_LIBS) $(CORE_LIBS)
+-include $(UNIT_TESTS:=.d)
+
+ifdef SANITIZE
+SANITIZER_LOG := $(abspath $(BUILD))/sanitizer.log
+$(BUILD)/h5mount $(BUILD)/h5mount-reader: $(BUILD)/tests/sanitizer_log.o
+$(BUILD)/tests/sanitizer_log.o: FOLDER_CFLAGS = -DSANITIZER_LOG='"$(SANITIZER_LOG)"'
+endif
