@@ -2,7 +2,8 @@
  *
  * A reader opens no data file. Each request brings the descriptors that it needs, so any reader can
  * serve any request. Its command line is `h5mount-reader CPU_SECONDS`, the limit for one request;
- * past that it dies of SIGPROF. It exits when the socket closes.
+ * past that it dies of SIGPROF. It exits when the socket closes. Its first message comes unasked:
+ * one wire string that says what the kernel lacks of its sandbox, or is empty.
  */
 #pragma once
 
@@ -11,7 +12,8 @@
 #include "h5mount/shape.h"
 
 #define READER_SOCKET_FD 3
-#define READER_WINDOW_FD 4 /* a memfd of WINDOW_BYTES that both sides map */
+#define READER_WINDOW_FD 4   /* a memfd of WINDOW_BYTES that both sides map */
+#define READER_LIFELINE_FD 5 /* a pipe that only the front can write: its end kills the reader */
 #define WINDOW_BYTES (4 * MIB)
 #define MAX_REQUEST_FILES 16
 #define MAX_MESSAGE_FDS (MAX_REQUEST_FILES + 1)
@@ -30,8 +32,7 @@ typedef enum {
 typedef struct {
     uint64_t version; /* equal versions are the same bytes, so an open file can be kept */
     bool growing;     /* a SWMR writer holds it */
-    const char
-        *name; /* of a later file: the text of the CAUSE_NEEDS_FILE error that asked for it */
+    const char *name; /* of a later file: the text of the CAUSE_NEEDS_FILE that asked for it */
 } RequestFile;
 
 /* Pointers are borrowed. */
