@@ -13,8 +13,12 @@ FORMULA_STARTS = (b"=", b"+", b"-", b"@", b"\t", b"\r")
 TSV_ESCAPES = ((b"\\", b"\\\\"), (b"\t", b"\\t"), (b"\n", b"\\n"), (b"\r", b"\\r"))
 
 
+class Number(bytes):
+    """In an object array: the text of a number that NumPy has no type for."""
+
+
 def as_bytes(text):
-    return text.encode("utf-8", "surrogateescape") if isinstance(text, str) else bytes(text)
+    return text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
 
 
 def python_layout(value):
@@ -61,6 +65,8 @@ def selection_text(space):
 
 
 def reference_text(reference, file):
+    if isinstance(reference, bytes):
+        return reference
     if not reference:
         return b""
     path = object_paths(file)[file[reference].id]
@@ -110,7 +116,8 @@ def json_text(values, file=None):
         return b"{" + b",".join(pairs) + b"}"
     text, = cell_texts(values.reshape(1), file)
     labels = enum_labels(values.dtype)
-    if is_sequence(values.dtype) or (labels and int(values) not in labels):
+    unlabelled = labels and int(values) not in labels
+    if is_sequence(values.dtype) or isinstance(text, Number) or unlabelled:
         return text
     return text if is_number(values.dtype) and math.isfinite(values) else json_string(text)
 
