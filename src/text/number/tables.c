@@ -1,0 +1,3 @@
+#include "tables.h"
+
+#include "number_tables.inc"
