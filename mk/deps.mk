@@ -4,20 +4,22 @@
 # pkg-config module:package
 LIBRARIES := fuse3:libfuse3-dev glib-2.0:libglib2.0-dev libxxhash:libxxhash-dev \
 	libdeflate:libdeflate-dev libzstd:libzstd-dev liblz4:liblz4-dev liblzf:liblzf-dev \
-	blosc:libblosc-dev libseccomp:libseccomp-dev $(if $(HDF5_PREFIX),,hdf5:libhdf5-dev)
+	blosc:libblosc-dev libseccomp:libseccomp-dev gmp:libgmp-dev \
+	$(if $(HDF5_PREFIX),,hdf5:libhdf5-dev)
 
 PACKAGES_build := gcc libc6-dev pkg-config fuse3 \
 	$(foreach library,$(LIBRARIES),$(lastword $(subst :, ,$(library))))
 PACKAGES_demo := $(PACKAGES_build) attr python3-h5py
-PACKAGES_test := $(PACKAGES_demo) bats bash-completion gawk hdf5-tools jq man-db mawk mount \
+PACKAGES_test := $(PACKAGES_demo) bats bash-completion bsdutils gawk hdf5-tools jq man-db mawk mount \
 	procps python3-hdf5plugin python3-netcdf4 python3-pandas python3-tables rsync
 PACKAGES_peers := $(PACKAGES_test) python3-distributed
 PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev llvm
 PACKAGES_lint := $(PACKAGES_build) clang-format clang-tidy flake8 git groff-base shellcheck
 PACKAGES_deb := $(PACKAGES_build) dpkg-dev
-PACKAGES_ci := $(PACKAGES_peers) $(PACKAGES_clang) $(PACKAGES_lint) $(PACKAGES_deb)
+PACKAGES_packaging := $(PACKAGES_test) $(PACKAGES_deb) git
+PACKAGES_ci := $(PACKAGES_peers) $(PACKAGES_clang) $(PACKAGES_lint) $(PACKAGES_packaging)
 
-DEPS_TARGETS := $(addprefix deps-,build demo test peers clang lint deb ci)
+DEPS_TARGETS := $(addprefix deps-,build demo test peers clang lint deb packaging ci)
 .PHONY: deps $(DEPS_TARGETS) check-build-deps
 deps: deps-build
 $(DEPS_TARGETS): deps-%:

@@ -3,10 +3,11 @@
 PYTHON ?= /usr/bin/python3
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
-TESTS ?= $(UNIT_SOURCES) $(sort $(wildcard tests/*.bats))
+THREADED_UNIT_SOURCES = $(shell grep -l pthread_create /dev/null $(UNIT_SOURCES))
+TESTS := $(UNIT_SOURCES) $(sort $(wildcard tests/*.bats))
 RUNNABLE_TESTS = $(patsubst %.c,$(BUILD)/%,$(TESTS))
 
-.PHONY: test test-peers check
+.PHONY: test test-peers check check-threads unit-tests
 test: deps-test
 	@$(MAKE) $(IN_PARALLEL) check
 
@@ -18,6 +19,11 @@ check: all $(RUNNABLE_TESTS)
 	@env -u MAKEFLAGS -u MAKELEVEL H5MOUNT='$(abspath $(BUILD))/h5mount' PYTHON='$(PYTHON)' \
 		SANITIZER_LOG='$(SANITIZER_LOG)' tests/run $(RUNNABLE_TESTS)
 
+# What ThreadSanitizer has something to say about.
+check-threads:
+	@$(MAKE) check TESTS='$(THREADED_UNIT_SOURCES) tests/concurrency.bats'
+
+unit-tests: $(UNIT_TESTS)
 $(BUILD)/tests/unit/%.o: FOLDER_CFLAGS = -Isrc $(call package_cflags,$(CODEC_PACKAGES))
 $(UNIT_TESTS): %: %.o $(CORE_OBJECTS) $(CODEC_OBJECTS)
 	$(LINK) -o $@ $^ $(CODEC_LIBS) $(CORE_LIBS)
