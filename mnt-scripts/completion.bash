@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# Bash completion for h5mount and h5run, on top of the bash-completion package.
+
+# Readline replaces only what follows the last = or :, so that much is cut from each reply.
+_h5mount_reply() { # TYPED CHOICE...: TYPED is the part of $cur that is already settled
+    local choice replaced=${cur##*[=:]}
+    for choice in "${@:2}"; do
+        choice=$1$choice
+        [[ $choice != "$cur"* ]] || COMPREPLY+=("${choice:${#cur}-${#replaced}}")
+    done
+}
+
+_h5mount_options() {
+    local last=${cur##*,}
+    compopt -o nospace 2>/dev/null
+    case $last in
+    views=*) _h5mount_reply "${cur%"${cur##*[=:]}"}" csv raw bare tsv npy meta table ;;
+    missing=*) _h5mount_reply "${cur%=*}=" error fill ;;
+    text_size=*) _h5mount_reply "${cur%=*}=" auto exact ;;
+    allow_path=*)
+        local cur=${last#*=}
+        _filedir -d
+        ;;
+    *)
+        _h5mount_reply "${cur%"$last"}" allow_other allow_path= cache_size= gid= guard_formulas \
+            idle_timeout= missing= noheader reader_timeout= readers= streamers= text_size= uid= \
+            umask= views=
+        ;;
+    esac
+}
+
+_h5mount_mount_points() {
+    local target
+    compopt -o filenames 2>/dev/null
+    while read -r target; do
+        printf -v target %b "$target"
+        [[ $cur == /* || $cur == '' && $target != "$PWD"/* ]] || target=${target#"$PWD"/}
+        [[ $target != "${cur//\\/}"* ]] || COMPREPLY+=("$target")
+    done < <(findmnt --noheadings --raw --types fuse.h5mount --output TARGET)
+}
+
+# Sets `operands` to the places in $words of the operands before the cursor.
+_h5mount_find_operands() {
+    local place
+    for ((place = 1; place < cword; place++)); do
+        case ${words[place]} in
+        -o) ((place++)) ;;
+        -*) ;;
+        *) operands+=("$place") ;;
+        esac
+    done
+}
+
+# Any file may be a source: HDF5 is told by its signature, not its extension.
+_h5mount() {
+    local cur prev words cword operands=()
+    _init_completion -n =: || return
+    _h5mount_find_operands
+    if [[ $prev == -o ]]; then
+        _h5mount_options
+    elif [[ $prev == -u ]]; then
+        _h5mount_mount_points
+    elif [[ $cur == -* ]]; then
+        _h5mount_reply '' -f -o -u --help --version
+    elif ((${#operands[@]} == 0)); then
+        _filedir
+    elif ((${#operands[@]} == 1)); then
+        _filedir -d
+    fi
+}
+
+_h5run() {
+    local cur prev words cword operands=()
+    _init_completion -n =: || return
+    _h5mount_find_operands
+    if ((${#operands[@]} < 2)) && [[ $prev == -o ]]; then
+        _h5mount_options
+    elif ((${#operands[@]} < 2)) && [[ $cur == -* ]]; then
+        _h5mount_reply '' -o --help
+    elif ((${#operands[@]} == 0)); then
+        _filedir
+    else
+        # _command_offset counts in COMP_WORDS, where = and : split a word.
+        local command=${operands[1]:-$cword} offset=0 rest
+        printf -v rest %s "${words[@]:0:command}"
+        while [[ -n $rest ]] && ((offset < COMP_CWORD)); do
+            rest=${rest#"${COMP_WORDS[offset++]}"}
+        done
+        _command_offset "$offset"
+    fi
+}
+
+complete -F _h5mount h5mount
+complete -F _h5run h5run

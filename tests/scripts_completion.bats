@@ -1,0 +1,49 @@
+#!/usr/bin/env bats
+# Bash completion, by pressing Tab in a real shell.
+
+load helpers
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    mkdir folder
+    touch "my data.nc" file.h5
+}
+
+# Prints each LINE as it stands after a Tab at its end.
+press_tab() { # LINE...
+    cat >bashrc <<RC
+source /usr/share/bash-completion/bash_completion
+source "$TESTS/../mnt-scripts/completion.bash"
+bind -x '"\C-t": printf "%s\n" "\$READLINE_LINE" >>completed'
+unset HISTFILE
+RC
+    rm -f completed
+    { printf '%s\t\024\025' "$@" && echo exit; } |
+        INPUTRC=/dev/null TERM=dumb timeout 60 bash --rcfile bashrc -i >/dev/null 2>&1
+    cat completed
+}
+
+@test "any file is a source, and only a directory is a mount point" {
+    assert_lines <(press_tab "h5mount my" "h5mount -o views=csv:raw fi" "h5mount file.h5 f") \
+        'h5mount my\ data.nc ' "h5mount -o views=csv:raw file.h5 " "h5mount file.h5 folder/"
+}
+
+@test "flags, options and their values complete, also within a list" {
+    assert_lines <(press_tab "h5mount --v" "h5mount -o ca" "h5mount -o uid=1,noh" \
+        "h5mount -o views=csv:n" "h5run -o noheader,missing=f" "h5mount -o allow_path=f") \
+        "h5mount --version " "h5mount -o cache_size=" "h5mount -o uid=1,noheader" \
+        "h5mount -o views=csv:npy" "h5run -o noheader,missing=fill" "h5mount -o allow_path=folder/"
+}
+
+@test "-u offers only what h5mount has mounted" {
+    MOUNT_AT="$PWD/for now" mount_h5 "$(fixture scripts)/small.h5"
+    assert_lines <(press_tab "h5mount -u fo" "h5mount -u $PWD/fo") \
+        'h5mount -u for\ now/' "h5mount -u $PWD/for\\ now/"
+}
+
+@test "after h5run's source come a command and that command's own completions" {
+    assert_lines <(press_tab "h5run fi" "h5run file.h5 getfatt" \
+        "h5run -o views=csv:raw file.h5 -- h5mount --v") \
+        "h5run file.h5 " "h5run file.h5 getfattr " \
+        "h5run -o views=csv:raw file.h5 -- h5mount --version "
+}
