@@ -3,7 +3,7 @@
 PYTHON ?= /usr/bin/python3
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
-THREADED_UNIT_SOURCES = $(shell grep -l pthread_create /dev/null $(UNIT_SOURCES))
+THREADED_UNIT_SOURCES = $(shell grep -El 'pthread_create|g_thread_' /dev/null $(UNIT_SOURCES))
 TESTS := $(UNIT_SOURCES) $(sort $(wildcard tests/*.bats))
 RUNNABLE_TESTS = $(patsubst %.c,$(BUILD)/%,$(TESTS))
 
