@@ -110,10 +110,12 @@ assert_job_ends_with() { # STATUS
     kill -TERM "$JOB"
     assert_job_ends_with 143
     is_cleaned_up
-    start_job 'touch ready; exec sleep 60'
-    kill -INT -- "-$JOB"
-    assert_job_ends_with 130
-    is_cleaned_up
+    for _ in {1..10}; do # the command's end races with h5run's trap
+        start_job 'touch ready; exec sleep 60'
+        kill -INT -- "-$JOB"
+        assert_job_ends_with 130
+        is_cleaned_up
+    done
 }
 
 @test "SIGKILL to the whole group still unmounts" {
