@@ -33,6 +33,12 @@ assert_contains() { # TEXT PART
     [[ $1 == *"$2"* ]] || fail "expected to find: $2"$'\n'"in: $1"
 }
 
+assert_at_most() { # ACTUAL LIMIT
+    if [[ ! $1 =~ ^[0-9]+$ ]] || (($1 > $2)); then
+        fail "expected at most $2, got '$1'"
+    fi
+}
+
 assert_lines() { # FILE LINE...: the file is exactly these lines
     diff -a <(printf '%s\n' "${@:2}") - <"$1"
 }
@@ -110,8 +116,31 @@ mount_h5() { # SOURCE [OPTIONS]
     FRONT_PID=$(pgrep -P "$watchdog")
 }
 
+# Mounts a file that a fixture made, sets SOURCE to it, and changes into the mount.
+enter() { # FIXTURE/FILE [OPTIONS]
+    cd "$BATS_TEST_TMPDIR" || return
+    SOURCE=$(fixture "${1%%/*}")/${1#*/} || return
+    mount_h5 "$SOURCE" "${2-}" || return
+    cd "$MNT" || return
+}
+
+assert_matches_h5py() { # every name, dataset and attribute of SOURCE
+    check compare "$SOURCE" "$MNT"
+}
+
 reader_pids() {
     pgrep -P "$FRONT_PID"
+}
+
+# Stands in for storage that does not answer. Mount with readers=1, or a new reader may take over.
+pause_readers() {
+    PAUSED_FRONT=$FRONT_PID
+    pkill -STOP -P "$PAUSED_FRONT"
+}
+
+resume_readers() {
+    [[ -z ${PAUSED_FRONT-} ]] || pkill -CONT -P "$PAUSED_FRONT" || true
+    PAUSED_FRONT=
 }
 
 # Fails unless the front then exits with STATUS: 0 by default, 137 if the test sent it SIGKILL.
@@ -144,6 +173,7 @@ assert_no_sanitizer_report() {
 unmount_all() {
     local mount_point failed=0
     cd /
+    resume_readers
     for mount_point in "${!WATCHDOG_OF[@]}"; do
         unmount_h5 "$mount_point" || failed=1
     done
