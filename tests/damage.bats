@@ -1,0 +1,31 @@
+#!/usr/bin/env bats
+# Seeded damage and dying readers cost an EIO at most. For a longer run:
+#   DAMAGED_COPIES=5000 MOUNT_TIMEOUT=3600 make check TESTS=tests/damage.bats
+
+load helpers
+
+setup() {
+    ROOT=$(fixture damaged)
+    # A small cache, so that good files are read again and again from the source.
+    mount_h5 "$ROOT" cache_size=1M,reader_timeout=1
+}
+
+assert_good_files_read_right() {
+    local file
+    for file in "$ROOT"/good/*; do
+        check compare "$file" "$MNT/good/${file##*/}"
+    done
+}
+
+@test "damaged files give bytes or an explained EIO, and good files beside them read right" {
+    run -0 check survive "$ROOT" "$MNT"
+    echo "# $output; reader restarts: $(counter reader_restarts)" >&3
+    assert_good_files_read_right
+}
+
+@test "while readers are killed every read is right or EIO, and afterwards all are right" {
+    run -0 check survive "$ROOT" "$MNT" "$FRONT_PID"
+    echo "# $output; reader restarts: $(counter reader_restarts)" >&3
+    (($(counter reader_restarts) > 0))
+    assert_good_files_read_right
+}

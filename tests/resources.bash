@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# For tests that watch what a mount holds on to. Load it after helpers.
+
+# AddressSanitizer would keep freed memory aside, which looks like growth.
+export ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=0
+
+require_root() {
+    ((EUID == 0)) || skip "needs root"
+}
+
+status_kib() { # FIELD PID
+    awk -v field="$1:" '$1 == field { print $2 }' "/proc/$2/status" | grep .
+}
+
+assert_at_most() { # WHAT ACTUAL MOST
+    (($2 <= $3)) || fail "$1 is $2, which is over $3"
+}
+
+# A remount makes the kernel drop its names for this one filesystem. Needs root.
+forget_inodes() {
+    mount --internal-only --no-mtab --options-mode ignore -o remount,ro,nodev,nosuid "$MNT"
+    # The kernel sends its FORGETs between other requests.
+    for _ in {1..20}; do
+        counter hits >/dev/null
+    done
+}
+
+# Runs COMMAND with each round's number. Once warm, the front may grow by MOST_KIB in all.
+assert_memory_levels_off() { # MOST_KIB WARM_ROUNDS ROUNDS COMMAND...
+    local round warm
+    for ((round = 0; round < $3; round++)); do
+        "${@:4}" "$round"
+        forget_inodes
+        ((round >= $2)) || warm=$(status_kib RssAnon "$FRONT_PID")
+    done
+    assert_at_most "growth in KiB" $(($(status_kib RssAnon "$FRONT_PID") - warm)) "$1"
+}
