@@ -23,7 +23,7 @@
 typedef enum {
     REQUEST_LINKS,           /* link_encode() of every link, in any order, to the end */
     REQUEST_DESCRIBE,        /* description_encode() for each address */
-    REQUEST_ATTRIBUTE_NAMES, /* wire strings to the end: by creation if tracked, else by name */
+    REQUEST_ATTRIBUTE_NAMES, /* wire strings in any order, to the end */
     REQUEST_ATTRIBUTE,       /* values_encode() */
     REQUEST_READ,            /* the heap, as bare bytes to the end */
     REQUEST_KIND_COUNT,
@@ -49,8 +49,12 @@ typedef struct {
      * a memfd that comes as one more descriptor, which the reader unmaps before it replies. */
     Slab slab;
     size_t element_size;
-    const uint8_t *encoded_type; /* convert to this, if its length is not 0 */
+    /* To describe or read the dataset as if it had this type, unless the length is 0. */
+    const uint8_t *encoded_type;
     size_t encoded_type_length;
+    /* The slab's stored elements, if the front has them and needs only the conversion. */
+    const uint8_t *given;
+    size_t given_length;
 } Request;
 
 void request_encode(const Request *request, Buffer *out);

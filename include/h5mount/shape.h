@@ -51,6 +51,9 @@ uint64_t slab_at(Slab *box, const Shape *shape, uint64_t first, uint64_t most);
 
 /* Steps `position` through [0, counts) in C order. Returns false when it wraps. */
 bool position_next(uint64_t *position, const uint64_t *counts, unsigned rank);
+/* The same, for a slab that is cut into boxes by a grid: steps past the box of `counts` elements
+ * at `position`, which counts the slab's own elements. */
+bool slab_next_part(uint64_t *position, const uint64_t *counts, const Slab *slab);
 
 /* Copies a box of counts[0] x counts[1] x ... elements. Strides are in bytes; a source stride of 0
  * repeats a value. */

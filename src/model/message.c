@@ -22,6 +22,7 @@ void request_encode(const Request *request, Buffer *out) {
     }
     wire_put_number(out, request->element_size);
     wire_put_bytes(out, request->encoded_type, request->encoded_type_length);
+    wire_put_bytes(out, request->given, request->given_length);
 }
 
 bool request_decode(Cursor *cursor, Request *request, uint64_t *addresses) {
@@ -47,6 +48,7 @@ bool request_decode(Cursor *cursor, Request *request, uint64_t *addresses) {
     }
     request->element_size = wire_number_upto(cursor, MAX_ELEMENT_BYTES);
     request->encoded_type = wire_bytes(cursor, &request->encoded_type_length);
+    request->given = wire_bytes(cursor, &request->given_length);
     return !cursor->failed && request->file_count > 0 && request->address_count > 0;
 }
 

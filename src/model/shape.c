@@ -80,3 +80,13 @@ bool position_next(uint64_t *position, const uint64_t *counts, unsigned rank) {
     }
     return false;
 }
+
+bool slab_next_part(uint64_t *position, const uint64_t *counts, const Slab *slab) {
+    for (unsigned axis = slab->rank; axis-- > 0;) {
+        position[axis] += counts[axis];
+        if (position[axis] < slab->axes[axis].count)
+            return true;
+        position[axis] = 0;
+    }
+    return false;
+}

@@ -1,0 +1,189 @@
+#include "chunks.h"
+
+#include "codec/codec.h"
+#include "driver.h"
+#include "filters.h"
+
+/* The part of a slab that lies in one chunk. */
+typedef struct {
+    const Dataset *dataset;
+    hsize_t corner[MAX_RANK];
+    Slab slab;
+    uint64_t counts[MAX_RANK];
+    uint8_t *out;
+    const size_t *out_strides;
+    /* Within the decoded chunk. */
+    size_t first_byte, byte_span, strides[MAX_RANK];
+    bool is_edge;
+    bool is_one_run; /* in the chunk and in the output alike */
+} Part;
+
+static Buffer scratch[2];
+
+bool chunks_are_decodable(const Dataset *dataset) {
+    for (size_t i = 0; i < dataset->stage_count; i++)
+        if (!codec_find(dataset->stages[i].id))
+            return false;
+    return dataset->layout == LAYOUT_CHUNKED;
+}
+
+uint64_t chunks_count(const Dataset *dataset, const Slab *slab) {
+    uint64_t count = dataset->layout == LAYOUT_CHUNKED;
+    for (unsigned axis = 0; count > 0 && axis < slab->rank; axis++) {
+        Span span = slab->axes[axis];
+        uint64_t length = dataset->chunk[axis];
+        count *= MIN(span.count, span_last(span) / length - span.start / length + 1);
+    }
+    return count;
+}
+
+void chunks_trim(size_t bytes) {
+    for (size_t i = 0; i < G_N_ELEMENTS(scratch); i++)
+        if (scratch[i].capacity > bytes)
+            buffer_clear(&scratch[i]);
+}
+
+static void scatter(const Part *part, const uint8_t *from, const size_t *strides) {
+    strided_copy(part->out, part->out_strides, from, strides, part->counts, part->slab.rank,
+                 part->dataset->element_size);
+}
+
+static bool locate(const Part *part, Extent *extent, uint32_t *skipped_filters) {
+    uint8_t unused = 0;
+    *extent = (Extent){0};
+    driver_capture(extent);
+#if HAS_HDF5_2
+    size_t room = SIZE_MAX;
+    herr_t status = H5Dread_chunk2(part->dataset->id, H5P_DEFAULT, part->corner, skipped_filters,
+                                   &unused, &room);
+#else
+    herr_t status =
+        H5Dread_chunk(part->dataset->id, H5P_DEFAULT, part->corner, skipped_filters, &unused);
+#endif
+    driver_capture(NULL);
+    return status >= 0 && extent->length > 0;
+}
+
+/* An unwritten chunk fails as damage does. Unless the words are known, H5Dread() decides. */
+static bool read_unlocated(const Part *part, const uint8_t *fill, Error *error) {
+    static const size_t repeat[MAX_RANK];
+    if (library_error_mentions("chunk address isn't defined") ||
+        library_error_mentions("storage is not initialized")) {
+        scatter(part, fill, repeat);
+        return true;
+    }
+    const Dataset *dataset = part->dataset;
+    size_t strides[MAX_RANK];
+    uint8_t *packed = buffer_reserve(&scratch[0], dataset->chunk_bytes);
+    slab_strides(&part->slab, dataset->element_size, strides);
+    strided_copy(packed, strides, fill, repeat, part->counts, part->slab.rank,
+                 dataset->element_size);
+    if (!dataset_read(dataset, &part->slab, dataset->type_id, H5P_DEFAULT, packed, error))
+        return false;
+    scatter(part, packed, strides);
+    return true;
+}
+
+static bool fail_on_size(const Part *part, uint64_t length, Error *error) {
+    return fail(error, EIO, "a chunk is damaged: it holds %" PRIu64 " bytes instead of %" PRIu64,
+                length, part->dataset->chunk_bytes);
+}
+
+static bool read_unfiltered(const Part *part, Extent extent, Error *error) {
+    if (extent.length < part->dataset->chunk_bytes)
+        return fail_on_size(part, extent.length, error);
+    uint8_t *bytes = part->is_one_run ? part->out : buffer_reserve(&scratch[0], part->byte_span);
+    if (!driver_read(extent.offset + part->first_byte, part->byte_span, bytes, error))
+        return false;
+    if (!part->is_one_run)
+        scatter(part, bytes, part->strides);
+    return true;
+}
+
+/* `applied` has a bit for each filter that the chunk went through. */
+static bool read_filtered(const Part *part, Extent extent, uint32_t applied, Error *error) {
+    const Dataset *dataset = part->dataset;
+    uint64_t room = filters_room_for(dataset->chunk_bytes);
+    if (extent.length > room + MIB)
+        return fail_on_size(part, extent.length, error);
+    uint8_t *bytes = buffer_reserve(&scratch[0], extent.length);
+    size_t length = extent.length;
+    if (!driver_read(extent.offset, length, bytes, error))
+        return false;
+    bool in_place = part->is_one_run && part->byte_span == dataset->chunk_bytes;
+    for (unsigned turn = 1; applied; turn++) {
+        int index = g_bit_nth_msf(applied, -1);
+        const Stage *stage = &dataset->stages[index];
+        applied ^= 1U << index;
+        Decoding decoding = {stage->parameters, stage->parameter_count, bytes, length,
+                             .capacity = applied ? room : dataset->chunk_bytes};
+        decoding.out = !applied && in_place ? part->out
+                                            : buffer_reserve(&scratch[turn % 2], decoding.capacity);
+        if (!codec_decode(codec_find(stage->id), &decoding, error))
+            return false;
+        bytes = decoding.out;
+        length = decoding.out_length;
+    }
+    if (length != dataset->chunk_bytes)
+        return fail_on_size(part, length, error);
+    if (!in_place)
+        scatter(part, bytes + part->first_byte, part->strides);
+    return true;
+}
+
+static bool read_part(const Part *part, const uint8_t *fill, Error *error) {
+    const Dataset *dataset = part->dataset;
+    Extent extent;
+    uint32_t skipped = 0;
+    if (!locate(part, &extent, &skipped))
+        return read_unlocated(part, fill, error);
+    reply_head.chunks_decoded++;
+    uint32_t applied = (uint32_t)((UINT64_C(1) << dataset->stage_count) - 1) & ~skipped;
+    if (!applied || (part->is_edge && dataset->edges_unfiltered))
+        return read_unfiltered(part, extent, error);
+    return read_filtered(part, extent, applied, error);
+}
+
+/* Describes the part that starts at `position`, counted in the slab's own elements. */
+static void place_part(Part *part, const Slab *slab, const uint64_t *position, uint8_t *out) {
+    const Dataset *dataset = part->dataset;
+    size_t stride = dataset->element_size;
+    size_t run = dataset->element_size;
+    part->out = out;
+    part->first_byte = 0;
+    part->byte_span = dataset->element_size;
+    part->is_edge = false;
+    part->is_one_run = true;
+    for (unsigned axis = slab->rank; axis-- > 0;) {
+        Span span = slab->axes[axis];
+        uint64_t length = dataset->chunk[axis];
+        uint64_t corner = (span.start + position[axis] * span.step) / length * length;
+        span = span_clip(span, corner, corner + length, NULL);
+        part->corner[axis] = corner;
+        part->slab.axes[axis] = span;
+        part->counts[axis] = span.count;
+        part->out += position[axis] * part->out_strides[axis];
+        part->strides[axis] = stride * span.step;
+        part->first_byte += stride * (span.start - corner);
+        part->byte_span += part->strides[axis] * (span.count - 1);
+        part->is_edge |= corner + length > dataset->shape.dims[axis];
+        part->is_one_run &=
+            span.count == 1 || (part->strides[axis] == run && part->out_strides[axis] == run);
+        run *= span.count;
+        stride *= length;
+    }
+}
+
+bool chunks_read(const Dataset *dataset, const Slab *slab, const uint8_t *fill, uint8_t *out,
+                 Error *error) {
+    size_t out_strides[MAX_RANK];
+    slab_strides(slab, dataset->element_size, out_strides);
+    Part part = {.dataset = dataset, .slab.rank = slab->rank, .out_strides = out_strides};
+    uint64_t position[MAX_RANK] = {0};
+    do {
+        place_part(&part, slab, position, out);
+        if (!read_part(&part, fill, error))
+            return false;
+    } while (slab_next_part(position, part.counts, slab));
+    return true;
+}

@@ -1,0 +1,89 @@
+/* Bitshuffle stores, block by block, the first bit of every element, then the second, and so on. */
+#include "codec.h"
+
+#include <glib.h>
+#include <string.h>
+#include <zstd.h>
+
+enum { PARAMETER_ELEMENT_SIZE = 2, PARAMETER_BLOCK, PARAMETER_COMPRESSION };
+enum { COMPRESSION_NONE = 0, COMPRESSION_LZ4 = 2, COMPRESSION_ZSTD = 3 };
+
+#define DEFAULT_BLOCK_BYTES 8192
+#define LEAST_DEFAULT_BLOCK 128
+
+/* Of an 8 x 8 matrix of bits, by swapping ever larger squares across the diagonal. */
+static uint64_t transpose(uint64_t bits) {
+    uint64_t swap = (bits ^ bits >> 7) & UINT64_C(0x00aa00aa00aa00aa);
+    bits ^= swap ^ swap << 7;
+    swap = (bits ^ bits >> 14) & UINT64_C(0x0000cccc0000cccc);
+    bits ^= swap ^ swap << 14;
+    swap = (bits ^ bits >> 28) & UINT64_C(0x00000000f0f0f0f0);
+    return bits ^ swap ^ swap << 28;
+}
+
+/* `count` is a multiple of 8. */
+static void unshuffle_bits(const uint8_t *in, uint8_t *out, size_t count, size_t size) {
+    size_t row = count / 8;
+    for (size_t byte = 0; byte < size; byte++, in += count)
+        for (size_t group = 0; group < row; group++) {
+            uint64_t bits = 0;
+#pragma GCC unroll 8
+            for (size_t bit = 0; bit < 8; bit++)
+                bits |= (uint64_t)in[bit * row + group] << 8 * bit;
+            bits = transpose(bits);
+#pragma GCC unroll 8
+            for (size_t i = 0; i < 8; i++)
+                out[(8 * group + i) * size + byte] = (uint8_t)(bits >> 8 * i);
+        }
+}
+
+/* Returns the shuffled bytes of the next block, or NULL. */
+static const uint8_t *next_block(Decoding *decoding, size_t bytes, uint8_t *scratch) {
+    unsigned compression = decoding_parameter(decoding, PARAMETER_COMPRESSION);
+    if (compression == COMPRESSION_NONE) {
+        decoding->in += bytes;
+        decoding->in_length -= bytes;
+        return decoding->in - bytes;
+    }
+    uint64_t length = 0;
+    const uint8_t *packed = decoding_take_block(decoding, &length);
+    if (packed && compression == COMPRESSION_LZ4)
+        return lz4_block_decode(packed, length, scratch, bytes) ? scratch : NULL;
+    if (packed && compression == COMPRESSION_ZSTD)
+        return ZSTD_decompress(scratch, bytes, packed, length) == bytes ? scratch : NULL;
+    return NULL;
+}
+
+bool bitshuffle_decode(Decoding *decoding) {
+    size_t size = decoding_parameter(decoding, PARAMETER_ELEMENT_SIZE);
+    uint64_t block = decoding_parameter(decoding, PARAMETER_BLOCK);
+    uint64_t total = decoding->in_length;
+    if (size == 0)
+        return false;
+    if (decoding_parameter(decoding, PARAMETER_COMPRESSION) != COMPRESSION_NONE) {
+        if (!decoding_take_number(decoding, 8, &total) ||
+            !decoding_take_number(decoding, 4, &block))
+            return false;
+        block /= size;
+    }
+    if (block == 0)
+        block = MAX(DEFAULT_BLOCK_BYTES / size / 8 * 8, LEAST_DEFAULT_BLOCK);
+    if (total > decoding->capacity || total % size != 0 || block % 8 != 0)
+        return false;
+
+    size_t shuffled = total / size / 8 * 8;
+    g_autofree uint8_t *scratch = g_malloc(MIN(block, shuffled) * size);
+    for (size_t done = 0; done < shuffled; done += block) {
+        size_t count = MIN(block, shuffled - done);
+        const uint8_t *bits = next_block(decoding, count * size, scratch);
+        if (!bits)
+            return false;
+        unshuffle_bits(bits, decoding->out + done * size, count, size);
+    }
+    size_t rest = total - shuffled * size;
+    if (decoding->in_length < rest)
+        return false;
+    memcpy(decoding->out + shuffled * size, decoding->in, rest);
+    decoding->out_length = total;
+    return true;
+}

@@ -1,0 +1,185 @@
+#include "driver.h"
+
+#include "h5mount/file_io.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DRIVER_VALUE 511 /* from the range kept for private drivers */
+#define METADATA_CACHE_BYTES (2 * MIB)
+#define CHUNK_CACHE_BYTES (8 * MIB)
+#define CHUNK_CACHE_SLOTS 521
+
+typedef struct {
+    H5FD_t public;
+    int fd;
+    uint64_t version;
+    haddr_t end_of_addresses, size;
+} DriverFile;
+
+static const Request *current;
+static const int *current_fds;
+static bool opening_first, others_allowed;
+static Extent *capture;
+
+void driver_begin_request(const Request *request, const int *fds) {
+    current = request;
+    current_fds = fds;
+}
+
+void driver_allow_others(bool allowed) {
+    others_allowed = allowed;
+}
+
+void driver_capture(Extent *extent) {
+    capture = extent;
+}
+
+static uint64_t size_of(int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
+uint64_t driver_file_size(void) {
+    return size_of(current_fds[0]);
+}
+
+static bool read_counted(int fd, uint64_t offset, size_t length, void *out, Error *error) {
+    reply_head.bytes_read += length;
+    return file_read_exactly(fd, offset, length, out, error);
+}
+
+bool driver_read(uint64_t offset, size_t length, void *out, Error *error) {
+    return read_counted(current_fds[0], offset, length, out, error);
+}
+
+static H5FD_t *open_numbered(size_t index) {
+    int fd = fcntl(current_fds[index], F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return NULL;
+    DriverFile *file = g_new(DriverFile, 1);
+    *file = (DriverFile){.fd = fd, .version = current->files[index].version, .size = size_of(fd)};
+    return &file->public;
+}
+
+static H5FD_t *open_file(const char *name, unsigned flags G_GNUC_UNUSED,
+                         hid_t access G_GNUC_UNUSED, haddr_t max_address G_GNUC_UNUSED) {
+    if (opening_first)
+        return open_numbered(0);
+    if (!others_allowed)
+        return NULL;
+    for (size_t i = 1; i < current->file_count; i++)
+        if (strcmp(name, current->files[i].name) == 0)
+            return open_numbered(i);
+    Error need;
+    error_set(&need, CAUSE_NEEDS_FILE, EIO, "%s", name);
+    library_blame(&need);
+    return NULL;
+}
+
+static herr_t close_file(H5FD_t *file) {
+    close(((DriverFile *)file)->fd);
+    g_free(file);
+    return 0;
+}
+
+static int compare_files(const H5FD_t *a, const H5FD_t *b) {
+    uint64_t left = ((const DriverFile *)a)->version;
+    uint64_t right = ((const DriverFile *)b)->version;
+    return (left > right) - (left < right);
+}
+
+static herr_t query(const H5FD_t *file G_GNUC_UNUSED, unsigned long *flags) {
+    *flags = H5FD_FEAT_SUPPORTS_SWMR_IO;
+    return 0;
+}
+
+static haddr_t get_eoa(const H5FD_t *file, H5FD_mem_t type G_GNUC_UNUSED) {
+    return ((const DriverFile *)file)->end_of_addresses;
+}
+
+static herr_t set_eoa(H5FD_t *file, H5FD_mem_t type G_GNUC_UNUSED, haddr_t address) {
+    ((DriverFile *)file)->end_of_addresses = address;
+    return 0;
+}
+
+static haddr_t get_eof(const H5FD_t *file, H5FD_mem_t type G_GNUC_UNUSED) {
+    return ((const DriverFile *)file)->size;
+}
+
+static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer G_GNUC_UNUSED,
+                        haddr_t address, size_t length, void *out) {
+    const DriverFile *file = (const DriverFile *)public;
+    if (capture && type == H5FD_MEM_DRAW) {
+        *capture = (Extent){address, length};
+        return 0;
+    }
+    /* Under a SWMR writer libhdf5 guesses at the length of metadata, which has checksums. */
+    if (type != H5FD_MEM_DRAW && current->files[0].growing) {
+        uint64_t size = size_of(file->fd);
+        memset(out, 0, length);
+        length = MIN(length, size > address ? size - address : length);
+    }
+    Error error;
+    if (read_counted(file->fd, address, length, out, &error))
+        return 0;
+    library_blame(&error);
+    return -1;
+}
+
+static herr_t refuse_write(H5FD_t *file G_GNUC_UNUSED, H5FD_mem_t type G_GNUC_UNUSED,
+                           hid_t transfer G_GNUC_UNUSED, haddr_t address G_GNUC_UNUSED,
+                           size_t length G_GNUC_UNUSED, const void *bytes G_GNUC_UNUSED) {
+    return -1;
+}
+
+static const H5FD_class_t driver_class = {
+#ifdef H5FD_CLASS_VERSION
+    .version = H5FD_CLASS_VERSION,
+    .value = DRIVER_VALUE,
+#endif
+    .name = "h5mount",
+    .maxaddr = INT64_MAX,
+    .fc_degree = H5F_CLOSE_WEAK,
+    .open = open_file,
+    .close = close_file,
+    .cmp = compare_files,
+    .query = query,
+    .get_eoa = get_eoa,
+    .set_eoa = set_eoa,
+    .get_eof = get_eof,
+    .read = read_file,
+    .write = refuse_write,
+    .fl_map = H5FD_FLMAP_DICHOTOMY,
+};
+
+/* Entries take many times their stored size in memory, so the cache is not left to grow. */
+static void fix_metadata_cache(hid_t access) {
+    H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    H5Pget_mdc_config(access, &config);
+    config.set_initial_size = true;
+    config.initial_size = config.min_size = config.max_size = METADATA_CACHE_BYTES;
+    H5Pset_mdc_config(access, &config);
+}
+
+hid_t driver_access_list(void) {
+    static hid_t access;
+    if (access <= 0) {
+        access = H5Pcreate(H5P_FILE_ACCESS);
+        H5Pset_driver(access, H5FDregister(&driver_class), NULL);
+        H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1);
+        fix_metadata_cache(access);
+    }
+    return access;
+}
+
+hid_t driver_open_first(void) {
+    unsigned flags = current->files[0].growing ? H5F_ACC_SWMR_READ : H5F_ACC_RDONLY;
+    hid_t access = driver_access_list();
+    opening_first = true;
+    hid_t file = H5Fopen("/h5mount", flags, access);
+    opening_first = false;
+    return file;
+}

@@ -1,0 +1,76 @@
+#include "files.h"
+
+#include "driver.h"
+
+#define KEPT_FILES 8
+
+static OpenFile kept[KEPT_FILES];
+static uint64_t uses;
+
+static void drop_object(OpenFile *file) {
+    g_clear_pointer(&file->dataset, dataset_free);
+    handle_clear(&file->object);
+}
+
+static void close_file(OpenFile *file) {
+    drop_object(file);
+    g_clear_pointer(&file->paths, g_hash_table_unref);
+    handle_clear(&file->id);
+    file->last_use = 0;
+}
+
+static void explain_refusal(Error *error) {
+    if (library_error_mentions("truncated file"))
+        library_explain(error, "the file is truncated; fetch a whole copy");
+    else if (library_error_mentions("driver should be used"))
+        library_explain(error, "the file is one part of several; join them with h5repart");
+    else
+        library_explain(error, "the file is damaged, or too new for this libhdf5");
+}
+
+OpenFile *files_open(const Request *request, Error *error) {
+    OpenFile *file = kept;
+    for (OpenFile *other = kept; other < kept + KEPT_FILES; other++) {
+        if (other->id > 0 && other->version == request->files[0].version) {
+            other->last_use = ++uses;
+            return other;
+        }
+        if (other->last_use < file->last_use)
+            file = other;
+    }
+    close_file(file);
+    file->id = driver_open_first();
+    if (file->id < 0) {
+        explain_refusal(error);
+        return NULL;
+    }
+    file->version = request->files[0].version;
+    file->last_use = ++uses;
+    return file;
+}
+
+hid_t files_object(OpenFile *file, uint64_t address, Error *error) {
+    if (file->object > 0 && file->object_address == address)
+        return file->object;
+    drop_object(file);
+    file->object_address = address;
+    file->object = library_open_object(file->id, address);
+    if (file->object < 0)
+        library_explain(error, "cannot open the object");
+    return file->object;
+}
+
+Dataset *files_dataset(OpenFile *file, uint64_t address, Error *error) {
+    hid_t object = files_object(file, address, error);
+    if (object < 0)
+        return NULL;
+    if (!file->dataset)
+        file->dataset = dataset_new(object, error);
+    return file->dataset;
+}
+
+void files_close_all(void) {
+    for (size_t i = 0; i < KEPT_FILES; i++)
+        close_file(&kept[i]);
+    H5garbage_collect();
+}

@@ -1,0 +1,21 @@
+/* The few files that a reader keeps open between requests. */
+#pragma once
+
+#include "dataset.h"
+
+typedef struct OpenFile {
+    uint64_t version, last_use;
+    Handle id;
+    GHashTable *paths; /* see reference.c */
+    /* The object of the last request, which the next one most likely wants too. */
+    uint64_t object_address;
+    Handle object;
+    Dataset *dataset;
+} OpenFile;
+
+/* The request's first file. */
+OpenFile *files_open(const Request *request, Error *error);
+/* These two stay the file's. */
+hid_t files_object(OpenFile *file, uint64_t address, Error *error);
+Dataset *files_dataset(OpenFile *file, uint64_t address, Error *error);
+void files_close_all(void);

@@ -1,0 +1,121 @@
+/* h5mount-reader: answers the front's requests, one at a time. See message.h. */
+#include "chunks.h"
+#include "driver.h"
+#include "filters.h"
+#include "sandbox.h"
+#include "serve.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#define IDLE_MILLISECONDS 3000 /* then files are closed, so that their disks can be unmounted */
+#define KEPT_BUFFER_BYTES (10 * MIB)
+#define EXIT_USAGE 2
+
+static uint8_t *window;
+static time_t cpu_seconds;
+
+static bool serve_slab(OpenFile *file, const Request *request, int own_memory, Buffer *body,
+                       Error *error) {
+    uint64_t bytes = saturating_multiply(slab_elements(&request->slab), request->element_size);
+    if (bytes <= WINDOW_BYTES)
+        return serve_read(file, request, window, body, error);
+    uint8_t *out = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, own_memory, 0);
+    if (out == MAP_FAILED)
+        return fail_as(error, CAUSE_TRANSIENT, EIO, "no memory for %" PRIu64 " bytes", bytes);
+    bool done = serve_read(file, request, out, body, error);
+    munmap(out, bytes);
+    return done;
+}
+
+static bool serve(const Request *request, int own_memory, Buffer *body, Error *error) {
+    OpenFile *file = files_open(request, error);
+    if (!file)
+        return false;
+    switch (request->kind) {
+    case REQUEST_LINKS:
+        return serve_links(file, request, body, error);
+    case REQUEST_DESCRIBE:
+        return serve_describe(file, request, body, error);
+    case REQUEST_ATTRIBUTE_NAMES:
+        return serve_attribute_names(file, request, body, error);
+    case REQUEST_ATTRIBUTE:
+        return serve_attribute(file, request, body, error);
+    default:
+        return serve_slab(file, request, own_memory, body, error);
+    }
+}
+
+static void restart_cpu_limit(void) {
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = cpu_seconds}, NULL);
+}
+
+static bool answer_next(void) {
+    g_auto(Buffer) message = {0};
+    int fds[MAX_MESSAGE_FDS];
+    size_t fd_count = 0;
+    if (!message_receive(READER_SOCKET_FD, &message, fds, &fd_count))
+        return false;
+    Request request;
+    uint64_t addresses[MAX_DESCRIBED];
+    Cursor cursor = {message.data, message.length, false};
+    if (!request_decode(&cursor, &request, addresses) || fd_count < request.file_count)
+        return false;
+
+    restart_cpu_limit();
+    library_begin_request();
+    driver_begin_request(&request, fds);
+    g_auto(Buffer) head = {0};
+    g_auto(Buffer) body = {0};
+    Error error;
+    if (!serve(&request, fds[fd_count - 1], &body, &error)) {
+        reply_head.error = error;
+        body.length = 0;
+    }
+    for (size_t i = 0; i < fd_count; i++)
+        close(fds[i]);
+    chunks_trim(KEPT_BUFFER_BYTES);
+    reply_head_encode(&reply_head, &head);
+    return message_send(READER_SOCKET_FD, &head, &body, NULL, 0);
+}
+
+/* The kernel itself sends the signal, so it also ends a reader that is stopped or spinning. */
+static bool die_with_front(void) {
+    return fcntl(READER_LIFELINE_FD, F_SETOWN, getpid()) == 0 &&
+           fcntl(READER_LIFELINE_FD, F_SETSIG, SIGKILL) == 0 &&
+           fcntl(READER_LIFELINE_FD, F_SETFL, O_ASYNC) == 0;
+}
+
+static bool start(void) {
+    window = mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, READER_WINDOW_FD, 0);
+    if (window == MAP_FAILED || !die_with_front() || chdir("/") != 0 || !library_start())
+        return false;
+    filters_register();
+    g_auto(Buffer) lacking = {0};
+    g_auto(Buffer) greeting = {0};
+    sandbox_enter(&lacking);
+    buffer_put_char(&lacking, '\0');
+    wire_put_string(&greeting, (const char *)lacking.data);
+    return message_send(READER_SOCKET_FD, &greeting, NULL, NULL, 0);
+}
+
+int main(int argc, char **argv) {
+    cpu_seconds = argc == 2 ? (time_t)g_ascii_strtoull(argv[1], NULL, 10) : 0;
+    if (cpu_seconds <= 0 || !start()) {
+        fputs("h5mount-reader: this program is for h5mount to run\n", stderr);
+        return EXIT_USAGE;
+    }
+    do {
+        if (poll(&(struct pollfd){READER_SOCKET_FD, POLLIN, 0}, 1, IDLE_MILLISECONDS) == 0) {
+            restart_cpu_limit();
+            files_close_all();
+            chunks_trim(0);
+        }
+    } while (answer_next());
+    _exit(0); /* exit handlers would run into the sandbox */
+}

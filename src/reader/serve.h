@@ -1,0 +1,18 @@
+/* One function for each kind of request. Each appends the body of the reply. */
+#pragma once
+
+#include "files.h"
+
+bool serve_links(OpenFile *file, const Request *request, Buffer *body, Error *error);
+bool serve_describe(OpenFile *file, const Request *request, Buffer *body, Error *error);
+bool serve_attribute_names(OpenFile *file, const Request *request, Buffer *body, Error *error);
+bool serve_attribute(OpenFile *file, const Request *request, Buffer *body, Error *error);
+/* `out` has room for the slab. */
+bool serve_read(OpenFile *file, const Request *request, uint8_t *out, Buffer *body, Error *error);
+
+/* The type that the request wants the dataset's elements in. Negative on failure. */
+hid_t wanted_type(const Dataset *dataset, const Request *request, Error *error);
+/* Heap bytes that one element of a dataset takes, erring high. */
+uint64_t guess_heap(OpenFile *file, const Dataset *dataset, hid_t type_id, const Type *type);
+/* Fills in the external storage and the virtual mappings. */
+bool describe_sources(const Dataset *dataset, Description *description, Error *error);

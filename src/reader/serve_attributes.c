@@ -1,0 +1,51 @@
+#include "datatype.h"
+#include "flatten.h"
+#include "serve.h"
+
+#include <string.h>
+
+static herr_t put_name(hid_t object G_GNUC_UNUSED, const char *name,
+                       const H5A_info_t *info G_GNUC_UNUSED, void *body) {
+    wire_put_string(body, name);
+    return 0;
+}
+
+bool serve_attribute_names(OpenFile *file, const Request *request, Buffer *body, Error *error) {
+    hid_t object = files_object(file, request->addresses[0], error);
+    return object >= 0 &&
+           (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, put_name, body) >= 0 ||
+            library_fail(error, "cannot list the attributes"));
+}
+
+static bool read_values(OpenFile *file, hid_t attribute, Values *values, Error *error) {
+    g_auto(Handle) type_id = H5Aget_type(attribute);
+    if (!(values->type = datatype_import(type_id, error)))
+        return false;
+    g_auto(Handle) space = H5Aget_space(attribute);
+    if (!dataspace_import(space, &values->shape, NULL, &values->is_null, error))
+        return false;
+    uint64_t count = values_count(values);
+    uint64_t bytes = saturating_multiply(count, values->type->size);
+    if (bytes > MAX_ATTRIBUTE_BYTES)
+        return fail(error, EIO, "an attribute of %" PRIu64 " bytes is past the limit of %d MiB",
+                    bytes, (int)(MAX_ATTRIBUTE_BYTES / MIB));
+    memset(buffer_reserve(&values->data, bytes), 0, bytes);
+    values->data.length = bytes;
+    if (bytes > 0 && H5Aread(attribute, type_id, values->data.data) < 0)
+        return library_fail(error, "cannot read the attribute");
+    return flatten(file, values->type, values->data.data, count, FROM_MALLOC, &values->heap, error);
+}
+
+bool serve_attribute(OpenFile *file, const Request *request, Buffer *body, Error *error) {
+    hid_t object = files_object(file, request->addresses[0], error);
+    if (object < 0)
+        return false;
+    g_auto(Handle) attribute = H5Aopen(object, request->attribute, H5P_DEFAULT);
+    if (attribute < 0)
+        return library_fail(error, "cannot open the attribute");
+    g_auto(Values) values = {0};
+    if (!read_values(file, attribute, &values, error))
+        return false;
+    values_encode(&values, body);
+    return true;
+}

@@ -1,0 +1,109 @@
+#include "chunks.h"
+#include "datatype.h"
+#include "driver.h"
+#include "flatten.h"
+#include "serve.h"
+
+#include <string.h>
+
+#define LEAST_HEAP_GUESS 16
+#define HARMLESS_HEAP_GUESS KIB /* too small to be worth a look at the data */
+#define HEAP_SAMPLES 8
+#define HEAP_MARGIN 4
+
+hid_t wanted_type(const Dataset *dataset, const Request *request, Error *error) {
+    if (request->encoded_type_length == 0) {
+        H5Iinc_ref(dataset->type_id);
+        return dataset->type_id;
+    }
+    g_auto(Handle) type_id =
+        library_decode_type(request->encoded_type, request->encoded_type_length);
+    H5T_cdata_t *unused = NULL;
+    if (type_id < 0 || !H5Tfind(dataset->type_id, type_id, &unused)) {
+        library_explain(error, "its type does not convert to that of the virtual dataset");
+        return H5I_INVALID_HID;
+    }
+    H5Iinc_ref(type_id);
+    return type_id;
+}
+
+static bool read_variable(OpenFile *file, const Dataset *dataset, const Slab *slab, hid_t type_id,
+                          const Type *type, uint8_t *out, Buffer *heap, Error *error) {
+    uint64_t count = slab_elements(slab);
+    memset(out, 0, count * type->size);
+    bool done = dataset_read(dataset, slab, type_id, flatten_transfer_list(), out, error) &&
+                flatten(file, type, out, count, FROM_POOL, heap, error);
+    flatten_release_pool();
+    return done;
+}
+
+uint64_t guess_heap(OpenFile *file, const Dataset *dataset, hid_t type_id, const Type *type) {
+    uint64_t count = shape_elements(&dataset->shape);
+    uint64_t share = driver_file_size() / MAX(count, 1) + LEAST_HEAP_GUESS;
+    if (share <= HARMLESS_HEAP_GUESS || count <= HEAP_SAMPLES || dataset->layout == LAYOUT_VIRTUAL)
+        return share;
+    g_autofree uint8_t *element = g_malloc(type->size);
+    g_auto(Buffer) heap = {0};
+    for (uint64_t i = 0; i < HEAP_SAMPLES; i++) {
+        Slab one;
+        Error ignored;
+        slab_at(&one, &dataset->shape, count / HEAP_SAMPLES * i, 1);
+        if (!read_variable(file, dataset, &one, type_id, type, element, &heap, &ignored))
+            return share;
+    }
+    return MIN(share, MAX(HEAP_MARGIN * heap.length / HEAP_SAMPLES, HARMLESS_HEAP_GUESS));
+}
+
+static bool read_fixed(const Dataset *dataset, const Request *request, hid_t type_id, uint8_t *out,
+                       Error *error) {
+    size_t size = request->element_size;
+    g_auto(Buffer) fill = {0};
+    if (!dataset_fill(dataset, type_id, &fill, error))
+        return false;
+    if (fill.length == 0)
+        memset(buffer_reserve(&fill, size), 0, size);
+    if (request->encoded_type_length == 0 && chunks_are_decodable(dataset))
+        return chunks_read(dataset, &request->slab, fill.data, out, error);
+    uint64_t count = slab_elements(&request->slab);
+    strided_copy(out, &size, fill.data, &(size_t){0}, &count, 1, size);
+    reply_head.chunks_decoded += chunks_count(dataset, &request->slab);
+    return dataset_read(dataset, &request->slab, type_id, H5P_DEFAULT, out, error);
+}
+
+static bool convert_given(const Dataset *dataset, const Request *request, hid_t type_id,
+                          uint8_t *out, Error *error) {
+    uint64_t count = slab_elements(&request->slab);
+    size_t room = count * MAX(request->element_size, dataset->element_size);
+    g_autofree uint8_t *elements = g_malloc0(MAX(room, request->given_length));
+    g_autofree uint8_t *background = g_malloc0(room);
+    memcpy(elements, request->given, request->given_length);
+    if (H5Tconvert(dataset->type_id, type_id, count, elements, background, H5P_DEFAULT) < 0)
+        return library_fail(error, "cannot convert the data");
+    memcpy(out, elements, count * request->element_size);
+    return true;
+}
+
+static bool holds(const Dataset *dataset, const Slab *slab) {
+    for (unsigned axis = 0; axis < slab->rank; axis++)
+        if (span_last(slab->axes[axis]) >= dataset->shape.dims[axis])
+            return false;
+    return slab->rank == dataset->shape.rank && dataset->layout != LAYOUT_VIRTUAL;
+}
+
+bool serve_read(OpenFile *file, const Request *request, uint8_t *out, Buffer *body, Error *error) {
+    const Dataset *dataset = files_dataset(file, request->addresses[0], error);
+    if (!dataset)
+        return false;
+    g_auto(Handle) type_id = wanted_type(dataset, request, error);
+    g_autoptr(Type) type = type_id < 0 ? NULL : datatype_import(type_id, error);
+    if (!type)
+        return false;
+    if (type->size != request->element_size || !holds(dataset, &request->slab))
+        return fail(error, EIO, "the dataset has changed since it was opened");
+    if (request->given_length > 0)
+        return convert_given(dataset, request, type_id, out, error);
+    if (!type->variable)
+        return read_fixed(dataset, request, type_id, out, error);
+    reply_head.chunks_decoded += chunks_count(dataset, &request->slab);
+    return read_variable(file, dataset, &request->slab, type_id, type, out, body, error);
+}
