@@ -18,6 +18,9 @@ typedef struct {
     char text[1024];
 } Error;
 
+/* Names come from files: a control character in one must not forge a log line or drive a tty. */
+void keep_to_one_line(char *text);
+
 void error_set(Error *error, ErrorCause cause, int code, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 /* Puts "CONTEXT: " before the text. */
@@ -27,3 +30,5 @@ void error_prefix(Error *error, const char *format, ...) __attribute__((format(p
 #define fail(error, code, ...) (error_set(error, CAUSE_OTHER, code, __VA_ARGS__), false)
 #define fail_as(error, cause, code, ...) (error_set(error, cause, code, __VA_ARGS__), false)
 #define fail_within(error, ...) (error_prefix(error, __VA_ARGS__), false)
+/* For a function that returns a pointer. */
+#define fail_null(error, code, ...) (error_set(error, CAUSE_OTHER, code, __VA_ARGS__), NULL)

@@ -4,8 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Names come from files: a control character in one must not forge a log line or drive a tty. */
-static void keep_to_one_line(char *text) {
+void keep_to_one_line(char *text) {
     for (; *text; text++)
         if (g_ascii_iscntrl(*text))
             *text = '?';

@@ -1,0 +1,64 @@
+/* Groups, datasets, links and attributes, as the front knows them. All of it is cached. */
+#pragma once
+
+#include "h5mount/description.h"
+#include "h5mount/source.h"
+
+typedef struct {
+    Shared shared;
+    SourceFile *file;
+    Description description;
+} Object;
+DEFINE_SHARED(Object)
+
+/* Damage gives an object with a fault. NULL is for failures that say nothing about the file. */
+Object *object_get(const SourceFile *file, uint64_t address, Error *error);
+/* A dataset, as if it had the type that a Description has encoded. */
+Object *object_get_as(const Object *dataset, const Buffer *encoded_type, Error *error);
+Key object_key(const SourceFile *file, uint64_t address);
+/* Fails with the object's fault, if it has one. */
+bool object_check(const Object *object, Error *error);
+
+typedef struct {
+    Shared shared;
+    SourceFile *file;
+    uint64_t address;
+    Buffer strings;
+    size_t count;
+    Link *links;     /* in the order of a listing */
+    size_t *by_name; /* positions in `links`; NULL if that is their order */
+} Listing;
+DEFINE_SHARED(Listing)
+
+Listing *listing_get(const Object *group, Error *error);
+const Link *listing_find(const Listing *listing, const char *name);
+/* The `rank`th link by name, or NULL past the last; and the rank of the first not before `name`. */
+const Link *listing_by_name(const Listing *listing, size_t rank);
+size_t listing_rank(const Listing *listing, const char *name);
+/* For a caller that is going through the links: has the neighbours of this one described at once,
+ * and the next ones in the background. */
+void listing_prepare(const Listing *listing, size_t position);
+
+/* Where a link leads, through any others. `passed`, unless NULL, gains the files
+ * on the way. */
+Object *link_follow(const Listing *listing, const Link *link, SourceSet *passed, Error *error);
+/* The same for an HDF5 path from the root of a file. */
+Object *object_find(const SourceFile *file, const char *path, SourceSet *passed, Error *error);
+
+typedef struct {
+    Shared shared;
+    Buffer strings;
+    size_t count;
+    const char **names; /* sorted */
+} AttributeNames;
+DEFINE_SHARED(AttributeNames)
+
+typedef struct {
+    Shared shared;
+    Values values;
+} Attribute;
+DEFINE_SHARED(Attribute)
+
+AttributeNames *attribute_names_get(const Object *object, Error *error);
+/* ENODATA if the object has none of that name. */
+Attribute *attribute_get(const Object *object, const char *name, Error *error);

@@ -1,0 +1,39 @@
+/* The front's side of the readers. They start on demand, and one that dies is replaced. */
+#pragma once
+
+#include "h5mount/message.h"
+#include "h5mount/source.h"
+
+/* Finds the reader program. */
+bool pool_start(Error *error);
+/* Kills every reader and waits for it. Later requests never return. */
+void pool_stop(void);
+
+typedef struct {
+    Buffer message;
+    Cursor body;
+} Reply;
+
+static inline void reply_clear(Reply *reply) {
+    buffer_clear(&reply->message);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
+
+/* Sets the request's files itself. */
+bool pool_ask(const SourceFile *file, Request *request, Reply *reply, Error *error);
+
+/* The elements that a read gave. No reader can change them. */
+typedef struct {
+    uint8_t *data;
+    size_t length;
+    bool is_mapped;
+} Memory;
+
+void memory_allocate(Memory *memory, size_t length);
+void memory_clear(Memory *memory);
+
+/* Clear `elements` whatever the result. */
+bool pool_read(const SourceFile *file, Request *request, Memory *elements, Buffer *heap,
+               Error *error);
+
+#define fail_on_reply(error) fail(error, EIO, "the file is damaged: a reader's reply makes no sense")

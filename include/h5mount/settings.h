@@ -1,0 +1,30 @@
+/* What the user chose. The command line sets it before any thread starts. */
+#pragma once
+
+#include <glib.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NOT_SET UINT64_MAX
+
+typedef struct {
+    char *source;      /* these three are absolute, with symlinks resolved */
+    char *mount_point; /* but this may be /dev/fd/N */
+    GPtrArray *allowed_paths;
+    bool foreground, allow_other;
+    uint64_t uid, gid, umask;
+    uint64_t cores, readers, cache_size, reader_timeout, idle_timeout;
+    unsigned listed_views; /* a bit for each ViewKind */
+    char **streamers;
+    bool no_header, guard_formulas, exact_sizes, missing_is_fill;
+} Settings;
+
+extern Settings settings;
+
+/* The counters of user.h5.stats. */
+typedef struct {
+    atomic_uint_least64_t hits, misses, chunks_decoded, bytes_read, reader_restarts;
+} Stats;
+
+extern Stats stats;

@@ -1,0 +1,73 @@
+/* The files behind the mount: which may be reached, by whom, and whether they have changed. */
+#pragma once
+
+#include "h5mount/file_io.h"
+#include "h5mount/key.h"
+#include "h5mount/shared.h"
+
+#include <sys/stat.h>
+
+typedef struct WriterWatch WriterWatch;
+
+/* One version of a regular file. It holds no descriptor, so any number can exist. */
+typedef struct {
+    Shared shared;
+    char *path; /* absolute, with no symlinks */
+    struct stat status;
+    Key version;
+    bool is_hdf5;
+    bool is_flagged; /* as open by a writer that does not allow readers */
+    bool is_growing; /* a SWMR writer holds it: it only gains data */
+    WriterWatch *watch;
+    _Atomic int64_t checked_at;
+} SourceFile;
+DEFINE_SHARED(SourceFile)
+
+/* The present version of the file at a path with no symlinks. */
+SourceFile *source_get(const char *path, Error *error);
+/* The file that a name inside `owner` means. ENOENT if there is none, EACCES if not allowed. */
+SourceFile *source_find(const SourceFile *owner, const char *name, Error *error);
+/* Whether it was the present version a moment ago. */
+bool source_is_current(SourceFile *file);
+/* Both give ESTALE once this version's bytes are gone. Verify after reading. */
+int source_open(const SourceFile *file, Error *error);
+bool source_verify(const SourceFile *file, int fd, Error *error);
+/* Fails with the cause unless libhdf5 may try to open it. */
+bool source_check_hdf5(const SourceFile *file, Error *error);
+
+/* These three never enter our own mount, which would be waiting for ourselves. */
+char *path_resolve(const char *absolute, Error *error);
+/* Follows no symlink, at any depth. Negative, with errno, on failure. */
+int path_open(const char *path, int flags);
+bool path_stat(const char *path, struct stat *status, Error *error);
+
+bool path_is_within(const char *path, const char *directory);
+bool path_is_allowed(const char *path);
+
+typedef struct {
+    uid_t uid;
+    gid_t gid;
+    size_t group_count;
+    gid_t *groups;
+} Caller;
+
+/* Whether the caller could open the path for reading by themselves. */
+bool path_permits(const char *path, const Caller *caller);
+
+/* The files that something was read from. Zero-initialise. */
+typedef struct {
+    GPtrArray *files;
+    bool has_gaps; /* it also rests on some file being absent */
+} SourceSet;
+
+/* Takes a NULL set. */
+void source_set_add(SourceSet *set, const SourceFile *file);
+void source_set_add_all(SourceSet *set, const SourceSet *other);
+/* Drops repeats, and returns a key that changes with any of the files. */
+Key source_set_finish(SourceSet *set);
+bool source_set_is_growing(const SourceSet *set);
+/* `or_growing` also accepts a file that has only gained data. */
+bool source_set_is_current(const SourceSet *set, bool or_growing);
+uint64_t source_set_bytes(const SourceSet *set);
+void source_set_clear(SourceSet *set);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourceSet, source_set_clear)

@@ -1,0 +1,81 @@
+#include "h5mount/cache.h"
+#include "h5mount/object.h"
+#include "h5mount/pool.h"
+
+#include <errno.h>
+#include <string.h>
+
+static Cache name_lists = CACHE_INIT(2 * MIB);
+static Cache attributes = CACHE_INIT(2 * MIB);
+
+typedef struct {
+    const Object *object;
+    const char *name;
+} Wanted;
+
+static bool ask(const Object *object, RequestKind kind, const char *name, Reply *reply,
+                Error *error) {
+    Request request = {.kind = kind,
+                       .address_count = 1,
+                       .addresses = &object->description.address,
+                       .attribute = name};
+    return pool_ask(object->file, &request, reply, error);
+}
+
+static void names_clear(void *self) {
+    AttributeNames *names = self;
+    buffer_clear(&names->strings);
+    g_free(names->names);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void *load_names(void *object, Error *error) {
+    g_auto(Reply) reply = {0};
+    if (!ask(object, REQUEST_ATTRIBUTE_NAMES, NULL, &reply, error))
+        return NULL;
+    g_autoptr(AttributeNames) names = shared_new(sizeof *names, names_clear);
+    names->names = g_new(const char *, reply.body.left / sizeof(uint64_t) + 1);
+    while (reply.body.left > 0 && !reply.body.failed)
+        names->names[names->count++] = wire_string(&reply.body);
+    qsort(names->names, names->count, sizeof *names->names, compare_names);
+    names->strings = reply.message;
+    reply.message = (Buffer){0};
+    names->shared.bytes += 2 * names->strings.capacity;
+    return !reply.body.failed || fail_on_reply(error) ? g_steal_pointer(&names) : NULL;
+}
+
+AttributeNames *attribute_names_get(const Object *object, Error *error) {
+    if (object->description.kind == OBJECT_UNKNOWN && !object_check(object, error))
+        return NULL;
+    return cache_get(&name_lists, object_key(object->file, object->description.address), load_names,
+                     (void *)object, error);
+}
+
+static void attribute_clear(void *self) {
+    values_clear(&((Attribute *)self)->values);
+}
+
+static void *load_attribute(void *context, Error *error) {
+    const Wanted *wanted = context;
+    g_auto(Reply) reply = {0};
+    if (!ask(wanted->object, REQUEST_ATTRIBUTE, wanted->name, &reply, error))
+        return NULL;
+    g_autoptr(Attribute) attribute = shared_new(sizeof *attribute, attribute_clear);
+    if (!values_decode(&reply.body, &attribute->values) && !fail_on_reply(error))
+        return NULL;
+    attribute->shared.bytes += reply.message.length + attribute->values.type->footprint;
+    return g_steal_pointer(&attribute);
+}
+
+Attribute *attribute_get(const Object *object, const char *name, Error *error) {
+    g_autoptr(AttributeNames) names = attribute_names_get(object, error);
+    if (!names)
+        return NULL;
+    if (!bsearch(&name, names->names, names->count, sizeof name, compare_names))
+        return fail_null(error, ENODATA, "there is no attribute named %s", name);
+    Key key = key_with_text(object_key(object->file, object->description.address), name);
+    return cache_get(&attributes, key, load_attribute, &(Wanted){object, name}, error);
+}

@@ -1,0 +1,83 @@
+/* Describes the members of a group many to a request, for those who go through them all. */
+#include "describe.h"
+#include "h5mount/cache.h"
+#include "h5mount/message.h"
+#include "h5mount/settings.h"
+#include "h5mount/workers.h"
+
+#define BATCHES_AHEAD 4
+
+typedef struct {
+    Shared shared;
+    size_t count;
+    Object *objects[]; /* NULL for all but hard links */
+} Batch;
+DEFINE_SHARED(Batch)
+
+typedef struct {
+    const Listing *listing;
+    size_t number;
+} Wanted;
+
+static Cache batches = CACHE_INIT(8 * MIB);
+static Workers describers = WORKERS_INIT;
+
+static void batch_clear(void *self) {
+    Batch *batch = self;
+    for (size_t i = 0; i < batch->count; i++)
+        shared_unref(batch->objects[i]);
+}
+
+static Key batch_key(const Listing *listing, size_t number) {
+    return key_with_number(object_key(listing->file, listing->address), number);
+}
+
+static void *load_batch(void *context, Error *error) {
+    const Wanted *wanted = context;
+    const Link *links = wanted->listing->links + wanted->number * MAX_DESCRIBED;
+    size_t count = MIN(wanted->listing->count - wanted->number * MAX_DESCRIBED, MAX_DESCRIBED);
+    uint64_t addresses[MAX_DESCRIBED];
+    Object *objects[MAX_DESCRIBED] = {0};
+    size_t hard = 0;
+    for (size_t i = 0; i < count; i++)
+        if (links[i].kind == LINK_HARD)
+            addresses[hard++] = links[i].address;
+    if (hard > 0 && !objects_describe(wanted->listing->file, addresses, hard, NULL, objects, error))
+        return NULL;
+    Batch *batch = shared_new(sizeof *batch + count * sizeof(Object *), batch_clear);
+    batch->count = count;
+    for (size_t i = 0, taken = 0; i < count; i++)
+        if (links[i].kind == LINK_HARD) {
+            batch->objects[i] = objects[taken++];
+            batch->shared.bytes += batch->objects[i]->shared.bytes;
+        }
+    return batch;
+}
+
+/* If it fails, each object is described by itself, so that one cannot harm its siblings. */
+static void fetch(void *listing, uint64_t number) {
+    Error ignored;
+    shared_unref(cache_get(&batches, batch_key(listing, number), load_batch,
+                           &(Wanted){listing, number}, &ignored));
+}
+
+void listing_prepare(const Listing *listing, size_t position) {
+    size_t number = position / MAX_DESCRIBED;
+    if (position % MAX_DESCRIBED == 0)
+        for (size_t ahead = number == 0 ? 1 : BATCHES_AHEAD;
+             ahead <= BATCHES_AHEAD && (number + ahead) * MAX_DESCRIBED < listing->count; ahead++)
+            workers_add(&describers, settings.cores, fetch, (void *)listing, number + ahead);
+    fetch((void *)listing, number);
+}
+
+Object *listing_object(const Listing *listing, const Link *link, Error *error) {
+    size_t position = (size_t)(link - listing->links);
+    g_autoptr(Batch) batch = cache_peek(&batches, batch_key(listing, position / MAX_DESCRIBED));
+    /* A SWMR writer can make two loads of one listing differ. */
+    Object *object = batch && position % MAX_DESCRIBED < batch->count
+                         ? batch->objects[position % MAX_DESCRIBED]
+                         : NULL;
+    if (object && object->description.address == link->address)
+        return shared_ref(object);
+    return object_get(listing->file, link->address, error);
+}

@@ -1,0 +1,81 @@
+#include "describe.h"
+#include "h5mount/cache.h"
+#include "h5mount/pool.h"
+
+#include <errno.h>
+
+static Cache objects_by_address = CACHE_INIT(4 * MIB);
+
+static void object_clear(void *self) {
+    Object *object = self;
+    description_clear(&object->description);
+    shared_unref(object->file);
+}
+
+static Object *object_new(const SourceFile *file) {
+    Object *object = shared_new(sizeof *object, object_clear);
+    object->file = shared_ref(file);
+    return object;
+}
+
+bool objects_describe(const SourceFile *file, const uint64_t *addresses, size_t count,
+                      const Buffer *encoded_type, Object **objects, Error *error) {
+    Request request = {.kind = REQUEST_DESCRIBE, .address_count = count, .addresses = addresses};
+    if (encoded_type) {
+        request.encoded_type = encoded_type->data;
+        request.encoded_type_length = encoded_type->length;
+    }
+    g_auto(Reply) reply = {0};
+    if (!pool_ask(file, &request, &reply, error))
+        return false;
+    bool sound = true;
+    for (size_t i = 0; i < count; i++) {
+        size_t before = reply.body.left;
+        objects[i] = object_new(file);
+        Description *description = &objects[i]->description;
+        sound = sound && description_decode(&reply.body, description);
+        objects[i]->shared.bytes += sizeof *file + before - reply.body.left +
+                                    (description->type ? description->type->footprint : 0);
+    }
+    for (size_t i = 0; i < count && !sound; i++)
+        g_clear_pointer(&objects[i], shared_unref);
+    return sound || fail_on_reply(error);
+}
+
+typedef struct {
+    const SourceFile *file;
+    uint64_t address;
+    const Buffer *encoded_type;
+} Wanted;
+
+static void *load_object(void *context, Error *error) {
+    const Wanted *wanted = context;
+    Object *object = NULL;
+    if (objects_describe(wanted->file, &wanted->address, 1, wanted->encoded_type, &object, error) ||
+        error->cause == CAUSE_TRANSIENT)
+        return object;
+    object = object_new(wanted->file);
+    object->description =
+        (Description){.address = wanted->address, .link_count = 1, .fault = g_strdup(error->text)};
+    return object;
+}
+
+Key object_key(const SourceFile *file, uint64_t address) {
+    return key_with_number(file->version, address);
+}
+
+Object *object_get(const SourceFile *file, uint64_t address, Error *error) {
+    return cache_get(&objects_by_address, object_key(file, address), load_object,
+                     &(Wanted){file, address, NULL}, error);
+}
+
+Object *object_get_as(const Object *dataset, const Buffer *encoded_type, Error *error) {
+    Wanted wanted = {dataset->file, dataset->description.address, encoded_type};
+    Key key = key_with_bytes(object_key(wanted.file, wanted.address), encoded_type->data,
+                             encoded_type->length);
+    return cache_get(&objects_by_address, key, load_object, &wanted, error);
+}
+
+bool object_check(const Object *object, Error *error) {
+    return !object->description.fault || fail(error, EIO, "%s", object->description.fault);
+}

@@ -1,0 +1,165 @@
+/* One request: the files that it needs, the exchange, and what a reader's death means. */
+#include "h5mount/settings.h"
+#include "slots.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#define ATTEMPTS 2
+#define NOBODY 65534
+
+typedef struct {
+    Request *request;
+    SourceFile *files[MAX_REQUEST_FILES];
+    char *names[MAX_REQUEST_FILES];
+    int own_memory; /* for elements that exceed the window, else -1 */
+    Memory *elements;
+    Reply *reply;
+} Exchange;
+
+static void exchange_clear(Exchange *exchange) {
+    for (size_t i = 0; i < exchange->request->file_count; i++) {
+        shared_unref(exchange->files[i]);
+        g_free(exchange->names[i]);
+    }
+    descriptor_clear(&exchange->own_memory);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Exchange, exchange_clear)
+
+static void add_file(Exchange *exchange, const SourceFile *file, const char *name) {
+    size_t index = exchange->request->file_count++;
+    exchange->files[index] = shared_ref(file);
+    exchange->names[index] = g_strdup(name);
+    exchange->request->files[index] =
+        (RequestFile){file->version.low, file->is_growing, exchange->names[index]};
+}
+
+static bool explain_death(Process *process, Error *error) {
+    int status = process_end(process);
+    int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    stats.reader_restarts++;
+    if (signal == SIGKILL || signal == SIGTERM)
+        return fail_as(error, CAUSE_TRANSIENT, EIO, "the reader was killed");
+    if (signal == SIGPROF)
+        return fail(error, EIO,
+                    "the reader took over %" G_GUINT64_FORMAT
+                    " s of CPU time: the file is damaged, or needs a larger -o reader_timeout",
+                    settings.reader_timeout);
+    return fail(error, EIO, "the reader crashed (%s): the file is damaged, or a filter is faulty",
+                signal ? g_strsignal(signal) : "it exited");
+}
+
+static bool talk(Exchange *exchange, Process *process, const int *fds, size_t fd_count,
+                 Error *error) {
+    if (process->pid == 0 && !process_start(process, error))
+        return false;
+    Reply *reply = exchange->reply;
+    g_auto(Buffer) message = {0};
+    request_encode(exchange->request, &message);
+    if (!message_send(process->socket, &message, NULL, fds, fd_count) ||
+        !message_receive(process->socket, &reply->message, NULL, NULL))
+        return explain_death(process, error);
+    ReplyHead head;
+    reply->body = (Cursor){reply->message.data, reply->message.length, false};
+    if (!reply_head_decode(&reply->body, &head)) {
+        explain_death(process, error);
+        return fail_on_reply(error);
+    }
+    stats.chunks_decoded += head.chunks_decoded;
+    stats.bytes_read += head.bytes_read;
+    if (head.error.code != 0) {
+        *error = head.error;
+        return false;
+    }
+    if (exchange->elements)
+        memcpy(exchange->elements->data, process->window, exchange->elements->length);
+    return true;
+}
+
+static bool talk_about_files(Exchange *exchange, Process *process, Error *error) {
+    int fds[MAX_MESSAGE_FDS];
+    size_t count = exchange->request->file_count;
+    size_t opened = 0;
+    while (opened < count && (fds[opened] = source_open(exchange->files[opened], error)) >= 0)
+        opened++;
+    fds[count] = exchange->own_memory;
+    bool done = opened == count && talk(exchange, process, fds, count + (fds[count] >= 0), error);
+    /* A file that changed meanwhile spoils a success, and explains a failure. */
+    for (size_t i = 0; i < opened; i++) {
+        done &= source_verify(exchange->files[i], fds[i], error);
+        close(fds[i]);
+    }
+    return done;
+}
+
+/* What references say is cached for all users, so with several it must be open to all. */
+static bool add_needed_file(Exchange *exchange, Error *error) {
+    g_autofree char *name = g_strdup(error->text);
+    if (exchange->request->file_count == MAX_REQUEST_FILES)
+        return fail(error, EIO, "references to other files are past the limit of %d in one piece",
+                    MAX_REQUEST_FILES - 1);
+    g_autoptr(SourceFile) file = source_find(exchange->files[0], name, error);
+    if (!file || !source_check_hdf5(file, error)) {
+        error->code = error->code == ESTALE ? ESTALE : EIO;
+        return fail_within(error, "cannot follow a reference to %s", name);
+    }
+    if (settings.allow_other && !path_permits(file->path, &(Caller){.uid = NOBODY, .gid = NOBODY}))
+        return fail(error, EIO, "a reference leads to %s, which not every user may read", name);
+    add_file(exchange, file, name);
+    return true;
+}
+
+static bool run(Exchange *exchange, const SourceFile *file, Error *error) {
+    exchange->request->file_count = 0;
+    add_file(exchange, file, "");
+    if (!source_check_hdf5(file, error))
+        return false;
+    for (int attempts = 0;;) {
+        Process *process = slot_take();
+        bool done = talk_about_files(exchange, process, error);
+        slot_return(process);
+        if (done)
+            return true;
+        bool again = error->cause == CAUSE_NEEDS_FILE
+                         ? add_needed_file(exchange, error)
+                         : error->cause == CAUSE_TRANSIENT && error->code == EIO &&
+                               ++attempts < ATTEMPTS;
+        if (!again)
+            return false;
+    }
+}
+
+bool pool_ask(const SourceFile *file, Request *request, Reply *reply, Error *error) {
+    g_auto(Exchange) exchange = {.request = request, .own_memory = -1, .reply = reply};
+    return run(&exchange, file, error);
+}
+
+static bool map_sealed(int fd, size_t length, Memory *memory, Error *error) {
+    void *data = fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE) == 0
+                     ? mmap(NULL, length, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0)
+                     : MAP_FAILED;
+    if (data == MAP_FAILED)
+        return fail_as(error, CAUSE_TRANSIENT, EIO, "cannot map a block: %s", g_strerror(errno));
+    *memory = (Memory){data, length, true};
+    return true;
+}
+
+bool pool_read(const SourceFile *file, Request *request, Memory *elements, Buffer *heap,
+               Error *error) {
+    size_t length = slab_elements(&request->slab) * request->element_size;
+    g_auto(Reply) reply = {0};
+    request->file_count = 0;
+    g_auto(Exchange) exchange = {.request = request, .own_memory = -1, .reply = &reply};
+    if (length <= WINDOW_BYTES)
+        memory_allocate(exchange.elements = elements, length);
+    else if ((exchange.own_memory = process_new_memory(length, error)) < 0)
+        return false;
+    if (!run(&exchange, file, error))
+        return false;
+    buffer_put(heap, reply.body.at, reply.body.left);
+    return exchange.elements || map_sealed(exchange.own_memory, length, elements, error);
+}

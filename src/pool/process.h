@@ -1,0 +1,17 @@
+/* One reader process. */
+#pragma once
+
+#include "h5mount/pool.h"
+
+typedef struct {
+    _Atomic pid_t pid; /* 0 while none runs */
+    int socket, lifeline;
+    const uint8_t *window;
+} Process;
+
+bool process_find_program(Error *error);
+bool process_start(Process *process, Error *error);
+/* Kills it if need be. Returns its wait status. */
+int process_end(Process *process);
+/* Memory that a reader may write but not resize. Negative on failure. */
+int process_new_memory(size_t bytes, Error *error);

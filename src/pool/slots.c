@@ -1,0 +1,59 @@
+#include "slots.h"
+
+#include "h5mount/settings.h"
+#include "h5mount/workers.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t returned = PTHREAD_COND_INITIALIZER;
+static Process *processes;
+/* A stack: the reader used last is the likeliest to have the file open. */
+static Process **idle;
+static uint64_t idle_count, in_background, users_waiting;
+static bool stopped;
+
+bool pool_start(Error *error) {
+    processes = g_new0(Process, settings.readers);
+    idle = g_new(Process *, settings.readers);
+    for (; idle_count < settings.readers; idle_count++)
+        idle[idle_count] = &processes[idle_count];
+    return process_find_program(error);
+}
+
+void pool_stop(void) {
+    LOCKED(&lock);
+    stopped = true;
+    for (uint64_t i = 0; i < settings.readers; i++) {
+        pid_t pid = atomic_exchange(&processes[i].pid, 0);
+        if (pid > 0 && kill(pid, SIGKILL) == 0)
+            waitpid(pid, NULL, 0);
+    }
+}
+
+/* Background work leaves one reader free, so that `ls` is answered during a long read. */
+static bool must_wait(bool background) {
+    bool crowded = users_waiting > 0 || in_background >= MAX(settings.readers - 1, 1);
+    return stopped || idle_count == 0 || (background && crowded);
+}
+
+Process *slot_take(void) {
+    bool background = workers_include_me();
+    LOCKED(&lock);
+    users_waiting += !background;
+    while (must_wait(background))
+        pthread_cond_wait(&returned, &lock);
+    users_waiting -= !background;
+    in_background += background;
+    if (idle_count > 1)
+        pthread_cond_broadcast(&returned);
+    return idle[--idle_count];
+}
+
+void slot_return(Process *process) {
+    LOCKED(&lock);
+    in_background -= workers_include_me();
+    idle[idle_count++] = process;
+    pthread_cond_broadcast(&returned);
+}

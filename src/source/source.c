@@ -1,0 +1,171 @@
+/* Versions of files. A version is what stat says, so nothing is read to learn of a change. */
+#include "h5mount/cache.h"
+#include "h5mount/limits.h"
+#include "h5mount/settings.h"
+#include "writer_watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <time.h>
+
+#define TRUSTED_MICROSECONDS 250000
+#define LONGEST_TICK_MILLISECONDS 12
+#define FIRST_USER_BLOCK 512
+
+enum { SUPERBLOCK_VERSION = 8, SUPERBLOCK_FLAGS = 11, SUPERBLOCK_PREFIX };
+enum { FLAG_WRITER = 1, FLAG_SWMR_WRITER = 4 };
+
+static Cache versions = CACHE_INIT(2 * MIB);
+
+static Key version_of(const char *path, const struct stat *status) {
+    uint64_t stamp[] = {status->st_dev,         status->st_ino,          status->st_size,
+                        status->st_mtim.tv_sec, status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
+                        status->st_ctim.tv_nsec};
+    return key_with_bytes(key_with_text((Key){0}, path), stamp, sizeof stamp);
+}
+
+/* Writes within one tick of the kernel's clock leave the same times, so nothing is read from a
+ * version until its tick is over. */
+static void outlast_tick(struct timespec changed) {
+    for (int waited = 0; waited < LONGEST_TICK_MILLISECONDS; waited++) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME_COARSE, &now);
+        double ahead = (double)(changed.tv_sec - now.tv_sec) * 1e3 +
+                       (double)(changed.tv_nsec - now.tv_nsec) / 1e6;
+        if (ahead < 0 || ahead > LONGEST_TICK_MILLISECONDS)
+            return;
+        g_usleep(1000);
+    }
+}
+
+static bool probe(SourceFile *file, int fd, Error *error) {
+    uint64_t size = (uint64_t)file->status.st_size;
+    for (uint64_t at = 0; at < size && !file->is_hdf5; at = MAX(2 * at, FIRST_USER_BLOCK)) {
+        uint8_t prefix[SUPERBLOCK_PREFIX] = {0};
+        if (pread(fd, prefix, sizeof prefix, (off_t)at) < 0)
+            return fail_as(error, CAUSE_TRANSIENT, EIO, "cannot read: %s", g_strerror(errno));
+        file->is_hdf5 = memcmp(prefix, "\211HDF\r\n\032\n", 8) == 0;
+        unsigned flags =
+            file->is_hdf5 && prefix[SUPERBLOCK_VERSION] == 3 ? prefix[SUPERBLOCK_FLAGS] : 0;
+        file->is_growing = flags == (FLAG_WRITER | FLAG_SWMR_WRITER);
+        file->is_flagged = flags == FLAG_WRITER;
+    }
+    if (file->is_growing)
+        file->watch = writer_watch_get(fd);
+    return true;
+}
+
+static void source_clear(void *self) {
+    SourceFile *file = self;
+    g_free(file->path);
+    shared_unref(file->watch);
+}
+
+static void *load_version(void *context, Error *error) {
+    const SourceFile *seen = context;
+    g_autoptr(SourceFile) file = shared_new(sizeof *file, source_clear);
+    file->path = g_strdup(seen->path);
+    file->status = seen->status;
+    file->version = seen->version;
+    file->shared.bytes += strlen(file->path);
+    outlast_tick(file->status.st_ctim);
+    /* One that we may not read still has a name and a size. */
+    g_auto(Descriptor) fd = path_open(file->path, O_RDONLY);
+    if (fd < 0 && errno != EACCES) {
+        error_set(error, CAUSE_TRANSIENT, errno, "%s", g_strerror(errno));
+        return NULL;
+    }
+    return fd < 0 || probe(file, fd, error) ? g_steal_pointer(&file) : NULL;
+}
+
+SourceFile *source_get(const char *path, Error *error) {
+    SourceFile seen = {.path = (char *)path};
+    int64_t now = g_get_monotonic_time();
+    if (!path_stat(path, &seen.status, error))
+        return NULL;
+    if (!S_ISREG(seen.status.st_mode))
+        return fail_null(error, EIO, "it is not a regular file");
+    seen.version = version_of(path, &seen.status);
+    SourceFile *file = cache_get(&versions, seen.version, load_version, &seen, error);
+    if (file)
+        file->checked_at = now;
+    return file;
+}
+
+static SourceFile *get_if_allowed(const char *path, Error *error) {
+    g_autofree char *resolved = path_resolve(path, error);
+    if (resolved && !path_is_allowed(resolved))
+        return fail_null(error, EACCES,
+                         "it lies outside the source's directory; allow it with -o allow_path=DIR");
+    return resolved ? source_get(resolved, error) : NULL;
+}
+
+SourceFile *source_find(const SourceFile *owner, const char *name, Error *error) {
+    bool is_absolute = g_path_is_absolute(name);
+    SourceFile *file = is_absolute ? get_if_allowed(name, error) : NULL;
+    if (file || (is_absolute && error->cause == CAUSE_TRANSIENT))
+        return file;
+    Error beside;
+    g_autofree char *directory = g_path_get_dirname(owner->path);
+    g_autofree char *path =
+        g_strconcat(directory, "/", is_absolute ? strrchr(name, '/') + 1 : name, NULL);
+    file = get_if_allowed(path, &beside);
+    if (!file && (!is_absolute || beside.code != ENOENT))
+        *error = beside;
+    return file;
+}
+
+bool source_is_current(SourceFile *file) {
+    int64_t now = g_get_monotonic_time();
+    if (!file->is_growing && now - file->checked_at < TRUSTED_MICROSECONDS)
+        return true;
+    struct stat status;
+    Error ignored;
+    bool current = path_stat(file->path, &status, &ignored) &&
+                   key_equal(file->version, version_of(file->path, &status));
+    file->checked_at = current ? now : now - TRUSTED_MICROSECONDS;
+    return current;
+}
+
+static bool fail_as_stale(const SourceFile *file, Error *error) {
+    ((SourceFile *)file)->checked_at = g_get_monotonic_time() - TRUSTED_MICROSECONDS;
+    return fail_as(error, CAUSE_TRANSIENT, ESTALE, "the file has changed");
+}
+
+bool source_verify(const SourceFile *file, int fd, Error *error) {
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return fail_as_stale(file, error);
+    if (key_equal(file->version, version_of(file->path, &status)))
+        return true;
+    bool has_grown = file->watch && status.st_dev == file->status.st_dev &&
+                     status.st_ino == file->status.st_ino &&
+                     status.st_size >= file->status.st_size &&
+                     !writer_watch_saw_rewrite(file->watch);
+    return has_grown || fail_as_stale(file, error);
+}
+
+int source_open(const SourceFile *file, Error *error) {
+    g_auto(Descriptor) fd = path_open(file->path, O_RDONLY);
+    if (fd >= 0)
+        return source_verify(file, fd, error) ? descriptor_steal(&fd) : -1;
+    if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
+        fail_as_stale(file, error);
+    else
+        error_set(error, errno == EACCES ? CAUSE_OTHER : CAUSE_TRANSIENT,
+                  errno == EACCES ? EACCES : EIO, "%s", g_strerror(errno));
+    return -1;
+}
+
+bool source_check_hdf5(const SourceFile *file, Error *error) {
+    if (file->is_flagged)
+        return fail_as(error, CAUSE_WRITER, EIO,
+                       "the file is flagged as open by a writer; wait for it to finish or, if it "
+                       "crashed, run 'h5clear -s' on the file");
+    if (file->is_hdf5)
+        return true;
+    g_auto(Descriptor) fd = source_open(file, error);
+    return fd >= 0 && fail_as(error, CAUSE_NOT_HDF5, EIO, "not an HDF5 file: %s",
+                              file->status.st_size ? "it has no HDF5 signature" : "it is empty");
+}
