@@ -23,6 +23,12 @@ typedef struct {
     Span axes[MAX_RANK];
 } Slab;
 
+/* An axis of the dataset, in a selection: the index there is start + step * the index on `axis`. */
+typedef struct {
+    int axis; /* negative if it was dropped */
+    uint64_t start, step;
+} Origin;
+
 /* These saturate at UINT64_MAX. */
 uint64_t saturating_add(uint64_t a, uint64_t b);
 uint64_t saturating_multiply(uint64_t a, uint64_t b);

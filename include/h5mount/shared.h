@@ -12,8 +12,9 @@ typedef struct {
 
 /* Zeroed, with one reference. `clear`, if any, frees what the struct owns. */
 void *shared_new(size_t size, void (*clear)(void *self));
-void *shared_ref(const void *shared);
 /* Both take NULL. */
+void *shared_ref(const void *shared);
+
 void shared_unref(void *shared);
 
 #define DEFINE_SHARED(Name) G_DEFINE_AUTOPTR_CLEANUP_FUNC(Name, shared_unref)

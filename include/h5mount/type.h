@@ -90,6 +90,8 @@ struct Type {
 };
 
 Type *type_new(TypeClass class, size_t size);
+/* Makes an unfinished compound larger by one member. */
+void type_append_member(Type *type, const char *name, const Type *member);
 /* Checks a type whose children are finished against itself and the limits. */
 bool type_finish(Type *type, Error *error);
 Type *type_ref(const Type *type);

@@ -164,6 +164,14 @@ Type *type_new(TypeClass class, size_t size) {
     return type;
 }
 
+void type_append_member(Type *type, const char *name, const Type *member) {
+    size_t count = type->member_count++;
+    if ((count & (count - 1)) == 0)
+        type->members = g_renew(Member, type->members, MAX(2 * count, 1));
+    type->members[count] = (Member){g_strdup(name), type->size, type_ref(member), NULL};
+    type->size += member->size;
+}
+
 Type *type_new_number(NumberKind kind) {
     NumberFormat format = standard_format(kind);
     Type *type = type_new(format.is_float ? TYPE_FLOAT : TYPE_INTEGER, format.size);

@@ -1,0 +1,60 @@
+/* Values to characters, by the rules of h5mount(7). Pure. A `heap` is as in values.h. */
+#pragma once
+
+#include "h5mount/values.h"
+
+typedef struct {
+    bool is_tsv;
+    bool has_header;
+    bool guards_formulas;
+} Dialect;
+
+typedef struct {
+    size_t offset;
+    const Type *type; /* neither a compound nor an array */
+} Column;
+
+/* How the elements of an array become lines. The text of an element depends only on its value and
+ * its position, so any range can be written or measured by itself. */
+typedef struct {
+    Dialect dialect;
+    Type *type;
+    Shape shape;
+    uint64_t line_length; /* in elements */
+    size_t column_count;
+    Column *columns;
+    unsigned label_count; /* each line starts with these indices */
+    Origin labels[MAX_RANK];
+    Buffer header;
+    uint64_t element_width; /* the most for one element, but for what its heap entries add */
+    uint64_t heap_width;    /* the most for one byte of those */
+} Lines;
+
+/* `type` is not an array type. Clear the lines whatever the result. */
+bool lines_init(Lines *lines, Dialect dialect, const Type *type, const Shape *shape,
+                const Origin *origins, unsigned origin_count, Error *error);
+void lines_clear(Lines *lines);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
+
+/* Packed elements, the first of which is at position `first` in C order. */
+typedef struct {
+    uint64_t first, count;
+    const uint8_t *data, *heap;
+} Elements;
+
+void lines_put(const Lines *lines, Elements elements, Buffer *out);
+uint64_t lines_measure(const Lines *lines, Elements elements);
+
+/* The bytes of a string of either kind, less any padding. */
+const uint8_t *text_of_string(const Type *type, const uint8_t *value, const uint8_t *heap,
+                              size_t *length);
+/* An attribute's value as an extended attribute. Stops soon after `most` bytes. */
+bool text_put_attribute(const Values *values, size_t most, Buffer *out, Error *error);
+/* Like `compound{a:int32le,b:float64le[3]}`. */
+void text_put_type(const Type *type, Buffer *out);
+
+/* Compact JSON. */
+void json_put_text(const void *bytes, size_t length, Buffer *out);
+void json_put_key(const char *name, Buffer *out);
+void json_put_element(const Type *type, const uint8_t *value, const uint8_t *heap, Buffer *out);
+void json_put_values(const Values *values, Buffer *out);

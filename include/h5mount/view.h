@@ -1,0 +1,92 @@
+/* The bytes of a file in the mount: what they are, how many, and reading them. */
+#pragma once
+
+#include "h5mount/object.h"
+
+#include <sys/uio.h>
+
+typedef enum {
+    VIEW_CSV,
+    VIEW_RAW,
+    VIEW_TSV,
+    VIEW_NPY,
+    VIEW_META,
+    VIEW_BARE,
+    VIEW_COUNT,
+} ViewKind;
+
+/* `views=` also takes this, for a group's table. */
+#define LISTED_TABLE (1U << VIEW_COUNT)
+
+const char *view_name(ViewKind view);
+const char *view_suffix(ViewKind view);
+
+typedef struct ContentOps ContentOps;
+
+/* One view of one version of some data. It never changes. */
+typedef struct {
+    Shared shared;
+    const ContentOps *ops;
+    Key id;
+    Key subject; /* the same for all views of the same data */
+    SourceSet sources;
+    char *fault;          /* why it cannot be read, or NULL */
+    uint64_t size;        /* an upper bound, if it has pieces */
+    uint64_t bytes_per_file_byte; /* the part of that bound which only the files' sizes give */
+    uint64_t piece_count; /* text is made in pieces, whose lengths have to be measured */
+    uint64_t unit_count;  /* that is done in this many independent steps */
+    uint64_t value_bytes; /* what they have to read */
+    bool is_resident;     /* they need not wait for anything */
+    bool reads_ahead;
+} Content;
+DEFINE_SHARED(Content)
+
+/* A text view of a group is its table. Gives ENOENT if there is no such view or selection; what
+ * exists but cannot be read gives a content with a fault. */
+Content *content_of_object(const Object *object, ViewKind view, const char *steps, Error *error);
+Content *content_of_file(const SourceFile *file);
+
+/* Whoever waits for a long job. */
+typedef struct Waiter Waiter;
+struct Waiter {
+    bool (*has_given_up)(const Waiter *waiter);
+    void (*on_long_wait)(const Waiter *waiter); /* called once; may be NULL */
+    const void *context;
+};
+
+/* How much measuring a question about the size is worth. */
+typedef enum { MEASURE_NOTHING, MEASURE_SMALL, MEASURE_ALLOWED, MEASURE_ALL } Effort;
+
+/* Leaves `size` alone if it is not known with that effort. */
+bool content_size(Content *content, Effort effort, const Waiter *waiter, uint64_t *size,
+                  Error *error);
+/* The percentage measured so far. */
+unsigned content_progress(const Content *content);
+
+typedef struct Stream Stream;
+DEFINE_SHARED(Stream)
+
+/* With `measures` false the caller must not rely on a size. */
+Stream *stream_open(Content *content, bool measures, const Waiter *waiter, Error *error);
+/* Ends the read-ahead, and drops the caller's reference. */
+void stream_close(Stream *stream);
+
+#define MAX_SLICES 32
+
+/* Bytes that stay valid until they are cleared. Zero-initialise. */
+typedef struct {
+    size_t count;
+    struct iovec parts[MAX_SLICES];
+    void *owners[MAX_SLICES];
+} Slices;
+
+void slices_clear(Slices *slices);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Slices, slices_clear)
+
+/* Gives fewer bytes than asked for only at the end. Any number of threads may call it. */
+bool stream_read(Stream *stream, uint64_t offset, size_t length, Slices *slices, Error *error);
+
+/* The facts of a dataset that user.h5.NAME gives, ending with NULL. */
+extern const char *const dataset_facts[];
+/* False if the object has no such fact. */
+bool dataset_put_fact(const Object *object, const char *steps, const char *name, Buffer *out);

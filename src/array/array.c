@@ -1,0 +1,119 @@
+#include "h5mount/settings.h"
+#include "internal.h"
+
+void *array_new(size_t size, void (*clear)(void *self), const Type *type, const Shape *shape) {
+    Array *array = shared_new(size, clear);
+    array->shape = *shape;
+    array->type = type_ref(type_unfold(type, &array->shape));
+    array->origin_rank = array->shape.rank;
+    for (unsigned axis = 0; axis < array->shape.rank; axis++) {
+        array->grain[axis] = axis < shape->rank ? 1 : array->shape.dims[axis];
+        array->origins[axis] = (Origin){(int)axis, 0, 1};
+    }
+    return array;
+}
+
+void array_clear(void *self) {
+    type_unref(((Array *)self)->type);
+}
+
+void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, const Type *type) {
+    Wrapper *wrapper = shared_new(size, clear);
+    memcpy((Shared *)wrapper + 1, (const Shared *)inner + 1, sizeof(Array) - sizeof(Shared));
+    wrapper->array.shared.bytes += inner->shared.bytes;
+    wrapper->array.type = type_ref(type);
+    wrapper->inner = shared_ref(inner);
+    return wrapper;
+}
+
+void wrapper_clear(void *self) {
+    array_clear(self);
+    shared_unref(((Wrapper *)self)->inner);
+}
+
+void access_whole(Access *access, const Array *array) {
+    slab_whole(&access->scope, &array->shape);
+    for (unsigned axis = 0; axis < array->shape.rank; axis++)
+        access->order[axis] = (uint8_t)axis;
+    access->by_grain = false;
+    access->budget = settings.cache_size;
+}
+
+void access_append_axis(Access *access, uint64_t length, size_t stride) {
+    unsigned axis = access->want.rank++;
+    access->scope.rank++;
+    access->want.axes[axis] = access->scope.axes[axis] = (Span){0, 1, length};
+    access->order[axis] = (uint8_t)axis;
+    access->strides[axis] = stride;
+}
+
+bool array_read_packed(const Array *array, Access *access, uint8_t *out, Buffer *heap,
+                       Error *error) {
+    access->out = out;
+    access->heap = heap;
+    slab_strides(&access->want, array->type->size, access->strides);
+    return array->read(array, access, error);
+}
+
+bool array_read_range(const Array *array, uint64_t first, uint64_t count, uint8_t *out,
+                      Buffer *heap, Error *error) {
+    Access access;
+    access_whole(&access, array);
+    for (uint64_t done = 0, held = 0; done < count; done += held) {
+        held = slab_at(&access.want, &array->shape, first + done, count - done);
+        if (!array_read_packed(array, &access, out ? out + done * array->type->size : NULL, heap,
+                               error))
+            return false;
+    }
+    return true;
+}
+
+static void place(const Array *array, const Access *access, uint8_t *out, const uint64_t *counts,
+                  const uint8_t *from, const size_t *from_strides, const uint8_t *heap) {
+    unsigned rank = array->shape.rank;
+    strided_copy(out, access->strides, from, from_strides, counts, rank, array->type->size);
+    if (!array->type->variable || !heap)
+        return;
+    uint64_t position[MAX_RANK] = {0};
+    do {
+        uint8_t *element = out;
+        for (unsigned axis = 0; axis < rank; axis++)
+            element += position[axis] * access->strides[axis];
+        values_rehome(array->type, element, heap, access->heap);
+    } while (position_next(position, counts, rank));
+}
+
+void access_copy(const Array *array, const Access *access, const Slab *part, const Slab *held,
+                 const uint8_t *data, const uint8_t *heap) {
+    uint8_t *out = access->out;
+    uint64_t counts[MAX_RANK];
+    size_t strides[MAX_RANK];
+    slab_strides(held, array->type->size, strides);
+    for (unsigned axis = 0; axis < part->rank; axis++) {
+        Span span = part->axes[axis];
+        Span wanted = access->want.axes[axis];
+        counts[axis] = span.count;
+        out += (span.start - wanted.start) / wanted.step * access->strides[axis];
+        data += (span.start - held->axes[axis].start) / held->axes[axis].step * strides[axis];
+        strides[axis] *= span.step / held->axes[axis].step;
+    }
+    place(array, access, out, counts, data, strides, heap);
+}
+
+void access_fill(const Array *array, const Access *access, const Description *description) {
+    g_autofree uint8_t *zeros = description->fill.length ? NULL : g_malloc0(array->type->size);
+    const uint8_t *fill = zeros ? zeros : description->fill.data;
+    uint64_t counts[MAX_RANK];
+    size_t strides[MAX_RANK];
+    size_t stride = zeros ? 0 : array->type->size;
+    for (unsigned axis = array->shape.rank; axis-- > 0;) {
+        Span span = access->want.axes[axis];
+        if (axis < description->shape.rank)
+            stride = 0; /* the axes before those of an array type repeat the value */
+        counts[axis] = span.count;
+        fill += span.start * stride;
+        strides[axis] = span.step * stride;
+        stride *= array->shape.dims[axis];
+    }
+    place(array, access, access->out, counts, fill, strides, description->fill_heap.data);
+}

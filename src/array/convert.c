@@ -1,0 +1,55 @@
+/* An array whose elements are each computed from those of another. */
+#include "internal.h"
+
+#define BATCH_BYTES MIB
+
+typedef struct {
+    Wrapper wrapper;
+    Conversion *conversion;
+    void *context;
+} Converted;
+
+static void converted_clear(void *self) {
+    wrapper_clear(self);
+    g_free(((Converted *)self)->context);
+}
+
+/* In batches, as one small field of many wide records is a small read that needs a large one. */
+static bool read_converted(const Array *array, const Access *access, Error *error) {
+    const Converted *converted = (const Converted *)array;
+    const Array *inner = converted->wrapper.inner;
+    Shape wanted = {.rank = access->want.rank};
+    for (unsigned axis = 0; axis < wanted.rank; axis++)
+        wanted.dims[axis] = access->want.axes[axis].count;
+    uint64_t total = shape_elements(&wanted);
+    uint64_t batch = CLAMP(BATCH_BYTES / (inner->type->size + inner->heap_guess), 1, total);
+    g_autofree uint8_t *in = access->out ? g_malloc(batch * inner->type->size) : NULL;
+    g_autofree uint8_t *out = access->out ? g_malloc(batch * array->type->size) : NULL;
+    g_auto(Buffer) unused_heap = {0};
+    Access part = *access;
+    for (uint64_t done = 0, count = 0; done < total; done += count) {
+        count = slab_at(&part.want, &wanted, done, batch);
+        for (unsigned axis = 0; axis < wanted.rank; axis++)
+            part.want.axes[axis] = span_compose(access->want.axes[axis], part.want.axes[axis]);
+        unused_heap.length = 0;
+        if (!array_read_packed(inner, &part, in,
+                               array->type->variable ? access->heap : &unused_heap, error))
+            return false;
+        if (!access->out)
+            continue;
+        converted->conversion(converted->context, inner->type, in, array->type, out, count);
+        access_copy(array, access, &part.want, &part.want, out, NULL);
+    }
+    return true;
+}
+
+Array *array_convert(const Array *array, const Type *type, Conversion *conversion, void *context) {
+    Converted *converted = wrapper_new(sizeof *converted, converted_clear, array, type);
+    converted->wrapper.array.read = read_converted;
+    converted->wrapper.array.shared.bytes += type->footprint;
+    if (!type->variable)
+        converted->wrapper.array.heap_guess = converted->wrapper.array.heap_floor = 0;
+    converted->conversion = conversion;
+    converted->context = context;
+    return &converted->wrapper.array;
+}

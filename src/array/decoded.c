@@ -1,0 +1,226 @@
+/* Values as the netCDF CF conventions mean them. Where those leave room, as netCDF4-python does. */
+#include "h5mount/number.h"
+#include "internal.h"
+
+#include <math.h>
+
+#define MAX_MISSING 32
+
+/* A long double holds every 64-bit integer. */
+typedef struct {
+    NumberFormat format; /* of the stored values; unsigned if _Unsigned says so */
+    size_t missing_count;
+    long double missing[MAX_MISSING];
+    bool nan_is_missing;
+    long double least, most;
+    bool is_scaled, is_single;
+    double scale, offset;
+} Rules;
+
+typedef struct {
+    const Object *dataset;
+    const NumberFormat *stored;
+    Rules *rules;
+    Error *error;
+    bool failed;
+} Reading;
+
+static long double value_of(const NumberFormat *format, const uint8_t *value) {
+    NumberKind kind = format->kind;
+    if (kind != NUMBER_I64 && kind != NUMBER_U64)
+        return number_to_double(format, value);
+    uint64_t bits = 0;
+    number_widen(format, value, (uint8_t *)&bits);
+    return kind == NUMBER_I64 ? (long double)(int64_t)bits : (long double)bits;
+}
+
+static Attribute *attribute_named(Reading *reading, const char *name) {
+    Attribute *attribute = reading->failed ? NULL : attribute_get(reading->dataset, name, reading->error);
+    reading->failed |= !attribute && reading->error->code != ENODATA;
+    return attribute;
+}
+
+static const NumberFormat *format_of(const Type *type) {
+    if (type->class == TYPE_ENUM)
+        type = type->base;
+    return type_is_number(type) ? &type->number : NULL;
+}
+
+/* Up to `most` numbers of an attribute. Returns how many it has, or 0 if it has more or none. */
+static size_t numbers_of(Reading *reading, const char *name, long double *numbers, size_t most,
+                         bool *is_single) {
+    g_autoptr(Attribute) attribute = attribute_named(reading, name);
+    const Values *values = attribute ? &attribute->values : NULL;
+    const NumberFormat *format = values ? format_of(values->type) : NULL;
+    if (!format || values_count(values) > most)
+        return 0;
+    for (size_t i = 0; i < values_count(values); i++)
+        numbers[i] = value_of(format, values->data.data + i * format->size);
+    if (is_single)
+        *is_single &= format->is_float && format->size <= sizeof(float);
+    return values_count(values);
+}
+
+/* A marker counts only if the variable's own type can hold it. */
+static bool as_stored(const Reading *reading, long double *number) {
+    const NumberFormat *stored = reading->stored;
+    if (stored->is_float)
+        return isnan(*number) || stored->size > sizeof(float) || (float)*number == *number;
+    long double range = ldexpl(1, (int)stored->precision);
+    long double least = stored->is_signed ? -range / 2 : 0;
+    if (!(*number >= least && *number < least + range && truncl(*number) == *number))
+        return false;
+    if (*number < 0 && !reading->rules->format.is_signed)
+        *number += range;
+    return true;
+}
+
+static size_t markers_of(Reading *reading, const char *name, long double *numbers, size_t most) {
+    size_t count = numbers_of(reading, name, numbers, most, NULL);
+    for (size_t i = 0; i < count; i++)
+        if (!as_stored(reading, &numbers[i]))
+            return 0;
+    return count;
+}
+
+static bool says_unsigned(Reading *reading) {
+    g_autoptr(Attribute) attribute = attribute_named(reading, "_Unsigned");
+    const Values *values = attribute ? &attribute->values : NULL;
+    if (!values || values_count(values) != 1)
+        return false;
+    uint64_t length = values->type->class == TYPE_STRING ? values->type->size : 0;
+    const uint8_t *text = values->type->class == TYPE_VARSTRING
+                              ? heap_items(values->heap.data, values->data.data, &length)
+                              : values->data.data;
+    return length >= 4 && g_ascii_strncasecmp((const char *)text, "true", 4) == 0;
+}
+
+/* Where a variable names no fill value, netCDF gives HDF5 its own for that type. */
+static size_t netcdf_fill(const Reading *reading, long double *number) {
+    static const long double defaults[] = {
+        [NUMBER_I8] = -127,
+        [NUMBER_U8] = 255,
+        [NUMBER_I16] = -32767,
+        [NUMBER_U16] = 65535,
+        [NUMBER_I32] = -2147483647,
+        [NUMBER_U32] = 4294967295U,
+        [NUMBER_I64] = -9223372036854775806LL,
+        [NUMBER_U64] = 18446744073709551614ULL,
+        [NUMBER_F32] = 0x1.ep122L,
+        [NUMBER_F64] = 0x1.ep122L,
+    };
+    const Description *description = &reading->dataset->description;
+    *number = defaults[reading->stored->kind];
+    return *number != 0 && description->fill.length == reading->stored->size &&
+           value_of(reading->stored, description->fill.data) == *number &&
+           as_stored(reading, number);
+}
+
+static void read_markers(Reading *reading) {
+    Rules *rules = reading->rules;
+    size_t count = markers_of(reading, "_FillValue", rules->missing, 1);
+    if (count == 0)
+        count = netcdf_fill(reading, rules->missing);
+    rules->missing_count =
+        count + markers_of(reading, "missing_value", rules->missing + count, MAX_MISSING - count);
+    for (size_t i = 0; i < rules->missing_count; i++)
+        rules->nan_is_missing |= isnan(rules->missing[i]);
+    long double range[2];
+    bool has_range = markers_of(reading, "valid_range", range, 2) == 2;
+    rules->least = has_range || markers_of(reading, "valid_min", range, 1) ? range[0] : -INFINITY;
+    rules->most = has_range || markers_of(reading, "valid_max", range + 1, 1) ? range[1] : INFINITY;
+}
+
+static void read_scaling(Reading *reading) {
+    Rules *rules = reading->rules;
+    long double scale = 1;
+    long double offset = 0;
+    /* As NumPy promotes: float32 is enough only if it holds every stored value. */
+    rules->is_single = rules->format.size <= (rules->format.is_float ? 4U : 2U);
+    numbers_of(reading, "scale_factor", &scale, 1, &rules->is_single);
+    numbers_of(reading, "add_offset", &offset, 1, &rules->is_single);
+    rules->is_scaled = scale != 1 || offset != 0;
+    rules->scale = (double)scale;
+    rules->offset = offset == 0 ? -0.0 : (double)offset; /* which changes no value, not even -0 */
+}
+
+static bool is_missing(const Rules *rules, long double value) {
+    bool missing = isnan(value) ? rules->nan_is_missing : value < rules->least || value > rules->most;
+    for (size_t i = 0; i < rules->missing_count; i++)
+        missing |= value == rules->missing[i];
+    return missing;
+}
+
+static void decode_numbers(const void *context, const Type *from, const uint8_t *in, const Type *to,
+                           uint8_t *out, size_t count) {
+    const Rules *rules = context;
+    for (size_t i = 0; i < count; i++, in += from->size, out += to->size) {
+        long double value = value_of(&rules->format, in);
+        out[to->size - 1] = !is_missing(rules, value);
+        if (!rules->is_scaled)
+            memcpy(out, in, from->size);
+        else if (rules->is_single)
+            memcpy(out, &(float){(float)value * (float)rules->scale + (float)rules->offset}, sizeof(float));
+        else
+            memcpy(out, &(double){(double)value * rules->scale + rules->offset}, sizeof(double));
+    }
+}
+
+static Array *numbers_decoded(const Array *array, const Object *dataset, Error *error) {
+    g_autofree Rules *rules = g_new0(Rules, 1);
+    Reading reading = {dataset, format_of(array->type), rules, error, false};
+    g_autoptr(Type) base = type_ref(array->type);
+    if (base->class == TYPE_INTEGER && says_unsigned(&reading)) {
+        type_unref(base);
+        base = type_new(TYPE_INTEGER, array->type->size);
+        base->number = array->type->number;
+        base->number.is_signed = false;
+        reading.failed |= !type_finish(base, error);
+    }
+    rules->format = *format_of(base);
+    read_markers(&reading);
+    if (base->class != TYPE_ENUM)
+        read_scaling(&reading);
+    g_autoptr(Type) type = type_new(TYPE_OPTIONAL, 0);
+    type->base = rules->is_scaled ? type_new_number(rules->is_single ? NUMBER_F32 : NUMBER_F64)
+                                  : type_ref(base);
+    type->size = type->base->size + 1;
+    if (reading.failed || !type_finish(type, error))
+        return NULL;
+    return array_convert(array, type, decode_numbers, g_steal_pointer(&rules));
+}
+
+static bool read_joined(const Array *array, const Access *access, Error *error) {
+    const Array *characters = ((const Wrapper *)array)->inner;
+    Access inner = *access;
+    access_append_axis(&inner, array->type->size, 1);
+    return characters->read(characters, &inner, error);
+}
+
+/* The last axis of an array of characters becomes the length of a string. */
+static Array *characters_joined(const Array *characters, Error *error) {
+    unsigned last = characters->shape.rank - 1;
+    g_autoptr(Type) type = type_new(TYPE_STRING, characters->shape.dims[last]);
+    type->pad = PAD_NULLS;
+    if (!type_finish(type, error))
+        return NULL;
+    Array *array = wrapper_new(sizeof(Wrapper), wrapper_clear, characters, type);
+    array->read = read_joined;
+    array->shape.rank--;
+    array->origin_rank = 0;
+    for (unsigned i = 0; i < characters->origin_rank; i++)
+        if (characters->origins[i].axis != (int)last)
+            array->origins[array->origin_rank++] = characters->origins[i];
+    return array;
+}
+
+Array *array_decode(const Array *array, const Object *dataset, Error *error) {
+    const Type *type = array->type;
+    const Shape *shape = &array->shape;
+    if (format_of(type))
+        return numbers_decoded(array, dataset, error);
+    if (type->class == TYPE_STRING && type->size == 1 && shape->rank > 0 &&
+        shape->dims[shape->rank - 1] > 0)
+        return characters_joined(array, error);
+    return shared_ref(array);
+}

@@ -1,0 +1,48 @@
+/* What the kinds of array share. */
+#pragma once
+
+#include "h5mount/array.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* `size` is that of a struct which starts with an Array; `clear` must call array_clear(). The axes
+ * of an array type are appended to the shape. */
+void *array_new(size_t size, void (*clear)(void *self), const Type *type, const Shape *shape);
+void array_clear(void *self);
+
+/* An array that reads from one other. */
+typedef struct {
+    Array array;
+    Array *inner;
+} Wrapper;
+
+/* Starts as a copy of `inner` in all but its type and how it is read. */
+void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, const Type *type);
+void wrapper_clear(void *self);
+
+/* Adds an axis that is read whole and fastest. */
+void access_append_axis(Access *access, uint64_t length, size_t stride);
+/* Copies `part` of what is wanted out of `data`, which holds the slab `held` in C order. With
+ * `heap` NULL its slots are empty, or point into the heap of the access already. */
+void access_copy(const Array *array, const Access *access, const Slab *part, const Slab *held,
+                 const uint8_t *data, const uint8_t *heap);
+/* Sets all that is wanted to the dataset's fill value. */
+void access_fill(const Array *array, const Access *access, const Description *description);
+
+/* `typed` is the dataset itself, or the same from object_get_as() with `encoded_type`. */
+Array *stored_new(const Object *dataset, const Object *typed, const Buffer *encoded_type,
+                  bool missing_is_fill, SourceSet *sources, Error *error);
+Array *virtual_open(const Object *dataset, bool missing_is_fill, SourceSet *sources, Error *error);
+/* A dataset with no steps. */
+Array *dataset_open(const Object *dataset, SourceSet *sources, Error *error);
+
+/* An axis is dropped if `keep` is false for it. */
+Array *array_slice(const Array *array, const Slab *slab, const bool *keep);
+Array *array_transpose(const Array *array);
+Array *array_fields(const Array *array, char *const *names, Error *error);
+/* By the attributes of `dataset`. */
+Array *array_decode(const Array *array, const Object *dataset, Error *error);
+/* With `names` NULL, the columns of the commonest length. */
+Array *table_new(const Object *group, char *const *names, bool decoded, SourceSet *sources,
+                 Error *error);

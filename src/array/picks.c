@@ -1,0 +1,179 @@
+#include "picks.h"
+
+#include <errno.h>
+
+#define MAX_RUNS (4 * MIB)
+
+uint64_t comb_count_below(Comb comb, uint64_t index) {
+    if (index <= comb.start)
+        return 0;
+    index -= comb.start;
+    return MIN(index / comb.stride * comb.block + MIN(index % comb.stride, comb.block),
+               comb.length);
+}
+
+/* A solid comb is one block that never ends, so that it can be given any length. */
+static Comb solid(uint64_t start, uint64_t length) {
+    return (Comb){start, UNLIMITED, UNLIMITED, length};
+}
+
+static Comb comb_of(Pattern pattern) {
+    uint64_t length = saturating_multiply(pattern.count, pattern.block);
+    if (pattern.count == 1 || pattern.stride == pattern.block)
+        return solid(pattern.start, length);
+    return (Comb){pattern.start, pattern.stride, pattern.block, length};
+}
+
+static uint64_t offset_in_box(const Picks *picks, const uint64_t *indices) {
+    uint64_t offset = 0;
+    for (unsigned axis = 0; axis < picks->rank; axis++)
+        offset = offset * picks->combs[axis].length + indices[axis] - picks->combs[axis].start;
+    return offset;
+}
+
+static int compare_runs(const void *a, const void *b) {
+    uint64_t left = ((const Run *)a)->first;
+    uint64_t right = ((const Run *)b)->first;
+    return (left > right) - (left < right);
+}
+
+static void add_runs(Picks *picks, const Pattern *box) {
+    uint64_t counts[MAX_RANK];
+    uint64_t position[MAX_RANK] = {0};
+    uint64_t indices[MAX_RANK];
+    unsigned last = picks->rank - 1;
+    for (unsigned axis = 0; axis < last; axis++)
+        counts[axis] = box[axis].block;
+    do {
+        for (unsigned axis = 0; axis < picks->rank; axis++)
+            indices[axis] = box[axis].start + position[axis];
+        picks->runs[picks->run_count++] = (Run){offset_in_box(picks, indices), box[last].block, 0};
+    } while (position_next(position, counts, last));
+}
+
+static bool init_runs(Picks *picks, const Region *region, Error *error) {
+    unsigned rank = picks->rank;
+    uint64_t rows = 0;
+    for (size_t i = 0; i < region->box_count; i++) {
+        const Pattern *box = region->patterns + i * rank;
+        uint64_t box_rows = 1;
+        for (unsigned axis = 0; axis < rank; axis++) {
+            Comb bounds = picks->combs[axis];
+            uint64_t start = MIN(bounds.start, box[axis].start);
+            uint64_t end = MAX(bounds.start + bounds.length, box[axis].start + box[axis].block);
+            picks->combs[axis] = solid(start, end - start);
+            box_rows = saturating_multiply(box_rows, axis + 1 < rank ? box[axis].block : 1);
+        }
+        rows = saturating_add(rows, box_rows);
+    }
+    if (rows > MAX_RUNS || picks_count(picks) > MAX_ELEMENTS)
+        return fail(error, EIO, "an irregular virtual mapping is past the limit of %d rows",
+                    (int)MAX_RUNS);
+    picks->runs = g_new(Run, rows);
+    for (size_t i = 0; i < region->box_count; i++)
+        add_runs(picks, region->patterns + i * rank);
+    qsort(picks->runs, rows, sizeof(Run), compare_runs);
+    for (size_t i = 1; i < rows; i++)
+        picks->runs[i].number = picks->runs[i - 1].number + picks->runs[i - 1].length;
+    return true;
+}
+
+bool picks_init(Picks *picks, const Region *region, const Shape *shape, Error *error) {
+    *picks = (Picks){.rank = region->all ? shape->rank : region->rank};
+    picks->combs = g_new(Comb, picks->rank);
+    for (unsigned axis = 0; axis < picks->rank; axis++)
+        picks->combs[axis] =
+            region->all ? solid(0, shape->dims[axis]) : comb_of(region->patterns[axis]);
+    return region->all || region->box_count == 1 || init_runs(picks, region, error);
+}
+
+void picks_copy(Picks *copy, const Picks *picks) {
+    *copy = *picks;
+    copy->combs = g_memdup2(picks->combs, picks->rank * sizeof(Comb));
+    copy->runs = g_memdup2(picks->runs, picks->run_count * sizeof(Run));
+}
+
+void picks_clear(Picks *picks) {
+    g_free(picks->combs);
+    g_free(picks->runs);
+    *picks = (Picks){0};
+}
+
+int picks_unlimited_axis(const Picks *picks) {
+    for (unsigned axis = 0; axis < picks->rank; axis++)
+        if (picks->combs[axis].length == UNLIMITED)
+            return (int)axis;
+    return -1;
+}
+
+uint64_t picks_count(const Picks *picks) {
+    if (picks->run_count > 0)
+        return picks->runs[picks->run_count - 1].number + picks->runs[picks->run_count - 1].length;
+    uint64_t count = 1;
+    for (unsigned axis = 0; axis < picks->rank; axis++)
+        count = saturating_multiply(count, picks->combs[axis].length);
+    return count;
+}
+
+/* The last run that starts at or before a value, or else the first. */
+static const Run *find_run(const Picks *picks, uint64_t value, bool by_number) {
+    size_t low = 0;
+    size_t high = picks->run_count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        if ((by_number ? picks->runs[middle].number : picks->runs[middle].first) <= value)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &picks->runs[low];
+}
+
+static uint64_t side_by_side(Comb comb, uint64_t number) {
+    return MIN(comb.block - number % comb.block, comb.length - number);
+}
+
+bool picks_number(const Picks *picks, const uint64_t *indices, uint64_t *number, uint64_t *same) {
+    *number = 0;
+    *same = 1;
+    for (unsigned axis = 0; axis < picks->rank; axis++) {
+        Comb comb = picks->combs[axis];
+        uint64_t below = comb_count_below(comb, indices[axis]);
+        if (below == comb.length || comb_index(comb, below) != indices[axis]) {
+            bool resumes = axis + 1 == picks->rank && below < comb.length;
+            *same = resumes ? comb_index(comb, below) - indices[axis] : UNLIMITED;
+            return false;
+        }
+        *number = *number * comb.length + below;
+        *same = side_by_side(comb, below);
+    }
+    if (picks->run_count == 0)
+        return true;
+    uint64_t offset = *number;
+    const Run *run = find_run(picks, offset, false);
+    if (offset >= run->first && offset - run->first < run->length) {
+        *number = run->number + offset - run->first;
+        *same = run->length - (offset - run->first);
+        return true;
+    }
+    run += offset >= run->first;
+    *same = run < picks->runs + picks->run_count ? run->first - offset : UNLIMITED;
+    return false;
+}
+
+uint64_t picks_indices(const Picks *picks, uint64_t number, uint64_t *indices) {
+    uint64_t together = picks->rank > 0 ? UNLIMITED : 1;
+    if (picks->run_count > 0) {
+        const Run *run = find_run(picks, number, true);
+        together = run->length - (number - run->number);
+        number = run->first + number - run->number;
+    }
+    for (unsigned axis = picks->rank; axis-- > 0;) {
+        Comb comb = picks->combs[axis];
+        indices[axis] = comb_index(comb, number % comb.length);
+        if (axis + 1 == picks->rank)
+            together = MIN(together, side_by_side(comb, number % comb.length));
+        number /= comb.length;
+    }
+    return together;
+}

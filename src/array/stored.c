@@ -1,0 +1,119 @@
+#include "stored.h"
+
+#include "h5mount/settings.h"
+
+static void stored_clear(void *self) {
+    Stored *stored = self;
+    array_clear(self);
+    shared_unref(stored->dataset);
+    type_unref(stored->element);
+    buffer_clear(&stored->encoded_type);
+    shared_unref(stored->extents);
+}
+
+static bool read_inline(const Array *array, const Access *access, Error *error G_GNUC_UNUSED) {
+    Slab whole;
+    slab_whole(&whole, &array->shape);
+    if (access->out)
+        access_copy(array, access, &access->want, &whole,
+                    ((const Stored *)array)->dataset->description.inline_data.data, NULL);
+    return true;
+}
+
+static bool read_blocks(const Array *array, const Access *access, Error *error) {
+    return blocks_read((const Stored *)array, access, error);
+}
+
+/* Whether the consumer goes through the file from front to back, taking whole elements. */
+static bool is_in_file_order(const Stored *stored, const Access *access) {
+    int previous = -1;
+    for (unsigned i = 0; i < access->scope.rank; i++) {
+        int axis = access->order[i];
+        if ((unsigned)axis >= stored->storage.shape.rank &&
+            access->want.axes[axis].count < stored->array.shape.dims[axis])
+            return false;
+        if (access->scope.axes[axis].count == 1)
+            continue;
+        if (axis < previous)
+            return false;
+        previous = axis;
+    }
+    return true;
+}
+
+static bool is_packed(const Access *access, size_t size) {
+    for (unsigned axis = access->want.rank; axis-- > 0; size *= access->want.axes[axis].count)
+        if (access->want.axes[axis].count > 1 && access->strides[axis] != size)
+            return false;
+    return true;
+}
+
+/* The kernel's cache holds this data already, in the form that is wanted. */
+static bool read_direct(const Array *array, const Access *access, Error *error) {
+    const Stored *stored = (const Stored *)array;
+    if (!is_in_file_order(stored, access))
+        return blocks_read(stored, access, error);
+    if (!access->out)
+        return true;
+    Slab outer = access->want;
+    outer.rank = stored->storage.shape.rank;
+    if (is_packed(access, array->type->size))
+        return extents_read(stored->extents, &outer, access->out, error);
+    g_autofree uint8_t *packed = g_malloc(slab_elements(&access->want) * array->type->size);
+    if (!extents_read(stored->extents, &outer, packed, error))
+        return false;
+    access_copy(array, access, &access->want, &access->want, packed, NULL);
+    return true;
+}
+
+static void describe_storage(Stored *stored, const Description *description) {
+    Storage *storage = &stored->storage;
+    Array *array = &stored->array;
+    storage->shape = description->shape;
+    for (unsigned axis = 0; axis < storage->shape.rank; axis++)
+        storage->chunk[axis] =
+            description->layout == LAYOUT_CHUNKED ? description->chunk[axis] : MAX_ELEMENTS;
+    storage->element_bytes = stored->element->size + MIN(description->heap_guess, MAX_HEAP_BYTES);
+    storage->is_filtered = description->filter_count > 0;
+    storage->is_divisible = !storage->is_filtered || stored->element->variable;
+    storage_choose_tile(storage, settings.cache_size);
+    memcpy(array->grain, storage->tile, storage->shape.rank * sizeof *storage->tile);
+    array->heap_guess = divide_up(storage->element_bytes - stored->element->size,
+                                  stored->element->size / array->type->size);
+    array->heap_floor = description->fill_heap.length;
+}
+
+Array *stored_new(const Object *dataset, const Object *typed, const Buffer *encoded_type,
+                  bool missing_is_fill, SourceSet *sources, Error *error) {
+    const Description *description = &dataset->description;
+    const Type *type = typed->description.type;
+    if (description->is_null)
+        return array_new(sizeof(Array), array_clear, type_unfold(type, &(Shape){0}), &(Shape){1, {0}});
+    g_autoptr(Array) array = array_new(sizeof(Stored), stored_clear, type, &description->shape);
+    Stored *stored = (Stored *)array;
+    array->shared.bytes += dataset->shared.bytes;
+    stored->dataset = shared_ref(dataset);
+    stored->element = type_ref(type);
+    stored->key = object_key(dataset->file, description->address);
+    describe_storage(stored, &typed->description);
+    if (typed == dataset && description->inline_data.length > 0) {
+        array->read = read_inline;
+        array->is_resident = true;
+        return g_steal_pointer(&array);
+    }
+    if (description->external_count > 0 || description->data_offset != NO_OFFSET) {
+        g_auto(SourceSet) own = {0};
+        stored->extents = extents_new(dataset, missing_is_fill, &own, error);
+        if (!stored->extents)
+            return NULL;
+        stored->key = key_with_key(stored->key, source_set_finish(&own));
+        source_set_add_all(sources, &own);
+    }
+    if (typed != dataset) {
+        buffer_put(&stored->encoded_type, encoded_type->data, encoded_type->length);
+        stored->key = key_with_bytes(stored->key, encoded_type->data, encoded_type->length);
+    }
+    array->is_cached = !stored->extents || typed != dataset;
+    array->read = array->is_cached ? read_blocks : read_direct;
+    return g_steal_pointer(&array);
+}

@@ -1,0 +1,156 @@
+/* A group's 1-D datasets side by side, as one array of records. */
+#include "internal.h"
+
+typedef struct {
+    const char *name;
+    Object *dataset;
+    uint64_t length;
+} Candidate;
+
+typedef struct {
+    Array array;
+    GPtrArray *columns;
+} Table;
+
+static void candidate_clear(void *self) {
+    shared_unref(((Candidate *)self)->dataset);
+}
+
+static void table_clear(void *self) {
+    array_clear(self);
+    g_ptr_array_unref(((Table *)self)->columns);
+}
+
+static bool read_table(const Array *array, const Access *access, Error *error) {
+    const GPtrArray *columns = ((const Table *)array)->columns;
+    for (unsigned i = 0; i < columns->len; i++) {
+        const Array *column = columns->pdata[i];
+        const Member *member = &array->type->members[i];
+        Access inner = *access;
+        inner.budget /= columns->len;
+        inner.out = access->out ? access->out + member->offset : NULL;
+        size_t stride = member->type->size;
+        for (unsigned axis = 1; axis < column->shape.rank; axis++)
+            access_append_axis(&inner, column->shape.dims[axis], stride /= column->shape.dims[axis]);
+        if (!column->read(column, &inner, error))
+            return fail_within(error, "column %s", member->name);
+    }
+    return true;
+}
+
+/* Adds the link's target if it is a 1-D dataset. One that cannot be opened might be, and leaving it
+ * out would hide that. */
+static bool consider(const Listing *listing, const Link *link, GArray *candidates,
+                     SourceSet *sources, Error *error) {
+    g_auto(SourceSet) passed = {0};
+    g_autoptr(Object) object = link_follow(listing, link, &passed, error);
+    if (!object) {
+        sources->has_gaps = true;
+        return error->cause != CAUSE_TRANSIENT;
+    }
+    const Description *description = &object->description;
+    if (description->kind == OBJECT_GROUP || description->kind == OBJECT_DATATYPE)
+        return true;
+    if (!description->has_layout)
+        return fail(error, EIO, "column %s: %s", link->name, description->fault);
+    if (description->shape.rank == 1) {
+        uint64_t length = dataset_shape(object, &passed).dims[0];
+        source_set_add_all(sources, &passed);
+        g_array_append_val(candidates, ((Candidate){link->name, shared_ref(object), length}));
+    }
+    return true;
+}
+
+static bool find_named(const Listing *listing, char *const *names, GArray *candidates,
+                       SourceSet *sources, Error *error) {
+    for (unsigned i = 0; names[i]; i++) {
+        const Link *link = listing_find(listing, names[i]);
+        if (link && !consider(listing, link, candidates, sources, error))
+            return false;
+        if (candidates->len == i)
+            return fail(error, ENOENT, "the group has no 1-D dataset named %s", names[i]);
+        if (g_array_index(candidates, Candidate, i).length !=
+            g_array_index(candidates, Candidate, 0).length)
+            return fail(error, ENOENT, "%s and %s differ in length", names[0], names[i]);
+    }
+    return true;
+}
+
+static bool find_all(const Listing *listing, GArray *candidates, SourceSet *sources, Error *error) {
+    for (size_t i = 0; i < listing->count; i++) {
+        listing_prepare(listing, i);
+        if (!consider(listing, &listing->links[i], candidates, sources, error))
+            return false;
+    }
+    return candidates->len > 0 || fail(error, ENOENT, "the group has no 1-D dataset");
+}
+
+static uint64_t commonest_length(const GArray *candidates) {
+    g_autoptr(GHashTable) tally = g_hash_table_new(g_int64_hash, g_int64_equal);
+    uint64_t best = 0;
+    size_t best_count = 0;
+    for (unsigned i = 0; i < candidates->len; i++) {
+        uint64_t *length = &g_array_index(candidates, Candidate, i).length;
+        size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(tally, length)) + 1;
+        g_hash_table_insert(tally, length, GSIZE_TO_POINTER(count));
+        if (count > best_count || (count == best_count && *length > best)) {
+            best = *length;
+            best_count = count;
+        }
+    }
+    return best;
+}
+
+static Array *open_column(const Candidate *candidate, bool decoded, SourceSet *sources,
+                          Error *error) {
+    g_autoptr(Array) column = dataset_open(candidate->dataset, sources, error);
+    if (column && column->shape.dims[0] < candidate->length)
+        return fail_null(error, EIO, "it has changed since it was opened");
+    /* Characters stay one to a row, and an array type keeps its stored form. */
+    if (column && decoded && column->type->class != TYPE_STRING && column->shape.rank == 1)
+        return array_decode(column, candidate->dataset, error);
+    return g_steal_pointer(&column);
+}
+
+static Array *join(const GArray *candidates, bool decoded, SourceSet *sources, Error *error) {
+    Shape shape = {1, {commonest_length(candidates)}};
+    g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(shared_unref);
+    g_autoptr(Type) type = type_new(TYPE_COMPOUND, 0);
+    for (unsigned i = 0; i < candidates->len; i++) {
+        const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        if (candidate->length != shape.dims[0])
+            continue;
+        Array *column = open_column(candidate, decoded, sources, error);
+        if (!column) {
+            error_prefix(error, "column %s", candidate->name);
+            return NULL;
+        }
+        g_ptr_array_add(columns, column);
+        type_append_member(type, candidate->name,
+                           column->shape.rank > 1 ? candidate->dataset->description.type : column->type);
+    }
+    if (!type_finish(type, error))
+        return NULL;
+    Table *table = array_new(sizeof *table, table_clear, type, &shape);
+    table->columns = g_steal_pointer(&columns);
+    table->array.read = read_table;
+    for (unsigned i = 0; i < table->columns->len; i++) {
+        const Array *column = table->columns->pdata[i];
+        uint64_t repeats = type->members[i].type->size / column->type->size;
+        table->array.shared.bytes += column->shared.bytes;
+        table->array.heap_guess += column->heap_guess * repeats;
+        table->array.heap_floor += column->heap_floor;
+    }
+    return &table->array;
+}
+
+Array *table_new(const Object *group, char *const *names, bool decoded, SourceSet *sources,
+                 Error *error) {
+    source_set_add(sources, group->file);
+    g_autoptr(Listing) listing = listing_get(group, error);
+    g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
+    g_array_set_clear_func(candidates, candidate_clear);
+    bool found = listing && (names ? find_named(listing, names, candidates, sources, error)
+                                   : find_all(listing, candidates, sources, error));
+    return found ? join(candidates, decoded, sources, error) : NULL;
+}

@@ -1,0 +1,167 @@
+#include "cell.h"
+
+#include "h5mount/number.h"
+
+#include <string.h>
+
+#define QUOTING_WIDTH 3      /* two quotes, and the mark that guards a formula */
+#define REFERENCE_WIDTH 8192 /* its text is made up, so the file's size does not bound it */
+
+enum { SPECIAL_IN_CSV = 1, SPECIAL_IN_TSV = 2, STARTS_FORMULA = 4 };
+
+static const uint8_t traits[256] = {
+    [','] = SPECIAL_IN_CSV,
+    ['"'] = SPECIAL_IN_CSV,
+    ['\n'] = SPECIAL_IN_CSV | SPECIAL_IN_TSV,
+    ['\r'] = SPECIAL_IN_CSV | SPECIAL_IN_TSV | STARTS_FORMULA,
+    ['\t'] = SPECIAL_IN_TSV | STARTS_FORMULA,
+    ['\\'] = SPECIAL_IN_TSV,
+    ['='] = STARTS_FORMULA,
+    ['+'] = STARTS_FORMULA,
+    ['-'] = STARTS_FORMULA,
+    ['@'] = STARTS_FORMULA,
+};
+
+void put_number(const NumberFormat *format, const uint8_t *value, Buffer *out) {
+    char *start = (char *)buffer_reserve(out, 3 * format->size + 2 * NUMBER_SLACK);
+    out->length += (size_t)(number_write(format, value, start) - start);
+}
+
+void put_hex(const uint8_t *bytes, size_t length, Buffer *out) {
+    uint8_t *at = buffer_reserve(out, 2 * length);
+    for (size_t i = 0; i < length; i++) {
+        *at++ = "0123456789abcdef"[bytes[i] >> 4];
+        *at++ = "0123456789abcdef"[bytes[i] & 15];
+    }
+    out->length += 2 * length;
+}
+
+const uint8_t *text_of_string(const Type *type, const uint8_t *value, const uint8_t *heap,
+                              size_t *length) {
+    if (type_is_slot(type)) {
+        uint64_t count = 0;
+        value = heap_items(heap, value, &count);
+        *length = count;
+        return value;
+    }
+    size_t end = type->size;
+    if (type->pad == PAD_NULL_TERMINATED) {
+        *length = strnlen((const char *)value, end);
+        return value;
+    }
+    const char *padding = type->pad == PAD_SPACES ? "        " : "\0\0\0\0\0\0\0";
+    while (end >= 8 && memcmp(value + end - 8, padding, 8) == 0)
+        end -= 8;
+    while (end > 0 && value[end - 1] == (uint8_t)*padding)
+        end--;
+    *length = end;
+    return value;
+}
+
+static uint8_t *escape_for_tsv(const uint8_t *text, size_t length, uint8_t *at) {
+    static const char letters[256] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\'};
+    for (size_t i = 0; i < length; i++) {
+        if (letters[text[i]])
+            *at++ = '\\';
+        *at++ = letters[text[i]] ? (uint8_t)letters[text[i]] : text[i];
+    }
+    return at;
+}
+
+static uint8_t *double_quotes(const uint8_t *text, size_t length, uint8_t *at) {
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] == '"')
+            *at++ = '"';
+        *at++ = text[i];
+    }
+    return at;
+}
+
+void cell_put_text(Dialect dialect, const uint8_t *text, size_t length, bool is_alone,
+                   Buffer *out) {
+    uint8_t *start = buffer_reserve(out, 2 * length + QUOTING_WIDTH);
+    unsigned found = 0;
+    for (size_t i = 0; i < length; i++) {
+        start[i] = text[i];
+        found |= traits[text[i]];
+    }
+    bool guarded = dialect.guards_formulas && length > 0 && traits[*text] & STARTS_FORMULA;
+    bool quoted = !dialect.is_tsv && (found & SPECIAL_IN_CSV || (is_alone && length == 0));
+    if (!guarded && !quoted && !(dialect.is_tsv && found & SPECIAL_IN_TSV)) {
+        out->length += length;
+        return;
+    }
+    uint8_t *at = start;
+    if (quoted)
+        *at++ = '"';
+    if (guarded)
+        *at++ = '\'';
+    at = (dialect.is_tsv ? escape_for_tsv : double_quotes)(text, length, at);
+    if (quoted)
+        *at++ = '"';
+    out->length += (size_t)(at - start);
+}
+
+static void put_sequence(Dialect dialect, const Type *type, const uint8_t *value,
+                         const uint8_t *heap, Buffer *out) {
+    g_auto(Buffer) json = {0};
+    json_put_element(type, value, heap, &json);
+    cell_put_text(dialect, json.data, json.length, false, out);
+}
+
+void cell_put(Dialect dialect, const Type *type, const uint8_t *value, const uint8_t *heap,
+              bool is_alone, Buffer *out) {
+    size_t length = 0;
+    const char *label = NULL;
+    switch (type->class) {
+    case TYPE_STRING:
+    case TYPE_VARSTRING:
+    case TYPE_REFERENCE:
+        value = text_of_string(type, value, heap, &length);
+        cell_put_text(dialect, value, length, is_alone, out);
+        break;
+    case TYPE_OPAQUE:
+        put_hex(value, type->size, out);
+        break;
+    case TYPE_ENUM:
+        if ((label = type_enum_label(type, value)))
+            cell_put_text(dialect, (const uint8_t *)label, strlen(label), is_alone, out);
+        else
+            put_number(&type->base->number, value, out);
+        break;
+    case TYPE_SEQUENCE:
+        put_sequence(dialect, type, value, heap, out);
+        break;
+    case TYPE_OPTIONAL:
+        if (value[type->size - 1])
+            cell_put(dialect, type->base, value, heap, is_alone, out);
+        else
+            cell_put_text(dialect, value, 0, is_alone, out);
+        break;
+    default:
+        put_number(&type->number, value, out);
+    }
+}
+
+size_t longest_label(const Type *enumeration) {
+    size_t longest = number_max_length(&enumeration->base->number);
+    for (size_t i = 0; i < enumeration->member_count; i++)
+        longest = MAX(longest, strlen(enumeration->members[i].name));
+    return longest;
+}
+
+uint64_t cell_width(const Type *type) {
+    if (type_is_number(type))
+        return number_max_length(&type->number);
+    if (type->class == TYPE_OPTIONAL)
+        return MAX(cell_width(type->base), QUOTING_WIDTH);
+    if (type->class == TYPE_REFERENCE)
+        return REFERENCE_WIDTH;
+    return 2 * (type->class == TYPE_ENUM ? longest_label(type) : type->size) + QUOTING_WIDTH;
+}
+
+uint64_t cell_heap_width(const Type *type) {
+    if (type->class != TYPE_SEQUENCE)
+        return type->class == TYPE_VARSTRING ? 2 : 0;
+    return saturating_multiply(2, json_width(type));
+}

@@ -1,0 +1,114 @@
+/* Lays out the lines of an array: its columns, their header and their widths. */
+#include "cell.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define LABEL_WIDTH 20
+
+typedef struct {
+    Lines *lines;
+    GString *name;
+    Buffer columns;
+} Flattening;
+
+static void put_name(Lines *lines, const char *name) {
+    cell_put_text(lines->dialect, (const uint8_t *)name, strlen(name), false, &lines->header);
+    buffer_put_char(&lines->header, separator_of(lines->dialect));
+}
+
+static bool flatten(Flattening *flattening, const Type *type, size_t offset);
+
+static bool flatten_axis(Flattening *flattening, const Type *type, unsigned axis, size_t offset,
+                         size_t size) {
+    if (axis == type->rank)
+        return flatten(flattening, type->base, offset);
+    size_t length = flattening->name->len;
+    size /= type->dims[axis];
+    for (size_t i = 0; i < type->dims[axis]; i++) {
+        g_string_append_printf(g_string_truncate(flattening->name, length), "[%zu]", i);
+        if (!flatten_axis(flattening, type, axis + 1, offset + i * size, size))
+            return false;
+    }
+    return true;
+}
+
+static bool flatten(Flattening *flattening, const Type *type, size_t offset) {
+    GString *name = flattening->name;
+    if (type->class == TYPE_ARRAY)
+        return flatten_axis(flattening, type, 0, offset, type->size);
+    if (type->class != TYPE_COMPOUND) {
+        buffer_put(&flattening->columns, &(Column){offset, type}, sizeof(Column));
+        put_name(flattening->lines, name->str);
+        return flattening->lines->header.length <= MAX_HEADER_BYTES;
+    }
+    size_t length = name->len;
+    for (size_t i = 0; i < type->member_count; i++) {
+        g_string_append(g_string_truncate(name, length), length > 0 ? "." : "");
+        g_string_append(name, type->members[i].name);
+        if (!flatten(flattening, type->members[i].type, offset + type->members[i].offset))
+            return false;
+    }
+    return true;
+}
+
+/* The axis that runs across a line has no one index. */
+static void choose_labels(Lines *lines, const Origin *origins, unsigned count, int across) {
+    unsigned axes[MAX_RANK];
+    for (unsigned i = 0; i < count; i++)
+        if (across < 0 || origins[i].axis != across) {
+            axes[lines->label_count] = i;
+            lines->labels[lines->label_count++] = origins[i];
+        }
+    for (unsigned i = 0; i < lines->label_count; i++) {
+        char name[sizeof "index" + LABEL_WIDTH] = "index";
+        if (count > 1)
+            g_snprintf(name, sizeof name, "index%u", axes[i]);
+        put_name(lines, name);
+    }
+}
+
+static void add_up_widths(Lines *lines) {
+    lines->element_width = divide_up(lines->label_count * LABEL_WIDTH, lines->line_length);
+    const Type *previous = NULL;
+    uint64_t width = 0;
+    for (size_t i = 0; i < lines->column_count; i++) {
+        const Type *type = lines->columns[i].type;
+        if (type != previous) {
+            width = cell_width(type) + 1;
+            lines->heap_width = MAX(lines->heap_width, cell_heap_width(type));
+        }
+        lines->element_width += width;
+        previous = type;
+    }
+}
+
+bool lines_init(Lines *lines, Dialect dialect, const Type *type, const Shape *shape,
+                const Origin *origins, unsigned origin_count, Error *error) {
+    bool is_record = type->class == TYPE_COMPOUND;
+    int across = !is_record && shape->rank > 1 ? (int)shape->rank - 1 : -1;
+    *lines = (Lines){.dialect = dialect,
+                     .type = type_ref(type),
+                     .shape = *shape,
+                     .line_length = across < 0 ? 1 : MAX(shape->dims[across], 1)};
+    choose_labels(lines, origins, origin_count, across);
+    g_autoptr(GString) name = g_string_new("");
+    Flattening flattening = {lines, name, {0}};
+    bool fits = flatten(&flattening, type, 0);
+    lines->columns = (Column *)flattening.columns.data;
+    lines->column_count = flattening.columns.length / sizeof(Column);
+    if (!fits)
+        return fail(error, EIO, "the header is past the limit of %d MiB",
+                    (int)(MAX_HEADER_BYTES / MIB));
+    lines->header.data[lines->header.length - 1] = '\n';
+    if (!is_record || !dialect.has_header)
+        lines->header.length = 0;
+    add_up_widths(lines);
+    return true;
+}
+
+void lines_clear(Lines *lines) {
+    type_unref(lines->type);
+    g_free(lines->columns);
+    buffer_clear(&lines->header);
+}

@@ -1,0 +1,50 @@
+/* What a view implements. A new one is a file with an Opener, and a row of the table in views.c. */
+#pragma once
+
+#include "h5mount/array.h"
+#include "h5mount/view.h"
+
+#include <errno.h>
+
+#define PIECE_BYTES MIB
+
+typedef _Atomic uint64_t Length;
+
+struct ContentOps {
+    /* For a content of known size. With `out` NULL it only brings the data into the cache. */
+    bool (*copy)(const Content *content, uint64_t offset, size_t length, uint8_t *out,
+                 Error *error);
+    bool (*render)(const Content *content, uint64_t piece, Buffer *out, Error *error);
+    /* Adds to the lengths of the pieces that a unit has a part in. NULL: a unit renders a piece. */
+    bool (*measure)(const Content *content, uint64_t unit, Length *lengths, Error *error);
+};
+
+/* `size` is that of a struct which starts with a Content; `clear` must call content_clear(). */
+void *content_new(size_t size, void (*clear)(void *self), const ContentOps *ops);
+void content_clear(void *self);
+/* For a content that is made whole, by `render` alone. */
+void content_set_whole(Content *content, uint64_t bound, uint64_t bytes_per_file_byte);
+
+/* ENOENT if the array has no such view. */
+typedef Content *Opener(const Array *array, Error *error);
+Opener csv_open, tsv_open, raw_open, npy_open;
+/* `selection` is NULL for the object itself. */
+Content *meta_open(const Object *object, const Array *selection, SourceSet *sources, Error *error);
+/* The prefix, which it takes over, and then the elements. */
+Content *packed_new(const Array *array, Buffer *prefix);
+
+typedef struct {
+    Shared shared;
+    Buffer bytes;
+} Piece;
+DEFINE_SHARED(Piece)
+
+/* Renders through a small cache. */
+Piece *piece_get(const Content *content, uint64_t number, Error *error);
+/* The same for a caller that does not need the result, and so need not wait for another thread. */
+void piece_prepare(const Content *content, uint64_t number);
+void piece_drop(const Content *content, uint64_t number);
+
+const char *layout_name(const Description *description);
+/* Its name, or else its number. */
+char *filter_name(const Filter *filter);

@@ -1,0 +1,205 @@
+/* The csv and tsv views. A piece is a fixed number of elements in C order. */
+#include "content.h"
+#include "h5mount/settings.h"
+#include "h5mount/text.h"
+
+#define FIRST_PIECE_SHARE 32 /* it is small, so that `head` reads little */
+#define LEAST_BOX_WIDTH 256
+
+typedef struct {
+    Content content;
+    Array *array;
+    Lines lines;
+    uint64_t element_count, in_first_piece, in_piece;
+    Shape box; /* a unit of measuring; of rank 0 if that is a piece */
+} Delimited;
+
+static void delimited_clear(void *self) {
+    Delimited *text = self;
+    content_clear(self);
+    shared_unref(text->array);
+    lines_clear(&text->lines);
+}
+
+static uint64_t piece_start(const Delimited *text, uint64_t piece) {
+    return piece == 0 ? 0
+                      : MIN(text->in_first_piece + (piece - 1) * text->in_piece, text->element_count);
+}
+
+static uint64_t piece_holding(const Delimited *text, uint64_t position) {
+    return position < text->in_first_piece ? 0
+                                           : 1 + (position - text->in_first_piece) / text->in_piece;
+}
+
+typedef struct {
+    Elements elements;
+    Buffer data, heap;
+} Loaded;
+
+static void loaded_clear(Loaded *loaded) {
+    buffer_clear(&loaded->data);
+    buffer_clear(&loaded->heap);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loaded, loaded_clear)
+
+static bool load_piece(const Delimited *text, uint64_t piece, Loaded *loaded, Error *error) {
+    uint64_t first = piece_start(text, piece);
+    uint64_t count = piece_start(text, piece + 1) - first;
+    uint8_t *data = buffer_reserve(&loaded->data, count * text->array->type->size);
+    if (!array_read_range(text->array, first, count, data, &loaded->heap, error))
+        return false;
+    loaded->elements = (Elements){first, count, data, loaded->heap.data};
+    return true;
+}
+
+static bool render(const Content *content, uint64_t piece, Buffer *out, Error *error) {
+    const Delimited *text = (const Delimited *)content;
+    g_auto(Loaded) loaded = {0};
+    if (!load_piece(text, piece, &loaded, error))
+        return false;
+    if (piece == 0)
+        buffer_put(out, text->lines.header.data, text->lines.header.length);
+    lines_put(&text->lines, loaded.elements, out);
+    return true;
+}
+
+static void measure_run(const Delimited *text, Elements run, Length *lengths) {
+    while (run.count > 0) {
+        Elements part = run;
+        uint64_t piece = piece_holding(text, run.first);
+        part.count = MIN(run.count, piece_start(text, piece + 1) - run.first);
+        lengths[piece] += lines_measure(&text->lines, part);
+        run.first += part.count;
+        run.count -= part.count;
+        run.data += part.count * text->array->type->size;
+    }
+}
+
+static void measure_slab(const Delimited *text, const Slab *slab, Elements run, Length *lengths) {
+    const Shape *shape = &text->array->shape;
+    uint64_t counts[MAX_RANK];
+    uint64_t position[MAX_RANK] = {0};
+    bool joins = true;
+    run.count = 1;
+    for (unsigned axis = slab->rank; axis-- > 0;) {
+        counts[axis] = joins ? slab->axes[axis].count : 1;
+        run.count *= counts[axis];
+        joins &= counts[axis] == shape->dims[axis];
+    }
+    do {
+        run.first = 0;
+        for (unsigned axis = 0; axis < slab->rank; axis++)
+            run.first = run.first * shape->dims[axis] + slab->axes[axis].start + position[axis];
+        measure_run(text, run, lengths);
+        run.data += run.count * text->array->type->size;
+    } while (slab_next_part(position, counts, slab));
+}
+
+static bool measure_box(const Delimited *text, uint64_t unit, Length *lengths, Error *error) {
+    const Array *array = text->array;
+    Shape box = text->box;
+    uint64_t corner[MAX_RANK];
+    for (unsigned axis = box.rank; axis-- > 0;) {
+        uint64_t across = divide_up(array->shape.dims[axis], box.dims[axis]);
+        corner[axis] = unit % across * box.dims[axis];
+        box.dims[axis] = MIN(box.dims[axis], array->shape.dims[axis] - corner[axis]);
+        unit /= across;
+    }
+    Access access;
+    access_whole(&access, array);
+    access.by_grain = true;
+    g_auto(Loaded) loaded = {0};
+    uint8_t *data = buffer_reserve(&loaded.data, text->in_piece * array->type->size);
+    for (uint64_t done = 0, total = shape_elements(&box); done < total;) {
+        done += slab_at(&access.want, &box, done, text->in_piece);
+        for (unsigned axis = 0; axis < box.rank; axis++)
+            access.want.axes[axis].start += corner[axis];
+        loaded.heap.length = 0;
+        if (!array_read_packed(array, &access, data, &loaded.heap, error))
+            return false;
+        measure_slab(text, &access.want, (Elements){.data = data, .heap = loaded.heap.data}, lengths);
+    }
+    return true;
+}
+
+static bool measure(const Content *content, uint64_t unit, Length *lengths, Error *error) {
+    const Delimited *text = (const Delimited *)content;
+    if (unit == 0)
+        lengths[0] += text->lines.header.length;
+    if (text->box.rank > 0)
+        return measure_box(text, unit, lengths, error);
+    g_auto(Loaded) loaded = {0};
+    if (!load_piece(text, unit, &loaded, error))
+        return false;
+    lengths[unit] += lines_measure(&text->lines, loaded.elements);
+    return true;
+}
+
+/* The bytes that a pass in C order must keep in the cache so as to load each grain only once. */
+static uint64_t band_bytes(const Array *array, uint64_t element_bytes) {
+    uint64_t count = 1;
+    for (unsigned axis = 0; axis < array->shape.rank; axis++) {
+        uint64_t length = array->shape.dims[axis];
+        count = saturating_multiply(count, count > 1 ? length : MIN(array->grain[axis], length));
+    }
+    return saturating_multiply(count, element_bytes);
+}
+
+/* Lengths add up in any order, so where C order is costly they are taken as the data lies. */
+static void choose_units(Delimited *text, uint64_t element_bytes) {
+    const Array *array = text->array;
+    text->content.unit_count = text->content.piece_count;
+    if (array->shape.rank < 2 || text->element_count == 0 ||
+        band_bytes(array, element_bytes) <= settings.cache_size / 2)
+        return;
+    Shape *box = &text->box;
+    box->rank = array->shape.rank;
+    for (unsigned axis = 0; axis < box->rank; axis++)
+        box->dims[axis] = MIN(array->grain[axis], array->shape.dims[axis]);
+    /* Narrow boxes would be measured a few values at a time. */
+    uint64_t affordable = settings.cache_size / 4 / settings.cores / element_bytes;
+    uint64_t widening = MIN(LEAST_BOX_WIDTH / box->dims[box->rank - 1], affordable / shape_elements(box));
+    uint64_t room = MAX(widening, MIN(text->in_piece, affordable) / shape_elements(box));
+    text->content.unit_count = 1;
+    for (unsigned axis = box->rank; axis-- > 0;) {
+        uint64_t across = divide_up(array->shape.dims[axis], box->dims[axis]);
+        box->dims[axis] *= CLAMP(room, 1, across);
+        room /= across;
+        text->content.unit_count *= divide_up(array->shape.dims[axis], box->dims[axis]);
+    }
+}
+
+static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
+    static const ContentOps ops = {.render = render, .measure = measure};
+    g_autoptr(Content) content = content_new(sizeof(Delimited), delimited_clear, &ops);
+    Delimited *text = (Delimited *)content;
+    const Lines *lines = &text->lines;
+    text->array = shared_ref(array);
+    if (!lines_init(&text->lines, (Dialect){is_tsv, !settings.no_header, settings.guard_formulas},
+                    array->type, &array->shape, array->origins,
+                    array->is_labelled ? array->origin_rank : 0, error))
+        return NULL;
+    uint64_t element_bytes = array->type->size + array->heap_guess;
+    text->element_count = shape_elements(&array->shape);
+    text->in_piece = MAX(PIECE_BYTES / MAX(lines->element_width, element_bytes), 1);
+    text->in_first_piece = divide_up(text->in_piece, FIRST_PIECE_SHARE);
+    content->piece_count = piece_holding(text, MAX(text->element_count, 1) - 1) + 1;
+    choose_units(text, element_bytes);
+
+    uint64_t width = saturating_add(lines->element_width,
+                                    saturating_multiply(array->heap_floor, lines->heap_width));
+    content->size = saturating_add(lines->header.length, saturating_multiply(text->element_count, width));
+    content->bytes_per_file_byte = lines->heap_width;
+    content->value_bytes = saturating_multiply(text->element_count, element_bytes);
+    content->reads_ahead = true;
+    content->shared.bytes += lines->header.capacity + lines->column_count * sizeof(Column);
+    return g_steal_pointer(&content);
+}
+
+Content *csv_open(const Array *array, Error *error) {
+    return delimited_open(array, false, error);
+}
+
+Content *tsv_open(const Array *array, Error *error) {
+    return delimited_open(array, true, error);
+}

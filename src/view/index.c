@@ -1,0 +1,171 @@
+#include "index.h"
+
+#include "h5mount/cache.h"
+#include "h5mount/settings.h"
+#include "h5mount/workers.h"
+
+#define MAX_PIECES (128 * MIB)
+#define UNITS_WORTH_SHARING 3
+#define POLL_NANOSECONDS 50000000
+#define POLLS_OF_LONG_WAIT 40
+
+static Cache indexes = CACHE_INIT(16 * MIB);
+static Workers measurers = WORKERS_INIT;
+
+typedef struct {
+    Shared shared;
+    Content *content;
+    Index *index;
+} Measuring;
+DEFINE_SHARED(Measuring)
+
+static void index_clear(void *self) {
+    Index *index = self;
+    g_free((void *)index->starts);
+    g_free(index->failure);
+}
+
+static void measuring_clear(void *self) {
+    shared_unref(((Measuring *)self)->content);
+    shared_unref(((Measuring *)self)->index);
+}
+
+static void *index_new(void *context, Error *error) {
+    const Content *content = context;
+    if (content->piece_count > MAX_PIECES)
+        return fail_null(error, EIO, "its text is past the limit of what can be measured; read it "
+                         "with cat or head, or select a part");
+    Length *starts = g_try_new0(Length, content->piece_count + 1);
+    if (!starts)
+        return fail_null(error, ENOMEM, "there is no memory for the index of its text");
+    Index *index = shared_new(sizeof *index, index_clear);
+    index->starts = starts;
+    index->shared.bytes += content->piece_count * sizeof(Length);
+    pthread_mutex_init(&index->lock, NULL);
+    pthread_cond_init(&index->changed, NULL);
+    return index;
+}
+
+Index *index_peek(const Content *content) {
+    g_autoptr(Index) index = cache_peek(&indexes, content->id);
+    return index && index->is_complete ? g_steal_pointer(&index) : NULL;
+}
+
+void index_publish(const Content *content, const uint64_t *starts) {
+    Error ignored;
+    g_autoptr(Index) index = index_new((void *)content, &ignored);
+    if (!index)
+        return;
+    for (uint64_t i = 0; i <= content->piece_count; i++)
+        index->starts[i] = starts[i];
+    index->is_complete = true;
+    cache_put(&indexes, content->id, index);
+}
+
+unsigned content_progress(const Content *content) {
+    g_autoptr(Index) index = cache_peek(&indexes, content->id);
+    if (!index || index->is_complete)
+        return index || content->piece_count == 0 ? 100 : 0;
+    LOCKED(&index->lock);
+    return (unsigned)(100 * index->units_done / content->unit_count);
+}
+
+static bool measure_unit(const Content *content, uint64_t unit, Length *lengths, Error *error) {
+    if (content->ops->measure)
+        return content->ops->measure(content, unit, lengths, error);
+    g_autoptr(Piece) piece = piece_get(content, unit, error);
+    if (piece)
+        lengths[unit] = piece->bytes.length;
+    return piece;
+}
+
+static bool has_work(const Index *index, const Content *content) {
+    return index->waiters > 0 && !index->failure && index->next_unit < content->unit_count;
+}
+
+/* Called, and returns, with the lock held. */
+static void do_next_unit(Index *index, const Content *content) {
+    uint64_t unit = index->next_unit++;
+    Error error;
+    pthread_mutex_unlock(&index->lock);
+    bool done = measure_unit(content, unit, index->starts + 1, &error);
+    pthread_mutex_lock(&index->lock);
+    if (!done && !index->failure)
+        index->failure = g_memdup2(&error, sizeof error);
+    if (done && ++index->units_done == content->unit_count) {
+        for (uint64_t i = 0; i < content->piece_count; i++)
+            index->starts[i + 1] += index->starts[i];
+        index->is_complete = true;
+    }
+    if (index->failure || index->is_complete)
+        pthread_cond_broadcast(&index->changed);
+}
+
+static uint64_t thread_count(void) {
+    return 2 * settings.cores; /* half of them are waiting for readers */
+}
+
+/* After each unit it goes to the back of the queue, so that long measures take turns. */
+static void work(void *self, uint64_t unused G_GNUC_UNUSED) {
+    Measuring *measuring = self;
+    Index *index = measuring->index;
+    LOCKED(&index->lock);
+    if (has_work(index, measuring->content))
+        do_next_unit(index, measuring->content);
+    if (has_work(index, measuring->content))
+        workers_add(&measurers, thread_count(), work, measuring, 0);
+    else
+        index->jobs--;
+}
+
+static void start_jobs(Index *index, Content *content) {
+    g_autoptr(Measuring) measuring = shared_new(sizeof *measuring, measuring_clear);
+    measuring->content = shared_ref(content);
+    measuring->index = shared_ref(index);
+    for (; index->jobs < thread_count(); index->jobs++)
+        workers_add(&measurers, thread_count(), work, measuring, 0);
+}
+
+static void wait_a_moment(Index *index) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += POLL_NANOSECONDS;
+    until.tv_sec += until.tv_nsec / 1000000000;
+    until.tv_nsec %= 1000000000;
+    pthread_cond_timedwait(&index->changed, &index->lock, &until);
+}
+
+static bool await(Index *index, Content *content, const Waiter *waiter, Error *error) {
+    LOCKED(&index->lock);
+    index->waiters++;
+    if (content->unit_count >= UNITS_WORTH_SHARING && has_work(index, content))
+        start_jobs(index, content);
+    while (content->unit_count < UNITS_WORTH_SHARING && has_work(index, content))
+        do_next_unit(index, content);
+    for (unsigned polls = 0; !index->is_complete && !index->failure; polls++) {
+        if (polls > 0 && waiter->has_given_up(waiter))
+            break;
+        if (polls == POLLS_OF_LONG_WAIT && waiter->on_long_wait)
+            waiter->on_long_wait(waiter);
+        wait_a_moment(index);
+    }
+    index->waiters--;
+    if (index->failure)
+        *error = *index->failure;
+    else if (!index->is_complete)
+        error_set(error, CAUSE_TRANSIENT, EINTR, "interrupted");
+    return index->is_complete;
+}
+
+Index *index_get(Content *content, const Waiter *waiter, Error *error) {
+    g_autoptr(Index) index = cache_get(&indexes, content->id, index_new, content, error);
+    if (!index || index->is_complete)
+        return g_steal_pointer(&index);
+    bool done = await(index, content, waiter, error);
+    /* It may have been evicted meanwhile. */
+    if (done || error->code == EINTR)
+        cache_put(&indexes, content->id, index);
+    else
+        cache_drop(&indexes, content->id);
+    return done ? g_steal_pointer(&index) : NULL;
+}

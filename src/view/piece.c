@@ -1,0 +1,37 @@
+#include "content.h"
+#include "h5mount/cache.h"
+
+static Cache pieces = CACHE_INIT(24 * MIB);
+
+typedef struct {
+    const Content *content;
+    uint64_t number;
+} Wanted;
+
+static void piece_clear(void *self) {
+    buffer_clear(&((Piece *)self)->bytes);
+}
+
+static void *render(void *context, Error *error) {
+    const Wanted *wanted = context;
+    g_autoptr(Piece) piece = shared_new(sizeof *piece, piece_clear);
+    if (!wanted->content->ops->render(wanted->content, wanted->number, &piece->bytes, error))
+        return NULL;
+    piece->shared.bytes += piece->bytes.capacity;
+    return g_steal_pointer(&piece);
+}
+
+Piece *piece_get(const Content *content, uint64_t number, Error *error) {
+    return cache_get(&pieces, key_with_number(content->id, number), render,
+                     &(Wanted){content, number}, error);
+}
+
+void piece_prepare(const Content *content, uint64_t number) {
+    Error ignored;
+    if (!cache_is_loading(&pieces, key_with_number(content->id, number)))
+        shared_unref(piece_get(content, number, &ignored));
+}
+
+void piece_drop(const Content *content, uint64_t number) {
+    cache_drop(&pieces, key_with_number(content->id, number));
+}

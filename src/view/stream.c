@@ -1,0 +1,202 @@
+/* An open file: finds the bytes at an offset, and keeps the next ones coming. */
+#include "h5mount/settings.h"
+#include "h5mount/workers.h"
+#include "index.h"
+
+#include <string.h>
+
+#define PIECES_AHEAD_PER_CORE 4
+#define MOST_PIECES_AHEAD 16 /* for all streams together; they must fit the cache of pieces */
+#define CACHE_SHARE_AHEAD 8
+#define REORDERING 2 /* the kernel sends reads side by side, so they arrive this far out of turn */
+#define RECENT_MICROSECONDS 200000
+
+struct Stream {
+    Shared shared;
+    Content *content;
+    Index *index;
+    /* Without an index: the starts of the pieces seen so far, and the end of the last. */
+    pthread_mutex_t frontier_lock;
+    GArray *starts;
+
+    pthread_mutex_t lock;
+    uint64_t piece, run, queued_to;
+    int64_t moved_at;
+    bool is_closed;
+};
+
+static Workers readers_ahead = WORKERS_INIT;
+
+static void stream_clear(void *self) {
+    Stream *stream = self;
+    shared_unref(stream->content);
+    shared_unref(stream->index);
+    if (stream->starts)
+        g_array_unref(stream->starts);
+}
+
+Stream *stream_open(Content *content, bool measures, const Waiter *waiter, Error *error) {
+    if (content->fault)
+        return fail_null(error, EIO, "%s", content->fault);
+    g_autoptr(Stream) stream = shared_new(sizeof *stream, stream_clear);
+    stream->content = shared_ref(content);
+    pthread_mutex_init(&stream->lock, NULL);
+    pthread_mutex_init(&stream->frontier_lock, NULL);
+    if (content->piece_count == 0)
+        return g_steal_pointer(&stream);
+    stream->index = measures ? index_get(content, waiter, error) : index_peek(content);
+    if (!stream->index && measures)
+        return NULL;
+    if (!stream->index)
+        stream->starts = g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), 1);
+    return g_steal_pointer(&stream);
+}
+
+void stream_close(Stream *stream) {
+    pthread_mutex_lock(&stream->lock);
+    stream->is_closed = true;
+    pthread_mutex_unlock(&stream->lock);
+    shared_unref(stream);
+}
+
+static bool still_wants(Stream *stream, uint64_t piece) {
+    LOCKED(&stream->lock);
+    return !stream->is_closed && piece > stream->piece && piece <= stream->queued_to;
+}
+
+/* A failure is left for the read that comes to it. */
+static void prepare(void *self, uint64_t piece) {
+    Stream *stream = self;
+    const Content *content = stream->content;
+    Error ignored;
+    if (!still_wants(stream, piece))
+        return;
+    if (content->piece_count > 0)
+        piece_prepare(content, piece);
+    else
+        content->ops->copy(content, piece * PIECE_BYTES,
+                           MIN(PIECE_BYTES, content->size - piece * PIECE_BYTES), NULL, &ignored);
+}
+
+/* How many streams have moved on lately, this one among them. */
+static uint64_t count_busy(Stream *stream) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static int64_t period;
+    static uint64_t in_period, in_last_period;
+    int64_t now = g_get_monotonic_time() / RECENT_MICROSECONDS;
+    LOCKED(&lock);
+    if (now != period) {
+        in_last_period = now == period + 1 ? in_period : 0;
+        in_period = 0;
+        period = now;
+    }
+    in_period += stream->moved_at != now;
+    stream->moved_at = now;
+    return MAX(MAX(in_period, in_last_period), 1);
+}
+
+/* The lead grows with the length of a sequential run, so a short or random read causes none. */
+static void move_to(Stream *stream, uint64_t piece) {
+    const Content *content = stream->content;
+    LOCKED(&stream->lock);
+    if (!content->reads_ahead || (piece <= stream->piece && piece + REORDERING >= stream->piece))
+        return;
+    bool is_sequential = piece > stream->piece && piece <= stream->piece + REORDERING;
+    for (uint64_t passed = stream->piece; is_sequential && passed < piece; passed++)
+        if (passed > 0 && content->piece_count > 0)
+            piece_drop(content, passed - 1);
+    stream->run = is_sequential ? stream->run + 1 : 0;
+    stream->piece = piece;
+    stream->queued_to = is_sequential ? MAX(stream->queued_to, piece) : piece;
+
+    uint64_t most = MIN(MIN(PIECES_AHEAD_PER_CORE * settings.cores, MOST_PIECES_AHEAD / count_busy(stream)),
+                        settings.cache_size / CACHE_SHARE_AHEAD / PIECE_BYTES);
+    uint64_t end = content->piece_count ? content->piece_count : divide_up(content->size, PIECE_BYTES);
+    uint64_t last = MIN(piece + MIN(2 * stream->run, MAX(most, 1)), end - 1);
+    while (stream->queued_to < last)
+        workers_add(&readers_ahead, 2 * settings.cores, prepare, stream, ++stream->queued_to);
+}
+
+void slices_clear(Slices *slices) {
+    for (; slices->count > 0; slices->count--)
+        shared_unref(slices->owners[slices->count - 1]);
+}
+
+static uint8_t *slices_start_own(Slices *slices, size_t length) {
+    Shared *owner = g_malloc(sizeof *owner + length);
+    *owner = (Shared){.references = 1};
+    *slices = (Slices){1, {{owner + 1, length}}, {owner}};
+    return (uint8_t *)(owner + 1);
+}
+
+static void slices_add(Slices *slices, const Piece *piece, size_t offset, size_t length) {
+    if (slices->count == MAX_SLICES) {
+        g_auto(Slices) old = *slices;
+        size_t total = 0;
+        for (size_t i = 0; i < old.count; i++)
+            total += old.parts[i].iov_len;
+        uint8_t *at = slices_start_own(slices, total);
+        for (size_t i = 0; i < old.count; i++)
+            at = mempcpy(at, old.parts[i].iov_base, old.parts[i].iov_len);
+    }
+    slices->parts[slices->count] = (struct iovec){piece->bytes.data + offset, length};
+    slices->owners[slices->count++] = shared_ref(piece);
+}
+
+static uint64_t start_of(const Stream *stream, uint64_t piece) {
+    return stream->index ? stream->index->starts[piece] : g_array_index(stream->starts, uint64_t, piece);
+}
+
+/* The last piece known to start at or before the offset. */
+static uint64_t find_piece(const Stream *stream, uint64_t offset) {
+    uint64_t low = 0;
+    uint64_t high = stream->index ? stream->content->piece_count + 1 : stream->starts->len;
+    while (high - low > 1) {
+        uint64_t middle = low + (high - low) / 2;
+        if (start_of(stream, middle) <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool read_pieces(Stream *stream, uint64_t offset, uint64_t end, Slices *slices,
+                        Error *error) {
+    const Content *content = stream->content;
+    for (uint64_t number = find_piece(stream, offset); number < content->piece_count && offset < end;
+         number++) {
+        move_to(stream, number);
+        g_autoptr(Piece) piece = piece_get(content, number, error);
+        if (!piece)
+            return false;
+        uint64_t start = start_of(stream, number);
+        uint64_t stop = start + piece->bytes.length;
+        if (!stream->index && number + 1 == stream->starts->len) {
+            g_array_append_val(stream->starts, stop);
+            if (number + 1 == content->piece_count)
+                index_publish(content, &g_array_index(stream->starts, uint64_t, 0));
+        }
+        if (stop != start_of(stream, number + 1))
+            return fail_as(error, CAUSE_TRANSIENT, ESTALE, "the data has changed since it was measured");
+        if (stop > offset)
+            slices_add(slices, piece, offset - start, MIN(stop, end) - offset);
+        offset = MAX(offset, stop);
+    }
+    return true;
+}
+
+bool stream_read(Stream *stream, uint64_t offset, size_t length, Slices *slices, Error *error) {
+    const Content *content = stream->content;
+    if (stream->index)
+        return read_pieces(stream, offset, offset + length, slices, error);
+    if (stream->starts) {
+        LOCKED(&stream->frontier_lock);
+        return read_pieces(stream, offset, offset + length, slices, error);
+    }
+    if (offset >= content->size)
+        return true;
+    length = MIN(length, content->size - offset);
+    move_to(stream, offset / PIECE_BYTES);
+    return content->ops->copy(content, offset, length, slices_start_own(slices, length), error);
+}

@@ -1,0 +1,92 @@
+#include "content.h"
+
+#include <string.h>
+
+#define FAULTY_SIZE 1 /* tar would not even open an empty file, and so miss the error */
+
+static const struct {
+    const char *name, *suffix;
+    Opener *open;
+    bool is_text;
+} views[VIEW_COUNT] = {
+    [VIEW_CSV] = {"csv", ".csv", csv_open, true},
+    [VIEW_RAW] = {"raw", ".raw", raw_open, false},
+    [VIEW_TSV] = {"tsv", ".tsv", tsv_open, true},
+    [VIEW_NPY] = {"npy", ".npy", npy_open, false},
+    [VIEW_META] = {"meta", ".meta.json", NULL, false},
+    [VIEW_BARE] = {"bare", "", raw_open, false},
+};
+
+const char *view_name(ViewKind view) {
+    return views[view].name;
+}
+
+const char *view_suffix(ViewKind view) {
+    return views[view].suffix;
+}
+
+void *content_new(size_t size, void (*clear)(void *self), const ContentOps *ops) {
+    Content *content = shared_new(size, clear);
+    content->ops = ops;
+    return content;
+}
+
+void content_clear(void *self) {
+    Content *content = self;
+    source_set_clear(&content->sources);
+    g_free(content->fault);
+}
+
+void content_set_whole(Content *content, uint64_t bound, uint64_t bytes_per_file_byte) {
+    content->size = bound;
+    content->bytes_per_file_byte = bytes_per_file_byte;
+    content->piece_count = content->unit_count = 1;
+}
+
+/* `shape` gets that of the array, which under a SWMR writer the files' versions do not settle. */
+static Content *open_view(const Object *object, ViewKind view, const char *steps,
+                          SourceSet *sources, Key *shape, Error *error) {
+    bool is_group = object->description.kind == OBJECT_GROUP;
+    if (view == VIEW_META && !steps)
+        return meta_open(object, NULL, sources, error);
+    if (object->description.kind == OBJECT_DATATYPE || (is_group && !views[view].is_text))
+        return fail_null(error, ENOENT, "it has no %s view", views[view].name);
+    g_autoptr(Array) array =
+        (is_group ? array_of_table : array_of_dataset)(object, steps, sources, error);
+    if (!array)
+        return NULL;
+    if (array->is_text_only && !views[view].is_text)
+        return fail_null(error, ENOENT, "@index and @decoded are for the csv and tsv views");
+    *shape = key_with_bytes(*shape, array->shape.dims, array->shape.rank * sizeof(uint64_t));
+    Content *content =
+        view == VIEW_META ? meta_open(object, array, sources, error) : views[view].open(array, error);
+    if (content) {
+        content->shared.bytes += array->shared.bytes;
+        content->is_resident = view != VIEW_META && (array->is_resident || shape_elements(&array->shape) == 0);
+    }
+    return content;
+}
+
+Content *content_of_object(const Object *object, ViewKind view, const char *steps, Error *error) {
+    g_auto(SourceSet) sources = {0};
+    Key details = key_with_number(key_with_text((Key){0}, steps ? steps : ""), view);
+    source_set_add(&sources, object->file);
+    Content *content = open_view(object, view, steps, &sources, &details, error);
+    if (!content && (error->code == ENOENT || error->cause == CAUSE_TRANSIENT))
+        return NULL;
+    if (!content) {
+        content = content_new(sizeof *content, content_clear, NULL);
+        content->fault = g_strdup(error->text);
+        content->size = FAULTY_SIZE;
+        details = key_with_text(details, content->fault);
+    }
+    content->subject = key_with_key(object_key(object->file, object->description.address),
+                                    source_set_finish(&sources));
+    content->id = key_with_key(content->subject, details);
+    uint64_t from_files = saturating_multiply(content->bytes_per_file_byte, source_set_bytes(&sources));
+    content->size = MIN(saturating_add(content->size, from_files), INT64_MAX);
+    content->shared.bytes += sources.files->len * sizeof(void *);
+    content->sources = sources;
+    sources = (SourceSet){0};
+    return content;
+}
