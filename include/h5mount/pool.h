@@ -29,6 +29,8 @@ typedef struct {
     bool is_mapped;
 } Memory;
 
+/* Tunes the allocator for blocks and pieces. Call it before any thread starts. */
+void memory_start(void);
 void memory_allocate(Memory *memory, size_t length);
 void memory_clear(Memory *memory);
 
@@ -36,4 +38,5 @@ void memory_clear(Memory *memory);
 bool pool_read(const SourceFile *file, Request *request, Memory *elements, Buffer *heap,
                Error *error);
 
-#define fail_on_reply(error) fail(error, EIO, "the file is damaged: a reader's reply makes no sense")
+#define fail_on_reply(error)                                                                       \
+    fail(error, EIO, "the file is damaged: a reader's reply makes no sense")

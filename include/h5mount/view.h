@@ -30,13 +30,13 @@ typedef struct {
     Key id;
     Key subject; /* the same for all views of the same data */
     SourceSet sources;
-    char *fault;          /* why it cannot be read, or NULL */
-    uint64_t size;        /* an upper bound, if it has pieces */
+    char *fault;                  /* why it cannot be read, or NULL */
+    uint64_t size;                /* an upper bound, if it has pieces */
     uint64_t bytes_per_file_byte; /* the part of that bound which only the files' sizes give */
-    uint64_t piece_count; /* text is made in pieces, whose lengths have to be measured */
-    uint64_t unit_count;  /* that is done in this many independent steps */
-    uint64_t value_bytes; /* what they have to read */
-    bool is_resident;     /* they need not wait for anything */
+    uint64_t piece_count;         /* text is made in pieces, whose lengths have to be measured */
+    uint64_t unit_count;          /* that is done in this many independent steps */
+    uint64_t value_bytes;         /* what they have to read */
+    bool is_resident;             /* they need not wait for anything */
     bool reads_ahead;
 } Content;
 DEFINE_SHARED(Content)
@@ -51,7 +51,7 @@ typedef struct Waiter Waiter;
 struct Waiter {
     bool (*has_given_up)(const Waiter *waiter);
     void (*on_long_wait)(const Waiter *waiter); /* called once; may be NULL */
-    const void *context;
+    const void *context, *about;                /* for each of the two */
 };
 
 /* How much measuring a question about the size is worth. */
@@ -68,6 +68,8 @@ DEFINE_SHARED(Stream)
 
 /* With `measures` false the caller must not rely on a size. */
 Stream *stream_open(Content *content, bool measures, const Waiter *waiter, Error *error);
+/* NOT_SET if it has not been measured. */
+uint64_t stream_size(const Stream *stream);
 /* Ends the read-ahead, and drops the caller's reference. */
 void stream_close(Stream *stream);
 

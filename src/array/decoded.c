@@ -35,7 +35,8 @@ static long double value_of(const NumberFormat *format, const uint8_t *value) {
 }
 
 static Attribute *attribute_named(Reading *reading, const char *name) {
-    Attribute *attribute = reading->failed ? NULL : attribute_get(reading->dataset, name, reading->error);
+    Attribute *attribute =
+        reading->failed ? NULL : attribute_get(reading->dataset, name, reading->error);
     reading->failed |= !attribute && reading->error->code != ENODATA;
     return attribute;
 }
@@ -145,7 +146,8 @@ static void read_scaling(Reading *reading) {
 }
 
 static bool is_missing(const Rules *rules, long double value) {
-    bool missing = isnan(value) ? rules->nan_is_missing : value < rules->least || value > rules->most;
+    bool missing =
+        isnan(value) ? rules->nan_is_missing : value < rules->least || value > rules->most;
     for (size_t i = 0; i < rules->missing_count; i++)
         missing |= value == rules->missing[i];
     return missing;
@@ -160,7 +162,8 @@ static void decode_numbers(const void *context, const Type *from, const uint8_t 
         if (!rules->is_scaled)
             memcpy(out, in, from->size);
         else if (rules->is_single)
-            memcpy(out, &(float){(float)value * (float)rules->scale + (float)rules->offset}, sizeof(float));
+            memcpy(out, &(float){(float)value * (float)rules->scale + (float)rules->offset},
+                   sizeof(float));
         else
             memcpy(out, &(double){(double)value * rules->scale + rules->offset}, sizeof(double));
     }

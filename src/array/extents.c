@@ -164,7 +164,8 @@ static bool read_sieved(Reading *reading, unsigned axis, uint64_t start, uint8_t
 static bool read_box(Reading *reading, unsigned axis, uint64_t start, uint8_t *out) {
     if (reading->spans[axis] == reading->useful[axis])
         return read_bytes(reading, start, reading->spans[axis], out);
-    if (reading->is_dense[axis] && reading->counts[axis] > 1 && reading->strides[axis] <= SIEVE_BYTES)
+    if (reading->is_dense[axis] && reading->counts[axis] > 1 &&
+        reading->strides[axis] <= SIEVE_BYTES)
         return read_sieved(reading, axis, start, out);
     for (uint64_t i = 0; i < reading->counts[axis]; i++)
         if (!read_box(reading, axis + 1, start + i * reading->strides[axis],

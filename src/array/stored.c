@@ -88,7 +88,8 @@ Array *stored_new(const Object *dataset, const Object *typed, const Buffer *enco
     const Description *description = &dataset->description;
     const Type *type = typed->description.type;
     if (description->is_null)
-        return array_new(sizeof(Array), array_clear, type_unfold(type, &(Shape){0}), &(Shape){1, {0}});
+        return array_new(sizeof(Array), array_clear, type_unfold(type, &(Shape){0}),
+                         &(Shape){1, {0}});
     g_autoptr(Array) array = array_new(sizeof(Stored), stored_clear, type, &description->shape);
     Stored *stored = (Stored *)array;
     array->shared.bytes += dataset->shared.bytes;

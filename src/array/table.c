@@ -31,7 +31,8 @@ static bool read_table(const Array *array, const Access *access, Error *error) {
         inner.out = access->out ? access->out + member->offset : NULL;
         size_t stride = member->type->size;
         for (unsigned axis = 1; axis < column->shape.rank; axis++)
-            access_append_axis(&inner, column->shape.dims[axis], stride /= column->shape.dims[axis]);
+            access_append_axis(&inner, column->shape.dims[axis],
+                               stride /= column->shape.dims[axis]);
         if (!column->read(column, &inner, error))
             return fail_within(error, "column %s", member->name);
     }
@@ -127,7 +128,8 @@ static Array *join(const GArray *candidates, bool decoded, SourceSet *sources, E
         }
         g_ptr_array_add(columns, column);
         type_append_member(type, candidate->name,
-                           column->shape.rank > 1 ? candidate->dataset->description.type : column->type);
+                           column->shape.rank > 1 ? candidate->dataset->description.type
+                                                  : column->type);
     }
     if (!type_finish(type, error))
         return NULL;

@@ -72,7 +72,8 @@ static uint64_t band_bytes(const Plan *plan, unsigned place) {
     uint64_t bytes = plan->storage->element_bytes;
     for (unsigned i = 0; i < plan->rank; i++) {
         Cut cut = plan->cuts[plan->order[i]];
-        bytes = saturating_multiply(bytes, i <= place ? most_in_block(cut, cut.kept) : cut.kept.count);
+        bytes =
+            saturating_multiply(bytes, i <= place ? most_in_block(cut, cut.kept) : cut.kept.count);
     }
     return bytes;
 }

@@ -128,7 +128,8 @@ static void pair_axes(Part *part) {
             other++;
         part->partner[axis] = (int8_t)(length == 1 ? -1 : (int)other);
         if (length != 1)
-            part->is_paired &= other < part->source.rank && part->source.combs[other++].length == length;
+            part->is_paired &=
+                other < part->source.rank && part->source.combs[other++].length == length;
     }
 }
 
@@ -199,8 +200,8 @@ static Outcome add_part(Opening *opening, Virtual *virtual, const Mapping *mappi
     if (in_series) {
         Pattern pattern = mapping->target.patterns[endless];
         uint64_t start = saturating_add(pattern.start, saturating_multiply(number, pattern.stride));
-        part.target.combs[endless] =
-            (Comb){MIN(start, MAX_ELEMENTS), UNLIMITED, UNLIMITED, MIN(pattern.block, MAX_ELEMENTS)};
+        part.target.combs[endless] = (Comb){MIN(start, MAX_ELEMENTS), UNLIMITED, UNLIMITED,
+                                            MIN(pattern.block, MAX_ELEMENTS)};
     }
     bool is_absent = false;
     if (!count_mappings(opening, 1))
@@ -209,17 +210,19 @@ static Outcome add_part(Opening *opening, Virtual *virtual, const Mapping *mappi
     if (in_series && is_absent)
         return SERIES_ENDED;
     bool fits = found && fit_source(virtual, &mapping->source, &part, error);
-    if (!fits && (!opening->missing_is_fill || error->cause == CAUSE_TRANSIENT ||
-                  error->code == UNSOUND)) {
+    if (!fits &&
+        (!opening->missing_is_fill || error->cause == CAUSE_TRANSIENT || error->code == UNSOUND)) {
         error_prefix(error, "virtual source %s", part.name);
         return FAILED;
     }
     if (in_series && !found && !strstr(mapping->file, "%b"))
         return SERIES_ENDED; /* the one file would fail for every number */
-    if (endless >= 0 && !grow_to_hold(virtual, (unsigned)endless, part.target.combs[endless], error))
+    if (endless >= 0 &&
+        !grow_to_hold(virtual, (unsigned)endless, part.target.combs[endless], error))
         return FAILED;
     if ((fits || part.is_short) && picks_count(&part.target) > 0) {
-        opening->bytes += PART_BYTES + (part.target.run_count + part.source.run_count) * sizeof(Run);
+        opening->bytes +=
+            PART_BYTES + (part.target.run_count + part.source.run_count) * sizeof(Run);
         g_array_append_val(virtual->parts, part);
         part = (Part){0};
     }

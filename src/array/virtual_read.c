@@ -20,7 +20,8 @@ static size_t next_part(const Virtual *virtual, size_t index, const Slab *slab) 
         bool in_part = true;
         for (unsigned axis = 0; axis < virtual->rank; axis++) {
             in_group &= meets(slab->axes[axis], group[axis]);
-            in_part &= meets(slab->axes[axis], bounds_of(part_at(virtual, index)->target.combs[axis]));
+            in_part &=
+                meets(slab->axes[axis], bounds_of(part_at(virtual, index)->target.combs[axis]));
         }
         if (in_part)
             return index;

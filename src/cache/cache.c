@@ -44,8 +44,8 @@ static void evict(Cache *cache, Entry *entry) {
 /* A value larger than the budget is charged less, so that it stays while it is in use. */
 static void admit(Cache *cache, Entry *entry) {
     uint64_t bytes = entry->value ? entry->value->bytes : sizeof(Error);
-    entry->charge = bytes + ENTRY_OVERHEAD > cache->budget ? cache->budget / 4 * 3
-                                                           : bytes + ENTRY_OVERHEAD;
+    entry->charge =
+        bytes + ENTRY_OVERHEAD > cache->budget ? cache->budget / 4 * 3 : bytes + ENTRY_OVERHEAD;
     while (cache->used + entry->charge > cache->budget && cache->by_age.head)
         evict(cache, cache->by_age.head->data);
     cache->used += entry->charge;

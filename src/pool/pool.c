@@ -124,10 +124,10 @@ static bool run(Exchange *exchange, const SourceFile *file, Error *error) {
         slot_return(process);
         if (done)
             return true;
-        bool again = error->cause == CAUSE_NEEDS_FILE
-                         ? add_needed_file(exchange, error)
-                         : error->cause == CAUSE_TRANSIENT && error->code == EIO &&
-                               ++attempts < ATTEMPTS;
+        bool again =
+            error->cause == CAUSE_NEEDS_FILE
+                ? add_needed_file(exchange, error)
+                : error->cause == CAUSE_TRANSIENT && error->code == EIO && ++attempts < ATTEMPTS;
         if (!again)
             return false;
     }

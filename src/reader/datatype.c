@@ -142,7 +142,8 @@ static Type *import_at_depth(hid_t id, unsigned depth, Error *error) {
         return NULL;
     }
     if (depth > MAX_TYPE_DEPTH)
-        return fail_null(error, EIO, "the datatype nests deeper than the limit of %d", MAX_TYPE_DEPTH);
+        return fail_null(error, EIO, "the datatype nests deeper than the limit of %d",
+                         MAX_TYPE_DEPTH);
     g_autoptr(Type) type = type_new(TYPE_OPAQUE, H5Tget_size(id));
     bool sound = import_parts(id, type, depth, error) && type_finish(type, error);
     return sound ? g_steal_pointer(&type) : NULL;

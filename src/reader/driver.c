@@ -64,8 +64,8 @@ static H5FD_t *open_numbered(size_t index) {
     return &file->public;
 }
 
-static H5FD_t *open_file(const char *name, unsigned flags G_GNUC_UNUSED,
-                         hid_t access G_GNUC_UNUSED, haddr_t max_address G_GNUC_UNUSED) {
+static H5FD_t *open_file(const char *name, unsigned flags G_GNUC_UNUSED, hid_t access G_GNUC_UNUSED,
+                         haddr_t max_address G_GNUC_UNUSED) {
     if (opening_first)
         return open_numbered(0);
     if (!others_allowed)

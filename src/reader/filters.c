@@ -15,7 +15,8 @@ uint64_t filters_room_for(uint64_t chunk_bytes) {
 
 static size_t run(unsigned id, size_t parameter_count, const unsigned *parameters, size_t length,
                   size_t *allocated, void **data) {
-    Decoding decoding = {parameters, parameter_count, *data, length, .capacity = filters_room_for(expected_bytes)};
+    Decoding decoding = {parameters, parameter_count, *data, length,
+                         .capacity = filters_room_for(expected_bytes)};
     decoding.out = H5allocate_memory(decoding.capacity, false);
     Error error;
     if (!decoding.out)

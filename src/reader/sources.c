@@ -51,8 +51,7 @@ static bool import_boxes(hid_t space, Region *region) {
     for (size_t box = 0; box < region->box_count; box++)
         for (unsigned axis = 0; axis < rank; axis++) {
             const hsize_t *first = corners + 2 * box * rank + axis;
-            region->patterns[box * rank + axis] =
-                (Pattern){*first, 1, 1, first[rank] - *first + 1};
+            region->patterns[box * rank + axis] = (Pattern){*first, 1, 1, first[rank] - *first + 1};
         }
     return true;
 }
@@ -88,7 +87,8 @@ static bool describe_mappings(const Dataset *dataset, Description *description, 
     size_t length = 0;
     if (H5Pget_virtual_count(creation, &count) < 0 ||
         H5Tencode(dataset->type_id, NULL, &length) < 0 ||
-        H5Tencode(dataset->type_id, buffer_reserve(&description->encoded_type, length), &length) < 0)
+        H5Tencode(dataset->type_id, buffer_reserve(&description->encoded_type, length), &length) <
+            0)
         return library_fail(error, UNREADABLE_MAPPING);
     description->encoded_type.length = length;
     description->mappings = g_new0(Mapping, count);

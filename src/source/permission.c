@@ -24,8 +24,8 @@ static bool opens_as(const char *path, const Caller *caller) {
     setfsgid(caller->gid);
     setfsuid(caller->uid);
     /* They report no failure, but give the value before the call. */
-    bool became = (gid_t)setfsgid(caller->gid) == caller->gid &&
-                  (uid_t)setfsuid(caller->uid) == caller->uid;
+    bool became =
+        (gid_t)setfsgid(caller->gid) == caller->gid && (uid_t)setfsuid(caller->uid) == caller->uid;
     g_auto(Descriptor) fd = became ? path_open(path, O_RDONLY) : -1;
     setfsuid(geteuid());
     setfsgid(getegid());

@@ -8,7 +8,8 @@ bool text_put_attribute(const Values *values, size_t most, Buffer *out, Error *e
     Shape shape = values->shape;
     const Type *type = type_unfold(values->type, &shape);
     if (!type)
-        return fail(error, EIO, "its axes and those of its type are past the limit of %d", MAX_RANK);
+        return fail(error, EIO, "its axes and those of its type are past the limit of %d",
+                    MAX_RANK);
     uint64_t count = values->is_null ? 0 : shape_elements(&shape);
     if (count == 1 && (type->class == TYPE_STRING || type->class == TYPE_VARSTRING)) {
         size_t length = 0;

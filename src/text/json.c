@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define ESCAPE_WIDTH 6 /* \u0001 */
+#define ESCAPE_WIDTH 6    /* \u0001 */
 #define WRAPPING_WIDTH 11 /* {"hex":""} and a comma */
 
 /* GLib takes a NUL for a fault, but it is a character like any other. */
@@ -124,7 +124,8 @@ void json_put_values(const Values *values, Buffer *out) {
         buffer_put_text(out, "[]");
     else
         put_list(values->type, values->shape.dims, values->shape.rank,
-                 values->data.data ? values->data.data : (const uint8_t *)"", values->heap.data, out);
+                 values->data.data ? values->data.data : (const uint8_t *)"", values->heap.data,
+                 out);
 }
 
 /* For one byte of the value, wherever that is stored. */

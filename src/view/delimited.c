@@ -22,8 +22,9 @@ static void delimited_clear(void *self) {
 }
 
 static uint64_t piece_start(const Delimited *text, uint64_t piece) {
-    return piece == 0 ? 0
-                      : MIN(text->in_first_piece + (piece - 1) * text->in_piece, text->element_count);
+    return piece == 0
+               ? 0
+               : MIN(text->in_first_piece + (piece - 1) * text->in_piece, text->element_count);
 }
 
 static uint64_t piece_holding(const Delimited *text, uint64_t position) {
@@ -117,7 +118,8 @@ static bool measure_box(const Delimited *text, uint64_t unit, Length *lengths, E
         loaded.heap.length = 0;
         if (!array_read_packed(array, &access, data, &loaded.heap, error))
             return false;
-        measure_slab(text, &access.want, (Elements){.data = data, .heap = loaded.heap.data}, lengths);
+        measure_slab(text, &access.want, (Elements){.data = data, .heap = loaded.heap.data},
+                     lengths);
     }
     return true;
 }
@@ -158,7 +160,8 @@ static void choose_units(Delimited *text, uint64_t element_bytes) {
         box->dims[axis] = MIN(array->grain[axis], array->shape.dims[axis]);
     /* Narrow boxes would be measured a few values at a time. */
     uint64_t affordable = settings.cache_size / 4 / settings.cores / element_bytes;
-    uint64_t widening = MIN(LEAST_BOX_WIDTH / box->dims[box->rank - 1], affordable / shape_elements(box));
+    uint64_t widening =
+        MIN(LEAST_BOX_WIDTH / box->dims[box->rank - 1], affordable / shape_elements(box));
     uint64_t room = MAX(widening, MIN(text->in_piece, affordable) / shape_elements(box));
     text->content.unit_count = 1;
     for (unsigned axis = box->rank; axis-- > 0;) {
@@ -188,7 +191,8 @@ static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
 
     uint64_t width = saturating_add(lines->element_width,
                                     saturating_multiply(array->heap_floor, lines->heap_width));
-    content->size = saturating_add(lines->header.length, saturating_multiply(text->element_count, width));
+    content->size =
+        saturating_add(lines->header.length, saturating_multiply(text->element_count, width));
     content->bytes_per_file_byte = lines->heap_width;
     content->value_bytes = saturating_multiply(text->element_count, element_bytes);
     content->reads_ahead = true;

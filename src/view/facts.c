@@ -36,7 +36,8 @@ bool dataset_put_fact(const Object *object, const char *steps, const char *name,
     int fact = 0;
     while (dataset_facts[fact] && strcmp(name, dataset_facts[fact]) != 0)
         fact++;
-    if (!dataset_facts[fact] || !(fact == FACT_TYPE ? !!description->type : description->has_layout))
+    if (!dataset_facts[fact] ||
+        !(fact == FACT_TYPE ? !!description->type : description->has_layout))
         return false;
     Error ignored;
     g_auto(SourceSet) sources = {0};

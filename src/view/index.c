@@ -33,7 +33,8 @@ static void measuring_clear(void *self) {
 static void *index_new(void *context, Error *error) {
     const Content *content = context;
     if (content->piece_count > MAX_PIECES)
-        return fail_null(error, EIO, "its text is past the limit of what can be measured; read it "
+        return fail_null(error, EIO,
+                         "its text is past the limit of what can be measured; read it "
                          "with cat or head, or select a part");
     Length *starts = g_try_new0(Length, content->piece_count + 1);
     if (!starts)

@@ -95,7 +95,8 @@ static void put_storage(const Description *description, Buffer *out) {
     put_filters(description, out);
     begin("fill", out);
     if (description->fill.length > 0)
-        json_put_element(description->type, description->fill.data, description->fill_heap.data, out);
+        json_put_element(description->type, description->fill.data, description->fill_heap.data,
+                         out);
     else
         buffer_put_text(out, "null");
     put_sources(description, out);

@@ -147,12 +147,17 @@ static void put_descr(const Type *type, Buffer *out) {
     if (type_is_number(number)) {
         const NumberFormat *format = &number->number;
         const char *order = type->size == 1 ? "|" : format->order == ORDER_BIG ? ">" : "<";
-        const char *letter = number != type ? "c" : format->is_float ? "f" : format->is_signed ? "i" : "u";
+        const char *letter = number != type      ? "c"
+                             : format->is_float  ? "f"
+                             : format->is_signed ? "i"
+                                                 : "u";
         buffer_printf(out, "'%s%s%zu'", order, letter, type->size);
     } else if (type->class == TYPE_COMPOUND) {
         put_fields(type, out);
     } else {
-        const char *letter = type->class == TYPE_ENUM ? "b" : type->class == TYPE_STRING ? "S" : "V";
+        const char *letter = type->class == TYPE_ENUM     ? "b"
+                             : type->class == TYPE_STRING ? "S"
+                                                          : "V";
         buffer_printf(out, "'|%s%zu'", letter, type->size);
     }
 }
@@ -181,8 +186,9 @@ Content *npy_open(const Array *array, Error *error) {
     g_autoptr(Type) type = numpy_type(array->type);
     if (!type)
         return fail_null(error, ENOENT, "NumPy has no type that holds its values");
-    g_autoptr(Array) converted =
-        type_equal(type, array->type) ? shared_ref(array) : array_convert(array, type, convert, NULL);
+    g_autoptr(Array) converted = type_equal(type, array->type)
+                                     ? shared_ref(array)
+                                     : array_convert(array, type, convert, NULL);
     Buffer header = {0};
     put_header(type, &array->shape, &header);
     return packed_new(converted, &header);

@@ -78,8 +78,9 @@ Content *packed_new(const Array *array, Buffer *prefix) {
     packed->array = shared_ref(array);
     packed->prefix = *prefix;
     *prefix = (Buffer){0};
-    packed->content.size = saturating_add(
-        packed->prefix.length, saturating_multiply(shape_elements(&array->shape), array->type->size));
+    packed->content.size =
+        saturating_add(packed->prefix.length,
+                       saturating_multiply(shape_elements(&array->shape), array->type->size));
     packed->content.reads_ahead = array->is_cached;
     return &packed->content;
 }

@@ -8,7 +8,8 @@
 #define PIECES_AHEAD_PER_CORE 4
 #define MOST_PIECES_AHEAD 16 /* for all streams together; they must fit the cache of pieces */
 #define CACHE_SHARE_AHEAD 8
-#define REORDERING 2 /* the kernel sends reads side by side, so they arrive this far out of turn */
+#define REORDERING 2 /* the kernel sends reads side by side, so they arrive this far out of turn   \
+                      */
 #define RECENT_MICROSECONDS 200000
 
 struct Stream {
@@ -50,6 +51,12 @@ Stream *stream_open(Content *content, bool measures, const Waiter *waiter, Error
     if (!stream->index)
         stream->starts = g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), 1);
     return g_steal_pointer(&stream);
+}
+
+uint64_t stream_size(const Stream *stream) {
+    if (stream->index)
+        return stream->index->starts[stream->content->piece_count];
+    return stream->starts ? NOT_SET : stream->content->size;
 }
 
 void stream_close(Stream *stream) {
@@ -109,9 +116,11 @@ static void move_to(Stream *stream, uint64_t piece) {
     stream->piece = piece;
     stream->queued_to = is_sequential ? MAX(stream->queued_to, piece) : piece;
 
-    uint64_t most = MIN(MIN(PIECES_AHEAD_PER_CORE * settings.cores, MOST_PIECES_AHEAD / count_busy(stream)),
-                        settings.cache_size / CACHE_SHARE_AHEAD / PIECE_BYTES);
-    uint64_t end = content->piece_count ? content->piece_count : divide_up(content->size, PIECE_BYTES);
+    uint64_t most =
+        MIN(MIN(PIECES_AHEAD_PER_CORE * settings.cores, MOST_PIECES_AHEAD / count_busy(stream)),
+            settings.cache_size / CACHE_SHARE_AHEAD / PIECE_BYTES);
+    uint64_t end =
+        content->piece_count ? content->piece_count : divide_up(content->size, PIECE_BYTES);
     uint64_t last = MIN(piece + MIN(2 * stream->run, MAX(most, 1)), end - 1);
     while (stream->queued_to < last)
         workers_add(&readers_ahead, 2 * settings.cores, prepare, stream, ++stream->queued_to);
@@ -144,7 +153,8 @@ static void slices_add(Slices *slices, const Piece *piece, size_t offset, size_t
 }
 
 static uint64_t start_of(const Stream *stream, uint64_t piece) {
-    return stream->index ? stream->index->starts[piece] : g_array_index(stream->starts, uint64_t, piece);
+    return stream->index ? stream->index->starts[piece]
+                         : g_array_index(stream->starts, uint64_t, piece);
 }
 
 /* The last piece known to start at or before the offset. */
@@ -164,8 +174,8 @@ static uint64_t find_piece(const Stream *stream, uint64_t offset) {
 static bool read_pieces(Stream *stream, uint64_t offset, uint64_t end, Slices *slices,
                         Error *error) {
     const Content *content = stream->content;
-    for (uint64_t number = find_piece(stream, offset); number < content->piece_count && offset < end;
-         number++) {
+    for (uint64_t number = find_piece(stream, offset);
+         number < content->piece_count && offset < end; number++) {
         move_to(stream, number);
         g_autoptr(Piece) piece = piece_get(content, number, error);
         if (!piece)
@@ -178,7 +188,8 @@ static bool read_pieces(Stream *stream, uint64_t offset, uint64_t end, Slices *s
                 index_publish(content, &g_array_index(stream->starts, uint64_t, 0));
         }
         if (stop != start_of(stream, number + 1))
-            return fail_as(error, CAUSE_TRANSIENT, ESTALE, "the data has changed since it was measured");
+            return fail_as(error, CAUSE_TRANSIENT, ESTALE,
+                           "the data has changed since it was measured");
         if (stop > offset)
             slices_add(slices, piece, offset - start, MIN(stop, end) - offset);
         offset = MAX(offset, stop);

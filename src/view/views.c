@@ -58,11 +58,12 @@ static Content *open_view(const Object *object, ViewKind view, const char *steps
     if (array->is_text_only && !views[view].is_text)
         return fail_null(error, ENOENT, "@index and @decoded are for the csv and tsv views");
     *shape = key_with_bytes(*shape, array->shape.dims, array->shape.rank * sizeof(uint64_t));
-    Content *content =
-        view == VIEW_META ? meta_open(object, array, sources, error) : views[view].open(array, error);
+    Content *content = view == VIEW_META ? meta_open(object, array, sources, error)
+                                         : views[view].open(array, error);
     if (content) {
         content->shared.bytes += array->shared.bytes;
-        content->is_resident = view != VIEW_META && (array->is_resident || shape_elements(&array->shape) == 0);
+        content->is_resident =
+            view != VIEW_META && (array->is_resident || shape_elements(&array->shape) == 0);
     }
     return content;
 }
@@ -83,7 +84,8 @@ Content *content_of_object(const Object *object, ViewKind view, const char *step
     content->subject = key_with_key(object_key(object->file, object->description.address),
                                     source_set_finish(&sources));
     content->id = key_with_key(content->subject, details);
-    uint64_t from_files = saturating_multiply(content->bytes_per_file_byte, source_set_bytes(&sources));
+    uint64_t from_files =
+        saturating_multiply(content->bytes_per_file_byte, source_set_bytes(&sources));
     content->size = MIN(saturating_add(content->size, from_files), INT64_MAX);
     content->shared.bytes += sources.files->len * sizeof(void *);
     content->sources = sources;

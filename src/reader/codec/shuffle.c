@@ -9,8 +9,8 @@
 #define LANES 16
 
 /* Interleaving the first half of the planes with the second, log2(size) times, transposes them. */
-static inline __attribute__((always_inline)) size_t
-unshuffle_lanes(const uint8_t *in, uint8_t *out, size_t count, size_t size) {
+static inline __attribute__((always_inline)) size_t unshuffle_lanes(const uint8_t *in, uint8_t *out,
+                                                                    size_t count, size_t size) {
     size_t done = 0;
     for (; done + LANES <= count; done += LANES) {
         __m128i planes[8];

@@ -1,0 +1,59 @@
+/* The tree that the kernel sees: names to nodes, and what each node answers. */
+#pragma once
+
+#include "h5mount/view.h"
+
+typedef struct Node Node;
+
+/* Who is asking. */
+typedef struct {
+    const Caller *caller; /* NULL if they may read whatever we can */
+    Waiter waiter;
+    bool is_streamer; /* a program that is known to ignore sizes */
+} Asker;
+
+/* Checks the source, and opens it if it is a file. The errors tell the exit codes apart. */
+bool tree_start(Error *error);
+Node *tree_root(void);
+
+typedef struct {
+    struct stat status;
+    double status_seconds, name_seconds; /* how long the kernel may keep each */
+} NodeStatus;
+
+/* The node lives until as many lookups are forgotten as were made. Never measures a text. */
+Node *tree_lookup(Node *directory, const char *name, const Asker *asker, NodeStatus *status,
+                  Error *error);
+void node_forget(Node *node, uint64_t lookups);
+/* For how long a failed lookup in it may be remembered. */
+double node_absence_seconds(Node *directory);
+
+bool node_status(Node *node, const Asker *asker, NodeStatus *status, Error *error);
+const char *node_link_target(const Node *node, const Asker *asker, Error *error);
+
+/* `had_bound` says that the kernel may hold a wrong size, which it must drop before any read. */
+Stream *node_open(Node *node, const Asker *asker, bool *had_bound, Error *error);
+/* Keeps the cause for user.h5.error, and logs it once. */
+void node_note_failure(Node *node, const Error *error);
+
+typedef struct Directory Directory;
+DEFINE_SHARED(Directory)
+
+typedef struct {
+    /* Whether an entry of this name would be taken. */
+    bool (*has_room)(void *context, const char *name);
+    /* The node has been looked up, unless it is NULL, as it is for `.` and `..`. */
+    void (*take)(void *context, const char *name, Node *node, const NodeStatus *status,
+                 uint64_t next_offset);
+    void *context;
+} EntrySink;
+
+Directory *directory_open(Node *node, const Asker *asker, Error *error);
+bool directory_read(const Directory *directory, uint64_t offset, const EntrySink *sink,
+                    Error *error);
+
+#define MAX_XATTR_BYTES 65536
+
+/* Names have no "user." here. The list has it, and a NUL after each. */
+bool node_get_xattr(Node *node, const char *name, const Asker *asker, Buffer *value, Error *error);
+bool node_list_xattrs(Node *node, const Asker *asker, Buffer *list, Error *error);

@@ -1,0 +1,175 @@
+#include "cli.h"
+#include "h5mount/settings.h"
+#include "h5mount/view.h"
+
+#include <sched.h>
+#include <string.h>
+
+#define MOST_DEFAULT_READERS 17
+#define MOST_READERS 256
+#define LONGEST_PROCESS_NAME 15 /* the kernel keeps no more */
+
+typedef struct Option Option;
+struct Option {
+    const char *name, *value_name, *help;
+    bool (*set)(const Option *option, const char *value);
+    void *target;
+    uint64_t least, most;
+};
+
+static bool set_flag(const Option *option, const char *value G_GNUC_UNUSED) {
+    return *(bool *)option->target = true;
+}
+
+static bool set_number(const Option *option, const char *value) {
+    return g_ascii_string_to_unsigned(value, option->target == &settings.umask ? 8 : 10,
+                                      option->least, option->most, option->target, NULL);
+}
+
+static bool set_size(const Option *option, const char *value) {
+    static const char units[] = "KMGT";
+    char *end = NULL;
+    uint64_t size = g_ascii_strtoull(value, &end, 10);
+    const char *unit = *end ? strchr(units, g_ascii_toupper(*end)) : NULL;
+    if (unit)
+        size = saturating_multiply(size, KIB << 10 * (unit - units));
+    *(uint64_t *)option->target = size;
+    return g_ascii_isdigit(*value) && !end[unit != NULL] && size >= option->least &&
+           size <= option->most;
+}
+
+/* The value's name is like "off|on". */
+static bool set_choice(const Option *option, const char *value) {
+    g_auto(GStrv) choices = g_strsplit(option->value_name, "|", 2);
+    *(bool *)option->target = strcmp(value, choices[1]) == 0;
+    return g_strv_contains((const char *const *)choices, value);
+}
+
+static bool set_views(const Option *option G_GNUC_UNUSED, const char *value) {
+    g_auto(GStrv) names = g_strsplit(value, ":", -1);
+    settings.listed_views = 0;
+    for (char **name = names; *name; name++) {
+        ViewKind view = 0;
+        while (view < VIEW_COUNT && strcmp(*name, view_name(view)) != 0)
+            view++;
+        if (view == VIEW_COUNT && strcmp(*name, "table") != 0)
+            return false;
+        settings.listed_views |= view < VIEW_COUNT ? 1U << view : LISTED_TABLE;
+    }
+    return settings.listed_views != 0;
+}
+
+static bool set_streamers(const Option *option G_GNUC_UNUSED, const char *value) {
+    g_strfreev(settings.streamers);
+    settings.streamers = g_strsplit(value, ":", -1);
+    for (char **name = settings.streamers; *name; name++)
+        (*name)[strnlen(*name, LONGEST_PROCESS_NAME)] = '\0';
+    return true;
+}
+
+static bool add_path(const Option *option G_GNUC_UNUSED, const char *value) {
+    g_ptr_array_add(settings.allowed_paths, g_strdup(value));
+    return *value;
+}
+
+static const Option options[] = {
+    {"views", "VIEW:...", "list these: csv (the default), raw, bare, tsv, npy, meta, table",
+     set_views, NULL, 0, 0},
+    {"noheader", NULL, "leave out the header of a table", set_flag, &settings.no_header, 0, 0},
+    {"guard_formulas", NULL, "put ' before text that a spreadsheet would run", set_flag,
+     &settings.guard_formulas, 0, 0},
+    {"missing", "error|fill", "what a missing source of data reads as", set_choice,
+     &settings.missing_is_fill, 0, 0},
+    {"text_size", "auto|exact", "whether stat may give a bound for a large text", set_choice,
+     &settings.exact_sizes, 0, 0},
+    {"streamers", "NAME:...", "programs that need no size (default cat:head)", set_streamers, NULL,
+     0, 0},
+    {"allow_path", "DIR", "let names in files reach DIR too; repeatable", add_path, NULL, 0, 0},
+    {"allow_other", NULL, "let other users read what the source lets them", set_flag,
+     &settings.allow_other, 0, 0},
+    {"uid", "N", "show this owner", set_number, &settings.uid, 0, UINT32_MAX - 1},
+    {"gid", "N", "show this group", set_number, &settings.gid, 0, UINT32_MAX - 1},
+    {"umask", "OCTAL", "show all read permissions but these", set_number, &settings.umask, 0, 0777},
+    {"cache_size", "SIZE", "memory for decoded data, at least 1M (default 512M)", set_size,
+     &settings.cache_size, MIB, SIZE_MAX / 2},
+    {"readers", "N", "processes that run libhdf5 (default: cores + 1)", set_number,
+     &settings.readers, 1, MOST_READERS},
+    {"reader_timeout", "SECONDS", "CPU time for one request (default 60)", set_number,
+     &settings.reader_timeout, 1, INT32_MAX},
+    {"idle_timeout", "SECONDS", "unmount when unused for so long (default 0: never)", set_number,
+     &settings.idle_timeout, 0, INT32_MAX},
+};
+
+/* From mount(8) and fstab. A name that ends in = or - stands for all that start so. */
+static const char ignored[] =
+    "ro rw dev nodev suid nosuid atime noatime diratime nodiratime relatime norelatime strictatime "
+    "nostrictatime lazytime nolazytime sync async dirsync mand nomand silent loud iversion "
+    "noiversion symfollow defaults auto noauto user nouser users owner group nofail _netdev "
+    "default_permissions nonempty user= comment= subtype= x- X-";
+static const char libfuse_options[] =
+    "exec noexec allow_root auto_unmount fsname= context= fscontext= defcontext= rootcontext=";
+
+static bool is_among(const char *option, const char *list) {
+    g_auto(GStrv) names = g_strsplit(list, " ", -1);
+    for (char **name = names; *name; name++)
+        if (strpbrk(*name, "=-") ? g_str_has_prefix(option, *name) : strcmp(option, *name) == 0)
+            return true;
+    return false;
+}
+
+static bool parse_one(const char *text, GPtrArray *for_libfuse, Error *error) {
+    size_t length = strcspn(text, "=");
+    const char *value = text[length] ? text + length + 1 : NULL;
+    for (const Option *option = options; option < options + G_N_ELEMENTS(options); option++) {
+        if (strlen(option->name) != length || strncmp(text, option->name, length) != 0)
+            continue;
+        if (!value == !option->value_name && option->set(option, value))
+            return true;
+        return fail(error, EXIT_USAGE, "bad option '%s'; write %s%s%s: %s", text, option->name,
+                    option->value_name ? "=" : "", option->value_name ? option->value_name : "",
+                    option->help);
+    }
+    if (is_among(text, libfuse_options))
+        g_ptr_array_add(for_libfuse, g_strdup(text));
+    else if (*text && !is_among(text, ignored))
+        return fail(error, EXIT_USAGE, "unknown option '%s'; see h5mount --help", text);
+    return true;
+}
+
+bool options_parse(const char *list, GPtrArray *for_libfuse, Error *error) {
+    g_autoptr(GString) option = g_string_new("");
+    bool in_quotes = false; /* as around an SELinux context */
+    for (const char *at = list;; at++) {
+        in_quotes ^= *at == '"';
+        if (*at == '\\' && at[1]) {
+            g_string_append_c(option, *++at);
+        } else if (*at && (*at != ',' || in_quotes)) {
+            g_string_append_c(option, *at);
+        } else {
+            if (!parse_one(option->str, for_libfuse, error))
+                return false;
+            if (!*at)
+                return true;
+            g_string_truncate(option, 0);
+        }
+    }
+}
+
+void options_set_defaults(void) {
+    cpu_set_t allowed;
+    settings.cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                         ? (uint64_t)CPU_COUNT(&allowed)
+                         : g_get_num_processors();
+    settings.readers = MIN(settings.cores + 1, MOST_DEFAULT_READERS);
+    settings.cores = MIN(settings.cores, MOST_DEFAULT_READERS - 1);
+    settings.listed_views = 1U << VIEW_CSV;
+    settings.allowed_paths = g_ptr_array_new_with_free_func(g_free);
+    set_streamers(NULL, "cat:head");
+}
+
+void options_describe(FILE *out) {
+    for (const Option *option = options; option < options + G_N_ELEMENTS(options); option++) {
+        g_autofree char *form = g_strjoin("=", option->name, option->value_name, NULL);
+        fprintf(out, "  %-23s %s\n", form, option->help);
+    }
+}

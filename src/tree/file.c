@@ -1,0 +1,135 @@
+/* Nodes that are files. A node is small: its content is cached, and can be made again. */
+#include "h5mount/cache.h"
+#include "h5mount/log.h"
+#include "h5mount/settings.h"
+#include "node.h"
+
+static Cache contents = CACHE_INIT(8 * MIB);
+
+static bool learn_size(Node *node, Content *content, Effort effort, const Waiter *waiter,
+                       Error *error) {
+    uint64_t size = NOT_SET;
+    if (!content_size(content, effort, waiter, &size, error))
+        return false;
+    if (size != NOT_SET) {
+        node->size = size;
+        node->is_exact = true;
+    }
+    return true;
+}
+
+static Node *intern_file(Node *model, Content *content) {
+    model->kind = NODE_FILE;
+    model->key = content->id;
+    model->subject = content->subject;
+    model->size = content->size;
+    model->is_growing = source_set_is_growing(&content->sources);
+    Node *node = node_intern(model);
+    Error ignored;
+    if (!node->is_exact)
+        learn_size(node, content, MEASURE_NOTHING, NULL, &ignored);
+    cache_put(&contents, content->id, content);
+    return node;
+}
+
+Node *file_node(Node *directory, const char *name, const Object *object, ViewKind view,
+                const char *steps, Error *error) {
+    g_autoptr(Content) content = content_of_object(object, view, steps, error);
+    if (!content)
+        return NULL;
+    uint64_t number = stable_hash(
+        host_inode_number(object->file->path) + object->description.address, view_name(view));
+    return intern_file(&(Node){.inode_number = steps ? stable_hash(number, steps) : number,
+                               .parent = directory,
+                               .name = (char *)name,
+                               .text = (char *)steps,
+                               .view = view,
+                               .place = place_of_object(object)},
+                       content);
+}
+
+Node *plain_file_node(Node *directory, const char *name, SourceFile *file) {
+    g_autoptr(Content) content = content_of_file(file);
+    return intern_file(&(Node){.inode_number = host_inode_number(file->path),
+                               .parent = directory,
+                               .name = (char *)name,
+                               .is_plain = true,
+                               .place = place_of_host(&file->status, file)},
+                       content);
+}
+
+static void *fail_as_stale(Error *error) {
+    error_set(error, CAUSE_TRANSIENT, ESTALE, "the file has changed");
+    return NULL;
+}
+
+static void *make_again(void *context, Error *error) {
+    Node *node = context;
+    g_auto(Place) place = node_place(node);
+    if (node->is_plain)
+        return content_of_file(place.file);
+    g_autoptr(Object) object = object_get(place.file, place.address, error);
+    g_autoptr(Content) content =
+        object ? content_of_object(object, node->view, node->text, error) : NULL;
+    if (!content && error->cause == CAUSE_TRANSIENT)
+        return NULL;
+    return content && key_equal(content->id, node->key) ? g_steal_pointer(&content)
+                                                        : fail_as_stale(error);
+}
+
+Content *node_content(Node *node, Error *error) {
+    return cache_get(&contents, node->key, make_again, node, error);
+}
+
+static void say_why(const Waiter *waiter) {
+    g_autofree char *path = node_path(waiter->about);
+    log_line("%s: measuring its text, to give an exact size; user.h5.progress tells how far that "
+             "is. cat and head do not wait",
+             path);
+}
+
+static Waiter waiter_for(const Node *node, const Asker *asker) {
+    Waiter waiter = asker->waiter;
+    waiter.on_long_wait = say_why;
+    waiter.about = node;
+    return waiter;
+}
+
+/* A failure leaves the bound, so that `stat` works on what cannot be read. */
+bool file_settle_size(Node *node, const Asker *asker, Error *error) {
+    if (node->is_exact)
+        return true;
+    Effort effort = asker->is_streamer     ? MEASURE_SMALL
+                    : settings.exact_sizes ? MEASURE_ALL
+                                           : MEASURE_ALLOWED;
+    Waiter waiter = waiter_for(node, asker);
+    g_autoptr(Content) content = node_content(node, error);
+    if (content && learn_size(node, content, effort, &waiter, error))
+        return true;
+    node_note_failure(node, error);
+    return error->code != EINTR;
+}
+
+Stream *node_open(Node *node, const Asker *asker, bool *had_bound, Error *error) {
+    g_autoptr(Content) content = node_content(node, error);
+    if (!content)
+        return NULL;
+    for (unsigned i = 0; asker->caller && i < content->sources.files->len; i++)
+        if (!asker_may_read(asker, ((SourceFile *)content->sources.files->pdata[i])->path, error))
+            return NULL;
+    /* On ESTALE the kernel looks the name up again, and finds the new version. */
+    if (!source_set_is_current(&content->sources, true))
+        return fail_as_stale(error);
+    Waiter waiter = waiter_for(node, asker);
+    Stream *stream = stream_open(content, !asker->is_streamer, &waiter, error);
+    if (!stream) {
+        node_note_failure(node, error);
+        return NULL;
+    }
+    if (stream_size(stream) != NOT_SET) {
+        node->size = stream_size(stream);
+        node->is_exact = true;
+    }
+    *had_bound = node->had_bound;
+    return stream;
+}

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "names.h"
+#include "node.h"
+
+/* An open group, as the directory `node`. */
+typedef struct {
+    Node *node;
+    Object *object;
+    Listing *listing;
+} Group;
+
+bool group_open(Node *node, Group *group, Error *error);
+void group_clear(Group *group);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Group, group_clear)
+
+/* ENOENT if the entry's view is absent. */
+Node *group_node(const Group *group, const Entry *entry, const char *name, Error *error);
+Node *group_lookup(const Group *group, const char *name, Error *error);
