@@ -14,8 +14,7 @@ setup() {
 assert_peak_memory_within() { # MIB
     local pid
     for pid in "$FRONT_PID" $(reader_pids); do
-        assert_at_most "the peak of $(cat "/proc/$pid/comm") in KiB" \
-            "$(status_kib VmHWM "$pid")" $(($1 * 1024))
+        assert_at_most "$(status_kib VmHWM "$pid")" $(($1 * 1024))
     done
     # A reader that ran out of memory or time would have taken its peak with it.
     assert_equal "$(counter reader_restarts)" 0

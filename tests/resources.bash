@@ -12,10 +12,6 @@ status_kib() { # FIELD PID
     awk -v field="$1:" '$1 == field { print $2 }' "/proc/$2/status" | grep .
 }
 
-assert_at_most() { # WHAT ACTUAL MOST
-    (($2 <= $3)) || fail "$1 is $2, which is over $3"
-}
-
 # A remount makes the kernel drop its names for this one filesystem. Needs root.
 forget_inodes() {
     mount --internal-only --no-mtab --options-mode ignore -o remount,ro,nodev,nosuid "$MNT"
@@ -33,5 +29,5 @@ assert_memory_levels_off() { # MOST_KIB WARM_ROUNDS ROUNDS COMMAND...
         forget_inodes
         ((round >= $2)) || warm=$(status_kib RssAnon "$FRONT_PID")
     done
-    assert_at_most "growth in KiB" $(($(status_kib RssAnon "$FRONT_PID") - warm)) "$1"
+    assert_at_most $(($(status_kib RssAnon "$FRONT_PID") - warm)) "$1"
 }

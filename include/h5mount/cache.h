@@ -11,14 +11,16 @@
 
 typedef struct {
     uint64_t budget, used;
+    unsigned most_entries;
     pthread_mutex_t lock;
     pthread_cond_t loaded;
     GHashTable *entries;
     GQueue by_age;
 } Cache;
 
+/* Small values take more memory than they are charged, so their number is limited too. */
 #define CACHE_INIT(bytes)                                                                          \
-    { .budget = (bytes), .lock = PTHREAD_MUTEX_INITIALIZER, .loaded = PTHREAD_COND_INITIALIZER }
+    { .budget = (bytes), .most_entries = 4096, .lock = PTHREAD_MUTEX_INITIALIZER, .loaded = PTHREAD_COND_INITIALIZER }
 
 /* Returns a new reference, or NULL and an error. */
 typedef void *CacheLoader(void *context, Error *error);

@@ -6,6 +6,7 @@
 #include "stored.h"
 
 #define MOST_PUT_OFF 8
+#define SMALL_BLOCK_BYTES (4 * KIB)
 #define LARGE_BLOCK_BYTES (2 * MIB)
 #define LARGE_BLOCKS_IN_BUDGET 6
 
@@ -26,6 +27,7 @@ static Cache blocks = CACHE_INIT(0);
 
 static void set_budget(void) {
     blocks.budget = settings.cache_size;
+    blocks.most_entries = MIN(MAX(settings.cache_size / SMALL_BLOCK_BYTES, blocks.most_entries), UINT_MAX);
 }
 
 static void block_clear(void *self) {

@@ -33,7 +33,9 @@ static const char *innermost_error(void) {
 
 void library_explain(Error *error, const char *what) {
     if (blamed.code == 0) {
-        error_set(error, CAUSE_OTHER, EIO, "%s: %s", what, innermost_error());
+        bool may_be_new = library_error_mentions("bad version number");
+        error_set(error, CAUSE_OTHER, EIO, "%s: %s%s", what, innermost_error(),
+                  may_be_new ? " (damaged, or too new for " H5_VERS_INFO ")" : "");
         return;
     }
     *error = blamed;

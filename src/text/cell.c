@@ -52,7 +52,8 @@ const uint8_t *text_of_string(const Type *type, const uint8_t *value, const uint
     const char *padding = type->pad == PAD_SPACES ? "        " : "\0\0\0\0\0\0\0";
     while (end >= 8 && memcmp(value + end - 8, padding, 8) == 0)
         end -= 8;
-    while (end > 0 && value[end - 1] == (uint8_t)*padding)
+    /* NULs count as padding everywhere: they are what an unwritten string consists of. */
+    while (end > 0 && (value[end - 1] == (uint8_t)*padding || value[end - 1] == '\0'))
         end--;
     *length = end;
     return value;

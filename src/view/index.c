@@ -6,10 +6,10 @@
 
 #define MAX_PIECES (128 * MIB)
 #define UNITS_WORTH_SHARING 3
+#define UNITS_OF_COSTLY_INDEX 64
 #define POLL_NANOSECONDS 50000000
 #define POLLS_OF_LONG_WAIT 40
 
-static Cache indexes = CACHE_INIT(16 * MIB);
 static Workers measurers = WORKERS_INIT;
 
 typedef struct {
@@ -18,6 +18,13 @@ typedef struct {
     Index *index;
 } Measuring;
 DEFINE_SHARED(Measuring)
+
+/* Many indexes that are quickly made must not push out one that took long. */
+static Cache *cache_for(const Content *content) {
+    static Cache cheap = CACHE_INIT(2 * MIB);
+    static Cache costly = CACHE_INIT(16 * MIB);
+    return content->unit_count < UNITS_OF_COSTLY_INDEX ? &cheap : &costly;
+}
 
 static void index_clear(void *self) {
     Index *index = self;
@@ -48,7 +55,7 @@ static void *index_new(void *context, Error *error) {
 }
 
 Index *index_peek(const Content *content) {
-    g_autoptr(Index) index = cache_peek(&indexes, content->id);
+    g_autoptr(Index) index = cache_peek(cache_for(content), content->id);
     return index && index->is_complete ? g_steal_pointer(&index) : NULL;
 }
 
@@ -60,11 +67,11 @@ void index_publish(const Content *content, const uint64_t *starts) {
     for (uint64_t i = 0; i <= content->piece_count; i++)
         index->starts[i] = starts[i];
     index->is_complete = true;
-    cache_put(&indexes, content->id, index);
+    cache_put(cache_for(content), content->id, index);
 }
 
 unsigned content_progress(const Content *content) {
-    g_autoptr(Index) index = cache_peek(&indexes, content->id);
+    g_autoptr(Index) index = cache_peek(cache_for(content), content->id);
     if (!index || index->is_complete)
         return index || content->piece_count == 0 ? 100 : 0;
     LOCKED(&index->lock);
@@ -159,14 +166,14 @@ static bool await(Index *index, Content *content, const Waiter *waiter, Error *e
 }
 
 Index *index_get(Content *content, const Waiter *waiter, Error *error) {
-    g_autoptr(Index) index = cache_get(&indexes, content->id, index_new, content, error);
+    g_autoptr(Index) index = cache_get(cache_for(content), content->id, index_new, content, error);
     if (!index || index->is_complete)
         return g_steal_pointer(&index);
     bool done = await(index, content, waiter, error);
     /* It may have been evicted meanwhile. */
     if (done || error->code == EINTR)
-        cache_put(&indexes, content->id, index);
+        cache_put(cache_for(content), content->id, index);
     else
-        cache_drop(&indexes, content->id);
+        cache_drop(cache_for(content), content->id);
     return done ? g_steal_pointer(&index) : NULL;
 }

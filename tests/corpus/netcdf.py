@@ -76,11 +76,19 @@ def compare_variable(variable, stem):
     assert cells == expected, f"{cells[:5]} should be {expected[:5]}"
 
 
+def lacks_filter(stem):
+    """compare.py has judged whether that is so."""
+    try:
+        return b"is missing; install" in os.getxattr(stem + ".csv", "user.h5.error")
+    except OSError:
+        return False
+
+
 def main(source, mount_point):
     warnings.simplefilter("ignore")
     try:
         file = netCDF4.Dataset(source)
-    except OSError as error:
+    except (OSError, TypeError) as error:
         print(json.dumps(["/", "decoded", "unchecked", f"netCDF4 cannot open it: {error}"]))
         return
     for variable in variables(file):
@@ -89,7 +97,7 @@ def main(source, mount_point):
         try:
             compare_variable(variable, stem)
         except (AssertionError, OSError, ValueError) as error:
-            verdict = "failed", str(error)
+            verdict = ("true error" if lacks_filter(stem) else "failed"), str(error)
         print(json.dumps([stem[len(mount_point):], "decoded", *verdict]))
 
 

@@ -102,7 +102,7 @@ def strings(datatype, elements):
     padding = call("H5Tget_strpad", datatype)
     if padding == h5t.STR_NULLTERM:
         return [element.tobytes().partition(b"\0")[0] for element in elements]
-    pad = b" " if padding == h5t.STR_SPACEPAD else b"\0"
+    pad = b" \0" if padding == h5t.STR_SPACEPAD else b"\0"
     return [element.tobytes().rstrip(pad) for element in elements]
 
 
@@ -147,6 +147,8 @@ def old_reference_text(element, owner):
 
 
 def new_reference_text(element, owner):
+    if not hasattr(libhdf5.library, "H5Ropen_object"):
+        raise libhdf5.Failure("this libhdf5 has only the older references")
     target = wrapped("H5Ropen_object", element, DEFAULT, DEFAULT)
     text = path_of(target)
     if h5py.h5f.get_name(target) != h5py.h5f.get_name(owner):
@@ -160,7 +162,7 @@ def new_reference_text(element, owner):
 
 
 def reference_text(element, owner):
-    if not element.any():
+    if not element.any() and len(element) in (8, 12, 64):
         return b""
     return (old_reference_text if len(element) <= 12 else new_reference_text)(element, owner)
 

@@ -104,10 +104,11 @@ def check_copy(root, directory, killing):
     walk(directory, explained=not killing)
     _, damage, original = directory.name.split("-")
     source = root / "good" / original
-    # Elsewhere, damage can leave a sound file that holds other values.
+    # Elsewhere, damage can leave a sound file that holds other values. A group whose header
+    # is damaged cannot be told from a dataset, and is listed as one.
     if damage == "truncate":
         compare(source, directory, may_fail=True)
-    elif "latest" in original:
+    elif "latest" in original and not unless_eio((directory / "g.csv").exists):
         compare(source, directory, may_fail=True, names=["g/packed.csv"])
 
 
