@@ -17,7 +17,7 @@ lint-tidy:
 	@$(MAKE) $(addprefix tidy/,$(filter %.c,$(LINTED)))
 
 tidy/%.c: %.c
-	@clang-tidy --quiet $< -- $(COMMON_CFLAGS) $(READER_CFLAGS) $(FUSE_CFLAGS) -Isrc \
+	@clang-tidy --quiet $< -- $(COMMON_CFLAGS) $(READER_CFLAGS) $(FUSE_CFLAGS) $(FOLDER_CFLAGS) -Isrc \
 		-DSANITIZER_LOG='""' -fno-caret-diagnostics
 
 lint-shell:

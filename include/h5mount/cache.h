@@ -20,7 +20,10 @@ typedef struct {
 
 /* Small values take more memory than they are charged, so their number is limited too. */
 #define CACHE_INIT(bytes)                                                                          \
-    { .budget = (bytes), .most_entries = 4096, .lock = PTHREAD_MUTEX_INITIALIZER, .loaded = PTHREAD_COND_INITIALIZER }
+    {                                                                                              \
+        .budget = (bytes), .most_entries = 4096, .lock = PTHREAD_MUTEX_INITIALIZER,                \
+        .loaded = PTHREAD_COND_INITIALIZER                                                         \
+    }
 
 /* Returns a new reference, or NULL and an error. */
 typedef void *CacheLoader(void *context, Error *error);

@@ -27,7 +27,8 @@ static Cache blocks = CACHE_INIT(0);
 
 static void set_budget(void) {
     blocks.budget = settings.cache_size;
-    blocks.most_entries = MIN(MAX(settings.cache_size / SMALL_BLOCK_BYTES, blocks.most_entries), UINT_MAX);
+    blocks.most_entries =
+        MIN(MAX(settings.cache_size / SMALL_BLOCK_BYTES, blocks.most_entries), UINT_MAX);
 }
 
 static void block_clear(void *self) {

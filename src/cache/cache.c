@@ -46,7 +46,8 @@ static void admit(Cache *cache, Entry *entry) {
     uint64_t bytes = entry->value ? entry->value->bytes : sizeof(Error);
     entry->charge =
         bytes + ENTRY_OVERHEAD > cache->budget ? cache->budget / 4 * 3 : bytes + ENTRY_OVERHEAD;
-    while (cache->by_age.head && (cache->used + entry->charge > cache->budget || cache->by_age.length >= cache->most_entries))
+    while (cache->by_age.head && (cache->used + entry->charge > cache->budget ||
+                                  cache->by_age.length >= cache->most_entries))
         evict(cache, cache->by_age.head->data);
     cache->used += entry->charge;
     g_queue_push_tail_link(&cache->by_age, &entry->place);

@@ -113,7 +113,8 @@ static bool import_parts(hid_t id, Type *type, unsigned depth, Error *error) {
         return true;
     case H5T_REFERENCE:
         type->class = TYPE_REFERENCE;
-        return HAS_TOKENS || H5Tequal(id, H5T_STD_REF_OBJ) > 0 || H5Tequal(id, H5T_STD_REF_DSETREG) > 0 ||
+        return HAS_TOKENS || H5Tequal(id, H5T_STD_REF_OBJ) > 0 ||
+               H5Tequal(id, H5T_STD_REF_DSETREG) > 0 ||
                fail(error, EIO, "its references need h5mount built with libhdf5 1.12 or later");
     case H5T_ENUM:
         type->class = TYPE_ENUM;

@@ -8,8 +8,9 @@
 #define PIECES_AHEAD_PER_CORE 4
 #define MOST_PIECES_AHEAD 16 /* for all streams together; they must fit the cache of pieces */
 #define CACHE_SHARE_AHEAD 8
-#define REORDERING 2 /* the kernel sends reads side by side, so they arrive this far out of turn   \
-                      */
+#define REORDERING                                                                                 \
+    2 /* the kernel sends reads side by side, so they arrive this far out of turn                  \
+       */
 #define RECENT_MICROSECONDS 200000
 
 struct Stream {

@@ -214,7 +214,7 @@ CASES = {
     "raw float32": functools.partial(raw_packed, "float32"),
     "raw int16": functools.partial(raw_packed, "int16"),
     "raw contiguous": raw_contiguous,
-    "grep": functools.partial(search, "grep -c ,3\\\\.1"),
+    "grep": functools.partial(search, "grep -c 0.12345"),
     "mawk": functools.partial(search, "mawk -F, '{s += $3} END {print s}'"),
     "wide": wide,
     "columns": columns,

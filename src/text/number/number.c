@@ -9,6 +9,10 @@
 #define TEXT_ROOM (3 * MAX_NUMBER_BYTES + NUMBER_SLACK)
 
 const NumberKernel *const number_kernels[] = {
+#ifdef __x86_64__
+    &number_kernel_avx512,
+    &number_kernel_avx2,
+#endif
     &number_kernel_portable,
     NULL,
 };

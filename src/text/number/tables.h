@@ -22,7 +22,6 @@ extern const WidePower number_wide_powers[MAX_WIDE_POWER - MIN_WIDE_POWER + 1];
 
 /* By exponent field: the gap between neighbouring floats, times the power of ten that brings it
  * into [0.1, 1), as the sum of a high and a low part. */
-extern const float number_float_scales[256][2];
 extern const double number_double_scales[2048][2];
 
 /* The end of a float's text, like `e-07`; empty where there is none. From MIN_EXPONENT. */

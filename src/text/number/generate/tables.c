@@ -44,8 +44,8 @@ static void print_wide_powers(void) {
 }
 
 /* Moves the first bits of `rest` into the result. */
-static double take_part(mpq_t rest, bool single) {
-    double part = single ? (float)mpq_get_d(rest) : mpq_get_d(rest);
+static double take_part(mpq_t rest) {
+    double part = mpq_get_d(rest);
     mpq_t taken;
     mpq_init(taken);
     mpq_set_d(taken, part);
@@ -54,17 +54,15 @@ static double take_part(mpq_t rest, bool single) {
     return part;
 }
 
-static void print_scales(const char *type, int exponent_bits, int mantissa_bits) {
-    bool single = strcmp(type, "float") == 0;
-    int bias = (1 << (exponent_bits - 1)) - 1;
+static void print_scales(void) {
     mpq_t scale;
     mpq_init(scale);
-    printf("const %s number_%s_scales[][2] = {\n", type, type);
-    for (int field = 0; field < 1 << exponent_bits; field++) {
-        int q = field - bias - mantissa_bits;
+    puts("const double number_double_scales[][2] = {");
+    for (int field = 0; field < 2048; field++) {
+        int q = field - 1075;
         set_powers(scale, q, -FLOOR_LOG10_POW2(q) - 1);
-        double high = take_part(scale, single);
-        printf("{%a, %a},\n", high, take_part(scale, single));
+        double high = take_part(scale);
+        printf("{%a, %a},\n", high, take_part(scale));
     }
     puts("};");
     mpq_clear(scale);
@@ -113,8 +111,7 @@ static void print_layouts(void) {
 int main(void) {
     print_powers_of_ten();
     print_wide_powers();
-    print_scales("float", 8, 23);
-    print_scales("double", 11, 52);
+    print_scales();
     print_exponent_texts();
     print_layouts();
     return fflush(stdout) != 0 || ferror(stdout);
