@@ -1,10 +1,9 @@
-/* The front's side of the readers. They start on demand, and one that dies is replaced. */
+/* The front's side of the readers. More start as they are needed, and one that dies is replaced. */
 #pragma once
 
 #include "h5mount/message.h"
 #include "h5mount/source.h"
 
-/* Finds the reader program. */
 bool pool_start(Error *error);
 /* Kills every reader and waits for it. Later requests never return. */
 void pool_stop(void);

@@ -55,7 +55,7 @@ static bool explain_death(Process *process, Error *error) {
 
 static bool talk(Exchange *exchange, Process *process, const int *fds, size_t fd_count,
                  Error *error) {
-    if (process->pid == 0 && !process_start(process, error))
+    if (process->pid == 0 && !(process_start(process, error) && process_await(process, error)))
         return false;
     Reply *reply = exchange->reply;
     g_auto(Buffer) message = {0};

@@ -99,7 +99,7 @@ static int spawn(const int *fds, pid_t *pid) {
     return code;
 }
 
-static bool take_greeting(Process *process, Error *error) {
+bool process_await(Process *process, Error *error) {
     static atomic_flag logged = ATOMIC_FLAG_INIT;
     g_auto(Buffer) greeting = {0};
     if (!message_receive(process->socket, &greeting, NULL, NULL))
@@ -138,7 +138,7 @@ bool process_start(Process *process, Error *error) {
     process->window = window;
     process->socket = process->lifeline = -1;
     if (launch(process, memory, error))
-        return take_greeting(process, error);
+        return true;
     process_end(process);
     return false;
 }

@@ -11,6 +11,8 @@ typedef struct {
 
 bool process_find_program(Error *error);
 bool process_start(Process *process, Error *error);
+/* Waits until one that has started is ready. If it fails, the process has been ended. */
+bool process_await(Process *process, Error *error);
 /* Kills it if need be. Returns its wait status. */
 int process_end(Process *process);
 /* Memory that a reader may write but not resize. Negative on failure. */

@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#define MOST_STARTED_AT_ONCE 4
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t returned = PTHREAD_COND_INITIALIZER;
 static Process *processes;
@@ -19,7 +21,17 @@ bool pool_start(Error *error) {
     idle = g_new(Process *, settings.readers);
     for (; idle_count < settings.readers; idle_count++)
         idle[idle_count] = &processes[idle_count];
-    return process_find_program(error);
+    if (!process_find_program(error))
+        return false;
+    /* Loading libhdf5 takes as long as reading a small dataset, so the first few start together. */
+    uint64_t first = settings.readers - MIN(settings.readers, MOST_STARTED_AT_ONCE);
+    for (uint64_t i = first; i < settings.readers; i++)
+        if (!process_start(&processes[i], error))
+            return false;
+    for (uint64_t i = first; i < settings.readers; i++)
+        if (!process_await(&processes[i], error))
+            return false;
+    return true;
 }
 
 void pool_stop(void) {

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -95,6 +96,7 @@ static bool start(void) {
     window = mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, READER_WINDOW_FD, 0);
     if (window == MAP_FAILED || !die_with_front() || chdir("/") != 0 || !library_start())
         return false;
+    prctl(PR_SET_NAME, "h5mount-reader"); /* else that of the descriptor it was run from */
     filters_register();
     g_auto(Buffer) lacking = {0};
     g_auto(Buffer) greeting = {0};

@@ -24,10 +24,9 @@ ALWAYS_INLINE Words load_each(const int64_t *table, Words indices) {
     return (Words)_mm256_i64gather_epi64((const long long *)table, (__m256i)indices, 8);
 }
 
-ALWAYS_INLINE void load_pairs(const double (*table)[2], Words indices, Reals *first,
-                              Reals *second) {
-    __m256d even = _mm256_loadu2_m128d(table[indices[2]], table[indices[0]]);
-    __m256d odd = _mm256_loadu2_m128d(table[indices[3]], table[indices[1]]);
+ALWAYS_INLINE void load_pairs(const double *pairs, Reals *first, Reals *second) {
+    __m256d even = _mm256_loadu2_m128d(pairs + 4, pairs);
+    __m256d odd = _mm256_loadu2_m128d(pairs + 6, pairs + 2);
     *first = (Reals)_mm256_unpacklo_pd(even, odd);
     *second = (Reals)_mm256_unpackhi_pd(even, odd);
 }

@@ -22,10 +22,12 @@ ALWAYS_INLINE Words load_each(const int64_t *table, Words indices) {
     return (Words)_mm512_i64gather_epi64((__m512i)indices, table, 8);
 }
 
-ALWAYS_INLINE void load_pairs(const double (*table)[2], Words indices, Reals *first,
-                              Reals *second) {
-    *first = (Reals)load_each((const int64_t *)table, 2 * indices);
-    *second = (Reals)load_each((const int64_t *)table + 1, 2 * indices);
+ALWAYS_INLINE void load_pairs(const double *pairs, Reals *first, Reals *second) {
+    Words order = {0, 2, 4, 6, 8, 10, 12, 14};
+    __m512d front = _mm512_loadu_pd(pairs);
+    __m512d back = _mm512_loadu_pd(pairs + LANES);
+    *first = (Reals)_mm512_permutex2var_pd(front, (__m512i)order, back);
+    *second = (Reals)_mm512_permutex2var_pd(front, (__m512i)(order + 1), back);
 }
 
 ALWAYS_INLINE void store_pairs(void *out, Words first, Words second) {

@@ -40,8 +40,15 @@ ALWAYS_INLINE Reals one_if(Words condition) {
     return (Reals)(condition & (Words)((Reals){0} + 1.0));
 }
 
-ALWAYS_INLINE Words is_near(Reals a, Reals b, double margin) {
-    return (Words)((Reals)((Words)(a - b) & INT64_MAX) < margin);
+ALWAYS_INLINE Reals absolute(Reals reals) {
+    return (Reals)((Words)reals & INT64_MAX);
+}
+
+/* A compiler would replace a multiplication by a constant with several shifts, which is slower. */
+ALWAYS_INLINE Shorts hidden(uint16_t constant) {
+    Shorts factors = (Shorts){0} + constant;
+    __asm__("" : "+v"(factors));
+    return factors;
 }
 
 ALWAYS_INLINE Words load_values(const uint8_t *values, size_t size, ByteOrder order) {
@@ -54,9 +61,9 @@ ALWAYS_INLINE Words digits_of(Words values) {
     Words high = shift_right(multiply_32(values, 109951163), 40);
     Shorts fours = (Shorts)(high | (values - multiply_32(high, 10000)) << 32);
     Shorts upper = (Shorts)multiply_high_16((Words)fours, 5243) >> 3;
-    Shorts twos = (Shorts)((Words)upper | (Words)(fours - upper * 100) << 16);
+    Shorts twos = (Shorts)((Words)upper | (Words)(fours - upper * hidden(100)) << 16);
     upper = (Shorts)multiply_high_16((Words)twos, 6554);
-    return (Words)(upper | (twos - upper * 10) << 8);
+    return (Words)((twos << 8) - upper * hidden(10 * 256 - 1));
 }
 
 ALWAYS_INLINE Words leading_zeros(Words digits) {

@@ -8,146 +8,167 @@
 
 #define DOUBLE_FIELD_OF_ONE_UNIT 1075 /* the exponent field at which neighbours are 1 apart */
 #define POWER_OFFSET 400              /* keeps a product positive */
+#define MAX_VECTORS (MAX_BATCH / LANES)
 
+/* LANES values on their way to text. Each stage is a loop of its own over a batch: as one, the
+ * chain of dependent instructions is too long for the processor to start on the next vector. */
 typedef struct {
+    Reals gap, gap_rest;
     Reals whole;
     Words extra_digit; /* 0 if none is needed */
     Words exponent;    /* of ten, of the whole number's last digit */
-    Words is_unsure, is_zero, is_nan, negative;
-} Decimals;
+    Words is_unsure, is_plain;
+    Words high, low; /* 16 digits */
+} Work;
 
-ALWAYS_INLINE Decimals shortest_decimals(Words bits, size_t size) {
+typedef struct {
+    Words mantissa, negative;
+    Words field; /* the exponent field of the double with the same gap */
+    Words is_special, is_zero, is_nan;
+} Parts;
+
+ALWAYS_INLINE Parts parts_of(const NumberFormat *format, const uint8_t *values, size_t size) {
     int mantissa_bits = size == 4 ? 23 : 52;
     int64_t max_field = size == 4 ? 0xff : 0x7ff;
-    double margin = size == 4 ? 0x1p-24 : 0x1p-42;
-    Words mantissa = bits & ((INT64_C(1) << mantissa_bits) - 1);
-    Words field = shift_right(bits, mantissa_bits) & max_field;
-    Words is_power_of_two = (Words)(mantissa == 0);
-    Decimals result = {.is_zero = (Words)(field == 0) & is_power_of_two,
-                       .is_nan = (Words)(field == max_field) & ~is_power_of_two,
-                       .negative = -shift_right(bits, 8 * (int)size - 1)};
-    Words is_special = (Words)(field == 0) | (Words)(field == max_field);
-    field += size == 4 ? DOUBLE_FIELD_OF_ONE_UNIT - 150 : 0;
+    Words bits = load_values(values, size, format->order);
+    Words magnitude = bits & (int64_t)(UINT64_MAX >> (65 - 8 * size));
+    Words field = shift_right(magnitude, mantissa_bits);
+    return (Parts){.mantissa = bits & ((INT64_C(1) << mantissa_bits) - 1),
+                   .negative = shift_right(bits, 8 * (int)size - 1),
+                   .field = field + (size == 4 ? DOUBLE_FIELD_OF_ONE_UNIT - 150 : 0),
+                   .is_special = (Words)((Bits)(field - 1) >= (uint64_t)max_field - 1),
+                   .is_zero = (Words)(magnitude == 0),
+                   .is_nan = (Words)(magnitude > max_field << mantissa_bits)};
+}
 
-    Reals gap;
-    Reals gap_rest;
-    load_pairs(number_double_scales, field, &gap, &gap_rest);
-    Words significand = mantissa | INT64_C(1) << mantissa_bits;
-    Reals factor = size == 4 ? reals_of(significand) : (Reals)(mantissa | BITS_OF_TWO_TO_52);
-    Reals scaled = factor * gap;
+ALWAYS_INLINE void find_shortest(Parts parts, size_t size, Work *work) {
+    double margin = size == 4 ? 0x1p-24 : 0x1p-42;
+    Words significand = parts.mantissa | INT64_C(1) << (size == 4 ? 23 : 52);
+    Reals factor = size == 4 ? reals_of(significand) : (Reals)(parts.mantissa | BITS_OF_TWO_TO_52);
+    Reals scaled = factor * work->gap;
     Reals whole = round_down(scaled);
     Reals fraction = scaled - whole;
     if (size == 8) {
-        fraction += multiply_add(factor, gap_rest, multiply_add(factor, gap, -scaled));
+        fraction += multiply_add(factor, work->gap_rest, multiply_add(factor, work->gap, -scaled));
         Reals carry = round_down(fraction);
         whole += carry;
         fraction -= carry;
     }
+    Words power = shift_right(multiply_32(parts.field, 315653) + (((int64_t)POWER_OFFSET << 20) - DOUBLE_FIELD_OF_ONE_UNIT * 315653), 20);
+    work->exponent = power + (1 - POWER_OFFSET);
 
-    Words power = shift_right(multiply_32(field, 315653) + ((int64_t)POWER_OFFSET << 20) -
-                                  DOUBLE_FIELD_OF_ONE_UNIT * 315653,
-                              20) -
-                  POWER_OFFSET;
-    result.exponent = power + 1;
     /* The extra digit is a tie exactly if the significand's lowest set bit is worth half of it. */
-    Words is_tie = (Words)(shift_left_by(significand, 64 - power + field -
-                                                          DOUBLE_FIELD_OF_ONE_UNIT) == INT64_MIN) &
-                   (Words)(power <= 0);
+    Words is_tie = (Words)(shift_left_by(significand, parts.field - power + (64 + POWER_OFFSET - DOUBLE_FIELD_OF_ONE_UNIT)) == INT64_MIN);
     Reals tenths = fraction * 10;
     tenths = (Reals)pick(is_tie, (Words)(round_down(tenths) + 0.5), (Words)tenths);
-    Reals digit = (tenths + TWO_TO_52) - TWO_TO_52;
+    Reals rounded = tenths + TWO_TO_52;
 
-    Reals reach = gap * 0.5;
-    Words takes_next = (Words)(1 - fraction < reach);
-    Words needs_digit = ~takes_next & (Words)(fraction >= reach);
-    result.whole = whole + one_if(takes_next);
-    result.extra_digit = words_of(digit) & needs_digit;
+    Reals reach = work->gap * 0.5;
+    Reals nearest = (fraction + TWO_TO_52) - TWO_TO_52;
+    Reals distance = absolute(fraction - nearest);
+    Words needs_digit = (Words)(distance >= reach);
     /* Below a power of two the neighbour is only half as far. */
-    result.is_unsure = is_special | is_near(fraction, reach, margin) |
-                       is_near(1 - fraction, reach, margin) |
-                       (needs_digit & ~is_tie & ~is_near(tenths, digit, 0.5 - margin)) |
-                       (is_power_of_two & ~takes_next & (Words)(fraction > reach * 0.4));
-    result.is_unsure &= ~(result.is_zero | result.is_nan);
-    return result;
+    Words is_unsure = parts.is_special | (Words)(absolute(distance - reach) < margin) |
+                      (~is_tie & (Words)(absolute(tenths - (rounded - TWO_TO_52)) > 0.5 - margin)) |
+                      ((Words)(parts.mantissa == 0) & (Words)(distance > reach * 0.4));
+    work->is_plain = ~is_unsure;
+    work->is_unsure = is_unsure & ~(parts.is_zero | parts.is_nan);
+    work->whole = (Reals)((Words)(whole + (Reals)((Words)nearest & ~needs_digit)) & ~is_unsure);
+    work->extra_digit = (Words)rounded & 15 & needs_digit & ~is_unsure;
 }
 
-typedef struct {
-    Words high, low;    /* 16 digits */
-    Words layout;       /* its index */
-    Words body_length;  /* of the part that the layout gives */
-    Words tail, length; /* the rest, up to the separator; and all, with it */
-    Words is_unsure;
-} FloatTexts;
+ALWAYS_INLINE void find_digits(size_t size, Work *work) {
+    if (size == 4) {
+        work->high = digits_of(words_of(work->whole));
+        work->low = work->extra_digit;
+        return;
+    }
+    Words high;
+    Words low;
+    split(work->whole, 1e8, 1e-8, &high, &low);
+    work->high = digits_of(high);
+    work->low = digits_of(low);
+}
 
 ALWAYS_INLINE Words at_least_zero(Words words) {
     return words & (Words)(words > 0);
 }
 
-ALWAYS_INLINE FloatTexts float_texts(const NumberFormat *format, const uint8_t *values,
-                                     size_t size) {
-    Decimals decimals = shortest_decimals(load_values(values, size, format->order), size);
-    Words is_plain = ~(decimals.is_zero | decimals.is_nan | decimals.is_unsure);
-    Words digit = decimals.extra_digit & is_plain;
-    Words has_digit = (Words)(digit != 0);
-    Reals whole = (Reals)((Words)decimals.whole & is_plain);
-    FloatTexts texts = {.is_unsure = decimals.is_unsure};
-    Words end; /* of the significant digits */
-    if (size == 4) {
-        texts.high = digits_of(words_of(whole));
-        texts.low = digit;
-        end = pick(has_digit, splat(9), 8 - trailing_zeros(texts.high));
-    } else {
-        split(whole, 1e8, 1e-8, &texts.high, &texts.low);
-        texts.high = digits_of(texts.high);
-        texts.low = digits_of(texts.low);
-        Words low_is_zero = (Words)(texts.low == 0);
-        end = 16 - (low_is_zero & 8) - trailing_zeros(pick(low_is_zero, texts.high, texts.low));
-        end = pick(has_digit, splat(17), end);
-    }
-    Words zeros = leading_zeros(texts.high) & is_plain;
-    Words exponent = (decimals.exponent + (size == 4 ? 7 : 15) - zeros) & is_plain;
-    Words is_scientific =
-        (Words)(exponent < MIN_FIXED_EXPONENT) | (Words)(exponent > MAX_FIXED_EXPONENT);
+typedef struct {
+    Words layout;       /* its index */
+    Words body_length;  /* of the part that the layout gives */
+    Words tail, length; /* the rest, up to the separator; and all, with it */
+} Plan;
+
+ALWAYS_INLINE Plan plan_text(Parts parts, size_t size, const Work *work) {
+    Words has_digit = (Words)(work->extra_digit != 0);
+    Words in_high = size == 4 ? splat(-1) : (Words)(work->low == 0);
+    Words end = 16 - (in_high & 8) - trailing_zeros(pick(in_high, work->high, work->low));
+    end = pick(has_digit, splat(size == 4 ? 9 : 17), end); /* of the significant digits */
+    Words zeros = leading_zeros(work->high) & work->is_plain;
+    Words exponent = (work->exponent + (size == 4 ? 7 : 15) - zeros) & work->is_plain;
+    Words is_scientific = (Words)((Bits)(exponent - MIN_FIXED_EXPONENT) > MAX_FIXED_EXPONENT - MIN_FIXED_EXPONENT);
     Words shown = exponent & ~is_scientific;
-    Words decimal_places = at_least_zero(end - zeros - shown - 1);
-    Words negative = decimals.negative & ~decimals.is_nan;
-    texts.body_length = at_least_zero(shown) + 1 - (Words)(decimal_places > 0) + decimal_places -
-                        negative + (decimals.is_nan & 2);
-    texts.layout = pick(decimals.is_nan, splat(NAN_LAYOUT), LAYOUT_INDEX(shown, zeros, -negative));
-    texts.length = texts.body_length + 1;
+    Words with_point = end - zeros - shown;
+    with_point &= (Words)(with_point > 1);
+    Plan plan = {.layout = pick(parts.is_nan, splat(NAN_LAYOUT), LAYOUT_INDEX(shown, zeros, parts.negative)),
+                 .body_length = pick(parts.is_nan, splat(3), at_least_zero(shown) + 1 + with_point + parts.negative)};
+    plan.length = plan.body_length + 1;
     if (any_of(is_scientific)) {
         Words ending = load_each((const int64_t *)number_exponent_texts, exponent - MIN_EXPONENT);
-        texts.length += shift_right(ending, 56);
-        texts.tail = ending & ((INT64_C(1) << 56) - 1);
+        plan.length += shift_right(ending, 56);
+        plan.tail = ending & ((INT64_C(1) << 56) - 1);
     }
     if (size == 8) { /* the seventeenth digit */
-        texts.tail = pick(has_digit, texts.tail << 8 | digit | '0', texts.tail);
-        texts.body_length += has_digit;
+        plan.tail = pick(has_digit, plan.tail << 8 | work->extra_digit | '0', plan.tail);
+        plan.body_length += has_digit;
     }
-    return texts;
+    return plan;
 }
 
-ALWAYS_INLINE char *write_floats_of(const NumberFormat *format, size_t size, const uint8_t *values,
+ALWAYS_INLINE void work_out(const NumberFormat *format, size_t size, const uint8_t *values,
+                            size_t count, Work *work) {
+    /* Plain loads, as the gather instructions of many processors are slower. */
+    double scales[2 * MAX_BATCH];
+    int64_t fields[MAX_BATCH];
+    for (size_t i = 0; i < count; i += LANES) {
+        Words field = parts_of(format, values + i * size, size).field;
+        memcpy(fields + i, &field, sizeof field);
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        memcpy(scales + 2 * i, number_double_scales[fields[i]], sizeof *number_double_scales);
+    for (size_t i = 0; i < count; i += LANES) {
+        load_pairs(scales + 2 * i, &work[i / LANES].gap, &work[i / LANES].gap_rest);
+        find_shortest(parts_of(format, values + i * size, size), size, &work[i / LANES]);
+    }
+    for (size_t i = 0; i < count / LANES; i++)
+        find_digits(size, &work[i]);
+}
+
+ALWAYS_INLINE char *write_floats_of(NumberFormat format, size_t size, const uint8_t *values,
                                     size_t count, const char *separators, char *out) {
+    Work work[MAX_VECTORS];
     __m128i digits[MAX_BATCH];
     int64_t tails[MAX_BATCH];
     struct {
         uint16_t layout, body_length, length, is_unsure;
     } plans[MAX_BATCH];
+    work_out(&format, size, values, count, work);
     for (size_t i = 0; i < count; i += LANES) {
-        FloatTexts texts = float_texts(format, values + i * size, size);
-        Words plan = texts.layout | texts.body_length << 16 | texts.length << 32 |
-                     (texts.is_unsure & INT64_C(1) << 48);
-        Words tail = texts.tail | shift_left_by(load_widened((const uint8_t *)separators + i, 1),
-                                                8 * (texts.length - texts.body_length - 1));
-        store_pairs(digits + i, texts.high, texts.low);
-        memcpy(plans + i, &plan, sizeof plan);
+        const Work *done = &work[i / LANES];
+        Plan plan = plan_text(parts_of(&format, values + i * size, size), size, done);
+        Words packed = plan.layout | plan.body_length << 16 | plan.length << 32 | (done->is_unsure & INT64_C(1) << 48);
+        Words tail = plan.tail | shift_left_by(load_widened((const uint8_t *)separators + i, 1), 8 * (plan.length - plan.body_length - 1));
+        store_pairs(digits + i, done->high, done->low);
+        memcpy(plans + i, &packed, sizeof packed);
         memcpy(tails + i, &tail, sizeof tail);
     }
 #pragma GCC unroll 2
     for (size_t i = 0; i < count; i++) {
         if (G_UNLIKELY(plans[i].is_unsure)) {
-            out = number_write(format, values + i * size, out);
+            uint64_t bits = load_bits(values + i * size, size, format.order);
+            out = size == 4 ? number_write_float32((uint32_t)bits, out) : number_write_float64(bits, out);
             *out++ = separators[i];
             continue;
         }
@@ -162,23 +183,24 @@ ALWAYS_INLINE char *write_floats_of(const NumberFormat *format, size_t size, con
 
 ALWAYS_INLINE size_t measure_floats_of(const NumberFormat *format, size_t size,
                                        const uint8_t *values, size_t count) {
+    Work work[MAX_VECTORS];
     Words lengths = {0};
     size_t unsure_lengths = 0;
+    work_out(format, size, values, count, work);
     for (size_t i = 0; i < count; i += LANES) {
-        FloatTexts texts = float_texts(format, values + i * size, size);
-        if (G_UNLIKELY(any_of(texts.is_unsure)))
-            unsure_lengths +=
-                number_kernel_portable.measure_floats(format, values + i * size, LANES);
+        const uint8_t *first = values + i * size;
+        if (G_UNLIKELY(any_of(work[i / LANES].is_unsure)))
+            unsure_lengths += number_kernel_portable.measure_floats(format, first, LANES);
         else
-            lengths += texts.length;
+            lengths += plan_text(parts_of(format, first, size), size, &work[i / LANES]).length;
     }
     return sum_lanes(lengths) + unsure_lengths;
 }
 
 static char *write_floats(const NumberFormat *format, const uint8_t *values, size_t count,
                           const char *separators, char *out) {
-    return format->size == 4 ? write_floats_of(format, 4, values, count, separators, out)
-                             : write_floats_of(format, 8, values, count, separators, out);
+    return format->size == 4 ? write_floats_of(*format, 4, values, count, separators, out)
+                             : write_floats_of(*format, 8, values, count, separators, out);
 }
 
 static size_t measure_floats(const NumberFormat *format, const uint8_t *values, size_t count) {
