@@ -107,8 +107,9 @@ typedef struct {
     Span places, source;
 } Segment;
 
-static void extend(GArray *segments, uint64_t place, uint64_t index) {
-    Segment *last = segments->len ? &g_array_index(segments, Segment, segments->len - 1) : NULL;
+/* The segments before `first` are those of other axes. */
+static void extend(GArray *segments, unsigned first, uint64_t place, uint64_t index) {
+    Segment *last = segments->len > first ? &g_array_index(segments, Segment, segments->len - 1) : NULL;
     if (last && last->places.count == 1) {
         last->places.step = place - last->places.start;
         last->source.step = index - last->source.start;
@@ -123,6 +124,7 @@ static void extend(GArray *segments, uint64_t place, uint64_t index) {
 static void find_segments(Span want, Comb target, Comb source, uint64_t source_end,
                           GArray *segments) {
     uint64_t skipped = 0;
+    unsigned first = segments->len;
     target.length = comb_count_below(source, source_end);
     if (target.length == 0)
         return;
@@ -136,7 +138,7 @@ static void find_segments(Span want, Comb target, Comb source, uint64_t source_e
         uint64_t index = want.start + i * want.step;
         uint64_t number = comb_count_below(target, index);
         if (comb_index(target, number) == index)
-            extend(segments, skipped + i, comb_index(source, number));
+            extend(segments, first, skipped + i, comb_index(source, number));
     }
 }
 

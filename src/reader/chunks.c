@@ -7,6 +7,7 @@
 /* The part of a slab that lies in one chunk. */
 typedef struct {
     const Dataset *dataset;
+    const Output *output;
     hsize_t corner[MAX_RANK];
     Slab slab;
     uint64_t counts[MAX_RANK];
@@ -44,8 +45,7 @@ void chunks_trim(size_t bytes) {
 }
 
 static void scatter(const Part *part, const uint8_t *from, const size_t *strides) {
-    strided_copy(part->out, part->out_strides, from, strides, part->counts, part->slab.rank,
-                 part->dataset->element_size);
+    strided_copy(part->out, part->out_strides, from, strides, part->counts, part->slab.rank, part->output->size);
 }
 
 static bool locate(const Part *part, Extent *extent, uint32_t *skipped_filters) {
@@ -64,23 +64,26 @@ static bool locate(const Part *part, Extent *extent, uint32_t *skipped_filters) 
     return status >= 0 && extent->length > 0;
 }
 
-/* An unwritten chunk fails as damage does. Unless the words are known, H5Dread() decides. */
-static bool read_unlocated(const Part *part, const uint8_t *fill, Error *error) {
-    static const size_t repeat[MAX_RANK];
-    if (library_error_mentions("chunk address isn't defined") ||
-        library_error_mentions("storage is not initialized")) {
-        scatter(part, fill, repeat);
-        return true;
-    }
-    const Dataset *dataset = part->dataset;
+static const size_t repeat[MAX_RANK];
+
+static bool read_by_library(const Part *part, Error *error) {
+    const Output *output = part->output;
     size_t strides[MAX_RANK];
-    uint8_t *packed = buffer_reserve(&scratch[0], dataset->chunk_bytes);
-    slab_strides(&part->slab, dataset->element_size, strides);
-    strided_copy(packed, strides, fill, repeat, part->counts, part->slab.rank,
-                 dataset->element_size);
-    if (!dataset_read(dataset, &part->slab, dataset->type_id, H5P_DEFAULT, packed, error))
+    uint8_t *packed = buffer_reserve(&scratch[0], slab_elements(&part->slab) * output->size);
+    slab_strides(&part->slab, output->size, strides);
+    strided_copy(packed, strides, output->fill, repeat, part->counts, part->slab.rank, output->size);
+    if (!dataset_read(part->dataset, &part->slab, output->type_id, output->transfer, packed, error))
         return false;
     scatter(part, packed, strides);
+    return true;
+}
+
+/* An unwritten chunk fails as damage does. Unless the words are known, H5Dread() decides. */
+static bool read_unlocated(const Part *part, Error *error) {
+    if (!library_error_mentions("chunk address isn't defined") &&
+        !library_error_mentions("storage is not initialized"))
+        return read_by_library(part, error);
+    scatter(part, part->output->fill, repeat);
     return true;
 }
 
@@ -131,13 +134,15 @@ static bool read_filtered(const Part *part, Extent extent, uint32_t applied, Err
     return true;
 }
 
-static bool read_part(const Part *part, const uint8_t *fill, Error *error) {
+static bool read_part(const Part *part, Error *error) {
     const Dataset *dataset = part->dataset;
     Extent extent;
     uint32_t skipped = 0;
     if (!locate(part, &extent, &skipped))
-        return read_unlocated(part, fill, error);
+        return read_unlocated(part, error);
     reply_head.chunks_decoded++;
+    if (!part->output->is_as_stored)
+        return read_by_library(part, error);
     uint32_t applied = (uint32_t)((UINT64_C(1) << dataset->stage_count) - 1) & ~skipped;
     if (!applied || (part->is_edge && dataset->edges_unfiltered))
         return read_unfiltered(part, extent, error);
@@ -174,15 +179,15 @@ static void place_part(Part *part, const Slab *slab, const uint64_t *position, u
     }
 }
 
-bool chunks_read(const Dataset *dataset, const Slab *slab, const uint8_t *fill, uint8_t *out,
+bool chunks_read(const Dataset *dataset, const Slab *slab, const Output *output, uint8_t *out,
                  Error *error) {
     size_t out_strides[MAX_RANK];
-    slab_strides(slab, dataset->element_size, out_strides);
-    Part part = {.dataset = dataset, .slab.rank = slab->rank, .out_strides = out_strides};
+    slab_strides(slab, output->size, out_strides);
+    Part part = {.dataset = dataset, .output = output, .slab.rank = slab->rank, .out_strides = out_strides};
     uint64_t position[MAX_RANK] = {0};
     do {
         place_part(&part, slab, position, out);
-        if (!read_part(&part, fill, error))
+        if (!read_part(&part, error))
             return false;
     } while (slab_next_part(position, part.counts, slab));
     return true;

@@ -4,8 +4,16 @@
 #include "dataset.h"
 
 bool chunks_are_decodable(const Dataset *dataset);
-/* Packs the slab into `out`, in the stored type, which is not variable. `fill` is one element. */
-bool chunks_read(const Dataset *dataset, const Slab *slab, const uint8_t *fill, uint8_t *out,
+
+typedef struct {
+    hid_t type_id, transfer;
+    size_t size;
+    const uint8_t *fill; /* one element */
+    bool is_as_stored;   /* and decodable; otherwise libhdf5 reads each chunk that was written */
+} Output;
+
+/* Packs the slab into `out`. */
+bool chunks_read(const Dataset *dataset, const Slab *slab, const Output *output, uint8_t *out,
                  Error *error);
 /* How many chunks hold a part of the slab. */
 uint64_t chunks_count(const Dataset *dataset, const Slab *slab);

@@ -68,9 +68,11 @@ static bool flatten_sequence(const Walk *walk, const Type *base, hvl_t items, ui
         return true;
     *slot = heap_add(walk->heap, NULL, items.len, base->size);
     size_t at = walk->heap->length - items.len * base->size;
-    if (!flatten_elements(walk, base, items.p, items.len))
+    /* Copies of a fill value share their items, which must therefore stay as they are. */
+    g_autofree uint8_t *copy = base->variable ? g_memdup2(items.p, items.len * base->size) : NULL;
+    if (!flatten_elements(walk, base, copy, items.len))
         return false;
-    memcpy(walk->heap->data + at, items.p, items.len * base->size);
+    memcpy(walk->heap->data + at, copy ? copy : items.p, items.len * base->size);
     return true;
 }
 

@@ -30,10 +30,19 @@ hid_t wanted_type(const Dataset *dataset, const Request *request, Error *error) 
 static bool read_variable(OpenFile *file, const Dataset *dataset, const Slab *slab, hid_t type_id,
                           const Type *type, uint8_t *out, Buffer *heap, Error *error) {
     uint64_t count = slab_elements(slab);
+    g_auto(Buffer) fill = {0};
+    if (dataset->layout == LAYOUT_CHUNKED && !dataset_fill(dataset, type_id, &fill, error))
+        return false;
+    Output output = {type_id, flatten_transfer_list(), type->size, fill.data, false};
     memset(out, 0, count * type->size);
-    bool done = dataset_read(dataset, slab, type_id, flatten_transfer_list(), out, error) &&
+    /* libhdf5 would try to write the fill value of an unwritten chunk to the file's heap. */
+    reply_head.chunks_decoded += fill.length > 0 ? 0 : chunks_count(dataset, slab);
+    bool done = (fill.length > 0 ? chunks_read(dataset, slab, &output, out, error)
+                                 : dataset_read(dataset, slab, type_id, output.transfer, out, error)) &&
                 flatten(file, type, out, count, FROM_POOL, heap, error);
     flatten_release_pool();
+    g_auto(Buffer) unused = {0};
+    flatten(file, type, fill.data, fill.length > 0, FROM_MALLOC, &unused, &(Error){0});
     return done;
 }
 
@@ -63,7 +72,7 @@ static bool read_fixed(const Dataset *dataset, const Request *request, hid_t typ
     if (fill.length == 0)
         memset(buffer_reserve(&fill, size), 0, size);
     if (request->encoded_type_length == 0 && chunks_are_decodable(dataset))
-        return chunks_read(dataset, &request->slab, fill.data, out, error);
+        return chunks_read(dataset, &request->slab, &(Output){type_id, H5P_DEFAULT, size, fill.data, true}, out, error);
     uint64_t count = slab_elements(&request->slab);
     strided_copy(out, &size, fill.data, &(size_t){0}, &count, 1, size);
     reply_head.chunks_decoded += chunks_count(dataset, &request->slab);
@@ -104,6 +113,5 @@ bool serve_read(OpenFile *file, const Request *request, uint8_t *out, Buffer *bo
         return convert_given(dataset, request, type_id, out, error);
     if (!type->variable)
         return read_fixed(dataset, request, type_id, out, error);
-    reply_head.chunks_decoded += chunks_count(dataset, &request->slab);
     return read_variable(file, dataset, &request->slab, type_id, type, out, body, error);
 }

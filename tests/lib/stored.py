@@ -222,9 +222,10 @@ def shape_of(source, box=None):
 
 
 def is_never_filled(dataset):
-    """Then libhdf5 leaves the buffer as it is where nothing was written."""
+    """Then libhdf5 may leave the buffer as it is where nothing was written or mapped."""
     properties = dataset.get_create_plist()
-    return (properties.get_fill_time() == h5d.FILL_TIME_NEVER
+    return ((properties.get_fill_time() == h5d.FILL_TIME_NEVER
+             or properties.get_layout() == h5d.VIRTUAL and has_fixed_size(type_of(dataset)))
             and properties.fill_value_defined() == h5d.FILL_VALUE_USER_DEFINED)
 
 

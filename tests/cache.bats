@@ -1,0 +1,77 @@
+#!/usr/bin/env bats
+# The cache at work, judged by its counters. Each array has 16 MiB in 256 chunks.
+
+load helpers
+
+assert_streams() { # VIEW: cat gives the right bytes
+    # shellcheck disable=SC2002 # cat streams, where cmp would have it measured first
+    cat "$1" | cmp - "${SOURCE%/*}/values.${1##*.}"
+}
+
+@test "a sequential read decodes each chunk once, and a second view decodes none" {
+    for name in rows tiles columns virtual; do
+        enter cache/cache.h5
+        assert_streams $name.csv
+        assert_equal "$name $(counter chunks_decoded)" "$name 256"
+        hits=$(counter hits)
+        assert_streams $name.raw
+        cat $name.npy $name@3:9,::5.tsv >/dev/null
+        assert_equal "$name $(counter chunks_decoded)" "$name 256"
+        (($(counter hits) > hits))
+    done
+}
+
+@test "so does a read of more than the cache holds" {
+    enter cache/cache.h5 cache_size=8M
+    assert_streams tiles.csv
+    assert_equal "$(counter chunks_decoded)" 256
+}
+
+@test "chunks across the line are decoded at most twice for each time that they fill the cache" {
+    for mebibytes in 2 4 8; do
+        enter cache/cache.h5 cache_size=${mebibytes}M
+        assert_streams columns.csv
+        assert_at_most "$(counter chunks_decoded)" $((256 * 2 * 16 / mebibytes))
+    done
+}
+
+@test "unfiltered, they are read only in the parts that are needed" {
+    enter cache/cache.h5 cache_size=2M
+    assert_streams unfiltered_columns.csv
+    assert_at_most "$(counter bytes_read)" $((2 * 16 << 20))
+}
+
+@test "measuring, or reading transposed, takes one pass in any layout" {
+    enter cache/cache.h5 cache_size=2M
+    assert_equal "$(wc -c <columns.csv)" "$(wc -c <"${SOURCE%/*}/values.csv")"
+    assert_equal "$(counter chunks_decoded)" 256
+    enter cache/cache.h5 cache_size=8M
+    assert_equal "$(grep -c , <(cat columns@T.csv))" 16384
+    assert_equal "$(counter chunks_decoded)" 256
+}
+
+@test "after measuring, a seek costs a few chunks" {
+    enter cache/cache.h5 cache_size=1M
+    : <rows.csv
+    cmp <(tail -c +4000000 rows.csv | head -c 100) <(tail -c +4000000 "${SOURCE%/*}/values.csv" | head -c 100)
+    decoded=$(counter chunks_decoded)
+    dd if=rows.csv bs=100 skip=10000 count=1 status=none >/dev/null
+    assert_at_most $(($(counter chunks_decoded) - decoded)) 32
+}
+
+@test "read-ahead stops when the consumer does" {
+    enter cache/cache.h5
+    head -c 3000000 gibibyte.csv >/dev/null
+    sleep 0.5
+    assert_at_most "$(counter chunks_decoded)" 40
+}
+
+@test "a selection reads only the chunks that it needs" {
+    for case in rows@17.npy=2 tiles@0:8,0:2000.csv=2 rows@::32,5.raw=4 columns@:,0:10@T.csv=1 virtual@100.csv=16; do
+        enter cache/cache.h5
+        cat "${case%=*}" >/dev/null
+        assert_equal "${case%=*}=$(counter chunks_decoded)" "$case"
+    done
+    enter pytables/pytables.h5
+    assert_equal "$(wc -l <array@:,0:10@T.csv) $(counter chunks_decoded)" "10 1"
+}

@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# The size of a text view, and programs that depend on it.
+
+load helpers
+
+# Runs a command on a fresh mount of a text that stat will not measure, and on a plain copy.
+assert_as_on_a_copy() { # COMMAND: it finds the file as $1
+    enter large/large.h5
+    assert_equal "$(xattr d/table.csv h5.size_exact)" 0
+    cmp <(timeout 120 sh -c "$1" - d/table.csv; echo $?) <(sh -c "$1" - "${SOURCE%/*}/table.csv"; echo 0)
+    cd /
+    unmount_h5
+}
+
+# shellcheck disable=SC2016 # for sh to expand
+@test "readers of the start, the end and the whole get what a plain copy gives" {
+    for command in 'cat $1' 'head $1' 'head -c 100000 $1' 'head -n -1 $1' 'head -c-7 $1' \
+        'head --lines=-2 $1' 'head --lines -2 $1' 'tail $1' 'tail -c 12345 $1' 'wc -c <$1' 'tac $1' \
+        'grep -c "row 35" $1' 'awk -F, "{s += \$2} END {print s}" $1'; do
+        assert_as_on_a_copy "$command"
+    done
+}
+
+# shellcheck disable=SC2016
+@test "so do programs that copy or map it" {
+    export COPY=$BATS_TEST_TMPDIR/copy
+    for command in 'cp $1 $COPY.$$ && cat $COPY.$$' 'cat $1 >$COPY.$$ && cat $COPY.$$' 'tar -cPf - $1 | tar -xPOf -' \
+        'rsync $1 $COPY.$$ && cat $COPY.$$' \
+        '$PYTHON -c "import mmap; f = open(\"$1\"); print(mmap.mmap(f.fileno(), 0, prot=1)[:])"' \
+        '$PYTHON -c "import shutil; shutil.copyfile(\"$1\", \"$COPY.$$\")" && cat $COPY.$$'; do
+        assert_as_on_a_copy "$command"
+    done
+}
+
+@test "stat is exact for ordinary data, and otherwise a bound until the file is opened" {
+    enter large/large.h5
+    exact=$(stat -c %s "${SOURCE%/*}/matrix.csv")
+    assert_equal "$(stat -c %s d/small.csv medium.csv | xargs)" "6 $(seq 200000 | wc -c)"
+    decoded=$(counter chunks_decoded)
+    (($(stat -c %s matrix.csv) > exact && $(stat -c %s words.csv) > 60000000))
+    assert_equal "$(xattr matrix.csv h5.size_exact) $(counter chunks_decoded)" "0 $decoded"
+    : <matrix.csv
+    assert_equal "$(xattr matrix.csv h5.size_exact) $(stat -c %s matrix.csv)" "1 $exact"
+    cmp matrix.csv "${SOURCE%/*}/matrix.csv"
+}
+
+@test "text_size=exact makes stat measure, and streamers= says who need not wait" {
+    enter large/large.h5 text_size=exact,streamers=dd
+    dd if=d/table.csv count=1 status=none | grep -q id,value
+    assert_at_most "$(counter chunks_decoded)" 2
+    assert_equal "$(stat -c %s d/table.csv)" "$(stat -c %s "${SOURCE%/*}/table.csv")"
+}
+
+@test "a PyTables table has its header, and ls and head do not read its 17.6 GB array through" {
+    enter pytables/pytables.h5
+    assert_equal "$(xattr . CLASS)" GROUP
+    assert_equal "$(head -n 2 table.csv | xargs) $(wc -l <table.csv)" "fcount,start,tid 0,1,2 128397"
+    ls -l
+    assert_equal "$(head -c 1000 array.csv | cut -d, -f1-3)" 0.5,1.5,2.5
+    assert_at_most "$(counter bytes_read)" 5000000
+}
+
+has_progress() {
+    [[ $(xattr "$1" h5.progress) != 0% ]]
+}
+
+@test "a long open says why, shows progress, outlasts a handled signal, and ends with its caller" {
+    enter busy/busy.h5 readers=1
+    "$PYTHON" - 3>&- <<'SCRIPT' &
+import ctypes, signal
+signal.signal(signal.SIGUSR1, lambda *_: None)
+ctypes.CDLL(None).open(b"long.csv", 0)
+SCRIPT
+    opener=$!
+    wait_until has_progress long.csv
+    pause_readers
+    kill -USR1 $opener
+    wait_until grep -q 'long.csv: measuring' "$LOG"
+    run ! has_ended $opener
+    kill -TERM $opener
+    wait_until has_ended $opener
+    has_progress long.csv
+    assert_equal "$(xattr long.csv h5.size_exact)" 0
+}
