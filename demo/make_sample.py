@@ -22,6 +22,8 @@ def write_sample(path: str) -> None:
             dtype=[("time", "f8"), ("energy", "f4"), ("status", "S8")],
         )
         file["sample/temperature"] = [293.15, 293.4, 294.0]
+        file["sample/humidity"] = np.array([81, -999, 84], "i2")
+        file["sample/humidity"].attrs.update(scale_factor=0.5, _FillValue=np.int16(-999))
 
 
 if __name__ == "__main__":

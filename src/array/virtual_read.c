@@ -109,7 +109,8 @@ typedef struct {
 
 /* The segments before `first` are those of other axes. */
 static void extend(GArray *segments, unsigned first, uint64_t place, uint64_t index) {
-    Segment *last = segments->len > first ? &g_array_index(segments, Segment, segments->len - 1) : NULL;
+    Segment *last =
+        segments->len > first ? &g_array_index(segments, Segment, segments->len - 1) : NULL;
     if (last && last->places.count == 1) {
         last->places.step = place - last->places.start;
         last->source.step = index - last->source.start;

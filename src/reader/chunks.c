@@ -45,7 +45,8 @@ void chunks_trim(size_t bytes) {
 }
 
 static void scatter(const Part *part, const uint8_t *from, const size_t *strides) {
-    strided_copy(part->out, part->out_strides, from, strides, part->counts, part->slab.rank, part->output->size);
+    strided_copy(part->out, part->out_strides, from, strides, part->counts, part->slab.rank,
+                 part->output->size);
 }
 
 static bool locate(const Part *part, Extent *extent, uint32_t *skipped_filters) {
@@ -71,7 +72,8 @@ static bool read_by_library(const Part *part, Error *error) {
     size_t strides[MAX_RANK];
     uint8_t *packed = buffer_reserve(&scratch[0], slab_elements(&part->slab) * output->size);
     slab_strides(&part->slab, output->size, strides);
-    strided_copy(packed, strides, output->fill, repeat, part->counts, part->slab.rank, output->size);
+    strided_copy(packed, strides, output->fill, repeat, part->counts, part->slab.rank,
+                 output->size);
     if (!dataset_read(part->dataset, &part->slab, output->type_id, output->transfer, packed, error))
         return false;
     scatter(part, packed, strides);
@@ -183,7 +185,8 @@ bool chunks_read(const Dataset *dataset, const Slab *slab, const Output *output,
                  Error *error) {
     size_t out_strides[MAX_RANK];
     slab_strides(slab, output->size, out_strides);
-    Part part = {.dataset = dataset, .output = output, .slab.rank = slab->rank, .out_strides = out_strides};
+    Part part = {
+        .dataset = dataset, .output = output, .slab.rank = slab->rank, .out_strides = out_strides};
     uint64_t position[MAX_RANK] = {0};
     do {
         place_part(&part, slab, position, out);

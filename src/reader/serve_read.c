@@ -37,9 +37,10 @@ static bool read_variable(OpenFile *file, const Dataset *dataset, const Slab *sl
     memset(out, 0, count * type->size);
     /* libhdf5 would try to write the fill value of an unwritten chunk to the file's heap. */
     reply_head.chunks_decoded += fill.length > 0 ? 0 : chunks_count(dataset, slab);
-    bool done = (fill.length > 0 ? chunks_read(dataset, slab, &output, out, error)
-                                 : dataset_read(dataset, slab, type_id, output.transfer, out, error)) &&
-                flatten(file, type, out, count, FROM_POOL, heap, error);
+    bool done =
+        (fill.length > 0 ? chunks_read(dataset, slab, &output, out, error)
+                         : dataset_read(dataset, slab, type_id, output.transfer, out, error)) &&
+        flatten(file, type, out, count, FROM_POOL, heap, error);
     flatten_release_pool();
     g_auto(Buffer) unused = {0};
     flatten(file, type, fill.data, fill.length > 0, FROM_MALLOC, &unused, &(Error){0});
@@ -72,7 +73,8 @@ static bool read_fixed(const Dataset *dataset, const Request *request, hid_t typ
     if (fill.length == 0)
         memset(buffer_reserve(&fill, size), 0, size);
     if (request->encoded_type_length == 0 && chunks_are_decodable(dataset))
-        return chunks_read(dataset, &request->slab, &(Output){type_id, H5P_DEFAULT, size, fill.data, true}, out, error);
+        return chunks_read(dataset, &request->slab,
+                           &(Output){type_id, H5P_DEFAULT, size, fill.data, true}, out, error);
     uint64_t count = slab_elements(&request->slab);
     strided_copy(out, &size, fill.data, &(size_t){0}, &count, 1, size);
     reply_head.chunks_decoded += chunks_count(dataset, &request->slab);

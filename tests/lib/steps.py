@@ -51,7 +51,8 @@ def write_dataset(file, name):
         source = h5py.VirtualSource(file.create_dataset(f"sources/{name}", data=values, **options))
         mapping = h5py.VirtualLayout(shape, dtype)
         axis = chooser.randrange(rank)
-        stride = min(chooser.randint(1, 3), shape[axis])
+        # libhdf5 takes minutes to open a mapping of very many blocks.
+        stride = min(chooser.randint(1, 3), shape[axis]) if shape[axis] < 3000 else 1
         for start in range(stride):
             comb = (slice(None),) * axis + (slice(start, None, stride),)
             mapping[comb] = source[comb]
@@ -120,8 +121,10 @@ def main(action, path, mount_point=None):
             if action == "write":
                 write_dataset(file, name)
                 continue
+            # A virtual dataset equals its source, which libhdf5 reads far faster.
+            values = file.get(f"sources/{name}", file[name])[...]
             for _ in range(CHAINS):
-                check_chain(f"{mount_point}/{name}", file[name][...])
+                check_chain(f"{mount_point}/{name}", values)
 
 
 if __name__ == "__main__":

@@ -54,11 +54,17 @@ ALWAYS_INLINE void find_shortest(Parts parts, size_t size, Work *work) {
         whole += carry;
         fraction -= carry;
     }
-    Words power = shift_right(multiply_32(parts.field, 315653) + (((int64_t)POWER_OFFSET << 20) - DOUBLE_FIELD_OF_ONE_UNIT * 315653), 20);
+    Words power =
+        shift_right(multiply_32(parts.field, 315653) +
+                        (((int64_t)POWER_OFFSET << 20) - DOUBLE_FIELD_OF_ONE_UNIT * 315653),
+                    20);
     work->exponent = power + (1 - POWER_OFFSET);
 
     /* The extra digit is a tie exactly if the significand's lowest set bit is worth half of it. */
-    Words is_tie = (Words)(shift_left_by(significand, parts.field - power + (64 + POWER_OFFSET - DOUBLE_FIELD_OF_ONE_UNIT)) == INT64_MIN);
+    Words is_tie =
+        (Words)(shift_left_by(significand, parts.field - power +
+                                               (64 + POWER_OFFSET - DOUBLE_FIELD_OF_ONE_UNIT)) ==
+                INT64_MIN);
     Reals tenths = fraction * 10;
     tenths = (Reals)pick(is_tie, (Words)(round_down(tenths) + 0.5), (Words)tenths);
     Reals rounded = tenths + TWO_TO_52;
@@ -107,12 +113,15 @@ ALWAYS_INLINE Plan plan_text(Parts parts, size_t size, const Work *work) {
     end = pick(has_digit, splat(size == 4 ? 9 : 17), end); /* of the significant digits */
     Words zeros = leading_zeros(work->high) & work->is_plain;
     Words exponent = (work->exponent + (size == 4 ? 7 : 15) - zeros) & work->is_plain;
-    Words is_scientific = (Words)((Bits)(exponent - MIN_FIXED_EXPONENT) > MAX_FIXED_EXPONENT - MIN_FIXED_EXPONENT);
+    Words is_scientific =
+        (Words)((Bits)(exponent - MIN_FIXED_EXPONENT) > MAX_FIXED_EXPONENT - MIN_FIXED_EXPONENT);
     Words shown = exponent & ~is_scientific;
     Words with_point = end - zeros - shown;
     with_point &= (Words)(with_point > 1);
-    Plan plan = {.layout = pick(parts.is_nan, splat(NAN_LAYOUT), LAYOUT_INDEX(shown, zeros, parts.negative)),
-                 .body_length = pick(parts.is_nan, splat(3), at_least_zero(shown) + 1 + with_point + parts.negative)};
+    Plan plan = {
+        .layout = pick(parts.is_nan, splat(NAN_LAYOUT), LAYOUT_INDEX(shown, zeros, parts.negative)),
+        .body_length =
+            pick(parts.is_nan, splat(3), at_least_zero(shown) + 1 + with_point + parts.negative)};
     plan.length = plan.body_length + 1;
     if (any_of(is_scientific)) {
         Words ending = load_each((const int64_t *)number_exponent_texts, exponent - MIN_EXPONENT);
@@ -158,8 +167,10 @@ ALWAYS_INLINE char *write_floats_of(NumberFormat format, size_t size, const uint
     for (size_t i = 0; i < count; i += LANES) {
         const Work *done = &work[i / LANES];
         Plan plan = plan_text(parts_of(&format, values + i * size, size), size, done);
-        Words packed = plan.layout | plan.body_length << 16 | plan.length << 32 | (done->is_unsure & INT64_C(1) << 48);
-        Words tail = plan.tail | shift_left_by(load_widened((const uint8_t *)separators + i, 1), 8 * (plan.length - plan.body_length - 1));
+        Words packed = plan.layout | plan.body_length << 16 | plan.length << 32 |
+                       (done->is_unsure & INT64_C(1) << 48);
+        Words tail = plan.tail | shift_left_by(load_widened((const uint8_t *)separators + i, 1),
+                                               8 * (plan.length - plan.body_length - 1));
         store_pairs(digits + i, done->high, done->low);
         memcpy(plans + i, &packed, sizeof packed);
         memcpy(tails + i, &tail, sizeof tail);
@@ -168,7 +179,8 @@ ALWAYS_INLINE char *write_floats_of(NumberFormat format, size_t size, const uint
     for (size_t i = 0; i < count; i++) {
         if (G_UNLIKELY(plans[i].is_unsure)) {
             uint64_t bits = load_bits(values + i * size, size, format.order);
-            out = size == 4 ? number_write_float32((uint32_t)bits, out) : number_write_float64(bits, out);
+            out = size == 4 ? number_write_float32((uint32_t)bits, out)
+                            : number_write_float64(bits, out);
             *out++ = separators[i];
             continue;
         }

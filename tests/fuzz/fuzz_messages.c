@@ -1,0 +1,44 @@
+/* What crosses the socket. Values that pass the checks must also be safe to turn into text. */
+#include "fuzz.h"
+#include "h5mount/description.h"
+#include "h5mount/message.h"
+#include "h5mount/text.h"
+
+/* Nearly all of a message is small 8-byte numbers, which random bytes would never form. So a byte
+ * stands for a number, unless it says that so many bytes follow as they are. */
+static void expand(const uint8_t *data, size_t size, Buffer *message) {
+    enum { FIRST_LITERAL = 0xe0 };
+    for (size_t i = 0; i < size; i++) {
+        size_t literal =
+            data[i] < FIRST_LITERAL ? 0 : MIN(data[i] - FIRST_LITERAL + 1U, size - i - 1);
+        if (literal == 0)
+            wire_put_number(message, data[i]);
+        buffer_put(message, data + i + 1, literal);
+        i += literal;
+    }
+}
+
+static void try_values(Cursor cursor) {
+    g_auto(Values) values;
+    g_auto(Buffer) text = {0};
+    if (!values_decode(&cursor, &values) || values.type->size > 4 * KIB)
+        return;
+    text_put_attribute(&values, MIB, &text, &(Error){0});
+    json_put_values(&values, &text);
+    text_put_type(values.type, &text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    g_auto(Buffer) message = {0};
+    expand(data, size, &message);
+    const Cursor start = {message.data, message.length, false};
+    Cursor cursors[] = {start, start, start, start};
+    Description description;
+    description_decode(&cursors[0], &description);
+    description_clear(&description);
+    link_decode(&cursors[1], &(Link){0});
+    reply_head_decode(&cursors[2], &(ReplyHead){0});
+    request_decode(&cursors[3], &(Request){0}, (uint64_t[MAX_DESCRIBED]){0});
+    try_values(start);
+    return 0;
+}

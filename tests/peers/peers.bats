@@ -1,0 +1,18 @@
+#!/usr/bin/env bats
+# Programs whose packages are too heavy for `make test`.
+
+load ../helpers
+
+@test "polars reads the CSV and TSV views to the values that h5py reads" {
+    python=$("$TESTS/conda-env" peers)/bin/python
+    enter large/large.h5
+    timeout 120 "$python" "$TESTS/peers/frames.py" "$SOURCE" "$MNT" d/table
+    enter cache/cache.h5
+    timeout 120 "$python" "$TESTS/peers/frames.py" "$SOURCE" "$MNT" tiles
+}
+
+@test "two Dask workers, each under its own h5run, combine to h5py's result" {
+    cd "$BATS_TEST_TMPDIR"
+    TMPDIR=$PWD timeout 180 "$PYTHON" "$TESTS/peers/workers.py" "$(fixture cache)/cache.h5" \
+        "$TESTS/../mnt-scripts/h5run" 3>&-
+}

@@ -1,0 +1,99 @@
+#include "h5mount/cache.h"
+
+#include <errno.h>
+
+#define THREADS 4
+#define KEYS 50
+#define VALUE_BYTES 1000
+
+typedef struct {
+    Shared shared;
+    uint64_t number;
+} Value;
+DEFINE_SHARED(Value)
+
+static atomic_int loads, alive;
+
+static void value_clear(void *self G_GNUC_UNUSED) {
+    alive--;
+}
+
+static void *load(void *number, Error *error G_GNUC_UNUSED) {
+    Value *value = shared_new(sizeof *value, value_clear);
+    value->shared.bytes = VALUE_BYTES;
+    value->number = *(uint64_t *)number;
+    loads++;
+    alive++;
+    g_thread_yield();
+    return value;
+}
+
+static void get(Cache *cache, uint64_t number) {
+    Error error;
+    g_autoptr(Value) value = cache_get(cache, (Key){number, 0}, load, &number, &error);
+    g_assert_cmpuint(value->number, ==, number);
+}
+
+static void *get_many(void *cache) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < 40 * KEYS; i++)
+        get(cache, (uint64_t)g_rand_int_range(random, 0, KEYS));
+    return NULL;
+}
+
+static void run_threads(Cache *cache) {
+    pthread_t threads[THREADS];
+    loads = alive = 0;
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, get_many, cache);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static void test_loads_once(void) {
+    static Cache cache = CACHE_INIT(2 * KEYS * VALUE_BYTES);
+    run_threads(&cache);
+    g_assert_cmpint(loads, ==, KEYS);
+}
+
+static void test_keeps_to_budget(void) {
+    static Cache cache = CACHE_INIT(10 * VALUE_BYTES);
+    run_threads(&cache);
+    g_assert_cmpint(loads, >, KEYS);
+    g_assert_cmpint(alive, <=, 10);
+}
+
+static void test_evicts_least_recent(void) {
+    static Cache cache = CACHE_INIT(3 * VALUE_BYTES);
+    loads = 0;
+    for (const char *number = "121312"; *number; number++)
+        get(&cache, (uint64_t)*number);
+    g_assert_cmpint(loads, ==, 4);
+}
+
+static void *fail_to_load(void *cause, Error *error) {
+    loads++;
+    error_set(error, *(ErrorCause *)cause, EIO, "line\nbreak");
+    return NULL;
+}
+
+static void test_remembers_lasting_failures(void) {
+    static Cache cache = CACHE_INIT(10 * VALUE_BYTES);
+    ErrorCause causes[] = {CAUSE_TRANSIENT, CAUSE_TRANSIENT, CAUSE_OTHER, CAUSE_OTHER};
+    loads = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
+        Error error;
+        g_assert_null(cache_get(&cache, (Key){0}, fail_to_load, &causes[i], &error));
+        g_assert_cmpstr(error.text, ==, "line?break");
+    }
+    g_assert_cmpint(loads, ==, 3);
+}
+
+int main(int argc, char **argv) {
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/cache/loads-once", test_loads_once);
+    g_test_add_func("/cache/keeps-to-budget", test_keeps_to_budget);
+    g_test_add_func("/cache/evicts-least-recent", test_evicts_least_recent);
+    g_test_add_func("/cache/remembers-lasting-failures", test_remembers_lasting_failures);
+    return g_test_run();
+}
