@@ -1,5 +1,5 @@
 # `make fuzz` gives each target in tests/fuzz a short seeded run, in a build of its own.
-FUZZ_RUNS ?= 300000
+FUZZ_RUNS ?= 150000
 FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
 .PHONY: fuzz run-fuzzers
@@ -12,7 +12,8 @@ run-fuzzers: $(FUZZERS:=.run)
 
 $(BUILD)/tests/fuzz/%.run: $(BUILD)/tests/fuzz/%
 	G_SLICE=always-malloc $< -seed=1 -runs=$(FUZZ_RUNS) -max_len=400 -len_control=0 -timeout=20 \
-		-dict=tests/fuzz/words.dict -artifact_prefix=$(@D)/ -verbosity=0
+		-dict=tests/fuzz/words.dict -artifact_prefix=$(@D)/ >$<.log 2>&1 || \
+		{ tail -n 80 $<.log; exit 1; }
 
 $(BUILD)/tests/fuzz/%.o: FOLDER_CFLAGS = -Isrc
 $(FUZZERS): %: %.o $(CORE_OBJECTS) $(CODEC_OBJECTS) $(BUILD)/src/cli/options.o

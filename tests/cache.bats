@@ -4,8 +4,7 @@
 load helpers
 
 assert_streams() { # VIEW: cat gives the right bytes
-    # shellcheck disable=SC2002 # cat streams, where cmp would have it measured first
-    cat "$1" | cmp - "${SOURCE%/*}/values.${1##*.}"
+    cmp <(cat "$1") "${SOURCE%/*}/values.${1##*.}"
 }
 
 @test "a sequential read decodes each chunk once, and a second view decodes none" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # However the front ends, its readers end with it.
+# shellcheck disable=SC2030,SC2031 # each test has its own READERS
 
 load helpers
 

@@ -67,8 +67,9 @@ load helpers
 
 @test "names keep their bytes, but for . and .." {
     enter tree/names.h5
-    assert_equal "$(cat odd/{"with space",$'new\nline',wörld,$'caf\xe9',%2E%2E~1,%2E%2E}.csv | xargs)" \
-        "0 1 3 4 10 11"
+    assert_equal "$(cat odd/{"with space",wörld,%2E%2E~1,%2E%2E}.csv | xargs)" "0 3 10 11"
+    assert_lines $'odd/new\nline.csv' 1
+    assert_lines $'odd/caf\xe9.csv' 4
     enter tree/dots.h5
     assert_equal "$(cat %2E/inside.csv %2E%2E/inside.csv | xargs)" "1 2"
 }

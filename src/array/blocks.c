@@ -129,6 +129,7 @@ static void foresee_next(const Wanted *wanted, const Access *access, const Cut *
         bytes > access->budget / LARGE_BLOCKS_IN_BUDGET)
         return;
     Slab next = *part;
+    bool has_next = false;
     for (unsigned i = part->rank; i-- > 0;) {
         unsigned axis = access->order[i];
         if (axis >= wanted->slab.rank)
@@ -138,9 +139,12 @@ static void foresee_next(const Wanted *wanted, const Access *access, const Cut *
         if (part->axes[axis].start != span_clip(scope, held.start, UNLIMITED, NULL).start)
             return;
         Span rest = span_clip(scope, span_last(held) + 1, UNLIMITED, NULL);
-        if (rest.count > 0 && memcmp(&next, part, sizeof next) == 0)
+        if (rest.count > 0 && !has_next)
             next.axes[axis] = rest;
+        has_next |= rest.count > 0;
     }
+    if (!has_next)
+        return;
     Forecast *forecast = shared_new(sizeof *forecast, forecast_clear);
     forecast->wanted.stored = shared_ref(wanted->stored);
     choose_block(&forecast->wanted, cuts, &next);

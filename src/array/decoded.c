@@ -55,11 +55,12 @@ static size_t numbers_of(Reading *reading, const char *name, long double *number
     const NumberFormat *format = values ? format_of(values->type) : NULL;
     if (!format || values_count(values) > most)
         return 0;
-    for (size_t i = 0; i < values_count(values); i++)
+    size_t count = values_count(values);
+    for (size_t i = 0; i < count; i++)
         numbers[i] = value_of(format, values->data.data + i * format->size);
     if (is_single)
         *is_single &= format->is_float && format->size <= sizeof(float);
-    return values_count(values);
+    return count;
 }
 
 /* A marker counts only if the variable's own type can hold it. */

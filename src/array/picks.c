@@ -40,7 +40,7 @@ static int compare_runs(const void *a, const void *b) {
 static void add_runs(Picks *picks, const Pattern *box) {
     uint64_t counts[MAX_RANK];
     uint64_t position[MAX_RANK] = {0};
-    uint64_t indices[MAX_RANK];
+    uint64_t indices[MAX_RANK] = {0};
     unsigned last = picks->rank - 1;
     for (unsigned axis = 0; axis < last; axis++)
         counts[axis] = box[axis].block;
@@ -80,7 +80,7 @@ static bool init_runs(Picks *picks, const Region *region, Error *error) {
 
 bool picks_init(Picks *picks, const Region *region, const Shape *shape, Error *error) {
     *picks = (Picks){.rank = region->all ? shape->rank : region->rank};
-    picks->combs = g_new(Comb, picks->rank);
+    picks->combs = g_new0(Comb, picks->rank);
     for (unsigned axis = 0; axis < picks->rank; axis++)
         picks->combs[axis] =
             region->all ? solid(0, shape->dims[axis]) : comb_of(region->patterns[axis]);

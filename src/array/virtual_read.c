@@ -196,7 +196,8 @@ static uint64_t read_run(const Part *part, uint64_t number, uint64_t step, uint6
 static bool read_unpaired(const Virtual *virtual, const Part *part, const Access *access,
                           Access *inner, Error *error) {
     unsigned last = virtual->rank - 1;
-    Slab box = {.rank = virtual->rank};
+    Slab box = access->want;
+    box.rank = virtual->rank;
     uint64_t skipped[MAX_RANK];
     uint64_t counts[MAX_RANK];
     for (unsigned axis = 0; axis < box.rank; axis++) {

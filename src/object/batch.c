@@ -47,7 +47,7 @@ static void *load_batch(void *context, Error *error) {
     Batch *batch = shared_new(sizeof *batch + count * sizeof(Object *), batch_clear);
     batch->count = count;
     for (size_t i = 0, taken = 0; i < count; i++)
-        if (links[i].kind == LINK_HARD) {
+        if (taken < hard && links[i].kind == LINK_HARD) {
             batch->objects[i] = objects[taken++];
             batch->shared.bytes += batch->objects[i]->shared.bytes;
         }

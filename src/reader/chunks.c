@@ -97,6 +97,9 @@ static bool fail_on_size(const Part *part, uint64_t length, Error *error) {
 static bool read_unfiltered(const Part *part, Extent extent, Error *error) {
     if (extent.length < part->dataset->chunk_bytes)
         return fail_on_size(part, extent.length, error);
+    /* Columns of a huge chunk: libhdf5 reads them run by run. */
+    if (!part->is_one_run && part->byte_span > WINDOW_BYTES)
+        return read_by_library(part, error);
     uint8_t *bytes = part->is_one_run ? part->out : buffer_reserve(&scratch[0], part->byte_span);
     if (!driver_read(extent.offset + part->first_byte, part->byte_span, bytes, error))
         return false;

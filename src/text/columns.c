@@ -54,7 +54,7 @@ static bool flatten(Flattening *flattening, const Type *type, size_t offset) {
 
 /* The axis that runs across a line has no one index. */
 static void choose_labels(Lines *lines, const Origin *origins, unsigned count, int across) {
-    unsigned axes[MAX_RANK];
+    unsigned axes[MAX_RANK] = {0};
     for (unsigned i = 0; i < count; i++)
         if (across < 0 || origins[i].axis != across) {
             axes[lines->label_count] = i;

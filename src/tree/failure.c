@@ -42,8 +42,20 @@ static Key subject_of(const Node *node) {
     return place.file ? object_key(place.file, place.address) : node->key;
 }
 
-void node_note_failure(Node *node, const Error *error) {
+/* A bad attribute or a killed reader must not hide what is wrong with the data. */
+static Key lesser_subject_of(const Node *node) {
+    return key_with_number(subject_of(node), 1);
+}
+
+void node_note_lesser_failure(Node *node, const Error *error) {
     if (error->code == EIO)
+        failure_note(node->parent, node->name, lesser_subject_of(node), error);
+}
+
+void node_note_failure(Node *node, const Error *error) {
+    if (error->cause == CAUSE_TRANSIENT)
+        node_note_lesser_failure(node, error);
+    else if (error->code == EIO)
         failure_note(node->parent, node->name, subject_of(node), error);
 }
 
@@ -61,5 +73,7 @@ static char *known_fault(Node *node) {
 char *node_failure(Node *node) {
     char *fault = known_fault(node);
     g_autoptr(Failure) failure = fault ? NULL : cache_peek(&failures, subject_of(node));
+    if (!fault && !failure)
+        failure = cache_peek(&failures, lesser_subject_of(node));
     return failure ? g_strdup(failure->text) : fault;
 }

@@ -17,9 +17,9 @@ static void node_clear(void *self) {
 }
 
 static void set_place(Node *node, const Place *place) {
-    g_auto(Place) old = node->place;
-    node->place = *place;
     shared_ref(place->file);
+    place_clear(&node->place);
+    node->place = *place;
 }
 
 static Node *copy_of(const Node *model, Key key) {

@@ -82,6 +82,7 @@ bool file_settle_size(Node *node, const Asker *asker, Error *error);
 
 /* failure.c */
 void failure_note(const Node *directory, const char *name, Key subject, const Error *error);
+void node_note_lesser_failure(Node *node, const Error *error);
 /* NULL if nothing has failed. */
 char *node_failure(Node *node);
 

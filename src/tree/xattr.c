@@ -64,7 +64,7 @@ static bool put_attribute(Node *node, const Object *object, const char *name, Bu
     if (attribute && text_put_attribute(&attribute->values, MAX_XATTR_BYTES, out, error))
         return out->length <= MAX_XATTR_BYTES || fail(error, E2BIG, "the value is too long");
     error_prefix(error, "attribute %s", name);
-    node_note_failure(node, error);
+    node_note_lesser_failure(node, error);
     return false;
 }
 
@@ -103,7 +103,7 @@ bool node_list_xattrs(Node *node, const Asker *asker, Buffer *list, Error *error
     if (!names && (!object || error->cause == CAUSE_TRANSIENT))
         return false;
     if (!names)
-        node_note_failure(node, error);
+        node_note_lesser_failure(node, error);
     g_auto(Buffer) unused = {0};
     if (put_own(node, object, "error", &unused))
         list_name(OWN_PREFIX, "error", list);

@@ -63,7 +63,8 @@ def proportional_mebibytes(front):
         pids = [front.pid] + [pid for task in Path(f"/proc/{front.pid}/task").iterdir()
                               for pid in (task / "children").read_text().split()]
         for pid in pids:
-            total += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("\nPss:")[1].split()[0])
+            rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
+            total += int(rollup.split("\nPss:")[1].split()[0])
     return total / 1024
 
 

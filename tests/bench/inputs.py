@@ -13,6 +13,10 @@ def normal(shape=(ROWS, COLUMNS)):
     return np.random.default_rng(1).normal(size=shape)
 
 
+def uniform_int32():
+    return np.random.default_rng(1).integers(-2**31, 2**31, (ROWS, COLUMNS), "i4")
+
+
 def matrix(make, **options):
     return lambda file: file.create_dataset("x", data=make(), **options)
 
@@ -68,7 +72,7 @@ def busy(file):
 WRITERS = {
     "float64": matrix(normal),
     "float16": matrix(lambda: normal().astype(">f2")),
-    "int32": matrix(lambda: np.random.default_rng(1).integers(-2**31, 2**31, (ROWS, COLUMNS), "i4")),
+    "int32": matrix(uniform_int32),
     "float32": matrix(lambda: normal().astype("f4"), **PACKED),
     "int16": matrix(lambda: (normal() * 1000).astype("i2"), **PACKED),
     "table": table,

@@ -40,7 +40,8 @@ def milliseconds(seconds):
 
 def report_faster(work, ours, peer, theirs, least):
     report(work, milliseconds(ours), f"{peer}: {milliseconds(theirs)}",
-           f"{theirs / ours:.2f}x as fast", f"{least}x" if least else "none", theirs / ours >= least)
+           f"{theirs / ours:.2f}x as fast", f"{least}x" if least else "none",
+           theirs / ours >= least)
 
 
 def report_slower(work, ours, baseline, theirs, most):
@@ -57,8 +58,8 @@ def frame_of(values):
     if values.dtype.names:
         columns = {name: polars.Series(values[name]) for name in values.dtype.names}
         return polars.DataFrame(columns).cast({polars.Binary: polars.String})
-    return polars.from_numpy(values.astype("f4") if values.itemsize == 2 and values.dtype.kind == "f"
-                             else values, orient="row")
+    is_half = values.itemsize == 2 and values.dtype.kind == "f"
+    return polars.from_numpy(values.astype("f4") if is_half else values, orient="row")
 
 
 def peer_csv(path, output, *pick):
@@ -76,7 +77,9 @@ def check_csv(path, name, values):
     actual = polars.read_csv(io.BytesIO(text), has_header=bool(values.dtype.names),
                              schema_overrides=expected.dtypes)
     for column, wanted in zip(actual.iter_columns(), expected.iter_columns(), strict=True):
-        narrowed = column.to_numpy() if values.dtype.names else column.to_numpy().astype(values.dtype)
+        narrowed = column.to_numpy()
+        if not values.dtype.names:
+            narrowed = narrowed.astype(values.dtype)
         assert np.array_equal(narrowed, wanted.to_numpy()), name
 
 
@@ -178,9 +181,10 @@ def busy():
 def memory():
     for name, size in ("long", "128 MiB"), ("longer", "1280 MiB"):
         with mounted(source(name), "cache_size=64M") as (mount_point, front):
-            peak = peak_memory_while(front, shell, "cat x.csv >/dev/null; grep -c 7 x.csv", mount_point)
-        report(f"peak memory, `cat` and `grep` of {size}", f"{peak:.0f} MiB", "`cache_size`: 64 MiB",
-               f"{peak - 64:.0f} MiB more", "128 MiB", peak <= 64 + 128)
+            peak = peak_memory_while(front, shell, "cat x.csv >/dev/null; grep -c 7 x.csv",
+                                     mount_point)
+        report(f"peak memory, `cat` and `grep` of {size}", f"{peak:.0f} MiB",
+               "`cache_size`: 64 MiB", f"{peak - 64:.0f} MiB more", "128 MiB", peak <= 64 + 128)
     with mounted(source("crowd")) as (mount_point, front):
         peak = peak_memory_while(front, shell, "ls -l", mount_point)
     report("peak memory, `ls -l` of 100,000 datasets", f"{peak:.0f} MiB", "", "",
@@ -210,7 +214,8 @@ CASES = {
     "csv transposed": functools.partial(csv_case, "by_rows", "4000 x 4000 gzip", 0, steps="@T",
                                         pick=lambda dataset: dataset[...].T),
     "csv sliced": functools.partial(csv_case, "float32", "gzip + shuffle float32", 0,
-                                    steps="@::2,4:12", pick=lambda dataset: dataset[...][::2, 4:12]),
+                                    steps="@::2,4:12",
+                                    pick=lambda dataset: dataset[...][::2, 4:12]),
     "raw float32": functools.partial(raw_packed, "float32"),
     "raw int16": functools.partial(raw_packed, "int16"),
     "raw contiguous": raw_contiguous,

@@ -5,6 +5,7 @@ load ../helpers
 
 setup() {
     PYTHON=$("$TESTS/conda-env" peers)/bin/python
+    export PYTHON
 }
 
 @test "native complex numbers and small floats" {

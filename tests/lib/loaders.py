@@ -36,7 +36,7 @@ def check(mount_point, name, dataset):
     values = dataset[...]
     stem = f"{mount_point}/{name}"
     assert_equal(np.load(stem + ".npy", mmap_mode="r" if values.size else None), values, name)
-    if values.size and values.dtype.kind in "iuf" and not values.dtype.metadata and values.size < 1e5:
+    if 0 < values.size < 1e5 and values.dtype.kind in "iuf" and not values.dtype.metadata:
         check_text(stem, values)
     loaded.add(name)
 

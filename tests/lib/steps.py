@@ -25,7 +25,7 @@ chooser = random.Random(int(os.environ.get("STEP_SEED", "1")))
 def values_of(shape, dtype):
     numbers = np.arange(math.prod(shape)).reshape(shape) % 4999
     if dtype is not RECORD:
-        return numbers.astype("S5").astype(dtype) if np.dtype(dtype) == object else numbers.astype(dtype)
+        return (numbers.astype("S5") if np.dtype(dtype) == object else numbers).astype(dtype)
     records = np.zeros(shape, RECORD)
     records["a"], records["b"], records["c"] = numbers, numbers / 8, numbers.astype("S3")
     records["d"] = numbers[..., None] + [0, 1]
@@ -42,8 +42,8 @@ def write_dataset(file, name):
     layout = chooser.choice(["contiguous", "chunked", "gzip", "gzip", "virtual", "array"])
     options = {}
     if layout != "contiguous":
-        options["chunks"] = tuple(chooser.choice([length, chooser.randint(1 + length // 20, length)])
-                                  for length in shape)
+        options["chunks"] = tuple(chooser.choice([whole, chooser.randint(1 + whole // 20, whole)])
+                                  for whole in shape)
         options["compression"] = None if layout == "chunked" else "gzip"
     if layout == "array" and rank > 1 and values.dtype.kind in "iuf":
         file.create_dataset(name, shape[:-1], (dtype, shape[-1:]))[...] = values
@@ -65,7 +65,8 @@ def random_index(length):
     if length and chooser.random() < 0.2:
         index = chooser.randrange(-length, length)
         return str(index), index
-    bounds = [chooser.choice([None, None, None, chooser.randint(-length - 2, length + 2)]) for _ in "ab"]
+    bounds = [chooser.choice([None, None, None, chooser.randint(-length - 2, length + 2)])
+              for _ in range(2)]
     step = chooser.choice([None, None, 1, 2, chooser.randint(1, length + 1)])
     parts = bounds + [step] * (step is not None)
     return ":".join("" if part is None else str(part) for part in parts), slice(*bounds, step)

@@ -73,7 +73,7 @@ def is_huge(path):
         shape = os.getxattr(path, "user.h5.shape")
     except OSError:
         return False
-    return math.prod(int(length) for length in shape.split(b",") if length.isdigit()) > WHOLE_ELEMENTS
+    return math.prod(int(part) for part in shape.split(b",") if part.isdigit()) > WHOLE_ELEMENTS
 
 
 def read_file(path):

@@ -4,11 +4,11 @@
 load ../helpers
 
 @test "polars reads the CSV and TSV views to the values that h5py reads" {
-    python=$("$TESTS/conda-env" peers)/bin/python
+    conda=$("$TESTS/conda-env" peers)/bin/python
     enter large/large.h5
-    timeout 120 "$python" "$TESTS/peers/frames.py" "$SOURCE" "$MNT" d/table
+    timeout 120 "$conda" "$TESTS/peers/frames.py" "$SOURCE" "$MNT" d/table
     enter cache/cache.h5
-    timeout 120 "$python" "$TESTS/peers/frames.py" "$SOURCE" "$MNT" tiles
+    timeout 120 "$conda" "$TESTS/peers/frames.py" "$SOURCE" "$MNT" tiles
 }
 
 @test "two Dask workers, each under its own h5run, combine to h5py's result" {

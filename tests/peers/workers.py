@@ -1,4 +1,4 @@
-"""workers.py FILE H5RUN: two Dask workers, each on a mount of its own, must sum `rows` as h5py does."""
+"""workers.py FILE H5RUN: two Dask workers, each with its own mount, must sum `rows` rightly."""
 import os
 import subprocess
 import sys

@@ -19,7 +19,7 @@ const NumberKernel *const number_kernels[] = {
 
 static const NumberKernel *fastest_kernel(void) {
     const NumberKernel *const *kernel = number_kernels;
-    while (!(*kernel)->is_usable())
+    while (kernel[1] && !(*kernel)->is_usable())
         kernel++;
     return *kernel;
 }
