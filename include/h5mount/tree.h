@@ -31,8 +31,9 @@ double node_absence_seconds(Node *directory);
 bool node_status(Node *node, const Asker *asker, NodeStatus *status, Error *error);
 const char *node_link_target(const Node *node, const Asker *asker, Error *error);
 
-/* `had_bound` says that the kernel may hold a wrong size, which it must drop before any read. */
-Stream *node_open(Node *node, const Asker *asker, bool *had_bound, Error *error);
+Stream *node_open(Node *node, const Asker *asker, Error *error);
+/* True once: when the size is known, and the kernel may still hold or be sent a bound. */
+bool node_retract_bound(Node *node);
 /* Keeps the cause for user.h5.error, and logs it once. */
 void node_note_failure(Node *node, const Error *error);
 

@@ -2,8 +2,9 @@
  * mount is read-only, so the kernel gives EROFS by itself. */
 #include "operations.h"
 
+#include "activity.h"
 #include "asker.h"
-#include "h5mount/session.h"
+#include "h5mount/lock.h"
 #include "h5mount/settings.h"
 
 #include <errno.h>
@@ -13,15 +14,8 @@
 #define XATTR_PREFIX "user."
 #define MOST_BACKGROUND_REQUESTS 64
 
-static _Atomic int64_t last_use;
-static atomic_uint open_handles;
-
-int64_t session_idle_microseconds(void) {
-    return open_handles > 0 ? 0 : g_get_monotonic_time() - last_use;
-}
-
 static Node *node_of(fuse_ino_t id) {
-    last_use = g_get_monotonic_time();
+    activity_note();
     return id == FUSE_ROOT_ID ? tree_root() : (Node *)(uintptr_t)id;
 }
 
@@ -47,7 +41,7 @@ static void on_init(void *unused G_GNUC_UNUSED, struct fuse_conn_info *connectio
     /* Listing has to describe every entry anyway, to name it. */
     connection->want &= ~(unsigned)FUSE_CAP_READDIRPLUS_AUTO;
     connection->max_background = MOST_BACKGROUND_REQUESTS;
-    last_use = g_get_monotonic_time();
+    activity_note();
 }
 
 static struct fuse_entry_param entry_for(Node *node, const NodeStatus *status) {
@@ -107,31 +101,34 @@ static void on_readlink(fuse_req_t request, fuse_ino_t id) {
         reply_error(request, &error);
 }
 
+/* Under a bound, a cached read is padded with NULs. This notice makes the kernel discard every size
+ * that is on its way, exact ones too, so it must be sent only once, and before any open returns. */
+static void retract_bound(fuse_ino_t id) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    LOCKED(&lock);
+    if (node_retract_bound(node_of(id)))
+        fuse_lowlevel_notify_inval_inode(session, id, -1, 0);
+}
+
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file) {
     g_auto(Identity) identity;
-    bool had_bound = false;
     Error error;
     if (!identify(request, &identity))
         return;
     identity.asker.is_streamer = request_is_from_streamer(request);
-    open_handles++;
-    Stream *stream = node_open(node_of(id), &identity.asker, &had_bound, &error);
+    Stream *stream = node_open(node_of(id), &identity.asker, &error);
     if (!stream) {
-        open_handles--;
         reply_error(request, &error);
         return;
     }
-    if (had_bound)
-        fuse_lowlevel_notify_inval_inode(session, id, -1, 0);
+    retract_bound(id);
     /* Streamers read much at a time, which is fastest past the page cache, and may have only a
      * bound, with which the page cache would pad. Others read little at a time, or map the file. */
-    file->fh = (uintptr_t)stream;
+    file->fh = handle_add(stream);
     file->direct_io = identity.asker.is_streamer;
     file->keep_cache = true;
-    if (fuse_reply_open(request, file) != 0) {
-        open_handles--;
-        stream_close(stream);
-    }
+    if (fuse_reply_open(request, file) != 0)
+        stream_close(handle_remove(file->fh));
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t length, off_t offset,
@@ -148,9 +145,7 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t length, off_t offs
 
 static void on_release(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED,
                        struct fuse_file_info *file) {
-    stream_close((Stream *)(uintptr_t)file->fh);
-    last_use = g_get_monotonic_time();
-    open_handles--;
+    stream_close(handle_remove(file->fh));
     fuse_reply_err(request, 0);
 }
 
@@ -160,11 +155,11 @@ static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     if (!identify(request, &identity))
         return;
     Directory *directory = directory_open(node_of(id), &identity.asker, &error);
-    file->fh = (uintptr_t)directory;
+    file->fh = directory ? handle_add(directory) : 0;
     if (!directory)
         reply_error(request, &error);
     else if (fuse_reply_open(request, file) != 0)
-        shared_unref(directory);
+        shared_unref(handle_remove(file->fh));
 }
 
 typedef struct {
@@ -221,7 +216,7 @@ static void on_readdirplus(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED, size
 
 static void on_releasedir(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED,
                           struct fuse_file_info *file) {
-    shared_unref((Directory *)(uintptr_t)file->fh);
+    shared_unref(handle_remove(file->fh));
     fuse_reply_err(request, 0);
 }
 

@@ -110,7 +110,7 @@ bool file_settle_size(Node *node, const Asker *asker, Error *error) {
     return error->code != EINTR;
 }
 
-Stream *node_open(Node *node, const Asker *asker, bool *had_bound, Error *error) {
+Stream *node_open(Node *node, const Asker *asker, Error *error) {
     g_autoptr(Content) content = node_content(node, error);
     if (!content)
         return NULL;
@@ -130,6 +130,9 @@ Stream *node_open(Node *node, const Asker *asker, bool *had_bound, Error *error)
         node->size = stream_size(stream);
         node->is_exact = true;
     }
-    *had_bound = node->had_bound;
     return stream;
+}
+
+bool node_retract_bound(Node *node) {
+    return node->is_exact && node->had_bound && !atomic_exchange(&node->is_bound_retracted, true);
 }

@@ -39,7 +39,7 @@ struct Node {
     bool is_growing;
     Key subject;
     _Atomic uint64_t size;
-    atomic_bool is_exact, had_bound;
+    atomic_bool is_exact, had_bound, is_bound_retracted;
 
     /* Under the table's lock. */
     Place place;
