@@ -49,6 +49,18 @@ assert_streams() { # VIEW: cat gives the right bytes
     assert_equal "$(counter chunks_decoded)" 256
 }
 
+@test "a table whose chunks together exceed the cache is read in bands" {
+    enter cache/cache.h5 cache_size=24M
+    assert_equal "$(wc -l < <(cat slabs/.table.csv))" $((128 * 16384 + 1))
+    assert_at_most "$(counter chunks_decoded)" $((3 * 2 * 48 / 24 + 3))
+}
+
+@test "huge elements that are read in turn do not push each other out" {
+    enter cache/cache.h5
+    cmp blobs/{a,b}.raw
+    assert_at_most "$(counter bytes_read)" $((4 * 30 << 20))
+}
+
 @test "after measuring, a seek costs a few chunks" {
     enter cache/cache.h5 cache_size=1M
     : <rows.csv

@@ -159,6 +159,18 @@ SCRIPT
     exec {handle}<&-
 }
 
+@test "a file that only carries the SWMR flag does not grow when it is overwritten" {
+    start_writer
+    grow_to 100000
+    cp "$FILE" "$DATA/copy.h5"
+    grow_to 150000
+    mount_h5 "$DATA/copy.h5" cache_size=1M
+    exec {handle}<"$MNT/rows.raw"
+    cp "$FILE" "$DATA/copy.h5"
+    assert_fails_with "Stale file handle" cat <&$handle
+    exec {handle}<&-
+}
+
 @test "a virtual dataset follows a source that a SWMR writer holds" {
     start_writer
     grow_to 10

@@ -22,10 +22,10 @@ load helpers
     assert_equal "$(counter chunks_decoded)" 256
 }
 
-@test "walks of one tree side by side all see the same" {
+@test "walks of one tree side by side all see the same, with no padding from a size bound" {
     enter tree/order.h5 views=csv:meta
     pids=()
-    for walker in 1 2 3 4; do
+    for walker in {1..6}; do
         grep -r '' . >"$BATS_TEST_TMPDIR/walk$walker" 3>&- &
         pids+=($!)
     done

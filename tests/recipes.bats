@@ -15,7 +15,7 @@ assert_transcript_holds() { # PAGE LEAST_COMMANDS
     (($(grep -c '^\$ ' <<<"$shown") >= $2))
     diff <(echo "$shown") <(sed -n 's/^\$ //p' <<<"$shown" | while IFS= read -r command; do
         echo "\$ $command"
-        PATH=${H5MOUNT%/*}:${PYTHON%/*}:$PATH timeout 60 bash -c "$command" </dev/null 2>&1 3>&- | grep .
+        PATH=${H5MOUNT%/*}:${PYTHON%/*}:$PATH timeout 60 bash -c "$command" </dev/null 2>&1 3>&- | awk NF
     done)
 }
 

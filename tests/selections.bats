@@ -49,8 +49,21 @@ load resources
     assert_lines names@decoded.csv Zürich Bern
     assert_lines .table@fields=single,unwritten,marked,ranged,unsigned,wide@decoded.csv \
         single,unwritten,marked,ranged,unsigned,wide 0.1,1.5,1,,255,9007199254740993 0.3,,,5,, 0.7,,,,3,0
+    assert_equal "$(head -n 1 .table.csv)" packed,single,unwritten,marked,ranged,unsigned,wide
     run -0 "$PYTHON" "$TESTS/corpus/netcdf.py" "$SOURCE" "$MNT"
     assert_equal "$(grep -c '"equal"' <<<"$output") ${#lines[@]}" "8 8"
+}
+
+@test "a scale that cannot be applied, or a column that cannot be reached, is an error" {
+    enter selections/selections.h5
+    assert_eio none/scalar@decoded.csv scale_factor
+    assert_eio torn/.table.csv absent.h5
+    assert_lines torn/.table@fields=a.csv a 1
+}
+
+@test "names that are not UTF-8 stay apart in JSON" {
+    enter selections/selections.h5
+    assert_equal "$(jq -c '.attributes | [.["%E4"], .["%F6"]]' none/scalar.meta.json)" "[1,2]"
 }
 
 @test "a table has the group's 1-D datasets of the commonest length, or those named" {
@@ -58,6 +71,7 @@ load resources
     assert_lines scan/.table.csv I,I_errors,q 5,1,0.1 6,1,0.2 7,2,0.3
     assert_lines scan/.table@fields=q,I@1:@index.tsv $'index\tq\tI' $'1\t0.2\t6' $'2\t0.3\t7'
     assert_lines scan/.table@fields=short.csv short 1 2
+    assert_lines mixed/.table@fields=row.tid,linked,row.at.f0@0.csv row.tid,linked,row.at.f0 1,1,0.5
     assert_lines tie/.table.csv b 2 3
     assert_lines mixed/.table@-1.csv 'linked,name,row.tid,row.start,row.at.f0,row.at.f1,"row.a,b"' \
         '2,"y,z",2,20,2.5,3.5,b'

@@ -35,7 +35,7 @@ assert_as_on_a_copy() { # COMMAND: it finds the file as $1
 @test "stat is exact for ordinary data, and otherwise a bound until the file is opened" {
     enter large/large.h5
     exact=$(stat -c %s "${SOURCE%/*}/matrix.csv")
-    assert_equal "$(stat -c %s d/small.csv medium.csv | xargs)" "6 $(seq 200000 | wc -c)"
+    assert_equal "$(stat -c %s title.{csv,raw} names.csv d/small.csv medium.csv | xargs)" "6 5 6 6 $(seq 200000 | wc -c)"
     decoded=$(counter chunks_decoded)
     (($(stat -c %s matrix.csv) > exact && $(stat -c %s words.csv) > 60000000))
     assert_equal "$(xattr matrix.csv h5.size_exact) $(counter chunks_decoded)" "0 $decoded"
@@ -64,11 +64,12 @@ has_progress() {
     [[ $(xattr "$1" h5.progress) != 0% ]]
 }
 
-@test "a long open says why, shows progress, outlasts a handled signal, and ends with its caller" {
+@test "a long open says why, shows progress, outlasts a handled signal, and ends at Ctrl-C" {
     enter busy/busy.h5 readers=1
     "$PYTHON" - 3>&- <<'SCRIPT' &
 import ctypes, signal
-signal.signal(signal.SIGUSR1, lambda *_: None)
+for number in signal.SIGUSR1, signal.SIGINT:
+    signal.signal(number, lambda *_: None)
 ctypes.CDLL(None).open(b"long.csv", 0)
 SCRIPT
     opener=$!
@@ -77,7 +78,7 @@ SCRIPT
     kill -USR1 $opener
     wait_until grep -q 'long.csv: measuring' "$LOG"
     run ! has_ended $opener
-    kill -TERM $opener
+    kill -INT $opener
     wait_until has_ended $opener
     has_progress long.csv
     assert_equal "$(xattr long.csv h5.size_exact)" 0

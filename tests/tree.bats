@@ -27,7 +27,7 @@ load helpers
 
 @test "links that lead nowhere dangle, inside the mount, beside good ones" {
     enter tree/links.h5
-    for link in soft/{dangling,climbing,absolute,loop_a} external/{no_file,no_object,pong}; do
+    for link in decoy/lost soft/{dangling,climbing,absolute,loop_a} external/{no_file,no_object,pong}; do
         [[ -L $link && ! -e $link && $(realpath -m "$link") == "$MNT"/* ]] || fail "$link"
     done
     assert_equal "$(readlink soft/dangling)" .missing/no/such
@@ -42,6 +42,17 @@ load helpers
     assert_lines external/chain.csv 1 2 3
     [[ ! -L external/data.csv && ! -L external/group ]]
     assert_equal "$(readlink external/group/sibling.csv)" z.csv
+}
+
+@test "a source that is a symlink finds the files beside that" {
+    cd "$BATS_TEST_TMPDIR"
+    mkdir store view
+    cp "$(fixture tree)/links.h5" store/1
+    cp "$(fixture tree)/other.h5" store/2
+    ln -s ../store/1 view/links.h5
+    ln -s ../store/2 view/other.h5
+    mount_h5 view/links.h5
+    assert_lines "$MNT/external/data.csv" 7 8
 }
 
 @test "hard links share an inode, except those to a group" {

@@ -9,6 +9,7 @@ typedef enum {
     CAUSE_WRITER,     /* the superblock says that a writer has the file open */
     CAUSE_TRANSIENT,  /* says nothing about the file, so it must not be remembered */
     CAUSE_NEEDS_FILE, /* a reader must be handed the file that the text names */
+    CAUSE_UNSOUND, /* a virtual dataset is at fault itself, so `missing=fill` does not excuse it */
     CAUSE_COUNT,
 } ErrorCause;
 
@@ -23,6 +24,8 @@ void keep_to_one_line(char *text);
 
 void error_set(Error *error, ErrorCause cause, int code, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
+/* A source is no longer the version that was being read. */
+void error_set_stale(Error *error);
 /* Puts "CONTEXT: " before the text. */
 void error_prefix(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -48,6 +48,8 @@ uint64_t lines_measure(const Lines *lines, Elements elements);
 /* The bytes of a string of either kind, less any padding. */
 const uint8_t *text_of_string(const Type *type, const uint8_t *value, const uint8_t *heap,
                               size_t *length);
+/* Whether the value is one string that starts so, in any case of letters. */
+bool values_start_with(const Values *values, const char *start);
 /* An attribute's value as an extended attribute. Stops soon after `most` bytes. */
 bool text_put_attribute(const Values *values, size_t most, Buffer *out, Error *error);
 /* Like `compound{a:int32le,b:float64le[3]}`. */

@@ -43,7 +43,7 @@ DEFINE_SHARED(Directory)
 typedef struct {
     /* Whether an entry of this name would be taken. */
     bool (*has_room)(void *context, const char *name);
-    /* The node has been looked up, unless it is NULL, as it is for `.` and `..`. */
+    /* The node has been looked up, unless it is NULL. */
     void (*take)(void *context, const char *name, Node *node, const NodeStatus *status,
                  uint64_t next_offset);
     void *context;

@@ -20,6 +20,8 @@ typedef enum {
 
 const char *view_name(ViewKind view);
 const char *view_suffix(ViewKind view);
+/* Whether an object of that kind can have the view. It may yet be absent for its type. */
+bool view_suits(ViewKind view, ObjectKind kind);
 
 typedef struct ContentOps ContentOps;
 

@@ -28,8 +28,8 @@ static bool still_holds(const Opened *opened) {
     return gaps_hold && source_set_is_current(&opened->sources, false);
 }
 
-static Array *open_virtual(const Object *dataset, bool missing_is_fill, SourceSet *sources,
-                           Error *error) {
+static Array *cached_virtual(const Object *dataset, bool missing_is_fill, SourceSet *sources,
+                             Error *error) {
     Key key =
         key_with_number(object_key(dataset->file, dataset->description.address), missing_is_fill);
     g_autoptr(Opened) opened = cache_peek(&virtuals, key);
@@ -58,7 +58,7 @@ Array *dataset_open(const Object *dataset, SourceSet *sources, Error *error) {
         return NULL;
     bool fills = settings.missing_is_fill;
     Array *array = is_virtual(&dataset->description)
-                       ? open_virtual(dataset, fills, sources, error)
+                       ? cached_virtual(dataset, fills, sources, error)
                        : stored_new(dataset, dataset, NULL, fills, sources, error);
     /* Whatever is wrong with a source, the dataset itself exists and may be read. */
     if (!array && error->code != ESTALE)
@@ -75,7 +75,7 @@ Shape dataset_shape(const Object *dataset, SourceSet *sources) {
     if (!can_grow || description->fault || !is_virtual(description))
         return shape;
     Error ignored;
-    g_autoptr(Array) array = open_virtual(dataset, true, sources, &ignored);
+    g_autoptr(Array) array = cached_virtual(dataset, true, sources, &ignored);
     if (array)
         memcpy(shape.dims, array->shape.dims, shape.rank * sizeof *shape.dims);
     return shape;

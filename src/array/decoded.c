@@ -1,5 +1,6 @@
 /* Values as the netCDF CF conventions mean them. Where those leave room, as netCDF4-python does. */
 #include "h5mount/number.h"
+#include "h5mount/text.h"
 #include "internal.h"
 
 #include <math.h>
@@ -47,14 +48,21 @@ static const NumberFormat *format_of(const Type *type) {
     return type_is_number(type) ? &type->number : NULL;
 }
 
-/* Up to `most` numbers of an attribute. Returns how many it has, or 0 if it has more or none. */
+/* Up to `most` numbers of an attribute. Returns how many it has. With `is_single` it is one
+ * that scales, which cannot be passed over as a marker of the wrong type can. */
 static size_t numbers_of(Reading *reading, const char *name, long double *numbers, size_t most,
                          bool *is_single) {
     g_autoptr(Attribute) attribute = attribute_named(reading, name);
     const Values *values = attribute ? &attribute->values : NULL;
     const NumberFormat *format = values ? format_of(values->type) : NULL;
-    if (!format || values_count(values) > most)
+    if (!values || (!format && !is_single))
         return 0;
+    if (!format || values_count(values) > most) {
+        reading->failed =
+            !fail(reading->error, EIO, "cannot apply %s: it is %s", name,
+                  format ? "past the limit of how many numbers it may hold" : "not a number");
+        return 0;
+    }
     size_t count = values_count(values);
     for (size_t i = 0; i < count; i++)
         numbers[i] = value_of(format, values->data.data + i * format->size);
@@ -87,14 +95,7 @@ static size_t markers_of(Reading *reading, const char *name, long double *number
 
 static bool says_unsigned(Reading *reading) {
     g_autoptr(Attribute) attribute = attribute_named(reading, "_Unsigned");
-    const Values *values = attribute ? &attribute->values : NULL;
-    if (!values || values_count(values) != 1)
-        return false;
-    uint64_t length = values->type->class == TYPE_STRING ? values->type->size : 0;
-    const uint8_t *text = values->type->class == TYPE_VARSTRING
-                              ? heap_items(values->heap.data, values->data.data, &length)
-                              : values->data.data;
-    return length >= 4 && g_ascii_strncasecmp((const char *)text, "true", 4) == 0;
+    return attribute && values_start_with(&attribute->values, "true");
 }
 
 /* Where a variable names no fill value, netCDF gives HDF5 its own for that type. */

@@ -1,5 +1,9 @@
 /* A group's 1-D datasets side by side, as one array of records. */
+#include "h5mount/settings.h"
+#include "h5mount/text.h"
 #include "internal.h"
+
+#define NETCDF_DIMENSION_MARK "This is a netCDF dimension but not a netCDF variable"
 
 typedef struct {
     const char *name;
@@ -39,6 +43,17 @@ static bool read_table(const Array *array, const Access *access, Error *error) {
     return true;
 }
 
+/* netCDF stores a dimension that has no values as a float32 dataset that was never written. */
+static bool is_bare_dimension(const Object *dataset) {
+    const Description *description = &dataset->description;
+    if (description->fault || description->type->number.kind != NUMBER_F32 ||
+        description->data_offset != NO_OFFSET)
+        return false;
+    Error ignored;
+    g_autoptr(Attribute) name = attribute_get(dataset, "NAME", &ignored);
+    return name && values_start_with(&name->values, NETCDF_DIMENSION_MARK);
+}
+
 /* Adds the link's target if it is a 1-D dataset. One that cannot be opened might be, and leaving it
  * out would hide that. */
 static bool consider(const Listing *listing, const Link *link, GArray *candidates,
@@ -47,14 +62,17 @@ static bool consider(const Listing *listing, const Link *link, GArray *candidate
     g_autoptr(Object) object = link_follow(listing, link, &passed, error);
     if (!object) {
         sources->has_gaps = true;
-        return error->cause != CAUSE_TRANSIENT;
+        bool is_excused = settings.missing_is_fill || link->kind != LINK_EXTERNAL;
+        if (error->cause == CAUSE_TRANSIENT)
+            return false;
+        return is_excused || fail(error, EIO, "column %s: %s", link->name, error->text);
     }
     const Description *description = &object->description;
     if (description->kind == OBJECT_GROUP || description->kind == OBJECT_DATATYPE)
         return true;
     if (!description->has_layout)
         return fail(error, EIO, "column %s: %s", link->name, description->fault);
-    if (description->shape.rank == 1) {
+    if (description->shape.rank == 1 && !is_bare_dimension(object)) {
         uint64_t length = dataset_shape(object, &passed).dims[0];
         source_set_add_all(sources, &passed);
         g_array_append_val(candidates, ((Candidate){link->name, shared_ref(object), length}));
@@ -62,17 +80,30 @@ static bool consider(const Listing *listing, const Link *link, GArray *candidate
     return true;
 }
 
+/* A name like `a.b` may be a field of the compound column `a`. */
+static const Link *column_named(const Listing *listing, const char *name) {
+    g_autofree char *start = g_strdup(name);
+    const Link *link = NULL;
+    for (char *dot; !(link = listing_find(listing, start)) && (dot = strrchr(start, '.'));)
+        *dot = '\0';
+    return link;
+}
+
 static bool find_named(const Listing *listing, char *const *names, GArray *candidates,
                        SourceSet *sources, Error *error) {
-    for (unsigned i = 0; names[i]; i++) {
-        const Link *link = listing_find(listing, names[i]);
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    for (char *const *name = names; *name; name++) {
+        const Link *link = column_named(listing, *name);
+        unsigned count = candidates->len;
+        if (!g_hash_table_add(taken, (void *)link))
+            continue;
         if (link && !consider(listing, link, candidates, sources, error))
             return false;
-        if (candidates->len == i)
-            return fail(error, ENOENT, "the group has no 1-D dataset named %s", names[i]);
-        if (g_array_index(candidates, Candidate, i).length !=
+        if (candidates->len == count)
+            return fail(error, ENOENT, "the group has no 1-D dataset named %s", *name);
+        if (g_array_index(candidates, Candidate, count).length !=
             g_array_index(candidates, Candidate, 0).length)
-            return fail(error, ENOENT, "%s and %s differ in length", names[0], names[i]);
+            return fail(error, ENOENT, "%s and %s differ in length", *names, *name);
     }
     return true;
 }

@@ -15,6 +15,7 @@ static uint64_t block_bytes(uint64_t cache_size) {
 }
 
 void storage_choose_tile(Storage *storage, uint64_t cache_size) {
+    storage->cache_size = cache_size;
     uint64_t room = MAX(block_bytes(cache_size) / storage->element_bytes, 1);
     for (unsigned axis = storage->shape.rank; axis-- > 0;) {
         uint64_t length = chunk_length(storage, axis);
@@ -56,6 +57,7 @@ typedef struct {
     unsigned rank;
     uint8_t order[MAX_RANK];
     Cut *cuts;
+    bool has_whole_cache;
 } Plan;
 
 /* The first place in the order at which the consumer comes back to a block. */
@@ -78,13 +80,14 @@ static uint64_t band_bytes(const Plan *plan, unsigned place) {
     return bytes;
 }
 
-static bool is_one_block_across(const Plan *plan, unsigned place) {
+/* The cache keeps one block of any size, but not one for each column of a table. */
+static bool is_only_block(const Plan *plan, unsigned place) {
     for (unsigned i = place + 1; i < plan->rank; i++) {
         Cut cut = plan->cuts[plan->order[i]];
         if (cut_block(cut, cut.kept.start).count < cut.kept.count)
             return false;
     }
-    return true;
+    return plan->has_whole_cache;
 }
 
 static void thin_axis(const Plan *plan, unsigned place, uint64_t room) {
@@ -126,12 +129,11 @@ static void lengthen(const Plan *plan, unsigned place, uint64_t cache_size) {
 static void cut_bands(const Plan *plan, uint64_t budget) {
     uint64_t room = budget / 100 * BAND_PERCENT;
     unsigned place = first_revisit(plan);
-    if (place == plan->rank || band_bytes(plan, place) <= room || is_one_block_across(plan, place))
+    if (place == plan->rank || band_bytes(plan, place) <= room || is_only_block(plan, place))
         return;
     for (unsigned axis = 0; axis < plan->rank; axis++)
         plan->cuts[axis].kept = plan->scope->axes[axis];
-    while (place < plan->rank && band_bytes(plan, place) > room &&
-           !is_one_block_across(plan, place)) {
+    while (place < plan->rank && band_bytes(plan, place) > room && !is_only_block(plan, place)) {
         thin_axis(plan, place, room);
         unsigned next = first_revisit(plan);
         if (next == place)
@@ -142,7 +144,8 @@ static void cut_bands(const Plan *plan, uint64_t budget) {
 }
 
 void tiling_plan(const Storage *storage, const Access *access, Cut *cuts) {
-    Plan plan = {storage, &access->scope, storage->shape.rank, .cuts = cuts};
+    Plan plan = {storage, &access->scope, storage->shape.rank, .cuts = cuts,
+                 .has_whole_cache = access->budget >= storage->cache_size};
     for (unsigned i = 0, placed = 0; i < access->scope.rank; i++)
         if (access->order[i] < plan.rank)
             plan.order[placed++] = access->order[i];

@@ -10,6 +10,7 @@ typedef struct {
     bool is_filtered;         /* any part of a chunk costs the whole */
     bool is_divisible;        /* a block may be less than a chunk all the same */
     uint64_t tile[MAX_RANK];  /* the usual block, set by storage_choose_tile() */
+    uint64_t cache_size;
 } Storage;
 
 void storage_choose_tile(Storage *storage, uint64_t cache_size);

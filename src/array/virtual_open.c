@@ -2,8 +2,6 @@
 #include "virtual.h"
 
 #define PART_BYTES (sizeof(Part) + 256)
-/* The code of a failure that `missing=fill` does not excuse. */
-#define UNSOUND ELOOP
 
 typedef struct {
     Key key;
@@ -22,7 +20,7 @@ typedef struct {
     Error *error;
 } Opening;
 
-static Array *open_virtual(Opening *opening, const Object *dataset);
+static Array *assemble(Opening *opening, const Object *dataset);
 
 static void part_clear(void *self) {
     Part *part = self;
@@ -44,8 +42,8 @@ static void virtual_clear(void *self) {
 static bool count_mappings(Opening *opening, uint64_t more) {
     opening->mapping_count += more;
     return opening->mapping_count <= MAX_VIRTUAL_MAPPINGS ||
-           fail(opening->error, UNSOUND, "virtual mappings are past the limit of %d",
-                MAX_VIRTUAL_MAPPINGS);
+           fail_as(opening->error, CAUSE_UNSOUND, EIO, "virtual mappings are past the limit of %d",
+                   MAX_VIRTUAL_MAPPINGS);
 }
 
 static Array *open_typed(Opening *opening, const Object *dataset) {
@@ -64,7 +62,7 @@ static Array *open_typed(Opening *opening, const Object *dataset) {
         !type_equal(typed->description.type, outermost->type))
         return fail_null(error, EIO, "its type does not convert to that of the virtual dataset");
     if (dataset->description.layout == LAYOUT_VIRTUAL)
-        return open_virtual(opening, typed);
+        return assemble(opening, typed);
     opening->bytes += 4 * KIB;
     return stored_new(dataset, typed, &outermost->encoded_type, opening->missing_is_fill,
                       opening->sources, error);
@@ -74,7 +72,9 @@ static Array *open_once(Opening *opening, const Object *dataset) {
     Key key = object_key(dataset->file, dataset->description.address);
     Known *known = g_hash_table_lookup(opening->known, &key);
     if (known && !known->array)
-        return fail_null(opening->error, UNSOUND, "it is its own source: they form a cycle");
+        return (error_set(opening->error, CAUSE_UNSOUND, EIO,
+                          "it is its own source: they form a cycle"),
+                NULL);
     if (known)
         return count_mappings(opening, known->mapping_count) ? shared_ref(known->array) : NULL;
     known = g_new0(Known, 1);
@@ -186,7 +186,7 @@ static bool grow_to_hold(Virtual *virtual, unsigned axis, Comb comb, Error *erro
             MAX_ELEMENTS)
             return true;
     }
-    return fail(error, UNSOUND, "the dataset's size is past the limit of 2^62 bytes");
+    return fail_as(error, CAUSE_UNSOUND, EIO, "the dataset's size is past the limit of 2^62 bytes");
 }
 
 typedef enum { ADDED, SERIES_ENDED, FAILED } Outcome;
@@ -210,8 +210,8 @@ static Outcome add_part(Opening *opening, Virtual *virtual, const Mapping *mappi
     if (in_series && is_absent)
         return SERIES_ENDED;
     bool fits = found && fit_source(virtual, &mapping->source, &part, error);
-    if (!fits &&
-        (!opening->missing_is_fill || error->cause == CAUSE_TRANSIENT || error->code == UNSOUND)) {
+    if (!fits && (!opening->missing_is_fill || error->cause == CAUSE_TRANSIENT ||
+                  error->cause == CAUSE_UNSOUND)) {
         error_prefix(error, "virtual source %s", part.name);
         return FAILED;
     }
@@ -252,11 +252,12 @@ static bool add_mapping(Opening *opening, Virtual *virtual, const Mapping *mappi
     return outcome != FAILED;
 }
 
-static Array *open_virtual(Opening *opening, const Object *dataset) {
+static Array *assemble(Opening *opening, const Object *dataset) {
     const Description *description = &dataset->description;
     if (opening->depth == MAX_VIRTUAL_DEPTH)
-        return fail_null(opening->error, UNSOUND, "virtual datasets nest past the limit of %d",
-                         MAX_VIRTUAL_DEPTH);
+        return (error_set(opening->error, CAUSE_UNSOUND, EIO,
+                          "virtual datasets nest past the limit of %d", MAX_VIRTUAL_DEPTH),
+                NULL);
     g_autoptr(Array) array =
         array_new(sizeof(Virtual), virtual_clear, description->type, &description->shape);
     Virtual *virtual = (Virtual *)array;

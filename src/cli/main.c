@@ -80,6 +80,10 @@ static bool resolve_paths(const char *source, Error *error) {
     g_ptr_array_insert(allowed, 0,
                        S_ISDIR(status.st_mode) ? g_strdup(settings.source)
                                                : g_path_get_dirname(settings.source));
+    g_autofree char *named_in = g_path_get_dirname(source);
+    if (S_ISREG(status.st_mode) && g_file_test(source, G_FILE_TEST_IS_SYMLINK) &&
+        (settings.link_directory = realpath(named_in, NULL)))
+        g_ptr_array_add(allowed, g_strdup(settings.link_directory));
     return true;
 }
 

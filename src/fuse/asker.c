@@ -22,7 +22,8 @@ static uint64_t signal_set(const char *status, const char *field) {
     return line ? g_ascii_strtoull(line + strlen(field), NULL, 16) : 0;
 }
 
-/* EINTR for a signal that is handled would fail an open which SA_RESTART should have kept going. */
+/* EINTR for a signal that is handled would fail an open which SA_RESTART should have kept going.
+ * Ctrl-C is the exception: Python and shells handle it, and their users mean it. */
 static bool is_dying(const Waiter *waiter) {
     fuse_req_t request = (fuse_req_t)waiter->context;
     if (!fuse_req_interrupted(request))
@@ -31,8 +32,9 @@ static bool is_dying(const Waiter *waiter) {
     if (!status)
         return true;
     uint64_t pending = signal_set(status, "\nSigPnd:") | signal_set(status, "\nShdPnd:");
-    return pending & ~(HARMLESS_SIGNALS | signal_set(status, "\nSigBlk:") |
-                       signal_set(status, "\nSigIgn:") | signal_set(status, "\nSigCgt:"));
+    uint64_t handled = signal_set(status, "\nSigCgt:") & ~SIGNAL_BIT(SIGINT);
+    return pending & ~(HARMLESS_SIGNALS | handled | signal_set(status, "\nSigBlk:") |
+                       signal_set(status, "\nSigIgn:"));
 }
 
 void identity_init(Identity *identity, fuse_req_t request) {

@@ -1,5 +1,6 @@
 #include "h5mount/error.h"
 
+#include <errno.h>
 #include <glib.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,6 +21,10 @@ void error_set(Error *error, ErrorCause cause, int code, const char *format, ...
     error->code = code;
     error->cause = cause;
     g_strlcpy(error->text, text, sizeof error->text);
+}
+
+void error_set_stale(Error *error) {
+    error_set(error, CAUSE_TRANSIENT, ESTALE, "the file has changed");
 }
 
 void error_prefix(Error *error, const char *format, ...) {

@@ -1,6 +1,7 @@
 #include "h5mount/cache.h"
 #include "h5mount/object.h"
 #include "h5mount/pool.h"
+#include "h5mount/sort.h"
 
 #include <errno.h>
 #include <string.h>
@@ -28,10 +29,6 @@ static void names_clear(void *self) {
     g_free(names->names);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void *load_names(void *object, Error *error) {
     g_auto(Reply) reply = {0};
     if (!ask(object, REQUEST_ATTRIBUTE_NAMES, NULL, &reply, error))
@@ -40,7 +37,7 @@ static void *load_names(void *object, Error *error) {
     names->names = g_new(const char *, reply.body.left / sizeof(uint64_t) + 1);
     while (reply.body.left > 0 && !reply.body.failed)
         names->names[names->count++] = wire_string(&reply.body);
-    qsort(names->names, names->count, sizeof *names->names, compare_names);
+    qsort(names->names, names->count, sizeof *names->names, compare_strings);
     names->strings = reply.message;
     reply.message = (Buffer){0};
     names->shared.bytes += 2 * names->strings.capacity;
@@ -74,7 +71,7 @@ Attribute *attribute_get(const Object *object, const char *name, Error *error) {
     g_autoptr(AttributeNames) names = attribute_names_get(object, error);
     if (!names)
         return NULL;
-    if (!bsearch(&name, names->names, names->count, sizeof name, compare_names))
+    if (!bsearch(&name, names->names, names->count, sizeof name, compare_strings))
         return fail_null(error, ENODATA, "there is no attribute named %s", name);
     Key key = key_with_text(object_key(object->file, object->description.address), name);
     return cache_get(&attributes, key, load_attribute, &(Wanted){object, name}, error);

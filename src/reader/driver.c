@@ -171,6 +171,10 @@ hid_t driver_access_list(void) {
         H5Pset_driver(access, H5FDregister(&driver_class), NULL);
         H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1);
         fix_metadata_cache(access);
+#ifdef H5F_RFIC_UNUSUAL_NUM_UNUSED_NUMERIC_BITS
+        /* Newer releases take a 9-bit number in 4 bytes for damage, as N-bit files have. */
+        H5Pset_relax_file_integrity_checks(access, H5F_RFIC_UNUSUAL_NUM_UNUSED_NUMERIC_BITS);
+#endif
     }
     return access;
 }

@@ -49,6 +49,10 @@ hid_t flatten_transfer_list(void) {
     return transfer;
 }
 
+void flatten_limit_pool(size_t bytes) {
+    pool.total = MAX_HEAP_BYTES - bytes;
+}
+
 void flatten_release_pool(void) {
     g_slist_free_full(pool.blocks, g_free);
     memset(&pool, 0, sizeof pool);

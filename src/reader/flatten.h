@@ -5,6 +5,8 @@
 
 /* A transfer list under which H5Dread() takes its memory from a pool of limited size. */
 hid_t flatten_transfer_list(void);
+/* Lowers that limit, until the pool is released. */
+void flatten_limit_pool(size_t bytes);
 /* Frees all that the pool gave out. */
 void flatten_release_pool(void);
 

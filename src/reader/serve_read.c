@@ -9,6 +9,7 @@
 #define LEAST_HEAP_GUESS 16
 #define HARMLESS_HEAP_GUESS KIB /* too small to be worth a look at the data */
 #define HEAP_SAMPLES 8
+#define LARGEST_HEAP_SAMPLE MIB
 #define HEAP_MARGIN 4
 
 hid_t wanted_type(const Dataset *dataset, const Request *request, Error *error) {
@@ -31,8 +32,10 @@ static bool read_variable(OpenFile *file, const Dataset *dataset, const Slab *sl
                           const Type *type, uint8_t *out, Buffer *heap, Error *error) {
     uint64_t count = slab_elements(slab);
     g_auto(Buffer) fill = {0};
-    if (dataset->layout == LAYOUT_CHUNKED && !dataset_fill(dataset, type_id, &fill, error))
+    if (dataset->layout == LAYOUT_CHUNKED && !dataset_fill(dataset, type_id, &fill, error)) {
+        flatten_release_pool();
         return false;
+    }
     Output output = {type_id, flatten_transfer_list(), type->size, fill.data, false};
     memset(out, 0, count * type->size);
     /* libhdf5 would try to write the fill value of an unwritten chunk to the file's heap. */
@@ -47,21 +50,34 @@ static bool read_variable(OpenFile *file, const Dataset *dataset, const Slab *sl
     return done;
 }
 
+static bool holds_references(const Type *type) {
+    for (size_t i = 0; type->class == TYPE_COMPOUND && i < type->member_count; i++)
+        if (holds_references(type->members[i].type))
+            return true;
+    return type->class == TYPE_REFERENCE || (type->base && holds_references(type->base));
+}
+
 uint64_t guess_heap(OpenFile *file, const Dataset *dataset, hid_t type_id, const Type *type) {
     uint64_t count = shape_elements(&dataset->shape);
     uint64_t share = driver_file_size() / MAX(count, 1) + LEAST_HEAP_GUESS;
-    if (share <= HARMLESS_HEAP_GUESS || count <= HEAP_SAMPLES || dataset->layout == LAYOUT_VIRTUAL)
-        return share;
+    /* To look at a reference would mean walking the whole file. */
+    if (share <= HARMLESS_HEAP_GUESS || count == 0 || dataset->is_null ||
+        dataset->layout == LAYOUT_VIRTUAL || holds_references(type))
+        return MIN(share, HARMLESS_HEAP_GUESS);
     g_autofree uint8_t *element = g_malloc(type->size);
     g_auto(Buffer) heap = {0};
-    for (uint64_t i = 0; i < HEAP_SAMPLES; i++) {
+    uint64_t samples = MIN(count, HEAP_SAMPLES);
+    for (uint64_t i = 0; i < samples; i++) {
         Slab one;
         Error ignored;
-        slab_at(&one, &dataset->shape, count / HEAP_SAMPLES * i, 1);
+        slab_at(&one, &dataset->shape, count / samples * i, 1);
+        flatten_limit_pool(LARGEST_HEAP_SAMPLE);
         if (!read_variable(file, dataset, &one, type_id, type, element, &heap, &ignored))
             return share;
     }
-    return MIN(share, MAX(HEAP_MARGIN * heap.length / HEAP_SAMPLES, HARMLESS_HEAP_GUESS));
+    if (samples == count)
+        return heap.length / count;
+    return MIN(share, MAX(HEAP_MARGIN * heap.length / samples, HARMLESS_HEAP_GUESS));
 }
 
 static bool read_fixed(const Dataset *dataset, const Request *request, hid_t type_id, uint8_t *out,

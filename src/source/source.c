@@ -108,9 +108,14 @@ SourceFile *source_find(const SourceFile *owner, const char *name, Error *error)
         return file;
     Error beside;
     g_autofree char *directory = g_path_get_dirname(owner->path);
-    g_autofree char *path =
-        g_strconcat(directory, "/", is_absolute ? strrchr(name, '/') + 1 : name, NULL);
+    const char *relative = is_absolute ? strrchr(name, '/') + 1 : name;
+    g_autofree char *path = g_strconcat(directory, "/", relative, NULL);
     file = get_if_allowed(path, &beside);
+    if (!file && beside.code == ENOENT && settings.link_directory &&
+        strcmp(owner->path, settings.source) == 0) {
+        g_autofree char *beside_link = g_strconcat(settings.link_directory, "/", relative, NULL);
+        file = get_if_allowed(beside_link, &beside);
+    }
     if (!file && (!is_absolute || beside.code != ENOENT))
         *error = beside;
     return file;
@@ -130,7 +135,8 @@ bool source_is_current(SourceFile *file) {
 
 static bool fail_as_stale(const SourceFile *file, Error *error) {
     ((SourceFile *)file)->checked_at = g_get_monotonic_time() - TRUSTED_MICROSECONDS;
-    return fail_as(error, CAUSE_TRANSIENT, ESTALE, "the file has changed");
+    error_set_stale(error);
+    return false;
 }
 
 bool source_verify(const SourceFile *file, int fd, Error *error) {

@@ -2,7 +2,8 @@
 
 #include "h5mount/lock.h"
 
-#include <stdio.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <sys/inotify.h>
 
 struct WriterWatch {
@@ -41,6 +42,13 @@ static gboolean is_finished(void *number, void *value, void *unused G_GNUC_UNUSE
     return finished;
 }
 
+/* The flag outlives a writer that crashed, and comes along with a copy. The kernel grants a lease
+ * only if nobody has the file open for writing; it is given back at once. */
+static bool has_no_writer(int fd) {
+    fcntl(fd, F_SETSIG, SIGURG); /* harmless, should someone open the file in that instant */
+    return fcntl(fd, F_SETLEASE, F_RDLCK) == 0 && fcntl(fd, F_SETLEASE, F_UNLCK) == 0;
+}
+
 WriterWatch *writer_watch_get(int fd) {
     LOCKED(&lock);
     if (!watches) {
@@ -56,7 +64,9 @@ WriterWatch *writer_watch_get(int fd) {
     if (!g_hash_table_contains(watches, GINT_TO_POINTER(number)))
         g_hash_table_insert(watches, GINT_TO_POINTER(number),
                             shared_new(sizeof(WriterWatch), NULL));
-    return shared_ref(g_hash_table_lookup(watches, GINT_TO_POINTER(number)));
+    WriterWatch *watch = g_hash_table_lookup(watches, GINT_TO_POINTER(number));
+    watch->closed |= has_no_writer(fd);
+    return shared_ref(watch);
 }
 
 bool writer_watch_saw_rewrite(WriterWatch *watch) {

@@ -1,6 +1,7 @@
 #include "h5mount/text.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define BATCH 64
 
@@ -29,4 +30,14 @@ bool text_put_attribute(const Values *values, size_t most, Buffer *out, Error *e
                   out);
     out->length -= count > 0;
     return true;
+}
+
+bool values_start_with(const Values *values, const char *start) {
+    const Type *type = values->type;
+    if (values_count(values) != 1 || (type->class != TYPE_STRING && type->class != TYPE_VARSTRING))
+        return false;
+    size_t length = 0;
+    const uint8_t *text = text_of_string(type, values->data.data, values->heap.data, &length);
+    return length >= strlen(start) &&
+           g_ascii_strncasecmp((const char *)text, start, strlen(start)) == 0;
 }

@@ -43,8 +43,11 @@ void json_put_text(const void *bytes, size_t length, Buffer *out) {
 }
 
 void json_put_key(const char *name, Buffer *out) {
-    g_autofree char *valid = g_utf8_make_valid(name, -1);
-    put_string((const uint8_t *)valid, strlen(valid), out);
+    g_autoptr(GString) valid = g_string_new("");
+    for (const char *end = NULL; !g_utf8_validate(name, -1, &end); name = end + 1)
+        g_string_append_printf(valid, "%.*s%%%02X", (int)(end - name), name, (uint8_t)*end);
+    g_string_append(valid, name);
+    put_string((const uint8_t *)valid->str, valid->len, out);
     buffer_put_char(out, ':');
 }
 

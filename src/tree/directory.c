@@ -50,9 +50,11 @@ static bool read_host(const Directory *directory, uint64_t offset, const EntrySi
         const char *name = directory->names->pdata[offset - FIRST_OFFSET];
         if (!sink->has_room(sink->context, name))
             break;
+        /* A name that cannot be examined must not hide those after it. Its own lookup will fail. */
         if (give(sink, name, host_lookup(directory->group.node, name, error), offset, error) ==
             FAILED)
-            return false;
+            sink->take(sink->context, name, NULL, &(NodeStatus){.status.st_ino = UINT32_MAX},
+                       offset + 1);
     }
     return true;
 }

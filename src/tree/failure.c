@@ -1,7 +1,7 @@
 /* Remembers why things failed, for user.h5.error and so as to log each only once. */
 #include "h5mount/cache.h"
 #include "h5mount/log.h"
-#include "node.h"
+#include "internal.h"
 
 typedef struct {
     Shared shared;

@@ -2,7 +2,7 @@
 #include "h5mount/cache.h"
 #include "h5mount/log.h"
 #include "h5mount/settings.h"
-#include "node.h"
+#include "internal.h"
 
 static Cache contents = CACHE_INIT(8 * MIB);
 
@@ -58,11 +58,6 @@ Node *plain_file_node(Node *directory, const char *name, SourceFile *file) {
                        content);
 }
 
-static void *fail_as_stale(Error *error) {
-    error_set(error, CAUSE_TRANSIENT, ESTALE, "the file has changed");
-    return NULL;
-}
-
 static void *make_again(void *context, Error *error) {
     Node *node = context;
     g_auto(Place) place = node_place(node);
@@ -73,8 +68,10 @@ static void *make_again(void *context, Error *error) {
         object ? content_of_object(object, node->view, node->text, error) : NULL;
     if (!content && error->cause == CAUSE_TRANSIENT)
         return NULL;
-    return content && key_equal(content->id, node->key) ? g_steal_pointer(&content)
-                                                        : fail_as_stale(error);
+    if (content && key_equal(content->id, node->key))
+        return g_steal_pointer(&content);
+    error_set_stale(error);
+    return NULL;
 }
 
 Content *node_content(Node *node, Error *error) {
@@ -118,8 +115,10 @@ Stream *node_open(Node *node, const Asker *asker, Error *error) {
         if (!asker_may_read(asker, ((SourceFile *)content->sources.files->pdata[i])->path, error))
             return NULL;
     /* On ESTALE the kernel looks the name up again, and finds the new version. */
-    if (!source_set_is_current(&content->sources, true))
-        return fail_as_stale(error);
+    if (!source_set_is_current(&content->sources, true)) {
+        error_set_stale(error);
+        return NULL;
+    }
     Waiter waiter = waiter_for(node, asker);
     Stream *stream = stream_open(content, !asker->is_streamer, &waiter, error);
     if (!stream) {

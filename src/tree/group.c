@@ -87,6 +87,10 @@ static char *soft_target(const Group *group, const Entry *entry) {
     return target && strlen(target) < PATH_MAX ? g_steal_pointer(&target) : NULL;
 }
 
+static bool has_link(const void *listing, const char *name) {
+    return listing_find(listing, name);
+}
+
 static Node *dangling_node(const Group *group, const Link *link, const char *name) {
     /* A symlink can have no attribute that would tell the cause. */
     g_auto(Entry) again = {0};
@@ -97,7 +101,7 @@ static Node *dangling_node(const Group *group, const Link *link, const char *nam
                      key_with_text(object_key(group->object->file, group->listing->address), name),
                      &error);
     g_autofree char *wanted = g_strjoin("/", link->file ? link->file : "", link->path, NULL);
-    g_autofree char *target = dangling_target(wanted);
+    g_autofree char *target = dangling_target(wanted, has_link, group->listing);
     return symlink_node(group->node, name, target);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "internal.h"
 #include "names.h"
-#include "node.h"
 
 /* An open group, as the directory `node`. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* Mirrors the tree of a directory source. */
 #include "h5mount/settings.h"
-#include "node.h"
+#include "h5mount/sort.h"
+#include "internal.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -29,6 +30,11 @@ static Node *node_at(Node *directory, const char *name, const char *path, const 
                                .place = place_of_host(&file->status, file)});
 }
 
+static bool has_entry(const void *directory, const char *name) {
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    return path_stat(path, &(struct stat){0}, &(Error){0});
+}
+
 /* What lies under an allow_path has no other name in the mount, so it is shown in place. */
 static Node *follow_symlink(Node *directory, const char *name, const char *path, Error *error) {
     struct stat status;
@@ -36,7 +42,7 @@ static Node *follow_symlink(Node *directory, const char *name, const char *path,
     bool leads_somewhere = real && path_is_allowed(real) && path_stat(real, &status, error) &&
                            (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode));
     if (!leads_somewhere) {
-        g_autofree char *target = dangling_target(name);
+        g_autofree char *target = dangling_target(name, has_entry, directory->text);
         return symlink_node(directory, name, target);
     }
     for (const Node *anchor = directory; anchor; anchor = anchor->parent)
@@ -57,10 +63,6 @@ Node *host_lookup(Node *directory, const char *name, Error *error) {
                                    : node_at(directory, name, path, &status, error);
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 GPtrArray *host_names(const Node *directory, Error *error) {
     int fd = path_open(directory->text, O_RDONLY | O_DIRECTORY);
     DIR *stream = fd < 0 ? NULL : fdopendir(fd);
@@ -72,6 +74,6 @@ GPtrArray *host_names(const Node *directory, Error *error) {
             g_ptr_array_add(names, g_strdup(entry->d_name));
     int code = errno;
     closedir(stream);
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, compare_strings);
     return code == 0 ? g_steal_pointer(&names) : fail_null(error, EIO, "%s", g_strerror(code));
 }

@@ -33,9 +33,10 @@ bool entry_is_dataset(const Entry *entry) {
 
 bool entry_has_view(const Entry *entry, ViewKind view) {
     if (!entry->link)
-        return view == VIEW_META || view == VIEW_CSV || view == VIEW_TSV;
-    return entry_is_dataset(entry) ||
-           view == (entry_is(entry, OBJECT_DATATYPE) ? VIEW_META : VIEW_BARE);
+        return view_suits(view, OBJECT_GROUP);
+    if (!entry->object || entry_is(entry, OBJECT_GROUP))
+        return view == VIEW_BARE;
+    return view_suits(view, entry->object->description.kind);
 }
 
 static Rank rank_of(const Entry *entry) {

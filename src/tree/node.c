@@ -107,8 +107,11 @@ char *relative_target(const Node *directory, const Node *anchor, const char *pat
     return g_string_free(target, false);
 }
 
-char *dangling_target(const char *wanted) {
+char *dangling_target(const char *wanted, bool (*exists)(const void *directory, const char *name),
+                      const void *directory) {
     GString *target = g_string_new(DANGLING_PREFIX);
+    while (exists(directory, target->str))
+        g_string_append_c(target, '_');
     g_autofree char *start = g_strndup(wanted, LONGEST_DANGLING);
     g_auto(GStrv) names = g_strsplit(start, "/", -1);
     for (char **name = names; *name; name++)

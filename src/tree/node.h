@@ -63,32 +63,6 @@ char *node_path(const Node *node);
 /* The target of a symlink in `directory` that leads to `path` under its ancestor `anchor`. */
 char *relative_target(const Node *directory, const Node *anchor, const char *path);
 /* A target that leads nowhere, and shows what was meant. */
-char *dangling_target(const char *wanted);
+char *dangling_target(const char *wanted, bool (*exists)(const void *directory, const char *name),
+                      const void *directory);
 Node *symlink_node(Node *directory, const char *name, const char *target);
-
-/* lookup.c: a directory's place, brought up to date. */
-bool directory_place(Node *directory, Place *place, Error *error);
-/* The object that a group or a file shows. */
-Object *node_object(Node *node, Error *error);
-bool asker_may_read(const Asker *asker, const char *path, Error *error);
-void node_fill_status(Node *node, NodeStatus *status);
-
-/* file.c */
-Node *file_node(Node *directory, const char *name, const Object *object, ViewKind view,
-                const char *steps, Error *error);
-Node *plain_file_node(Node *directory, const char *name, SourceFile *file);
-Content *node_content(Node *node, Error *error);
-bool file_settle_size(Node *node, const Asker *asker, Error *error);
-
-/* failure.c */
-void failure_note(const Node *directory, const char *name, Key subject, const Error *error);
-void node_note_lesser_failure(Node *node, const Error *error);
-/* NULL if nothing has failed. */
-char *node_failure(Node *node);
-
-/* host.c */
-Node *host_lookup(Node *directory, const char *name, Error *error);
-/* Sorted. */
-GPtrArray *host_names(const Node *directory, Error *error);
-/* The same for every mount of the source. */
-uint64_t host_inode_number(const char *path);

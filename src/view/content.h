@@ -1,7 +1,9 @@
-/* What a view implements. A new one is a file with an Opener, and a row of the table in views.c. */
+/* What a view implements. A new one is a file with an Opener, a ViewKind, and a row of the table
+ * in views.c. */
 #pragma once
 
 #include "h5mount/array.h"
+#include "h5mount/lock.h"
 #include "h5mount/view.h"
 
 #include <errno.h>
@@ -9,10 +11,11 @@
 #define PIECE_BYTES MIB
 
 typedef _Atomic uint64_t Length;
+typedef struct Hand Hand;
 
 struct ContentOps {
     /* For a content of known size. With `out` NULL it only brings the data into the cache. */
-    bool (*copy)(const Content *content, uint64_t offset, size_t length, uint8_t *out,
+    bool (*copy)(const Content *content, uint64_t offset, size_t length, uint8_t *out, Hand *hand,
                  Error *error);
     bool (*render)(const Content *content, uint64_t piece, Buffer *out, Error *error);
     /* Adds to the lengths of the pieces that a unit has a part in. NULL: a unit renders a piece. */
@@ -41,7 +44,17 @@ DEFINE_SHARED(Piece)
 
 /* Renders through a small cache. */
 Piece *piece_get(const Content *content, uint64_t number, Error *error);
-/* The same for a caller that does not need the result, and so need not wait for another thread. */
+/* The piece that an open file used last. One larger than the cache would otherwise be made anew
+ * for every read, as soon as two files were read in turn. */
+struct Hand {
+    pthread_mutex_t lock;
+    uint64_t number;
+    Piece *piece;
+};
+
+Piece *piece_take(const Content *content, uint64_t number, Hand *hand, Error *error);
+/* piece_get() for a caller that does not need the result, and so need not wait for another thread.
+ */
 void piece_prepare(const Content *content, uint64_t number);
 void piece_drop(const Content *content, uint64_t number);
 

@@ -26,6 +26,23 @@ Piece *piece_get(const Content *content, uint64_t number, Error *error) {
                      &(Wanted){content, number}, error);
 }
 
+static Piece *held(Hand *hand, uint64_t number) {
+    LOCKED(&hand->lock);
+    return hand->number == number ? shared_ref(hand->piece) : NULL;
+}
+
+Piece *piece_take(const Content *content, uint64_t number, Hand *hand, Error *error) {
+    Piece *piece = held(hand, number);
+    if (piece || !(piece = piece_get(content, number, error)))
+        return piece;
+    LOCKED(&hand->lock);
+    shared_unref(hand->piece);
+    /* The cache copes with ordinary pieces, and there can be very many open files. */
+    hand->piece = piece->bytes.length > 2 * PIECE_BYTES ? shared_ref(piece) : NULL;
+    hand->number = number;
+    return piece;
+}
+
 void piece_prepare(const Content *content, uint64_t number) {
     Error ignored;
     if (!cache_is_loading(&pieces, key_with_number(content->id, number)))

@@ -36,8 +36,8 @@ static bool render_element(const Content *content, uint64_t position, Buffer *ou
 
 /* A whole file may be stored as one element, which is then kept between reads. */
 static bool copy_part(const Content *content, uint64_t position, size_t offset, size_t length,
-                      uint8_t *out, Error *error) {
-    g_autoptr(Piece) element = piece_get(content, position, error);
+                      uint8_t *out, Hand *hand, Error *error) {
+    g_autoptr(Piece) element = piece_take(content, position, hand, error);
     if (!element)
         return false;
     memcpy(out, element->bytes.data + offset, length);
@@ -46,7 +46,7 @@ static bool copy_part(const Content *content, uint64_t position, size_t offset, 
     return true;
 }
 
-static bool copy(const Content *content, uint64_t offset, size_t length, uint8_t *out,
+static bool copy(const Content *content, uint64_t offset, size_t length, uint8_t *out, Hand *hand,
                  Error *error) {
     const Packed *packed = (const Packed *)content;
     size_t size = packed->array->type->size;
@@ -61,7 +61,7 @@ static bool copy(const Content *content, uint64_t offset, size_t length, uint8_t
                 memcpy(to, packed->prefix.data + at, step);
         } else if (within > 0 || length - done < size) {
             step = MIN(length - done, size - within);
-            if (to && !copy_part(content, position, within, step, to, error))
+            if (to && !copy_part(content, position, within, step, to, hand, error))
                 return false;
         } else {
             step = (length - done) / size * size;
@@ -94,5 +94,6 @@ Content *raw_open(const Array *array, Error *error) {
     Packed *packed = content_new(sizeof *packed, packed_clear, &lone_string);
     packed->array = shared_ref(array);
     content_set_whole(&packed->content, array->heap_floor, 1);
+    packed->content.value_bytes = array->heap_guess;
     return &packed->content;
 }

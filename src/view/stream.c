@@ -17,6 +17,7 @@ struct Stream {
     Shared shared;
     Content *content;
     Index *index;
+    Hand hand;
     /* Without an index: the starts of the pieces seen so far, and the end of the last. */
     pthread_mutex_t frontier_lock;
     GArray *starts;
@@ -33,6 +34,7 @@ static void stream_clear(void *self) {
     Stream *stream = self;
     shared_unref(stream->content);
     shared_unref(stream->index);
+    shared_unref(stream->hand.piece);
     if (stream->starts)
         g_array_unref(stream->starts);
 }
@@ -43,6 +45,7 @@ Stream *stream_open(Content *content, bool measures, const Waiter *waiter, Error
     g_autoptr(Stream) stream = shared_new(sizeof *stream, stream_clear);
     stream->content = shared_ref(content);
     pthread_mutex_init(&stream->lock, NULL);
+    pthread_mutex_init(&stream->hand.lock, NULL);
     pthread_mutex_init(&stream->frontier_lock, NULL);
     if (content->piece_count == 0)
         return g_steal_pointer(&stream);
@@ -83,7 +86,8 @@ static void prepare(void *self, uint64_t piece) {
         piece_prepare(content, piece);
     else
         content->ops->copy(content, piece * PIECE_BYTES,
-                           MIN(PIECE_BYTES, content->size - piece * PIECE_BYTES), NULL, &ignored);
+                           MIN(PIECE_BYTES, content->size - piece * PIECE_BYTES), NULL, NULL,
+                           &ignored);
 }
 
 /* How many streams have moved on lately, this one among them. */
@@ -178,7 +182,7 @@ static bool read_pieces(Stream *stream, uint64_t offset, uint64_t end, Slices *s
     for (uint64_t number = find_piece(stream, offset);
          number < content->piece_count && offset < end; number++) {
         move_to(stream, number);
-        g_autoptr(Piece) piece = piece_get(content, number, error);
+        g_autoptr(Piece) piece = piece_take(content, number, &stream->hand, error);
         if (!piece)
             return false;
         uint64_t start = start_of(stream, number);
@@ -210,5 +214,6 @@ bool stream_read(Stream *stream, uint64_t offset, size_t length, Slices *slices,
         return true;
     length = MIN(length, content->size - offset);
     move_to(stream, offset / PIECE_BYTES);
-    return content->ops->copy(content, offset, length, slices_start_own(slices, length), error);
+    return content->ops->copy(content, offset, length, slices_start_own(slices, length),
+                              &stream->hand, error);
 }

@@ -25,6 +25,11 @@ const char *view_suffix(ViewKind view) {
     return views[view].suffix;
 }
 
+bool view_suits(ViewKind view, ObjectKind kind) {
+    return view == VIEW_META ||
+           (kind == OBJECT_GROUP ? views[view].is_text : kind != OBJECT_DATATYPE);
+}
+
 void *content_new(size_t size, void (*clear)(void *self), const ContentOps *ops) {
     Content *content = shared_new(size, clear);
     content->ops = ops;
@@ -49,7 +54,7 @@ static Content *open_view(const Object *object, ViewKind view, const char *steps
     bool is_group = object->description.kind == OBJECT_GROUP;
     if (view == VIEW_META && !steps)
         return meta_open(object, NULL, sources, error);
-    if (object->description.kind == OBJECT_DATATYPE || (is_group && !views[view].is_text))
+    if (!view_suits(view, object->description.kind) || (view == VIEW_META && is_group))
         return fail_null(error, ENOENT, "it has no %s view", views[view].name);
     g_autoptr(Array) array =
         (is_group ? array_of_table : array_of_dataset)(object, steps, sources, error);
