@@ -3,10 +3,7 @@
 #include <malloc.h>
 #include <sys/mman.h>
 
-#define HUGE_PAGE_BYTES (2 * MIB)
 #define LARGE_BYTES (256 * KIB)
-
-static uintptr_t heap_start;
 
 /* Buffers of a megabyte come and go all the time. Mapping each anew would cost more than filling
  * it, and with an arena for each thread the cache's budget could be spent once in every one. */
@@ -15,21 +12,24 @@ void memory_start(void) {
     mallopt(M_MMAP_THRESHOLD, 2 * WINDOW_BYTES);
     mallopt(M_TRIM_THRESHOLD, 8 * WINDOW_BYTES);
     mallopt(M_TOP_PAD, 4 * WINDOW_BYTES);
-    heap_start = (uintptr_t)sbrk(0) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES + HUGE_PAGE_BYTES;
 }
 
-/* While the cache fills, faulting in small pages takes as long as copying into them. */
-static void ask_for_huge_pages(void) {
-    static atomic_uintptr_t advised_end;
-    uintptr_t end = (uintptr_t)sbrk(0);
-    if (heap_start && end > heap_start && atomic_exchange(&advised_end, end) != end)
-        madvise((void *)heap_start, end - heap_start, MADV_HUGEPAGE);
+/* While the cache fills, a fault for each page would take longer than copying into it. Huge pages
+ * take less CPU time on average, but in a virtual machine some runs took three times as long. */
+static void populate_if_new(const uint8_t *data, size_t length) {
+    static atomic_uintptr_t highest;
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t start = (uintptr_t)data / page * page;
+    if ((uintptr_t)data + length > highest) {
+        highest = (uintptr_t)data + length;
+        madvise((void *)start, (uintptr_t)data + length - start, MADV_POPULATE_WRITE);
+    }
 }
 
 void memory_allocate(Memory *memory, size_t length) {
     *memory = (Memory){g_malloc(length), length, false};
     if (length >= LARGE_BYTES)
-        ask_for_huge_pages();
+        populate_if_new(memory->data, length);
 }
 
 void memory_clear(Memory *memory) {

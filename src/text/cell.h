@@ -1,4 +1,4 @@
-/* One value in a line of CSV or TSV. */
+/* What the parts of src/text share: cells of CSV or TSV, and what lines are made of. */
 #pragma once
 
 #include "h5mount/text.h"
@@ -20,3 +20,8 @@ uint64_t json_width(const Type *type);
 void put_number(const NumberFormat *format, const uint8_t *value, Buffer *out);
 void put_hex(const uint8_t *bytes, size_t length, Buffer *out);
 size_t longest_label(const Type *enumeration);
+
+void put_labels(const Lines *lines, uint64_t position, Buffer *out);
+/* The most records that records_put() takes; 0 if it does not suit these. */
+uint64_t records_in_batch(const Lines *lines);
+void records_put(const Lines *lines, Elements rows, Buffer *scratch, Buffer *out);

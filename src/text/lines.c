@@ -13,7 +13,7 @@ static const NumberFormat label_format = {
     .precision = 64,
 };
 
-static void put_labels(const Lines *lines, uint64_t position, Buffer *out) {
+void put_labels(const Lines *lines, uint64_t position, Buffer *out) {
     uint64_t indices[MAX_RANK];
     for (unsigned axis = lines->shape.rank; axis-- > 0; position /= lines->shape.dims[axis])
         indices[axis] = position % lines->shape.dims[axis];
@@ -71,8 +71,21 @@ static void put_cells(const Lines *lines, Elements elements, Buffer *out) {
     }
 }
 
+static void put_records(const Lines *lines, Elements elements, Buffer *out) {
+    g_auto(Buffer) scratch = {0};
+    buffer_reserve(out, MIN(elements.count * lines->element_width, MIB));
+    for (Elements batch = elements; elements.count > 0; elements.count -= batch.count) {
+        batch.count = MIN(elements.count, records_in_batch(lines));
+        records_put(lines, batch, &scratch, out);
+        batch.first += batch.count;
+        batch.data += batch.count * lines->type->size;
+    }
+}
+
 void lines_put(const Lines *lines, Elements elements, Buffer *out) {
-    if (!type_is_number(lines->type))
+    if (records_in_batch(lines) > 0)
+        put_records(lines, elements, out);
+    else if (!type_is_number(lines->type))
         put_cells(lines, elements, out);
     else if (lines->label_count > 0)
         put_labelled_numbers(lines, elements, out);
