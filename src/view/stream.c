@@ -28,6 +28,7 @@ struct Stream {
     bool is_closed;
 };
 
+/* No more threads than cores: the piece that is wanted first should be finished first. */
 static Workers readers_ahead = WORKERS_INIT;
 
 static void stream_clear(void *self) {
@@ -128,7 +129,7 @@ static void move_to(Stream *stream, uint64_t piece) {
         content->piece_count ? content->piece_count : divide_up(content->size, PIECE_BYTES);
     uint64_t last = MIN(piece + MIN(2 * stream->run, MAX(most, 1)), end - 1);
     while (stream->queued_to < last)
-        workers_add(&readers_ahead, 2 * settings.cores, prepare, stream, ++stream->queued_to);
+        workers_add(&readers_ahead, settings.cores, prepare, stream, ++stream->queued_to);
 }
 
 void slices_clear(Slices *slices) {

@@ -8,7 +8,7 @@ import threading
 import time
 from pathlib import Path
 
-RUNS = int(os.environ.get("BENCH_RUNS", "5"))
+RUNS = int(os.environ.get("BENCH_RUNS", "7"))
 LONGEST_SECONDS = 3600
 
 

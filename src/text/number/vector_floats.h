@@ -9,6 +9,7 @@
 #define DOUBLE_FIELD_OF_ONE_UNIT 1075 /* the exponent field at which neighbours are 1 apart */
 #define POWER_OFFSET 400              /* keeps a product positive */
 #define MAX_VECTORS (MAX_BATCH / LANES)
+#define PREFETCH_BYTES 1024
 
 /* LANES values on their way to text. Each stage is a loop of its own over a batch: as one, the
  * chain of dependent instructions is too long for the processor to start on the next vector. */
@@ -184,6 +185,7 @@ ALWAYS_INLINE char *write_floats_of(NumberFormat format, size_t size, const uint
             *out++ = separators[i];
             continue;
         }
+        __builtin_prefetch(out + PREFETCH_BYTES, 1);
         const __m256i *layout = (const __m256i *)&number_layouts[plans[i].layout];
         __m256i picked = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(digits[i]), layout[0]);
         _mm256_storeu_si256((__m256i *)out, _mm256_or_si256(picked, layout[1]));
