@@ -10,8 +10,10 @@ LIBRARIES := fuse3:libfuse3-dev glib-2.0:libglib2.0-dev libxxhash:libxxhash-dev 
 PACKAGES_build := gcc libc6-dev pkg-config fuse3 \
 	$(foreach library,$(LIBRARIES),$(lastword $(subst :, ,$(library))))
 PACKAGES_demo := $(PACKAGES_build) attr python3-h5py
-PACKAGES_test := $(PACKAGES_demo) bats bash-completion bsdutils gawk hdf5-tools jq man-db mawk mount \
-	procps python3-hdf5plugin python3-netcdf4 python3-pandas python3-tables rsync
+# python3-hdf5plugin only recommends the filters that the fixtures are written with.
+PACKAGES_test := $(PACKAGES_demo) bats bash-completion bsdutils gawk hdf5-filter-plugin \
+	hdf5-filter-plugin-blosc-serial hdf5-tools jq man-db mawk mount procps python3-hdf5plugin \
+	python3-netcdf4 python3-pandas python3-tables rsync
 PACKAGES_peers := $(PACKAGES_test) python3-distributed
 PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev llvm
 PACKAGES_lint := $(PACKAGES_build) clang-format clang-tidy flake8 git groff-base shellcheck
