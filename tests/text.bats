@@ -53,6 +53,8 @@ load helpers
     assert_lines opaque.csv 00abff 102030
     assert_lines objects.csv /g/target /g / '""'
     assert_equal "$(head -n 1 regions.csv)" '"/g/target (2,2)-(7,7)"'
+    enter types_and_shapes/unlimited_regions.h5
+    assert_lines regions.csv '"/x (1,8)-(2,9) (5,8)-(6,9) (9,8)-(9,9)"' '"/x (3,0)-(9,1)"' "/x none"
     enter types_and_shapes/sequences.h5
     assert_lines integers.csv '"[1,2,3]"' '[]' '[-4]'
     assert_lines nested.tsv '[[1,2],[],[3]]'

@@ -58,8 +58,17 @@ static void put_point(const hsize_t *coordinates, int rank, Buffer *out) {
     buffer_put_char(out, ')');
 }
 
+/* An unlimited selection has no list of blocks, and means what the dataset now has of it. */
+static bool clip_if_unlimited(hid_t space) {
+    static const hsize_t origin[H5S_MAX_RANK];
+    hsize_t dims[H5S_MAX_RANK];
+    return (hsize_t)H5Sget_select_npoints(space) != H5S_UNLIMITED ||
+           (H5Sget_simple_extent_dims(space, dims, NULL) >= 0 &&
+            H5Sselect_hyperslab(space, H5S_SELECT_AND, origin, NULL, dims, NULL) >= 0);
+}
+
 static bool put_selection(hid_t space, Buffer *out, Error *error) {
-    if (space < 0)
+    if (space < 0 || !clip_if_unlimited(space))
         return library_fail(error, UNRESOLVED);
     H5S_sel_type kind = H5Sget_select_type(space);
     if (kind != H5S_SEL_POINTS && kind != H5S_SEL_HYPERSLABS) {

@@ -55,6 +55,8 @@ def selection_text(space):
     def point(coordinates):
         return b"(" + b",".join(b"%d" % value for value in coordinates) + b")"
 
+    if space.get_select_npoints() < 0:  # unlimited
+        space.select_hyperslab((0,) * len(space.shape), space.shape, op=h5py.h5s.SELECT_AND)
     kind = space.get_select_type()
     if kind == h5py.h5s.SEL_POINTS:
         return b" ".join(map(point, space.get_select_elem_pointlist()))
