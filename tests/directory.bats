@@ -153,7 +153,7 @@ SCRIPT
     ulimit -n 1024
     MOUNT_TIMEOUT=900 mount_h5 "$many" cache_size=1M
     if ((EUID == 0)); then
-        assert_memory_levels_off 3000 5 10 read_two_folders
+        assert_memory_levels_off 600 5 10 read_two_folders
     else
         read_folders {00..19}
     fi

@@ -21,13 +21,17 @@ forget_inodes() {
     done
 }
 
-# Runs COMMAND with each round's number. Once warm, the front may grow by MOST_KIB in all.
+# Runs COMMAND with each round's number. Once warm, the median round may grow the front by MOST_KIB.
+# A leak shows in every round; a thread that libfuse starts late costs once, 1 MiB under ASan.
 assert_memory_levels_off() { # MOST_KIB WARM_ROUNDS ROUNDS COMMAND...
-    local round warm
+    local round before after growths=()
     for ((round = 0; round < $3; round++)); do
+        before=$(status_kib RssAnon "$FRONT_PID")
         "${@:4}" "$round"
         forget_inodes
-        ((round >= $2)) || warm=$(status_kib RssAnon "$FRONT_PID")
+        after=$(status_kib RssAnon "$FRONT_PID")
+        ((round < $2)) || growths+=($((after > before ? after - before : 0)))
     done
-    assert_at_most $(($(status_kib RssAnon "$FRONT_PID") - warm)) "$1"
+    mapfile -t growths < <(printf '%s\n' "${growths[@]}" | sort -n)
+    assert_at_most "${growths[${#growths[@]} / 2]}" "$1"
 }

@@ -121,5 +121,5 @@ stat_selections() { # ROUND
 @test "many selections do not grow memory once they are forgotten" {
     require_root
     enter selections/selections.h5
-    assert_memory_levels_off 2000 3 8 stat_selections
+    assert_memory_levels_off 400 3 12 stat_selections
 }
