@@ -5,6 +5,8 @@
 #define MOST_CHUNKS_IN_BLOCK 1024
 #define MOST_DECODED_FOR_BLOCK (8 * MIB)
 #define BAND_PERCENT 62 /* of the budget; the rest is for the start of the next band */
+/* A column of a table loads its next band whole, while the others still need their last. */
+#define COLUMN_BAND_PERCENT 48
 
 static uint64_t chunk_length(const Storage *storage, unsigned axis) {
     return CLAMP(storage->shape.dims[axis], 1, storage->chunk[axis]);
@@ -80,14 +82,18 @@ static uint64_t band_bytes(const Plan *plan, unsigned place) {
     return bytes;
 }
 
-/* The cache keeps one block of any size, but not one for each column of a table. */
-static bool is_only_block(const Plan *plan, unsigned place) {
+static bool band_is_one_block(const Plan *plan, unsigned place) {
     for (unsigned i = place + 1; i < plan->rank; i++) {
         Cut cut = plan->cuts[plan->order[i]];
         if (cut_block(cut, cut.kept.start).count < cut.kept.count)
             return false;
     }
-    return plan->has_whole_cache;
+    return true;
+}
+
+/* The cache keeps one block of any size, but not one for each column of a table. */
+static bool is_only_block(const Plan *plan, unsigned place) {
+    return plan->has_whole_cache && band_is_one_block(plan, place);
 }
 
 static void thin_axis(const Plan *plan, unsigned place, uint64_t room) {
@@ -131,6 +137,8 @@ static void cut_bands(const Plan *plan, uint64_t budget) {
     unsigned place = first_revisit(plan);
     if (place == plan->rank || band_bytes(plan, place) <= room || is_only_block(plan, place))
         return;
+    if (band_is_one_block(plan, place))
+        room = budget / 100 * COLUMN_BAND_PERCENT;
     for (unsigned axis = 0; axis < plan->rank; axis++)
         plan->cuts[axis].kept = plan->scope->axes[axis];
     while (place < plan->rank && band_bytes(plan, place) > room && !is_only_block(plan, place)) {
