@@ -22,6 +22,7 @@ is_cleaned_up() {
 }
 
 # Starts h5run as the leader of a process group, and waits until SCRIPT has made the file `ready`.
+# It must not use touch: bash drops a SIGINT that comes just as a child ends.
 start_job() { # SCRIPT
     rm -f ready
     setsid env --default-signal "$H5RUN" "$SMALL" bash -c "$1" 3>&- &
@@ -96,7 +97,7 @@ assert_job_ends_with() { # STATUS
 @test "each signal reaches the command, which can still read as it handles it" {
     for signal in HUP INT QUIT TERM USR1 USR2 ALRM; do
         start_job 'trap "cat \"\$H5ROOT/group/x.csv\" >read; exit 9" '$signal'
-            touch ready; for _ in {1..600}; do sleep 0.05; done'
+            : >ready; for _ in {1..600}; do sleep 0.05; done'
         kill -s "$signal" "$JOB"
         assert_job_ends_with 9
         assert_lines read 1,2,3 4,5,6
@@ -106,12 +107,12 @@ assert_job_ends_with() { # STATUS
 }
 
 @test "a signal that ends the command ends h5run, sent to it or to its group" {
-    start_job 'touch ready; exec sleep 60'
+    start_job ': >ready; exec sleep 60'
     kill -TERM "$JOB"
     assert_job_ends_with 143
     is_cleaned_up
     for _ in {1..10}; do # the command's end races with h5run's trap
-        start_job 'touch ready; exec sleep 60'
+        start_job ': >ready; exec sleep 60'
         kill -INT -- "-$JOB"
         assert_job_ends_with 130
         is_cleaned_up
@@ -119,7 +120,7 @@ assert_job_ends_with() { # STATUS
 }
 
 @test "SIGKILL to the whole group still unmounts" {
-    start_job 'touch ready; exec sleep 60'
+    start_job ': >ready; exec sleep 60'
     run ! is_cleaned_up
     kill -KILL -- "-$JOB"
     wait_until is_cleaned_up
