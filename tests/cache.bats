@@ -53,7 +53,8 @@ assert_streams() { # VIEW: cat gives the right bytes
 @test "a table whose chunks together exceed the cache is read in bands, each loaded once" {
     for mebibytes in 24 12; do
         enter cache/cache.h5 cache_size=${mebibytes}M
-        cmp <(cat slabs/.table.csv | tail -n +2) "${SOURCE%/*}/slabs.csv"
+        # Through cat, as a tool that asks for the size adds a pass to measure it.
+        cmp <(sed 1d <(cat slabs/.table.csv)) "${SOURCE%/*}/slabs.csv"
         assert_at_most "$(counter chunks_decoded)" $((24 * (2 * 48 / mebibytes + 1)))
     done
 }
