@@ -1,0 +1,16 @@
+# `make check-released REV=COMMIT CORPUS=DIR` builds that commit, and compares its mounts of every
+# file in DIR with this build's.
+PYTHON ?= /usr/bin/python3
+REV ?= e6125c9
+RELEASED = $(BUILD)/released/$(shell git rev-parse --verify --quiet '$(REV)^{commit}')
+
+.PHONY: check-released released-build
+check-released: all released-build
+	$(if $(CORPUS),,$(error say which folder to check: make check-released CORPUS=DIR))
+	@PYTHONDONTWRITEBYTECODE=1 '$(PYTHON)' tests/released/check.py \
+		'$(RELEASED)/build/h5mount' '$(BUILD)/h5mount' '$(CORPUS)'
+
+released-build:
+	@git cat-file -e '$(REV)^{commit}'
+	@mkdir -p '$(RELEASED)' && git archive '$(REV)' | tar -x -C '$(RELEASED)'
+	@$(MAKE) -s -C '$(RELEASED)' BUILD=build all
