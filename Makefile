@@ -42,7 +42,8 @@ MODEL_OBJECTS := $(call objects_in,model)
 CODEC_OBJECTS := $(call objects_in,reader/codec)
 READER_OBJECTS := $(call objects_in,reader) $(CODEC_OBJECTS)
 CORE_OBJECTS := $(MODEL_OBJECTS) \
-	$(call objects_in,base text text/number cache source pool object array view tree)
+	$(call objects_in,base text text/number cache source pool object array) \
+	$(call objects_in,subject convention step view tree)
 FRONT_OBJECTS := $(call objects_in,fuse cli)
 
 .PHONY: all clean

@@ -6,6 +6,7 @@
 
 /* One read, and what the consumer will go on to read, from which the cache is planned. */
 typedef struct {
+    Job *job;
     Slab want;
     Slab scope;              /* holds `want` */
     uint8_t order[MAX_RANK]; /* in which the scope's axes will be gone through, slowest first */
@@ -35,21 +36,29 @@ struct Array {
 };
 DEFINE_SHARED(Array)
 
-/* Both add the files that they rest on to `sources`. `steps` is like "0:10@T", or NULL. ENOENT if
- * the steps do not fit. */
-Array *array_of_dataset(const Object *dataset, const char *steps, SourceSet *sources, Error *error);
-Array *array_of_table(const Object *group, const char *steps, SourceSet *sources, Error *error);
+/* A dataset with no steps. */
+Array *dataset_open(Job *job, const Object *dataset, SourceSet *sources, Error *error);
+
+/* An axis is dropped if `keep` is false for it. */
+Array *array_slice(const Array *array, const Slab *slab, const bool *keep);
+Array *array_transpose(const Array *array);
+Array *array_fields(const Array *array, char *const *names, Error *error);
+/* By the attributes of `dataset`. */
+Array *array_decode(Job *job, const Array *array, const Object *dataset, Error *error);
+/* With `names` NULL, the columns of the commonest length. */
+Array *table_new(Job *job, const Object *group, char *const *names, bool decoded,
+                 SourceSet *sources, Error *error);
 
 /* A dataset's present shape, which for a virtual one depends on its sources. */
-Shape dataset_shape(const Object *dataset, SourceSet *sources);
+Shape dataset_shape(Job *job, const Object *dataset, SourceSet *sources);
 
 /* Prepares to go through the whole array in C order. */
-void access_whole(Access *access, const Array *array);
+void access_whole(Job *job, Access *access, const Array *array);
 /* Reads `access->want` into packed memory. */
 bool array_read_packed(const Array *array, Access *access, uint8_t *out, Buffer *heap,
                        Error *error);
 /* Reads `count` elements from a position in C order. `out` may be NULL, as in an Access. */
-bool array_read_range(const Array *array, uint64_t first, uint64_t count, uint8_t *out,
+bool array_read_range(Job *job, const Array *array, uint64_t first, uint64_t count, uint8_t *out,
                       Buffer *heap, Error *error);
 
 /* Turns `count` packed elements of one type into those of another. */

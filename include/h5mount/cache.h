@@ -2,7 +2,7 @@
  * and loads a value once however many threads want it. */
 #pragma once
 
-#include "h5mount/error.h"
+#include "h5mount/job.h"
 #include "h5mount/key.h"
 #include "h5mount/lock.h"
 #include "h5mount/shared.h"
@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 typedef struct {
+    const char *name;
     uint64_t budget, used;
     unsigned most_entries;
     pthread_mutex_t lock;
@@ -19,18 +20,18 @@ typedef struct {
 } Cache;
 
 /* Small values take more memory than they are charged, so their number is limited too. */
-#define CACHE_INIT(bytes)                                                                          \
+#define CACHE_INIT(cache_name)                                                                     \
     {                                                                                              \
-        .budget = (bytes), .most_entries = 4096, .lock = PTHREAD_MUTEX_INITIALIZER,                \
-        .loaded = PTHREAD_COND_INITIALIZER                                                         \
+        .name = (cache_name), .budget = 24 << 20, .most_entries = 4096,                            \
+        .lock = PTHREAD_MUTEX_INITIALIZER, .loaded = PTHREAD_COND_INITIALIZER                      \
     }
 
 /* Returns a new reference, or NULL and an error. */
-typedef void *CacheLoader(void *context, Error *error);
+typedef void *CacheLoader(Job *job, void *context, Error *error);
 
 /* Every call that returns a value returns a new reference to it. A failure is remembered for a few
  * seconds, unless it is transient. */
-void *cache_get(Cache *cache, Key key, CacheLoader *load, void *context, Error *error);
+void *cache_get(Job *job, Cache *cache, Key key, CacheLoader *load, void *context, Error *error);
 /* NULL unless the value is there now. */
 void *cache_peek(Cache *cache, Key key);
 /* Whether another thread is loading it, so that cache_get() would wait. */

@@ -12,9 +12,9 @@ typedef struct {
 DEFINE_SHARED(Object)
 
 /* Damage gives an object with a fault. NULL is for failures that say nothing about the file. */
-Object *object_get(const SourceFile *file, uint64_t address, Error *error);
+Object *object_get(Job *job, const SourceFile *file, uint64_t address, Error *error);
 /* A dataset, as if it had the type that a Description has encoded. */
-Object *object_get_as(const Object *dataset, const Buffer *encoded_type, Error *error);
+Object *object_get_as(Job *job, const Object *dataset, const Buffer *encoded_type, Error *error);
 Key object_key(const SourceFile *file, uint64_t address);
 /* Fails with the object's fault, if it has one. */
 bool object_check(const Object *object, Error *error);
@@ -30,20 +30,22 @@ typedef struct {
 } Listing;
 DEFINE_SHARED(Listing)
 
-Listing *listing_get(const Object *group, Error *error);
+Listing *listing_get(Job *job, const Object *group, Error *error);
 const Link *listing_find(const Listing *listing, const char *name);
 /* The `rank`th link by name, or NULL past the last; and the rank of the first not before `name`. */
 const Link *listing_by_name(const Listing *listing, size_t rank);
 size_t listing_rank(const Listing *listing, const char *name);
 /* For a caller that is going through the links: has the neighbours of this one described at once,
  * and the next ones in the background. */
-void listing_prepare(const Listing *listing, size_t position);
+void listing_prepare(Job *job, const Listing *listing, size_t position);
 
 /* Where a link leads, through any others. `passed`, unless NULL, gains the files
  * on the way. */
-Object *link_follow(const Listing *listing, const Link *link, SourceSet *passed, Error *error);
+Object *link_follow(Job *job, const Listing *listing, const Link *link, SourceSet *passed,
+                    Error *error);
 /* The same for an HDF5 path from the root of a file. */
-Object *object_find(const SourceFile *file, const char *path, SourceSet *passed, Error *error);
+Object *object_find(Job *job, const SourceFile *file, const char *path, SourceSet *passed,
+                    Error *error);
 
 typedef struct {
     Shared shared;
@@ -59,6 +61,6 @@ typedef struct {
 } Attribute;
 DEFINE_SHARED(Attribute)
 
-AttributeNames *attribute_names_get(const Object *object, Error *error);
+AttributeNames *attribute_names_get(Job *job, const Object *object, Error *error);
 /* ENODATA if the object has none of that name. */
-Attribute *attribute_get(const Object *object, const char *name, Error *error);
+Attribute *attribute_get(Job *job, const Object *object, const char *name, Error *error);

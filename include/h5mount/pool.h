@@ -19,7 +19,7 @@ static inline void reply_clear(Reply *reply) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
 
 /* Sets the request's files itself. */
-bool pool_ask(const SourceFile *file, Request *request, Reply *reply, Error *error);
+bool pool_ask(Job *job, const SourceFile *file, Request *request, Reply *reply, Error *error);
 
 /* The elements that a read gave. No reader can change them. */
 typedef struct {
@@ -34,7 +34,7 @@ void memory_allocate(Memory *memory, size_t length);
 void memory_clear(Memory *memory);
 
 /* Clear `elements` whatever the result. */
-bool pool_read(const SourceFile *file, Request *request, Memory *elements, Buffer *heap,
+bool pool_read(Job *job, const SourceFile *file, Request *request, Memory *elements, Buffer *heap,
                Error *error);
 
 #define fail_on_reply(error)                                                                       \

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "h5mount/file_io.h"
+#include "h5mount/job.h"
 #include "h5mount/key.h"
 #include "h5mount/shared.h"
 
@@ -24,9 +25,9 @@ typedef struct {
 DEFINE_SHARED(SourceFile)
 
 /* The present version of the file at a path with no symlinks. */
-SourceFile *source_get(const char *path, Error *error);
+SourceFile *source_get(Job *job, const char *path, Error *error);
 /* The file that a name inside `owner` means. ENOENT if there is none, EACCES if not allowed. */
-SourceFile *source_find(const SourceFile *owner, const char *name, Error *error);
+SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Error *error);
 /* Whether it was the present version a moment ago. */
 bool source_is_current(SourceFile *file);
 /* Both give ESTALE once this version's bytes are gone. Verify after reading. */

@@ -8,12 +8,11 @@ typedef struct Node Node;
 /* Who is asking. */
 typedef struct {
     const Caller *caller; /* NULL if they may read whatever we can */
-    Waiter waiter;
-    bool is_streamer; /* a program that is known to ignore sizes */
+    bool is_streamer;     /* a program that is known to ignore sizes */
 } Asker;
 
 /* Checks the source, and opens it if it is a file. The errors tell the exit codes apart. */
-bool tree_start(Error *error);
+bool tree_start(Job *job, Error *error);
 Node *tree_root(void);
 
 typedef struct {
@@ -22,20 +21,20 @@ typedef struct {
 } NodeStatus;
 
 /* The node lives until as many lookups are forgotten as were made. Never measures a text. */
-Node *tree_lookup(Node *directory, const char *name, const Asker *asker, NodeStatus *status,
-                  Error *error);
+Node *tree_lookup(Job *job, Node *directory, const char *name, const Asker *asker,
+                  NodeStatus *status, Error *error);
 void node_forget(Node *node, uint64_t lookups);
 /* For how long a failed lookup in it may be remembered. */
 double node_absence_seconds(Node *directory);
 
-bool node_status(Node *node, const Asker *asker, NodeStatus *status, Error *error);
+bool node_status(Job *job, Node *node, const Asker *asker, NodeStatus *status, Error *error);
 const char *node_link_target(const Node *node, const Asker *asker, Error *error);
 
-Stream *node_open(Node *node, const Asker *asker, Error *error);
+Stream *node_open(Job *job, Node *node, const Asker *asker, Error *error);
 /* True once: when the size is known, and the kernel may still hold or be sent a bound. */
 bool node_retract_bound(Node *node);
 /* Keeps the cause for user.h5.error, and logs it once. */
-void node_note_failure(Node *node, const Error *error);
+void node_note_failure(Job *job, Node *node, const Error *error);
 
 typedef struct Directory Directory;
 DEFINE_SHARED(Directory)
@@ -49,12 +48,13 @@ typedef struct {
     void *context;
 } EntrySink;
 
-Directory *directory_open(Node *node, const Asker *asker, Error *error);
-bool directory_read(const Directory *directory, uint64_t offset, const EntrySink *sink,
+Directory *directory_open(Job *job, Node *node, const Asker *asker, Error *error);
+bool directory_read(Job *job, const Directory *directory, uint64_t offset, const EntrySink *sink,
                     Error *error);
 
 #define MAX_XATTR_BYTES 65536
 
 /* Names have no "user." here. The list has it, and a NUL after each. */
-bool node_get_xattr(Node *node, const char *name, const Asker *asker, Buffer *value, Error *error);
-bool node_list_xattrs(Node *node, const Asker *asker, Buffer *list, Error *error);
+bool node_get_xattr(Job *job, Node *node, const char *name, const Asker *asker, Buffer *value,
+                    Error *error);
+bool node_list_xattrs(Job *job, Node *node, const Asker *asker, Buffer *list, Error *error);

@@ -1,7 +1,7 @@
 /* The bytes of a file in the mount: what they are, how many, and reading them. */
 #pragma once
 
-#include "h5mount/object.h"
+#include "h5mount/step.h"
 
 #include <sys/uio.h>
 
@@ -45,23 +45,15 @@ DEFINE_SHARED(Content)
 
 /* A text view of a group is its table. Gives ENOENT if there is no such view or selection; what
  * exists but cannot be read gives a content with a fault. */
-Content *content_of_object(const Object *object, ViewKind view, const char *steps, Error *error);
+Content *content_open(Job *job, const Subject *subject, ViewKind view, const char *steps,
+                      Error *error);
 Content *content_of_file(const SourceFile *file);
-
-/* Whoever waits for a long job. */
-typedef struct Waiter Waiter;
-struct Waiter {
-    bool (*has_given_up)(const Waiter *waiter);
-    void (*on_long_wait)(const Waiter *waiter); /* called once; may be NULL */
-    const void *context, *about;                /* for each of the two */
-};
 
 /* How much measuring a question about the size is worth. */
 typedef enum { MEASURE_NOTHING, MEASURE_SMALL, MEASURE_ALLOWED, MEASURE_ALL } Effort;
 
 /* Leaves `size` alone if it is not known with that effort. */
-bool content_size(Content *content, Effort effort, const Waiter *waiter, uint64_t *size,
-                  Error *error);
+bool content_size(Job *job, Content *content, Effort effort, uint64_t *size, Error *error);
 /* The percentage measured so far. */
 unsigned content_progress(const Content *content);
 
@@ -69,7 +61,7 @@ typedef struct Stream Stream;
 DEFINE_SHARED(Stream)
 
 /* With `measures` false the caller must not rely on a size. */
-Stream *stream_open(Content *content, bool measures, const Waiter *waiter, Error *error);
+Stream *stream_open(Job *job, Content *content, bool measures, Error *error);
 /* NOT_SET if it has not been measured. */
 uint64_t stream_size(const Stream *stream);
 /* Ends the read-ahead, and drops the caller's reference. */
@@ -88,9 +80,11 @@ void slices_clear(Slices *slices);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Slices, slices_clear)
 
 /* Gives fewer bytes than asked for only at the end. Any number of threads may call it. */
-bool stream_read(Stream *stream, uint64_t offset, size_t length, Slices *slices, Error *error);
+bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slices *slices,
+                 Error *error);
 
 /* The facts of a dataset that user.h5.NAME gives, ending with NULL. */
 extern const char *const dataset_facts[];
 /* False if the object has no such fact. */
-bool dataset_put_fact(const Object *object, const char *steps, const char *name, Buffer *out);
+bool dataset_put_fact(Job *job, const Object *object, const char *steps, const char *name,
+                      Buffer *out);

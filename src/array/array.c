@@ -31,7 +31,8 @@ void wrapper_clear(void *self) {
     shared_unref(((Wrapper *)self)->inner);
 }
 
-void access_whole(Access *access, const Array *array) {
+void access_whole(Job *job, Access *access, const Array *array) {
+    access->job = job;
     slab_whole(&access->scope, &array->shape);
     for (unsigned axis = 0; axis < array->shape.rank; axis++)
         access->order[axis] = (uint8_t)axis;
@@ -55,10 +56,10 @@ bool array_read_packed(const Array *array, Access *access, uint8_t *out, Buffer 
     return array->read(array, access, error);
 }
 
-bool array_read_range(const Array *array, uint64_t first, uint64_t count, uint8_t *out,
+bool array_read_range(Job *job, const Array *array, uint64_t first, uint64_t count, uint8_t *out,
                       Buffer *heap, Error *error) {
     Access access;
-    access_whole(&access, array);
+    access_whole(job, &access, array);
     for (uint64_t done = 0, held = 0; done < count; done += held) {
         held = slab_at(&access.want, &array->shape, first + done, count - done);
         if (!array_read_packed(array, &access, out ? out + done * array->type->size : NULL, heap,

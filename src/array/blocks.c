@@ -1,8 +1,8 @@
 /* The cache of decoded blocks, which every view and handle shares. */
 #include "h5mount/cache.h"
 #include "h5mount/pool.h"
+#include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
-#include "h5mount/workers.h"
 #include "stored.h"
 
 #define MOST_PUT_OFF 8
@@ -23,7 +23,7 @@ typedef struct {
     bool was_loaded;
 } Wanted;
 
-static Cache blocks = CACHE_INIT(0);
+static Cache blocks = CACHE_INIT("blocks");
 
 static void set_budget(void) {
     blocks.budget = settings.cache_size;
@@ -37,7 +37,8 @@ static void block_clear(void *self) {
     buffer_clear(&block->heap);
 }
 
-static bool fill_block(const Stored *stored, const Slab *slab, Block *block, Error *error) {
+static bool fill_block(Job *job, const Stored *stored, const Slab *slab, Block *block,
+                       Error *error) {
     const Object *dataset = stored->dataset;
     uint64_t count = slab_elements(slab);
     Request request = {.kind = REQUEST_READ,
@@ -58,17 +59,17 @@ static bool fill_block(const Stored *stored, const Slab *slab, Block *block, Err
         if (!extents_read(stored->extents, slab, given, error))
             return false;
     }
-    return pool_read(dataset->file, &request, &block->elements, &block->heap, error) &&
+    return pool_read(job, dataset->file, &request, &block->elements, &block->heap, error) &&
            (values_check(stored->element, block->elements.data, count, &block->heap) ||
             fail_on_reply(error));
 }
 
-static void *load_block(void *context, Error *error) {
+static void *load_block(Job *job, void *context, Error *error) {
     Wanted *wanted = context;
     g_autoptr(Block) block = shared_new(sizeof *block, block_clear);
     wanted->was_loaded = true;
     stats.misses++;
-    if (!fill_block(wanted->stored, &wanted->slab, block, error))
+    if (!fill_block(job, wanted->stored, &wanted->slab, block, error))
         return NULL;
     block->shared.bytes += block->elements.length + block->heap.capacity;
     return g_steal_pointer(&block);
@@ -112,20 +113,19 @@ static void forecast_clear(void *self) {
     shared_unref((void *)((Forecast *)self)->wanted.stored);
 }
 
-static void load_forecast(void *forecast, uint64_t unused G_GNUC_UNUSED) {
+static void load_forecast(Job *job, void *forecast, uint64_t unused G_GNUC_UNUSED) {
     Wanted *wanted = &((Forecast *)forecast)->wanted;
     Error ignored;
     if (!cache_is_loading(&blocks, key_of(wanted)))
-        shared_unref(cache_get(&blocks, key_of(wanted), load_block, wanted, &ignored));
+        shared_unref(cache_get(job, &blocks, key_of(wanted), load_block, wanted, &ignored));
 }
 
 /* Read-ahead covers a few megabytes, so its threads would all wait for one large block. The first
  * of them to come to one has the next decoded meanwhile. */
 static void foresee_next(const Wanted *wanted, const Access *access, const Cut *cuts,
                          const Slab *part) {
-    static Workers decoders = WORKERS_INIT;
     uint64_t bytes = slab_elements(&wanted->slab) * wanted->stored->storage.element_bytes;
-    if (!workers_include_me() || bytes < LARGE_BLOCK_BYTES ||
+    if (access->job->priority != PRIORITY_BACKGROUND || bytes < LARGE_BLOCK_BYTES ||
         bytes > access->budget / LARGE_BLOCKS_IN_BUDGET)
         return;
     Slab next = *part;
@@ -148,7 +148,7 @@ static void foresee_next(const Wanted *wanted, const Access *access, const Cut *
     Forecast *forecast = shared_new(sizeof *forecast, forecast_clear);
     forecast->wanted.stored = shared_ref(wanted->stored);
     choose_block(&forecast->wanted, cuts, &next);
-    workers_add(&decoders, settings.cores, load_forecast, forecast, 0);
+    scheduler_add(WORK_DECODE_AHEAD, load_forecast, forecast, 0);
     shared_unref(forecast);
 }
 
@@ -159,7 +159,8 @@ static bool read_part(const Stored *stored, const Access *access, const Cut *cut
     if (!block)
         choose_block(&wanted, cuts, part);
     foresee_next(&wanted, access, cuts, part);
-    if (!block && !(block = cache_get(&blocks, key_of(&wanted), load_block, &wanted, error)))
+    if (!block &&
+        !(block = cache_get(access->job, &blocks, key_of(&wanted), load_block, &wanted, error)))
         return false;
     stats.hits += !wanted.was_loaded;
     for (Slab *held = &wanted.slab; held->rank < part->rank; held->rank++)

@@ -14,7 +14,7 @@ typedef struct {
 } Opened;
 DEFINE_SHARED(Opened)
 
-static Cache virtuals = CACHE_INIT(8 * MIB);
+static Cache virtuals = CACHE_INIT("virtuals");
 
 static void opened_clear(void *self) {
     Opened *opened = self;
@@ -28,15 +28,15 @@ static bool still_holds(const Opened *opened) {
     return gaps_hold && source_set_is_current(&opened->sources, false);
 }
 
-static Array *cached_virtual(const Object *dataset, bool missing_is_fill, SourceSet *sources,
-                             Error *error) {
+static Array *cached_virtual(Job *job, const Object *dataset, bool missing_is_fill,
+                             SourceSet *sources, Error *error) {
     Key key =
         key_with_number(object_key(dataset->file, dataset->description.address), missing_is_fill);
     g_autoptr(Opened) opened = cache_peek(&virtuals, key);
     if (!opened || !still_holds(opened)) {
         shared_unref(opened);
         opened = shared_new(sizeof *opened, opened_clear);
-        opened->array = virtual_open(dataset, missing_is_fill, &opened->sources, error);
+        opened->array = virtual_open(job, dataset, missing_is_fill, &opened->sources, error);
         opened->opened_at = g_get_monotonic_time();
         source_set_finish(&opened->sources);
         if (opened->array) {
@@ -52,21 +52,21 @@ static bool is_virtual(const Description *description) {
     return description->layout == LAYOUT_VIRTUAL && !description->is_null;
 }
 
-Array *dataset_open(const Object *dataset, SourceSet *sources, Error *error) {
+Array *dataset_open(Job *job, const Object *dataset, SourceSet *sources, Error *error) {
     source_set_add(sources, dataset->file);
     if (!object_check(dataset, error))
         return NULL;
     bool fills = settings.missing_is_fill;
     Array *array = is_virtual(&dataset->description)
-                       ? cached_virtual(dataset, fills, sources, error)
-                       : stored_new(dataset, dataset, NULL, fills, sources, error);
+                       ? cached_virtual(job, dataset, fills, sources, error)
+                       : stored_new(job, dataset, dataset, NULL, fills, sources, error);
     /* Whatever is wrong with a source, the dataset itself exists and may be read. */
     if (!array && error->code != ESTALE)
         error->code = EIO;
     return array;
 }
 
-Shape dataset_shape(const Object *dataset, SourceSet *sources) {
+Shape dataset_shape(Job *job, const Object *dataset, SourceSet *sources) {
     const Description *description = &dataset->description;
     Shape shape = description->shape;
     bool can_grow = false;
@@ -75,7 +75,7 @@ Shape dataset_shape(const Object *dataset, SourceSet *sources) {
     if (!can_grow || description->fault || !is_virtual(description))
         return shape;
     Error ignored;
-    g_autoptr(Array) array = cached_virtual(dataset, true, sources, &ignored);
+    g_autoptr(Array) array = cached_virtual(job, dataset, true, sources, &ignored);
     if (array)
         memcpy(shape.dims, array->shape.dims, shape.rank * sizeof *shape.dims);
     return shape;

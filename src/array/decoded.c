@@ -35,9 +35,9 @@ static long double value_of(const NumberFormat *format, const uint8_t *value) {
     return kind == NUMBER_I64 ? (long double)(int64_t)bits : (long double)bits;
 }
 
-static Attribute *attribute_named(Reading *reading, const char *name) {
+static Attribute *attribute_named(Job *job, Reading *reading, const char *name) {
     Attribute *attribute =
-        reading->failed ? NULL : attribute_get(reading->dataset, name, reading->error);
+        reading->failed ? NULL : attribute_get(job, reading->dataset, name, reading->error);
     reading->failed |= !attribute && reading->error->code != ENODATA;
     return attribute;
 }
@@ -50,9 +50,9 @@ static const NumberFormat *format_of(const Type *type) {
 
 /* Up to `most` numbers of an attribute. Returns how many it has. With `is_single` it is one
  * that scales, which cannot be passed over as a marker of the wrong type can. */
-static size_t numbers_of(Reading *reading, const char *name, long double *numbers, size_t most,
-                         bool *is_single) {
-    g_autoptr(Attribute) attribute = attribute_named(reading, name);
+static size_t numbers_of(Job *job, Reading *reading, const char *name, long double *numbers,
+                         size_t most, bool *is_single) {
+    g_autoptr(Attribute) attribute = attribute_named(job, reading, name);
     const Values *values = attribute ? &attribute->values : NULL;
     const NumberFormat *format = values ? format_of(values->type) : NULL;
     if (!values || (!format && !is_single))
@@ -85,16 +85,17 @@ static bool as_stored(const Reading *reading, long double *number) {
     return true;
 }
 
-static size_t markers_of(Reading *reading, const char *name, long double *numbers, size_t most) {
-    size_t count = numbers_of(reading, name, numbers, most, NULL);
+static size_t markers_of(Job *job, Reading *reading, const char *name, long double *numbers,
+                         size_t most) {
+    size_t count = numbers_of(job, reading, name, numbers, most, NULL);
     for (size_t i = 0; i < count; i++)
         if (!as_stored(reading, &numbers[i]))
             return 0;
     return count;
 }
 
-static bool says_unsigned(Reading *reading) {
-    g_autoptr(Attribute) attribute = attribute_named(reading, "_Unsigned");
+static bool says_unsigned(Job *job, Reading *reading) {
+    g_autoptr(Attribute) attribute = attribute_named(job, reading, "_Unsigned");
     return attribute && values_start_with(&attribute->values, "true");
 }
 
@@ -119,29 +120,31 @@ static size_t netcdf_fill(const Reading *reading, long double *number) {
            as_stored(reading, number);
 }
 
-static void read_markers(Reading *reading) {
+static void read_markers(Job *job, Reading *reading) {
     Rules *rules = reading->rules;
-    size_t count = markers_of(reading, "_FillValue", rules->missing, 1);
+    size_t count = markers_of(job, reading, "_FillValue", rules->missing, 1);
     if (count == 0)
         count = netcdf_fill(reading, rules->missing);
-    rules->missing_count =
-        count + markers_of(reading, "missing_value", rules->missing + count, MAX_MISSING - count);
+    rules->missing_count = count + markers_of(job, reading, "missing_value", rules->missing + count,
+                                              MAX_MISSING - count);
     for (size_t i = 0; i < rules->missing_count; i++)
         rules->nan_is_missing |= isnan(rules->missing[i]);
     long double range[2];
-    bool has_range = markers_of(reading, "valid_range", range, 2) == 2;
-    rules->least = has_range || markers_of(reading, "valid_min", range, 1) ? range[0] : -INFINITY;
-    rules->most = has_range || markers_of(reading, "valid_max", range + 1, 1) ? range[1] : INFINITY;
+    bool has_range = markers_of(job, reading, "valid_range", range, 2) == 2;
+    rules->least =
+        has_range || markers_of(job, reading, "valid_min", range, 1) ? range[0] : -INFINITY;
+    rules->most =
+        has_range || markers_of(job, reading, "valid_max", range + 1, 1) ? range[1] : INFINITY;
 }
 
-static void read_scaling(Reading *reading) {
+static void read_scaling(Job *job, Reading *reading) {
     Rules *rules = reading->rules;
     long double scale = 1;
     long double offset = 0;
     /* As NumPy promotes: float32 is enough only if it holds every stored value. */
     rules->is_single = rules->format.size <= (rules->format.is_float ? 4U : 2U);
-    numbers_of(reading, "scale_factor", &scale, 1, &rules->is_single);
-    numbers_of(reading, "add_offset", &offset, 1, &rules->is_single);
+    numbers_of(job, reading, "scale_factor", &scale, 1, &rules->is_single);
+    numbers_of(job, reading, "add_offset", &offset, 1, &rules->is_single);
     rules->is_scaled = scale != 1 || offset != 0;
     rules->scale = (double)scale;
     rules->offset = offset == 0 ? -0.0 : (double)offset; /* which changes no value, not even -0 */
@@ -171,11 +174,11 @@ static void decode_numbers(const void *context, const Type *from, const uint8_t 
     }
 }
 
-static Array *numbers_decoded(const Array *array, const Object *dataset, Error *error) {
+static Array *numbers_decoded(Job *job, const Array *array, const Object *dataset, Error *error) {
     g_autofree Rules *rules = g_new0(Rules, 1);
     Reading reading = {dataset, format_of(array->type), rules, error, false};
     g_autoptr(Type) base = type_ref(array->type);
-    if (base->class == TYPE_INTEGER && says_unsigned(&reading)) {
+    if (base->class == TYPE_INTEGER && says_unsigned(job, &reading)) {
         type_unref(base);
         base = type_new(TYPE_INTEGER, array->type->size);
         base->number = array->type->number;
@@ -183,9 +186,9 @@ static Array *numbers_decoded(const Array *array, const Object *dataset, Error *
         reading.failed |= !type_finish(base, error);
     }
     rules->format = *format_of(base);
-    read_markers(&reading);
+    read_markers(job, &reading);
     if (base->class != TYPE_ENUM)
-        read_scaling(&reading);
+        read_scaling(job, &reading);
     g_autoptr(Type) type = type_new(TYPE_OPTIONAL, 0);
     type->base = rules->is_scaled ? type_new_number(rules->is_single ? NUMBER_F32 : NUMBER_F64)
                                   : type_ref(base);
@@ -219,11 +222,11 @@ static Array *characters_joined(const Array *characters, Error *error) {
     return array;
 }
 
-Array *array_decode(const Array *array, const Object *dataset, Error *error) {
+Array *array_decode(Job *job, const Array *array, const Object *dataset, Error *error) {
     const Type *type = array->type;
     const Shape *shape = &array->shape;
     if (format_of(type))
-        return numbers_decoded(array, dataset, error);
+        return numbers_decoded(job, array, dataset, error);
     if (type->class == TYPE_STRING && type->size == 1 && shape->rank > 0 &&
         shape->dims[shape->rank - 1] > 0)
         return characters_joined(array, error);

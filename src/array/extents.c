@@ -32,11 +32,11 @@ static void extents_clear(void *self) {
 }
 
 /* Cuts the extent down to what the file holds. False, with the cause, if that is not all of it. */
-static bool find_part(const Object *dataset, const ExternalPart *part, Extent *extent,
+static bool find_part(Job *job, const Object *dataset, const ExternalPart *part, Extent *extent,
                       Error *error) {
     uint64_t wanted = extent->end - extent->start;
     extent->end = extent->start;
-    extent->file = source_find(dataset->file, part->file, error);
+    extent->file = source_find(job, dataset->file, part->file, error);
     g_auto(Descriptor) fd = extent->file ? source_open(extent->file, error) : -1;
     if (fd < 0)
         return false;
@@ -45,7 +45,7 @@ static bool find_part(const Object *dataset, const ExternalPart *part, Extent *e
     return extent->end - extent->start == wanted || fail(error, EIO, "it is too short");
 }
 
-static bool add_externals(Extents *extents, uint64_t bytes, bool missing_is_fill,
+static bool add_externals(Job *job, Extents *extents, uint64_t bytes, bool missing_is_fill,
                           SourceSet *sources, Error *error) {
     const Description *description = &extents->dataset->description;
     size_t size = description->type->size;
@@ -54,7 +54,7 @@ static bool add_externals(Extents *extents, uint64_t bytes, bool missing_is_fill
         const ExternalPart *part = &description->externals[i];
         uint64_t end = start + MIN(part->size, bytes - start);
         Extent extent = {start, end, NULL, part->offset};
-        bool whole = start == end || find_part(extents->dataset, part, &extent, error);
+        bool whole = start == end || find_part(job, extents->dataset, part, &extent, error);
         if (extent.file) {
             source_set_add(sources, extent.file);
             g_array_append_val(extents->present, extent);
@@ -71,7 +71,7 @@ static bool add_externals(Extents *extents, uint64_t bytes, bool missing_is_fill
     return start == bytes || fail(error, EIO, "its external storage is smaller than its shape");
 }
 
-Extents *extents_new(const Object *dataset, bool missing_is_fill, SourceSet *sources,
+Extents *extents_new(Job *job, const Object *dataset, bool missing_is_fill, SourceSet *sources,
                      Error *error) {
     const Description *description = &dataset->description;
     uint64_t bytes = shape_elements(&description->shape) * description->type->size;
@@ -82,7 +82,7 @@ Extents *extents_new(const Object *dataset, bool missing_is_fill, SourceSet *sou
     if (description->external_count == 0) {
         Extent all = {0, bytes, shared_ref(dataset->file), description->data_offset};
         g_array_append_val(extents->present, all);
-    } else if (!add_externals(extents, bytes, missing_is_fill, sources, error)) {
+    } else if (!add_externals(job, extents, bytes, missing_is_fill, sources, error)) {
         return NULL;
     }
     return g_steal_pointer(&extents);

@@ -6,6 +6,7 @@
 typedef struct Extents Extents;
 
 /* A Shared value. The dataset has a data offset or external files. */
-Extents *extents_new(const Object *dataset, bool missing_is_fill, SourceSet *sources, Error *error);
+Extents *extents_new(Job *job, const Object *dataset, bool missing_is_fill, SourceSet *sources,
+                     Error *error);
 /* Packs the slab's stored elements into `out`. */
 bool extents_read(const Extents *extents, const Slab *slab, uint8_t *out, Error *error);

@@ -31,18 +31,7 @@ void access_copy(const Array *array, const Access *access, const Slab *part, con
 void access_fill(const Array *array, const Access *access, const Description *description);
 
 /* `typed` is the dataset itself, or the same from object_get_as() with `encoded_type`. */
-Array *stored_new(const Object *dataset, const Object *typed, const Buffer *encoded_type,
+Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Buffer *encoded_type,
                   bool missing_is_fill, SourceSet *sources, Error *error);
-Array *virtual_open(const Object *dataset, bool missing_is_fill, SourceSet *sources, Error *error);
-/* A dataset with no steps. */
-Array *dataset_open(const Object *dataset, SourceSet *sources, Error *error);
-
-/* An axis is dropped if `keep` is false for it. */
-Array *array_slice(const Array *array, const Slab *slab, const bool *keep);
-Array *array_transpose(const Array *array);
-Array *array_fields(const Array *array, char *const *names, Error *error);
-/* By the attributes of `dataset`. */
-Array *array_decode(const Array *array, const Object *dataset, Error *error);
-/* With `names` NULL, the columns of the commonest length. */
-Array *table_new(const Object *group, char *const *names, bool decoded, SourceSet *sources,
-                 Error *error);
+Array *virtual_open(Job *job, const Object *dataset, bool missing_is_fill, SourceSet *sources,
+                    Error *error);

@@ -83,7 +83,7 @@ static void describe_storage(Stored *stored, const Description *description) {
     array->heap_floor = description->fill_heap.length;
 }
 
-Array *stored_new(const Object *dataset, const Object *typed, const Buffer *encoded_type,
+Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Buffer *encoded_type,
                   bool missing_is_fill, SourceSet *sources, Error *error) {
     const Description *description = &dataset->description;
     const Type *type = typed->description.type;
@@ -104,7 +104,7 @@ Array *stored_new(const Object *dataset, const Object *typed, const Buffer *enco
     }
     if (description->external_count > 0 || description->data_offset != NO_OFFSET) {
         g_auto(SourceSet) own = {0};
-        stored->extents = extents_new(dataset, missing_is_fill, &own, error);
+        stored->extents = extents_new(job, dataset, missing_is_fill, &own, error);
         if (!stored->extents)
             return NULL;
         stored->key = key_with_key(stored->key, source_set_finish(&own));

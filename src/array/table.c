@@ -44,22 +44,22 @@ static bool read_table(const Array *array, const Access *access, Error *error) {
 }
 
 /* netCDF stores a dimension that has no values as a float32 dataset that was never written. */
-static bool is_bare_dimension(const Object *dataset) {
+static bool is_bare_dimension(Job *job, const Object *dataset) {
     const Description *description = &dataset->description;
     if (description->fault || description->type->number.kind != NUMBER_F32 ||
         description->data_offset != NO_OFFSET)
         return false;
     Error ignored;
-    g_autoptr(Attribute) name = attribute_get(dataset, "NAME", &ignored);
+    g_autoptr(Attribute) name = attribute_get(job, dataset, "NAME", &ignored);
     return name && values_start_with(&name->values, NETCDF_DIMENSION_MARK);
 }
 
 /* Adds the link's target if it is a 1-D dataset. One that cannot be opened might be, and leaving it
  * out would hide that. */
-static bool consider(const Listing *listing, const Link *link, GArray *candidates,
+static bool consider(Job *job, const Listing *listing, const Link *link, GArray *candidates,
                      SourceSet *sources, Error *error) {
     g_auto(SourceSet) passed = {0};
-    g_autoptr(Object) object = link_follow(listing, link, &passed, error);
+    g_autoptr(Object) object = link_follow(job, listing, link, &passed, error);
     if (!object) {
         sources->has_gaps = true;
         bool is_excused = settings.missing_is_fill || link->kind != LINK_EXTERNAL;
@@ -72,8 +72,8 @@ static bool consider(const Listing *listing, const Link *link, GArray *candidate
         return true;
     if (!description->has_layout)
         return fail(error, EIO, "column %s: %s", link->name, description->fault);
-    if (description->shape.rank == 1 && !is_bare_dimension(object)) {
-        uint64_t length = dataset_shape(object, &passed).dims[0];
+    if (description->shape.rank == 1 && !is_bare_dimension(job, object)) {
+        uint64_t length = dataset_shape(job, object, &passed).dims[0];
         source_set_add_all(sources, &passed);
         g_array_append_val(candidates, ((Candidate){link->name, shared_ref(object), length}));
     }
@@ -89,7 +89,7 @@ static const Link *column_named(const Listing *listing, const char *name) {
     return link;
 }
 
-static bool find_named(const Listing *listing, char *const *names, GArray *candidates,
+static bool find_named(Job *job, const Listing *listing, char *const *names, GArray *candidates,
                        SourceSet *sources, Error *error) {
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     for (char *const *name = names; *name; name++) {
@@ -97,7 +97,7 @@ static bool find_named(const Listing *listing, char *const *names, GArray *candi
         unsigned count = candidates->len;
         if (!g_hash_table_add(taken, (void *)link))
             continue;
-        if (link && !consider(listing, link, candidates, sources, error))
+        if (link && !consider(job, listing, link, candidates, sources, error))
             return false;
         if (candidates->len == count)
             return fail(error, ENOENT, "the group has no 1-D dataset named %s", *name);
@@ -108,10 +108,11 @@ static bool find_named(const Listing *listing, char *const *names, GArray *candi
     return true;
 }
 
-static bool find_all(const Listing *listing, GArray *candidates, SourceSet *sources, Error *error) {
+static bool find_all(Job *job, const Listing *listing, GArray *candidates, SourceSet *sources,
+                     Error *error) {
     for (size_t i = 0; i < listing->count; i++) {
-        listing_prepare(listing, i);
-        if (!consider(listing, &listing->links[i], candidates, sources, error))
+        listing_prepare(job, listing, i);
+        if (!consider(job, listing, &listing->links[i], candidates, sources, error))
             return false;
     }
     return candidates->len > 0 || fail(error, ENOENT, "the group has no 1-D dataset");
@@ -133,18 +134,19 @@ static uint64_t commonest_length(const GArray *candidates) {
     return best;
 }
 
-static Array *open_column(const Candidate *candidate, bool decoded, SourceSet *sources,
+static Array *open_column(Job *job, const Candidate *candidate, bool decoded, SourceSet *sources,
                           Error *error) {
-    g_autoptr(Array) column = dataset_open(candidate->dataset, sources, error);
+    g_autoptr(Array) column = dataset_open(job, candidate->dataset, sources, error);
     if (column && column->shape.dims[0] < candidate->length)
         return fail_null(error, EIO, "it has changed since it was opened");
     /* Characters stay one to a row, and an array type keeps its stored form. */
     if (column && decoded && column->type->class != TYPE_STRING && column->shape.rank == 1)
-        return array_decode(column, candidate->dataset, error);
+        return array_decode(job, column, candidate->dataset, error);
     return g_steal_pointer(&column);
 }
 
-static Array *join(const GArray *candidates, bool decoded, SourceSet *sources, Error *error) {
+static Array *join(Job *job, const GArray *candidates, bool decoded, SourceSet *sources,
+                   Error *error) {
     Shape shape = {1, {commonest_length(candidates)}};
     g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(shared_unref);
     g_autoptr(Type) type = type_new(TYPE_COMPOUND, 0);
@@ -152,7 +154,7 @@ static Array *join(const GArray *candidates, bool decoded, SourceSet *sources, E
         const Candidate *candidate = &g_array_index(candidates, Candidate, i);
         if (candidate->length != shape.dims[0])
             continue;
-        Array *column = open_column(candidate, decoded, sources, error);
+        Array *column = open_column(job, candidate, decoded, sources, error);
         if (!column) {
             error_prefix(error, "column %s", candidate->name);
             return NULL;
@@ -177,13 +179,13 @@ static Array *join(const GArray *candidates, bool decoded, SourceSet *sources, E
     return &table->array;
 }
 
-Array *table_new(const Object *group, char *const *names, bool decoded, SourceSet *sources,
-                 Error *error) {
+Array *table_new(Job *job, const Object *group, char *const *names, bool decoded,
+                 SourceSet *sources, Error *error) {
     source_set_add(sources, group->file);
-    g_autoptr(Listing) listing = listing_get(group, error);
+    g_autoptr(Listing) listing = listing_get(job, group, error);
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
     g_array_set_clear_func(candidates, candidate_clear);
-    bool found = listing && (names ? find_named(listing, names, candidates, sources, error)
-                                   : find_all(listing, candidates, sources, error));
-    return found ? join(candidates, decoded, sources, error) : NULL;
+    bool found = listing && (names ? find_named(job, listing, names, candidates, sources, error)
+                                   : find_all(job, listing, candidates, sources, error));
+    return found ? join(job, candidates, decoded, sources, error) : NULL;
 }

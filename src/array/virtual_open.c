@@ -20,7 +20,7 @@ typedef struct {
     Error *error;
 } Opening;
 
-static Array *assemble(Opening *opening, const Object *dataset);
+static Array *assemble(Job *job, Opening *opening, const Object *dataset);
 
 static void part_clear(void *self) {
     Part *part = self;
@@ -46,7 +46,7 @@ static bool count_mappings(Opening *opening, uint64_t more) {
                    MAX_VIRTUAL_MAPPINGS);
 }
 
-static Array *open_typed(Opening *opening, const Object *dataset) {
+static Array *open_typed(Job *job, Opening *opening, const Object *dataset) {
     const Description *outermost = opening->outermost;
     Error *error = opening->error;
     if (!object_check(dataset, error))
@@ -55,20 +55,20 @@ static Array *open_typed(Opening *opening, const Object *dataset) {
         return fail_null(error, EIO, "it is not a dataset with a shape");
     g_autoptr(Object) typed = type_equal(dataset->description.type, outermost->type)
                                   ? shared_ref(dataset)
-                                  : object_get_as(dataset, &outermost->encoded_type, error);
+                                  : object_get_as(job, dataset, &outermost->encoded_type, error);
     if (!typed || !object_check(typed, error))
         return NULL;
     if (typed->description.kind != OBJECT_DATASET ||
         !type_equal(typed->description.type, outermost->type))
         return fail_null(error, EIO, "its type does not convert to that of the virtual dataset");
     if (dataset->description.layout == LAYOUT_VIRTUAL)
-        return assemble(opening, typed);
+        return assemble(job, opening, typed);
     opening->bytes += 4 * KIB;
-    return stored_new(dataset, typed, &outermost->encoded_type, opening->missing_is_fill,
+    return stored_new(job, dataset, typed, &outermost->encoded_type, opening->missing_is_fill,
                       opening->sources, error);
 }
 
-static Array *open_once(Opening *opening, const Object *dataset) {
+static Array *open_once(Job *job, Opening *opening, const Object *dataset) {
     Key key = object_key(dataset->file, dataset->description.address);
     Known *known = g_hash_table_lookup(opening->known, &key);
     if (known && !known->array)
@@ -81,7 +81,7 @@ static Array *open_once(Opening *opening, const Object *dataset) {
     known->key = key;
     g_hash_table_add(opening->known, known);
     uint64_t before = opening->mapping_count;
-    known->array = open_typed(opening, dataset);
+    known->array = open_typed(job, opening, dataset);
     known->mapping_count = opening->mapping_count - before;
     if (known->array)
         return shared_ref(known->array);
@@ -103,7 +103,7 @@ static char *expand(const char *pattern, uint64_t number) {
 }
 
 /* `is_absent` tells a source that does not exist from one that is of no use. */
-static bool find_source(Opening *opening, const Object *owner, const Mapping *mapping,
+static bool find_source(Job *job, Opening *opening, const Object *owner, const Mapping *mapping,
                         uint64_t number, Part *part, bool *is_absent) {
     Error *error = opening->error;
     g_autofree char *file_name = expand(mapping->file, number);
@@ -111,11 +111,11 @@ static bool find_source(Opening *opening, const Object *owner, const Mapping *ma
     bool is_same_file = strcmp(file_name, ".") == 0;
     part->name = is_same_file ? g_strdup(path) : g_strconcat(file_name, ":", path, NULL);
     g_autoptr(SourceFile) file =
-        is_same_file ? shared_ref(owner->file) : source_find(owner->file, file_name, error);
-    g_autoptr(Object) dataset = file ? object_find(file, path, opening->sources, error) : NULL;
+        is_same_file ? shared_ref(owner->file) : source_find(job, owner->file, file_name, error);
+    g_autoptr(Object) dataset = file ? object_find(job, file, path, opening->sources, error) : NULL;
     *is_absent = !dataset && error->code == ENOENT;
     opening->sources->has_gaps |= !dataset;
-    part->array = dataset ? open_once(opening, dataset) : NULL;
+    part->array = dataset ? open_once(job, opening, dataset) : NULL;
     return part->array;
 }
 
@@ -191,7 +191,7 @@ static bool grow_to_hold(Virtual *virtual, unsigned axis, Comb comb, Error *erro
 
 typedef enum { ADDED, SERIES_ENDED, FAILED } Outcome;
 
-static Outcome add_part(Opening *opening, Virtual *virtual, const Mapping *mapping,
+static Outcome add_part(Job *job, Opening *opening, Virtual *virtual, const Mapping *mapping,
                         const Picks *target, bool in_series, uint64_t number) {
     Error *error = opening->error;
     g_auto(Part) part = {0};
@@ -206,7 +206,7 @@ static Outcome add_part(Opening *opening, Virtual *virtual, const Mapping *mappi
     bool is_absent = false;
     if (!count_mappings(opening, 1))
         return FAILED;
-    bool found = find_source(opening, virtual->dataset, mapping, number, &part, &is_absent);
+    bool found = find_source(job, opening, virtual->dataset, mapping, number, &part, &is_absent);
     if (in_series && is_absent)
         return SERIES_ENDED;
     bool fits = found && fit_source(virtual, &mapping->source, &part, error);
@@ -236,7 +236,7 @@ static bool region_is_unlimited(const Region *region) {
     return false;
 }
 
-static bool add_mapping(Opening *opening, Virtual *virtual, const Mapping *mapping) {
+static bool add_mapping(Job *job, Opening *opening, Virtual *virtual, const Mapping *mapping) {
     const Region *region = &mapping->target;
     if (!region->all && region->box_count == 0)
         return true;
@@ -248,11 +248,11 @@ static bool add_mapping(Opening *opening, Virtual *virtual, const Mapping *mappi
     bool in_series = picks_unlimited_axis(&target) >= 0 && !region_is_unlimited(&mapping->source);
     Outcome outcome = ADDED;
     for (uint64_t number = 0; outcome == ADDED && (in_series || number == 0); number++)
-        outcome = add_part(opening, virtual, mapping, &target, in_series, number);
+        outcome = add_part(job, opening, virtual, mapping, &target, in_series, number);
     return outcome != FAILED;
 }
 
-static Array *assemble(Opening *opening, const Object *dataset) {
+static Array *assemble(Job *job, Opening *opening, const Object *dataset) {
     const Description *description = &dataset->description;
     if (opening->depth == MAX_VIRTUAL_DEPTH)
         return (error_set(opening->error, CAUSE_UNSOUND, EIO,
@@ -269,7 +269,7 @@ static Array *assemble(Opening *opening, const Object *dataset) {
     opening->depth++;
     bool sound = true;
     for (size_t i = 0; sound && i < description->mapping_count; i++)
-        sound = add_mapping(opening, virtual, &description->mappings[i]);
+        sound = add_mapping(job, opening, virtual, &description->mappings[i]);
     opening->depth--;
     if (!sound)
         return NULL;
@@ -282,10 +282,11 @@ static void forget(void *known, void *same G_GNUC_UNUSED, void *unused G_GNUC_UN
     g_free(known);
 }
 
-Array *virtual_open(const Object *dataset, bool missing_is_fill, SourceSet *sources, Error *error) {
+Array *virtual_open(Job *job, const Object *dataset, bool missing_is_fill, SourceSet *sources,
+                    Error *error) {
     g_autoptr(GHashTable) known = key_table_new();
     Opening opening = {&dataset->description, missing_is_fill, sources, known, .error = error};
-    Array *array = open_once(&opening, dataset);
+    Array *array = open_once(job, &opening, dataset);
     g_hash_table_foreach(known, forget, NULL);
     if (array)
         array->shared.bytes += opening.bytes;

@@ -238,6 +238,7 @@ static bool read_virtual(const Array *array, const Access *access, Error *error)
     if (covering == end && access->out)
         access_fill(array, access, &virtual->dataset->description);
     Access inner;
+    inner.job = access->job;
     inner.budget = share_of_budget(virtual, access);
     for (size_t i = covering < end ? covering : 0; (i = next_part(virtual, i, want)) < end; i++) {
         const Part *part = part_at(virtual, i);

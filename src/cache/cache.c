@@ -60,11 +60,12 @@ static void *use(Cache *cache, Entry *entry) {
 }
 
 /* Returns the entry that the caller must load, or else NULL with a value or an error. */
-static Entry *claim(Cache *cache, Key key, void **value, Error *error) {
+static Entry *claim(Job *job, Cache *cache, Key key, void **value, Error *error) {
     LOCKED(&cache->lock);
     Entry *entry = NULL;
     while (is_loading(entry = find(cache, key)))
-        pthread_cond_wait(&cache->loaded, &cache->lock);
+        if (!job_wait(job, &cache->loaded, &cache->lock, error))
+            return NULL;
     if (entry && entry->failure && g_get_monotonic_time() > entry->expiry)
         evict(cache, g_steal_pointer(&entry));
     if (!entry)
@@ -75,12 +76,12 @@ static Entry *claim(Cache *cache, Key key, void **value, Error *error) {
     return NULL;
 }
 
-void *cache_get(Cache *cache, Key key, CacheLoader *load, void *context, Error *error) {
+void *cache_get(Job *job, Cache *cache, Key key, CacheLoader *load, void *context, Error *error) {
     void *value = NULL;
-    Entry *entry = claim(cache, key, &value, error);
+    Entry *entry = claim(job, cache, key, &value, error);
     if (!entry)
         return value;
-    value = load(context, error);
+    value = load(job, context, error);
     LOCKED(&cache->lock);
     entry->value = shared_ref(value);
     if (!value && error->cause != CAUSE_TRANSIENT) {

@@ -90,7 +90,7 @@ static bool resolve_paths(const char *source, Error *error) {
 static bool open_source(const char *source, Error *error) {
     if (!pool_start(error))
         return fail(error, EXIT_OTHER, "%s", error->text);
-    if (tree_start(error))
+    if (tree_start(&(Job){0}, error))
         return true;
     ExitCode code = error->cause == CAUSE_NOT_HDF5    ? EXIT_NOT_HDF5
                     : error->cause == CAUSE_WRITER    ? EXIT_WRITER

@@ -24,8 +24,8 @@ static uint64_t signal_set(const char *status, const char *field) {
 
 /* EINTR for a signal that is handled would fail an open which SA_RESTART should have kept going.
  * Ctrl-C is the exception: Python and shells handle it, and their users mean it. */
-static bool is_dying(const Waiter *waiter) {
-    fuse_req_t request = (fuse_req_t)waiter->context;
+static bool is_dying(const Job *job) {
+    fuse_req_t request = job->context;
     if (!fuse_req_interrupted(request))
         return false;
     g_autofree char *status = read_proc(request, "status", NULL);
@@ -37,9 +37,13 @@ static bool is_dying(const Waiter *waiter) {
                        signal_set(status, "\nSigIgn:"));
 }
 
+Job request_job(fuse_req_t request) {
+    return (Job){.is_cancelled = is_dying, .context = request};
+}
+
 void identity_init(Identity *identity, fuse_req_t request) {
     const struct fuse_ctx *context = fuse_req_ctx(request);
-    *identity = (Identity){.asker.waiter = {.has_given_up = is_dying, .context = request},
+    *identity = (Identity){.job = request_job(request),
                            .caller = {.uid = context->uid, .gid = context->gid}};
     if (!settings.allow_other || context->uid == 0 || context->uid == geteuid())
         return;

@@ -6,9 +6,13 @@
 #include <fuse_lowlevel.h>
 
 typedef struct {
+    Job job;
     Asker asker;
     Caller caller;
 } Identity;
+
+/* A job that is cancelled when a signal ends the caller. */
+Job request_job(fuse_req_t request);
 
 /* Sets all but `is_streamer`. */
 void identity_init(Identity *identity, fuse_req_t request);

@@ -57,7 +57,8 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name) {
     Error error;
     if (!identify(request, &identity))
         return;
-    Node *node = tree_lookup(node_of(parent), name, &identity.asker, &status, &error);
+    Node *node =
+        tree_lookup(&identity.job, node_of(parent), name, &identity.asker, &status, &error);
     if (!node && error.code != ENOENT) {
         reply_error(request, &error);
         return;
@@ -83,7 +84,7 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id,
     if (!identify(request, &identity))
         return;
     identity.asker.is_streamer = id != FUSE_ROOT_ID && request_is_from_streamer(request);
-    if (node_status(node_of(id), &identity.asker, &status, &error))
+    if (node_status(&identity.job, node_of(id), &identity.asker, &status, &error))
         fuse_reply_attr(request, &status.status, status.status_seconds);
     else
         reply_error(request, &error);
@@ -116,7 +117,7 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
     if (!identify(request, &identity))
         return;
     identity.asker.is_streamer = request_is_from_streamer(request);
-    Stream *stream = node_open(node_of(id), &identity.asker, &error);
+    Stream *stream = node_open(&identity.job, node_of(id), &identity.asker, &error);
     if (!stream) {
         reply_error(request, &error);
         return;
@@ -134,12 +135,14 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t length, off_t offset,
                     struct fuse_file_info *file) {
     g_auto(Slices) slices = {0};
+    Job job = request_job(request);
     Error error;
-    if (stream_read((Stream *)(uintptr_t)file->fh, (uint64_t)offset, length, &slices, &error)) {
+    if (stream_read(&job, (Stream *)(uintptr_t)file->fh, (uint64_t)offset, length, &slices,
+                    &error)) {
         fuse_reply_iov(request, slices.parts, (int)slices.count);
         return;
     }
-    node_note_failure(node_of(id), &error);
+    node_note_failure(&job, node_of(id), &error);
     reply_error(request, &error);
 }
 
@@ -154,7 +157,7 @@ static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     Error error;
     if (!identify(request, &identity))
         return;
-    Directory *directory = directory_open(node_of(id), &identity.asker, &error);
+    Directory *directory = directory_open(&identity.job, node_of(id), &identity.asker, &error);
     file->fh = directory ? handle_add(directory) : 0;
     if (!directory)
         reply_error(request, &error);
@@ -194,9 +197,10 @@ static void page_take(void *context, const char *name, Node *node, const NodeSta
 static void list(fuse_req_t request, size_t room, off_t offset, const struct fuse_file_info *file,
                  bool is_plus) {
     g_autofree char *bytes = g_malloc(room);
+    Job job = request_job(request);
     Page page = {request, is_plus, bytes, 0, room};
     Error error;
-    if (directory_read((Directory *)(uintptr_t)file->fh, (uint64_t)offset,
+    if (directory_read(&job, (Directory *)(uintptr_t)file->fh, (uint64_t)offset,
                        &(EntrySink){page_has_room, page_take, &page}, &error) ||
         page.length > 0)
         fuse_reply_buf(request, bytes, page.length);
@@ -240,7 +244,8 @@ static void on_getxattr(fuse_req_t request, fuse_ino_t id, const char *name, siz
     Error error;
     if (!identify(request, &identity))
         return;
-    if (node_get_xattr(node_of(id), name + strlen(XATTR_PREFIX), &identity.asker, &value, &error))
+    if (node_get_xattr(&identity.job, node_of(id), name + strlen(XATTR_PREFIX), &identity.asker,
+                       &value, &error))
         reply_sized(request, &value, room);
     else
         reply_error(request, &error);
@@ -252,7 +257,7 @@ static void on_listxattr(fuse_req_t request, fuse_ino_t id, size_t room) {
     Error error;
     if (!identify(request, &identity))
         return;
-    if (node_list_xattrs(node_of(id), &identity.asker, &names, &error))
+    if (node_list_xattrs(&identity.job, node_of(id), &identity.asker, &names, &error))
         reply_sized(request, &names, room);
     else
         reply_error(request, &error);

@@ -6,21 +6,21 @@
 #include <errno.h>
 #include <string.h>
 
-static Cache name_lists = CACHE_INIT(2 * MIB);
-static Cache attributes = CACHE_INIT(2 * MIB);
+static Cache name_lists = CACHE_INIT("name lists");
+static Cache attributes = CACHE_INIT("attributes");
 
 typedef struct {
     const Object *object;
     const char *name;
 } Wanted;
 
-static bool ask(const Object *object, RequestKind kind, const char *name, Reply *reply,
+static bool ask(Job *job, const Object *object, RequestKind kind, const char *name, Reply *reply,
                 Error *error) {
     Request request = {.kind = kind,
                        .address_count = 1,
                        .addresses = &object->description.address,
                        .attribute = name};
-    return pool_ask(object->file, &request, reply, error);
+    return pool_ask(job, object->file, &request, reply, error);
 }
 
 static void names_clear(void *self) {
@@ -29,9 +29,9 @@ static void names_clear(void *self) {
     g_free(names->names);
 }
 
-static void *load_names(void *object, Error *error) {
+static void *load_names(Job *job, void *object, Error *error) {
     g_auto(Reply) reply = {0};
-    if (!ask(object, REQUEST_ATTRIBUTE_NAMES, NULL, &reply, error))
+    if (!ask(job, object, REQUEST_ATTRIBUTE_NAMES, NULL, &reply, error))
         return NULL;
     g_autoptr(AttributeNames) names = shared_new(sizeof *names, names_clear);
     names->names = g_new(const char *, reply.body.left / sizeof(uint64_t) + 1);
@@ -44,21 +44,21 @@ static void *load_names(void *object, Error *error) {
     return !reply.body.failed || fail_on_reply(error) ? g_steal_pointer(&names) : NULL;
 }
 
-AttributeNames *attribute_names_get(const Object *object, Error *error) {
+AttributeNames *attribute_names_get(Job *job, const Object *object, Error *error) {
     if (object->description.kind == OBJECT_UNKNOWN && !object_check(object, error))
         return NULL;
-    return cache_get(&name_lists, object_key(object->file, object->description.address), load_names,
-                     (void *)object, error);
+    return cache_get(job, &name_lists, object_key(object->file, object->description.address),
+                     load_names, (void *)object, error);
 }
 
 static void attribute_clear(void *self) {
     values_clear(&((Attribute *)self)->values);
 }
 
-static void *load_attribute(void *context, Error *error) {
+static void *load_attribute(Job *job, void *context, Error *error) {
     const Wanted *wanted = context;
     g_auto(Reply) reply = {0};
-    if (!ask(wanted->object, REQUEST_ATTRIBUTE, wanted->name, &reply, error))
+    if (!ask(job, wanted->object, REQUEST_ATTRIBUTE, wanted->name, &reply, error))
         return NULL;
     g_autoptr(Attribute) attribute = shared_new(sizeof *attribute, attribute_clear);
     if (!values_decode(&reply.body, &attribute->values) && !fail_on_reply(error))
@@ -67,12 +67,12 @@ static void *load_attribute(void *context, Error *error) {
     return g_steal_pointer(&attribute);
 }
 
-Attribute *attribute_get(const Object *object, const char *name, Error *error) {
-    g_autoptr(AttributeNames) names = attribute_names_get(object, error);
+Attribute *attribute_get(Job *job, const Object *object, const char *name, Error *error) {
+    g_autoptr(AttributeNames) names = attribute_names_get(job, object, error);
     if (!names)
         return NULL;
     if (!bsearch(&name, names->names, names->count, sizeof name, compare_strings))
         return fail_null(error, ENODATA, "there is no attribute named %s", name);
     Key key = key_with_text(object_key(object->file, object->description.address), name);
-    return cache_get(&attributes, key, load_attribute, &(Wanted){object, name}, error);
+    return cache_get(job, &attributes, key, load_attribute, &(Wanted){object, name}, error);
 }

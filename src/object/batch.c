@@ -2,8 +2,8 @@
 #include "describe.h"
 #include "h5mount/cache.h"
 #include "h5mount/message.h"
+#include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
-#include "h5mount/workers.h"
 
 #define BATCHES_AHEAD 4
 
@@ -19,8 +19,7 @@ typedef struct {
     size_t number;
 } Wanted;
 
-static Cache batches = CACHE_INIT(8 * MIB);
-static Workers describers = WORKERS_INIT;
+static Cache batches = CACHE_INIT("batches");
 
 static void batch_clear(void *self) {
     Batch *batch = self;
@@ -32,7 +31,7 @@ static Key batch_key(const Listing *listing, size_t number) {
     return key_with_number(object_key(listing->file, listing->address), number);
 }
 
-static void *load_batch(void *context, Error *error) {
+static void *load_batch(Job *job, void *context, Error *error) {
     const Wanted *wanted = context;
     const Link *links = wanted->listing->links + wanted->number * MAX_DESCRIBED;
     size_t count = MIN(wanted->listing->count - wanted->number * MAX_DESCRIBED, MAX_DESCRIBED);
@@ -42,7 +41,8 @@ static void *load_batch(void *context, Error *error) {
     for (size_t i = 0; i < count; i++)
         if (links[i].kind == LINK_HARD)
             addresses[hard++] = links[i].address;
-    if (hard > 0 && !objects_describe(wanted->listing->file, addresses, hard, NULL, objects, error))
+    if (hard > 0 &&
+        !objects_describe(job, wanted->listing->file, addresses, hard, NULL, objects, error))
         return NULL;
     Batch *batch = shared_new(sizeof *batch + count * sizeof(Object *), batch_clear);
     batch->count = count;
@@ -55,22 +55,22 @@ static void *load_batch(void *context, Error *error) {
 }
 
 /* If it fails, each object is described by itself, so that one cannot harm its siblings. */
-static void fetch(void *listing, uint64_t number) {
+static void fetch(Job *job, void *listing, uint64_t number) {
     Error ignored;
-    shared_unref(cache_get(&batches, batch_key(listing, number), load_batch,
+    shared_unref(cache_get(job, &batches, batch_key(listing, number), load_batch,
                            &(Wanted){listing, number}, &ignored));
 }
 
-void listing_prepare(const Listing *listing, size_t position) {
+void listing_prepare(Job *job, const Listing *listing, size_t position) {
     size_t number = position / MAX_DESCRIBED;
     if (position % MAX_DESCRIBED == 0)
         for (size_t ahead = number == 0 ? 1 : BATCHES_AHEAD;
              ahead <= BATCHES_AHEAD && (number + ahead) * MAX_DESCRIBED < listing->count; ahead++)
-            workers_add(&describers, settings.cores, fetch, (void *)listing, number + ahead);
-    fetch((void *)listing, number);
+            scheduler_add(WORK_DESCRIBE, fetch, (void *)listing, number + ahead);
+    fetch(job, (void *)listing, number);
 }
 
-Object *listing_object(const Listing *listing, const Link *link, Error *error) {
+Object *listing_object(Job *job, const Listing *listing, const Link *link, Error *error) {
     size_t position = (size_t)(link - listing->links);
     g_autoptr(Batch) batch = cache_peek(&batches, batch_key(listing, position / MAX_DESCRIBED));
     /* A SWMR writer can make two loads of one listing differ. */
@@ -79,5 +79,5 @@ Object *listing_object(const Listing *listing, const Link *link, Error *error) {
                          : NULL;
     if (object && object->description.address == link->address)
         return shared_ref(object);
-    return object_get(listing->file, link->address, error);
+    return object_get(job, listing->file, link->address, error);
 }

@@ -3,7 +3,7 @@
 #include "h5mount/object.h"
 
 /* Fills `objects` with one for each address, in one request; or with none. */
-bool objects_describe(const SourceFile *file, const uint64_t *addresses, size_t count,
+bool objects_describe(Job *job, const SourceFile *file, const uint64_t *addresses, size_t count,
                       const Buffer *encoded_type, Object **objects, Error *error);
 /* The object that a hard link names. */
-Object *listing_object(const Listing *listing, const Link *link, Error *error);
+Object *listing_object(Job *job, const Listing *listing, const Link *link, Error *error);

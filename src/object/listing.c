@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
-static Cache listings = CACHE_INIT(4 * MIB);
+static Cache listings = CACHE_INIT("listings");
 
 static void listing_clear(void *self) {
     Listing *listing = self;
@@ -51,12 +51,12 @@ static bool names_are_sound(const Listing *listing) {
     return true;
 }
 
-static void *load_listing(void *context, Error *error) {
+static void *load_listing(Job *job, void *context, Error *error) {
     const Object *group = context;
     Request request = {
         .kind = REQUEST_LINKS, .address_count = 1, .addresses = &group->description.address};
     g_auto(Reply) reply = {0};
-    if (!pool_ask(group->file, &request, &reply, error))
+    if (!pool_ask(job, group->file, &request, &reply, error))
         return NULL;
     Buffer links = {0};
     Link link;
@@ -78,9 +78,9 @@ static void *load_listing(void *context, Error *error) {
 }
 
 /* A few huge groups must not push each other out, nor be pushed out by small ones. */
-static Cache large_listings = CACHE_INIT(24 * MIB);
+static Cache large_listings = CACHE_INIT("large listings");
 
-Listing *listing_get(const Object *group, Error *error) {
+Listing *listing_get(Job *job, const Object *group, Error *error) {
     if (!object_check(group, error))
         return NULL;
     if (group->description.kind != OBJECT_GROUP)
@@ -89,7 +89,7 @@ Listing *listing_get(const Object *group, Error *error) {
     Listing *listing = cache_peek(&large_listings, key);
     if (listing)
         return listing;
-    listing = cache_get(&listings, key, load_listing, (void *)group, error);
+    listing = cache_get(job, &listings, key, load_listing, (void *)group, error);
     if (listing && listing->shared.bytes > listings.budget / 8) {
         cache_put(&large_listings, key, listing);
         cache_drop(&listings, key);

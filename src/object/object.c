@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-static Cache objects_by_address = CACHE_INIT(4 * MIB);
+static Cache objects_by_address = CACHE_INIT("objects by address");
 
 static void object_clear(void *self) {
     Object *object = self;
@@ -18,7 +18,7 @@ static Object *object_new(const SourceFile *file) {
     return object;
 }
 
-bool objects_describe(const SourceFile *file, const uint64_t *addresses, size_t count,
+bool objects_describe(Job *job, const SourceFile *file, const uint64_t *addresses, size_t count,
                       const Buffer *encoded_type, Object **objects, Error *error) {
     Request request = {.kind = REQUEST_DESCRIBE, .address_count = count, .addresses = addresses};
     if (encoded_type) {
@@ -26,7 +26,7 @@ bool objects_describe(const SourceFile *file, const uint64_t *addresses, size_t 
         request.encoded_type_length = encoded_type->length;
     }
     g_auto(Reply) reply = {0};
-    if (!pool_ask(file, &request, &reply, error))
+    if (!pool_ask(job, file, &request, &reply, error))
         return false;
     bool sound = true;
     for (size_t i = 0; i < count; i++) {
@@ -48,10 +48,11 @@ typedef struct {
     const Buffer *encoded_type;
 } Wanted;
 
-static void *load_object(void *context, Error *error) {
+static void *load_object(Job *job, void *context, Error *error) {
     const Wanted *wanted = context;
     Object *object = NULL;
-    if (objects_describe(wanted->file, &wanted->address, 1, wanted->encoded_type, &object, error) ||
+    if (objects_describe(job, wanted->file, &wanted->address, 1, wanted->encoded_type, &object,
+                         error) ||
         error->cause == CAUSE_TRANSIENT)
         return object;
     object = object_new(wanted->file);
@@ -64,16 +65,16 @@ Key object_key(const SourceFile *file, uint64_t address) {
     return key_with_number(file->version, address);
 }
 
-Object *object_get(const SourceFile *file, uint64_t address, Error *error) {
-    return cache_get(&objects_by_address, object_key(file, address), load_object,
+Object *object_get(Job *job, const SourceFile *file, uint64_t address, Error *error) {
+    return cache_get(job, &objects_by_address, object_key(file, address), load_object,
                      &(Wanted){file, address, NULL}, error);
 }
 
-Object *object_get_as(const Object *dataset, const Buffer *encoded_type, Error *error) {
+Object *object_get_as(Job *job, const Object *dataset, const Buffer *encoded_type, Error *error) {
     Wanted wanted = {dataset->file, dataset->description.address, encoded_type};
     Key key = key_with_bytes(object_key(wanted.file, wanted.address), encoded_type->data,
                              encoded_type->length);
-    return cache_get(&objects_by_address, key, load_object, &wanted, error);
+    return cache_get(job, &objects_by_address, key, load_object, &wanted, error);
 }
 
 bool object_check(const Object *object, Error *error) {

@@ -97,12 +97,12 @@ static bool talk_about_files(Exchange *exchange, Process *process, Error *error)
 }
 
 /* What references say is cached for all users, so with several it must be open to all. */
-static bool add_needed_file(Exchange *exchange, Error *error) {
+static bool add_needed_file(Job *job, Exchange *exchange, Error *error) {
     g_autofree char *name = g_strdup(error->text);
     if (exchange->request->file_count == MAX_REQUEST_FILES)
         return fail(error, EIO, "references to other files are past the limit of %d in one piece",
                     MAX_REQUEST_FILES - 1);
-    g_autoptr(SourceFile) file = source_find(exchange->files[0], name, error);
+    g_autoptr(SourceFile) file = source_find(job, exchange->files[0], name, error);
     if (!file || !source_check_hdf5(file, error)) {
         error->code = error->code == ESTALE ? ESTALE : EIO;
         return fail_within(error, "cannot follow a reference to %s", name);
@@ -113,29 +113,29 @@ static bool add_needed_file(Exchange *exchange, Error *error) {
     return true;
 }
 
-static bool run(Exchange *exchange, const SourceFile *file, Error *error) {
+static bool run(Job *job, Exchange *exchange, const SourceFile *file, Error *error) {
     exchange->request->file_count = 0;
     add_file(exchange, file, "");
     if (!source_check_hdf5(file, error))
         return false;
     for (int attempts = 0;;) {
-        Process *process = slot_take();
+        Process *process = slot_take(job);
         bool done = talk_about_files(exchange, process, error);
-        slot_return(process);
+        slot_return(job, process);
         if (done)
             return true;
         bool again =
             error->cause == CAUSE_NEEDS_FILE
-                ? add_needed_file(exchange, error)
+                ? add_needed_file(job, exchange, error)
                 : error->cause == CAUSE_TRANSIENT && error->code == EIO && ++attempts < ATTEMPTS;
         if (!again)
             return false;
     }
 }
 
-bool pool_ask(const SourceFile *file, Request *request, Reply *reply, Error *error) {
+bool pool_ask(Job *job, const SourceFile *file, Request *request, Reply *reply, Error *error) {
     g_auto(Exchange) exchange = {.request = request, .own_memory = -1, .reply = reply};
-    return run(&exchange, file, error);
+    return run(job, &exchange, file, error);
 }
 
 static bool map_sealed(int fd, size_t length, Memory *memory, Error *error) {
@@ -148,7 +148,7 @@ static bool map_sealed(int fd, size_t length, Memory *memory, Error *error) {
     return true;
 }
 
-bool pool_read(const SourceFile *file, Request *request, Memory *elements, Buffer *heap,
+bool pool_read(Job *job, const SourceFile *file, Request *request, Memory *elements, Buffer *heap,
                Error *error) {
     size_t length = slab_elements(&request->slab) * request->element_size;
     g_auto(Reply) reply = {0};
@@ -158,7 +158,7 @@ bool pool_read(const SourceFile *file, Request *request, Memory *elements, Buffe
         memory_allocate(exchange.elements = elements, length);
     else if ((exchange.own_memory = process_new_memory(length, error)) < 0)
         return false;
-    if (!run(&exchange, file, error))
+    if (!run(job, &exchange, file, error))
         return false;
     buffer_put(heap, reply.body.at, reply.body.left);
     return exchange.elements || map_sealed(exchange.own_memory, length, elements, error);

@@ -1,7 +1,6 @@
 #include "slots.h"
 
 #include "h5mount/settings.h"
-#include "h5mount/workers.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -50,8 +49,8 @@ static bool must_wait(bool background) {
     return stopped || idle_count == 0 || (background && crowded);
 }
 
-Process *slot_take(void) {
-    bool background = workers_include_me();
+Process *slot_take(Job *job) {
+    bool background = job->priority == PRIORITY_BACKGROUND;
     LOCKED(&lock);
     users_waiting += !background;
     while (must_wait(background))
@@ -63,9 +62,9 @@ Process *slot_take(void) {
     return idle[--idle_count];
 }
 
-void slot_return(Process *process) {
+void slot_return(Job *job, Process *process) {
     LOCKED(&lock);
-    in_background -= workers_include_me();
+    in_background -= job->priority == PRIORITY_BACKGROUND;
     idle[idle_count++] = process;
     pthread_cond_broadcast(&returned);
 }

@@ -4,5 +4,5 @@
 #include "process.h"
 
 /* Waits for one. It may not be running yet. */
-Process *slot_take(void);
-void slot_return(Process *process);
+Process *slot_take(Job *job);
+void slot_return(Job *job, Process *process);

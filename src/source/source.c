@@ -16,7 +16,7 @@
 enum { SUPERBLOCK_VERSION = 8, SUPERBLOCK_FLAGS = 11, SUPERBLOCK_PREFIX };
 enum { FLAG_WRITER = 1, FLAG_SWMR_WRITER = 4 };
 
-static Cache versions = CACHE_INIT(2 * MIB);
+static Cache versions = CACHE_INIT("versions");
 
 static Key version_of(const char *path, const struct stat *status) {
     uint64_t stamp[] = {status->st_dev,         status->st_ino,          status->st_size,
@@ -62,7 +62,7 @@ static void source_clear(void *self) {
     shared_unref(file->watch);
 }
 
-static void *load_version(void *context, Error *error) {
+static void *load_version(Job *job G_GNUC_UNUSED, void *context, Error *error) {
     const SourceFile *seen = context;
     g_autoptr(SourceFile) file = shared_new(sizeof *file, source_clear);
     file->path = g_strdup(seen->path);
@@ -79,7 +79,7 @@ static void *load_version(void *context, Error *error) {
     return fd < 0 || probe(file, fd, error) ? g_steal_pointer(&file) : NULL;
 }
 
-SourceFile *source_get(const char *path, Error *error) {
+SourceFile *source_get(Job *job, const char *path, Error *error) {
     SourceFile seen = {.path = (char *)path};
     int64_t now = g_get_monotonic_time();
     if (!path_stat(path, &seen.status, error))
@@ -87,34 +87,34 @@ SourceFile *source_get(const char *path, Error *error) {
     if (!S_ISREG(seen.status.st_mode))
         return fail_null(error, EIO, "it is not a regular file");
     seen.version = version_of(path, &seen.status);
-    SourceFile *file = cache_get(&versions, seen.version, load_version, &seen, error);
+    SourceFile *file = cache_get(job, &versions, seen.version, load_version, &seen, error);
     if (file)
         file->checked_at = now;
     return file;
 }
 
-static SourceFile *get_if_allowed(const char *path, Error *error) {
+static SourceFile *get_if_allowed(Job *job, const char *path, Error *error) {
     g_autofree char *resolved = path_resolve(path, error);
     if (resolved && !path_is_allowed(resolved))
         return fail_null(error, EACCES,
                          "it lies outside the source's directory; allow it with -o allow_path=DIR");
-    return resolved ? source_get(resolved, error) : NULL;
+    return resolved ? source_get(job, resolved, error) : NULL;
 }
 
-SourceFile *source_find(const SourceFile *owner, const char *name, Error *error) {
+SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Error *error) {
     bool is_absolute = g_path_is_absolute(name);
-    SourceFile *file = is_absolute ? get_if_allowed(name, error) : NULL;
+    SourceFile *file = is_absolute ? get_if_allowed(job, name, error) : NULL;
     if (file || (is_absolute && error->cause == CAUSE_TRANSIENT))
         return file;
     Error beside;
     g_autofree char *directory = g_path_get_dirname(owner->path);
     const char *relative = is_absolute ? strrchr(name, '/') + 1 : name;
     g_autofree char *path = g_strconcat(directory, "/", relative, NULL);
-    file = get_if_allowed(path, &beside);
+    file = get_if_allowed(job, path, &beside);
     if (!file && beside.code == ENOENT && settings.link_directory &&
         strcmp(owner->path, settings.source) == 0) {
         g_autofree char *beside_link = g_strconcat(settings.link_directory, "/", relative, NULL);
-        file = get_if_allowed(beside_link, &beside);
+        file = get_if_allowed(job, beside_link, &beside);
     }
     if (!file && (!is_absolute || beside.code != ENOENT))
         *error = beside;

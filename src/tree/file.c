@@ -4,12 +4,11 @@
 #include "h5mount/settings.h"
 #include "internal.h"
 
-static Cache contents = CACHE_INIT(8 * MIB);
+static Cache contents = CACHE_INIT("contents");
 
-static bool learn_size(Node *node, Content *content, Effort effort, const Waiter *waiter,
-                       Error *error) {
+static bool learn_size(Job *job, Node *node, Content *content, Effort effort, Error *error) {
     uint64_t size = NOT_SET;
-    if (!content_size(content, effort, waiter, &size, error))
+    if (!content_size(job, content, effort, &size, error))
         return false;
     if (size != NOT_SET) {
         node->size = size;
@@ -18,7 +17,7 @@ static bool learn_size(Node *node, Content *content, Effort effort, const Waiter
     return true;
 }
 
-static Node *intern_file(Node *model, Content *content) {
+static Node *intern_file(Job *job, Node *model, Content *content) {
     model->kind = NODE_FILE;
     model->key = content->id;
     model->subject = content->subject;
@@ -27,19 +26,21 @@ static Node *intern_file(Node *model, Content *content) {
     Node *node = node_intern(model);
     Error ignored;
     if (!node->is_exact)
-        learn_size(node, content, MEASURE_NOTHING, NULL, &ignored);
+        learn_size(job, node, content, MEASURE_NOTHING, &ignored);
     cache_put(&contents, content->id, content);
     return node;
 }
 
-Node *file_node(Node *directory, const char *name, const Object *object, ViewKind view,
+Node *file_node(Job *job, Node *directory, const char *name, const Object *object, ViewKind view,
                 const char *steps, Error *error) {
-    g_autoptr(Content) content = content_of_object(object, view, steps, error);
+    g_autoptr(Subject) subject = subject_of_object(object);
+    g_autoptr(Content) content = content_open(job, subject, view, steps, error);
     if (!content)
         return NULL;
     uint64_t number = stable_hash(
         host_inode_number(object->file->path) + object->description.address, view_name(view));
-    return intern_file(&(Node){.inode_number = steps ? stable_hash(number, steps) : number,
+    return intern_file(job,
+                       &(Node){.inode_number = steps ? stable_hash(number, steps) : number,
                                .parent = directory,
                                .name = (char *)name,
                                .text = (char *)steps,
@@ -48,9 +49,10 @@ Node *file_node(Node *directory, const char *name, const Object *object, ViewKin
                        content);
 }
 
-Node *plain_file_node(Node *directory, const char *name, SourceFile *file) {
+Node *plain_file_node(Job *job, Node *directory, const char *name, SourceFile *file) {
     g_autoptr(Content) content = content_of_file(file);
-    return intern_file(&(Node){.inode_number = host_inode_number(file->path),
+    return intern_file(job,
+                       &(Node){.inode_number = host_inode_number(file->path),
                                .parent = directory,
                                .name = (char *)name,
                                .is_plain = true,
@@ -58,14 +60,15 @@ Node *plain_file_node(Node *directory, const char *name, SourceFile *file) {
                        content);
 }
 
-static void *make_again(void *context, Error *error) {
+static void *make_again(Job *job, void *context, Error *error) {
     Node *node = context;
     g_auto(Place) place = node_place(node);
     if (node->is_plain)
         return content_of_file(place.file);
-    g_autoptr(Object) object = object_get(place.file, place.address, error);
+    g_autoptr(Object) object = object_get(job, place.file, place.address, error);
+    g_autoptr(Subject) subject = object ? subject_of_object(object) : NULL;
     g_autoptr(Content) content =
-        object ? content_of_object(object, node->view, node->text, error) : NULL;
+        subject ? content_open(job, subject, node->view, node->text, error) : NULL;
     if (!content && error->cause == CAUSE_TRANSIENT)
         return NULL;
     if (content && key_equal(content->id, node->key))
@@ -74,41 +77,39 @@ static void *make_again(void *context, Error *error) {
     return NULL;
 }
 
-Content *node_content(Node *node, Error *error) {
-    return cache_get(&contents, node->key, make_again, node, error);
+Content *node_content(Job *job, Node *node, Error *error) {
+    return cache_get(job, &contents, node->key, make_again, node, error);
 }
 
-static void say_why(const Waiter *waiter) {
-    g_autofree char *path = node_path(waiter->about);
+static void say_why(const Job *job) {
+    g_autofree char *path = node_path(job->about);
     log_line("%s: measuring its text, to give an exact size; user.h5.progress tells how far that "
              "is. cat and head do not wait",
              path);
 }
 
-static Waiter waiter_for(const Node *node, const Asker *asker) {
-    Waiter waiter = asker->waiter;
-    waiter.on_long_wait = say_why;
-    waiter.about = node;
-    return waiter;
+static void explain_long_wait(Job *job, const Node *node) {
+    job->on_long_wait = say_why;
+    job->about = node;
 }
 
 /* A failure leaves the bound, so that `stat` works on what cannot be read. */
-bool file_settle_size(Node *node, const Asker *asker, Error *error) {
+bool file_settle_size(Job *job, Node *node, const Asker *asker, Error *error) {
     if (node->is_exact)
         return true;
     Effort effort = asker->is_streamer     ? MEASURE_SMALL
                     : settings.exact_sizes ? MEASURE_ALL
                                            : MEASURE_ALLOWED;
-    Waiter waiter = waiter_for(node, asker);
-    g_autoptr(Content) content = node_content(node, error);
-    if (content && learn_size(node, content, effort, &waiter, error))
+    explain_long_wait(job, node);
+    g_autoptr(Content) content = node_content(job, node, error);
+    if (content && learn_size(job, node, content, effort, error))
         return true;
-    node_note_failure(node, error);
+    node_note_failure(job, node, error);
     return error->code != EINTR;
 }
 
-Stream *node_open(Node *node, const Asker *asker, Error *error) {
-    g_autoptr(Content) content = node_content(node, error);
+Stream *node_open(Job *job, Node *node, const Asker *asker, Error *error) {
+    g_autoptr(Content) content = node_content(job, node, error);
     if (!content)
         return NULL;
     for (unsigned i = 0; asker->caller && i < content->sources.files->len; i++)
@@ -119,10 +120,10 @@ Stream *node_open(Node *node, const Asker *asker, Error *error) {
         error_set_stale(error);
         return NULL;
     }
-    Waiter waiter = waiter_for(node, asker);
-    Stream *stream = stream_open(content, !asker->is_streamer, &waiter, error);
+    explain_long_wait(job, node);
+    Stream *stream = stream_open(job, content, !asker->is_streamer, error);
     if (!stream) {
-        node_note_failure(node, error);
+        node_note_failure(job, node, error);
         return NULL;
     }
     if (stream_size(stream) != NOT_SET) {

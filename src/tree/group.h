@@ -10,10 +10,10 @@ typedef struct {
     Listing *listing;
 } Group;
 
-bool group_open(Node *node, Group *group, Error *error);
+bool group_open(Job *job, Node *node, Group *group, Error *error);
 void group_clear(Group *group);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Group, group_clear)
 
 /* ENOENT if the entry's view is absent. */
-Node *group_node(const Group *group, const Entry *entry, const char *name, Error *error);
-Node *group_lookup(const Group *group, const char *name, Error *error);
+Node *group_node(Job *job, const Group *group, const Entry *entry, const char *name, Error *error);
+Node *group_lookup(Job *job, const Group *group, const char *name, Error *error);

@@ -11,8 +11,8 @@ uint64_t host_inode_number(const char *path) {
     return stable_hash(0, path_is_within(path, home) ? path + strlen(home) : path);
 }
 
-static Node *node_at(Node *directory, const char *name, const char *path, const struct stat *status,
-                     Error *error) {
+static Node *node_at(Job *job, Node *directory, const char *name, const char *path,
+                     const struct stat *status, Error *error) {
     if (S_ISDIR(status->st_mode))
         return node_intern(&(Node){.kind = NODE_HOST_DIRECTORY,
                                    .parent = directory,
@@ -21,9 +21,9 @@ static Node *node_at(Node *directory, const char *name, const char *path, const 
                                    .place = place_of_host(status, NULL)});
     if (!S_ISREG(status->st_mode))
         return fail_null(error, ENOENT, "special files are left out");
-    g_autoptr(SourceFile) file = source_get(path, error);
+    g_autoptr(SourceFile) file = source_get(job, path, error);
     if (!file || !file->is_hdf5)
-        return file ? plain_file_node(directory, name, file) : NULL;
+        return file ? plain_file_node(job, directory, name, file) : NULL;
     return node_intern(&(Node){.kind = NODE_GROUP,
                                .parent = directory,
                                .name = (char *)name,
@@ -36,7 +36,8 @@ static bool has_entry(const void *directory, const char *name) {
 }
 
 /* What lies under an allow_path has no other name in the mount, so it is shown in place. */
-static Node *follow_symlink(Node *directory, const char *name, const char *path, Error *error) {
+static Node *follow_symlink(Job *job, Node *directory, const char *name, const char *path,
+                            Error *error) {
     struct stat status;
     g_autofree char *real = path_resolve(path, error);
     bool leads_somewhere = real && path_is_allowed(real) && path_stat(real, &status, error) &&
@@ -51,16 +52,16 @@ static Node *follow_symlink(Node *directory, const char *name, const char *path,
             g_autofree char *target = relative_target(directory, anchor, rest + (*rest == '/'));
             return symlink_node(directory, name, target);
         }
-    return node_at(directory, name, real, &status, error);
+    return node_at(job, directory, name, real, &status, error);
 }
 
-Node *host_lookup(Node *directory, const char *name, Error *error) {
+Node *host_lookup(Job *job, Node *directory, const char *name, Error *error) {
     g_autofree char *path = g_build_filename(directory->text, name, NULL);
     struct stat status;
     if (!path_stat(path, &status, error))
         return NULL;
-    return S_ISLNK(status.st_mode) ? follow_symlink(directory, name, path, error)
-                                   : node_at(directory, name, path, &status, error);
+    return S_ISLNK(status.st_mode) ? follow_symlink(job, directory, name, path, error)
+                                   : node_at(job, directory, name, path, &status, error);
 }
 
 GPtrArray *host_names(const Node *directory, Error *error) {

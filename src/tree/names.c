@@ -14,8 +14,8 @@ void entry_clear(Entry *entry) {
     *entry = (Entry){0};
 }
 
-bool entry_of_link(const Listing *listing, const Link *link, Entry *entry, Error *error) {
-    *entry = (Entry){link, link_follow(listing, link, NULL, error), VIEW_BARE, NULL};
+bool entry_of_link(Job *job, const Listing *listing, const Link *link, Entry *entry, Error *error) {
+    *entry = (Entry){link, link_follow(job, listing, link, NULL, error), VIEW_BARE, NULL};
     /* The root of a file that cannot be opened is no object at all. */
     if (entry->object && entry->object->description.address == ROOT_ADDRESS &&
         !object_check(entry->object, error))
@@ -79,19 +79,19 @@ typedef struct {
     bool failed;
 } Search;
 
-static bool start_entry(Search *search, const Link *link, Entry *entry) {
+static bool start_entry(Job *job, Search *search, const Link *link, Entry *entry) {
     Error error;
-    if (entry_of_link(search->listing, link, entry, &error))
+    if (entry_of_link(job, search->listing, link, entry, &error))
         return true;
     *search->error = error;
     search->failed = true;
     return false;
 }
 
-static Rank rank_of_claim(Search *search, const char *link_name, ViewKind view) {
+static Rank rank_of_claim(Job *job, Search *search, const char *link_name, ViewKind view) {
     const Link *link = link_name ? listing_find(search->listing, link_name) : NULL;
     g_auto(Entry) rival = {0};
-    if (!link || !start_entry(search, link, &rival) || !entry_has_view(&rival, view))
+    if (!link || !start_entry(job, search, link, &rival) || !entry_has_view(&rival, view))
         return RANK_NONE;
     rival.view = view;
     return rank_of(&rival);
@@ -99,7 +99,7 @@ static Rank rank_of_claim(Search *search, const char *link_name, ViewKind view) 
 
 /* Whether an entry of a better rank has this as its first choice. A link that is really called
  * `%2E` also beats one that is only shown so, at the same rank. */
-static bool is_taken(Search *search, const char *name, Rank rank, bool is_escaped) {
+static bool is_taken(Job *job, Search *search, const char *name, Rank rank, bool is_escaped) {
     for (ViewKind view = 0; view < VIEW_COUNT; view++) {
         if (view != VIEW_BARE && rank + is_escaped <= RANK_SUFFIXED)
             continue;
@@ -108,14 +108,14 @@ static bool is_taken(Search *search, const char *name, Rank rank, bool is_escape
             continue;
         bool is_own = entry_has_view(&(Entry){0}, view) && strcmp(stem, own_stem(view)) == 0;
         if ((is_own && rank > RANK_SPECIAL) ||
-            rank_of_claim(search, stem, view) < MIN(rank + is_escaped, RANK_NONE) ||
-            rank_of_claim(search, unescaped(stem), view) < rank)
+            rank_of_claim(job, search, stem, view) < MIN(rank + is_escaped, RANK_NONE) ||
+            rank_of_claim(job, search, unescaped(stem), view) < rank)
             return true;
     }
     return false;
 }
 
-static char *name_of(Search *search, const Entry *entry) {
+static char *name_of(Job *job, Search *search, const Entry *entry) {
     const char *given = entry->link ? entry->link->name : own_stem(entry->view);
     const char *stem = escaped(given);
     const char *suffix = view_suffix(entry->view);
@@ -130,14 +130,14 @@ static char *name_of(Search *search, const Entry *entry) {
         bool is_first_choice = fits && turn == 0;
         if (is_first_choice && rank == RANK_GROUP && stem == given)
             return g_steal_pointer(&name);
-        if (!is_taken(search, name, is_first_choice ? rank : RANK_NONE, stem != given))
+        if (!is_taken(job, search, name, is_first_choice ? rank : RANK_NONE, stem != given))
             return g_steal_pointer(&name);
     }
 }
 
-char *entry_name(const Listing *listing, const Entry *entry, Error *error) {
+char *entry_name(Job *job, const Listing *listing, const Entry *entry, Error *error) {
     Search search = {listing, error, false};
-    g_autofree char *name = name_of(&search, entry);
+    g_autofree char *name = name_of(job, &search, entry);
     return search.failed ? NULL : g_steal_pointer(&name);
 }
 
@@ -163,14 +163,14 @@ static char *without_mark(const char *stem) {
 
 /* Whether the entry is called STEM in its view or, if `loosely`, a dataset is in any view. So
  * whoever sees `x~1.csv` can also open `x~1.raw`. */
-static bool answers_to(Search *search, Entry *entry, const char *stem, bool loosely) {
+static bool answers_to(Job *job, Search *search, Entry *entry, const char *stem, bool loosely) {
     if (loosely && entry->link && !entry_is_dataset(entry))
         return false;
     for (Entry other = {entry->link, entry->object, 0, NULL}; other.view < VIEW_COUNT;
          other.view++) {
         if (other.view != entry->view && !(loosely && entry->link))
             continue;
-        g_autofree char *name = name_of(search, &other);
+        g_autofree char *name = name_of(job, search, &other);
         g_autofree char *wanted = g_strconcat(stem, view_suffix(other.view), NULL);
         if (strcmp(name, wanted) == 0)
             return true;
@@ -179,37 +179,38 @@ static bool answers_to(Search *search, Entry *entry, const char *stem, bool loos
 }
 
 /* Tries each link that `base` could stand for, and then the group itself. */
-static bool match_base(Search *search, const char *base, const char *stem, ViewKind view,
+static bool match_base(Job *job, Search *search, const char *base, const char *stem, ViewKind view,
                        bool loosely, Entry *entry) {
     const Listing *listing = search->listing;
     const Link *links[] = {listing_find(listing, base),
                            unescaped(base) ? listing_find(listing, unescaped(base)) : NULL,
                            find_cut(listing, base)};
     for (size_t i = 0; i < G_N_ELEMENTS(links); i++) {
-        if (!links[i] || !start_entry(search, links[i], entry))
+        if (!links[i] || !start_entry(job, search, links[i], entry))
             continue;
         entry->view = view;
-        if (entry_has_view(entry, view) && answers_to(search, entry, stem, loosely))
+        if (entry_has_view(entry, view) && answers_to(job, search, entry, stem, loosely))
             return true;
         entry_clear(entry);
     }
     entry->view = view;
     return entry_has_view(entry, view) && strcmp(base, own_stem(view)) == 0 &&
-           answers_to(search, entry, stem, loosely);
+           answers_to(job, search, entry, stem, loosely);
 }
 
-static bool match_stem(Search *search, const char *stem, ViewKind view, bool loosely,
+static bool match_stem(Job *job, Search *search, const char *stem, ViewKind view, bool loosely,
                        Entry *entry) {
     g_autofree char *base = without_mark(stem);
-    return match_base(search, stem, stem, view, loosely, entry) ||
-           (base && match_base(search, base, stem, view, loosely, entry));
+    return match_base(job, search, stem, stem, view, loosely, entry) ||
+           (base && match_base(job, search, base, stem, view, loosely, entry));
 }
 
 /* The longest real name wins, as one may itself hold an `@`. */
-static bool match_selection(Search *search, const char *stem, ViewKind view, Entry *entry) {
+static bool match_selection(Job *job, Search *search, const char *stem, ViewKind view,
+                            Entry *entry) {
     for (size_t at = strlen(stem); at-- > 1;) {
         g_autofree char *start = stem[at] == '@' ? g_strndup(stem, at) : NULL;
-        if (start && match_stem(search, start, view, true, entry)) {
+        if (start && match_stem(job, search, start, view, true, entry)) {
             entry->steps = g_strdup(stem + at + 1);
             return true;
         }
@@ -217,16 +218,17 @@ static bool match_selection(Search *search, const char *stem, ViewKind view, Ent
     return false;
 }
 
-bool entry_of_name(const Listing *listing, const char *name, Entry *entry, Error *error) {
+bool entry_of_name(Job *job, const Listing *listing, const char *name, Entry *entry, Error *error) {
     enum { EXACTLY, LOOSELY, AS_SELECTION };
     Search search = {listing, error, false};
     *entry = (Entry){0};
     for (int way = EXACTLY; way <= AS_SELECTION; way++)
         for (ViewKind view = 0; view < VIEW_COUNT; view++) {
             g_autofree char *stem = stem_of(name, view);
-            bool found = stem && (way == AS_SELECTION
-                                      ? match_selection(&search, stem, view, entry)
-                                      : match_stem(&search, stem, view, way == LOOSELY, entry));
+            bool found =
+                stem &&
+                (way == AS_SELECTION ? match_selection(job, &search, stem, view, entry)
+                                     : match_stem(job, &search, stem, view, way == LOOSELY, entry));
             if (found || search.failed)
                 return !search.failed;
         }

@@ -20,11 +20,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Entry, entry_clear)
 
 /* Starts an entry, with no view chosen. If the link dangles, `error` says why. False only for a
  * transient failure. */
-bool entry_of_link(const Listing *listing, const Link *link, Entry *entry, Error *error);
+bool entry_of_link(Job *job, const Listing *listing, const Link *link, Entry *entry, Error *error);
 bool entry_is_dataset(const Entry *entry);
 /* Whether a name is kept for that view. It may yet be absent for the type. */
 bool entry_has_view(const Entry *entry, ViewKind view);
 
-char *entry_name(const Listing *listing, const Entry *entry, Error *error);
+char *entry_name(Job *job, const Listing *listing, const Entry *entry, Error *error);
 /* ENOENT if the name is no entry's, nor a selection of one. */
-bool entry_of_name(const Listing *listing, const char *name, Entry *entry, Error *error);
+bool entry_of_name(Job *job, const Listing *listing, const char *name, Entry *entry, Error *error);

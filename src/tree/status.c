@@ -61,13 +61,13 @@ void node_fill_status(Node *node, NodeStatus *out) {
                                                   : 0;
 }
 
-bool node_status(Node *node, const Asker *asker, NodeStatus *status, Error *error) {
-    if (node->kind == NODE_FILE && !file_settle_size(node, asker, error))
+bool node_status(Job *job, Node *node, const Asker *asker, NodeStatus *status, Error *error) {
+    if (node->kind == NODE_FILE && !file_settle_size(job, node, asker, error))
         return false;
     /* One whose source is gone keeps its last status, so that the mount point stays usable. */
     g_auto(Place) place = {0};
     if (node->kind == NODE_GROUP || node->kind == NODE_HOST_DIRECTORY)
-        directory_place(node, &place, error);
+        directory_place(job, node, &place, error);
     node_fill_status(node, status);
     return true;
 }

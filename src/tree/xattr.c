@@ -13,8 +13,8 @@ static bool shows_object(const Node *node) {
     return node->kind == NODE_GROUP || (node->kind == NODE_FILE && !node->is_plain);
 }
 
-static Object *object_for(Node *node, const Asker *asker, Error *error) {
-    g_autoptr(Object) object = node_object(node, error);
+static Object *object_for(Job *job, Node *node, const Asker *asker, Error *error) {
+    g_autoptr(Object) object = node_object(job, node, error);
     return object && asker_may_read(asker, object->file->path, error) ? g_steal_pointer(&object)
                                                                       : NULL;
 }
@@ -33,12 +33,12 @@ static void put_stats(Buffer *out) {
                       counters[i].value);
 }
 
-static bool put_measure(Node *node, const char *name, Buffer *out) {
+static bool put_measure(Job *job, Node *node, const char *name, Buffer *out) {
     Error ignored;
     bool is_progress = strcmp(name, "progress") == 0;
     if (node->kind != NODE_FILE || (!is_progress && strcmp(name, "size_exact") != 0))
         return false;
-    g_autoptr(Content) content = node_content(node, &ignored);
+    g_autoptr(Content) content = node_content(job, node, &ignored);
     unsigned percent = !content || content->fault ? 0
                        : node->is_exact           ? 100
                                                   : content_progress(content);
@@ -49,40 +49,42 @@ static bool put_measure(Node *node, const char *name, Buffer *out) {
     return true;
 }
 
-static bool put_own(Node *node, const Object *object, const char *name, Buffer *out) {
+static bool put_own(Job *job, Node *node, const Object *object, const char *name, Buffer *out) {
     if (strcmp(name, "error") != 0)
-        return put_measure(node, name, out) || dataset_put_fact(object, node->text, name, out);
-    g_autofree char *cause = node_failure(node);
+        return put_measure(job, node, name, out) ||
+               dataset_put_fact(job, object, node->text, name, out);
+    g_autofree char *cause = node_failure(job, node);
     if (cause)
         buffer_put_text(out, cause);
     return cause;
 }
 
-static bool put_attribute(Node *node, const Object *object, const char *name, Buffer *out,
+static bool put_attribute(Job *job, Node *node, const Object *object, const char *name, Buffer *out,
                           Error *error) {
-    g_autoptr(Attribute) attribute = attribute_get(object, name, error);
+    g_autoptr(Attribute) attribute = attribute_get(job, object, name, error);
     if (attribute && text_put_attribute(&attribute->values, MAX_XATTR_BYTES, out, error))
         return out->length <= MAX_XATTR_BYTES || fail(error, E2BIG, "the value is too long");
     error_prefix(error, "attribute %s", name);
-    node_note_lesser_failure(node, error);
+    node_note_lesser_failure(job, node, error);
     return false;
 }
 
-bool node_get_xattr(Node *node, const char *name, const Asker *asker, Buffer *value, Error *error) {
+bool node_get_xattr(Job *job, Node *node, const char *name, const Asker *asker, Buffer *value,
+                    Error *error) {
     if (!node->parent && strcmp(name, OWN_PREFIX "stats") == 0) {
         put_stats(value);
         return true;
     }
     if (!shows_object(node))
         return fail(error, ENODATA, "no such attribute");
-    g_autoptr(Object) object = object_for(node, asker, error);
+    g_autoptr(Object) object = object_for(job, node, asker, error);
     if (!object)
         return false;
     if (g_str_has_prefix(name, ESCAPE_PREFIX OWN_PREFIX))
-        return put_attribute(node, object, name + strlen(ESCAPE_PREFIX), value, error);
+        return put_attribute(job, node, object, name + strlen(ESCAPE_PREFIX), value, error);
     if (!g_str_has_prefix(name, OWN_PREFIX))
-        return put_attribute(node, object, name, value, error);
-    return put_own(node, object, name + strlen(OWN_PREFIX), value) ||
+        return put_attribute(job, node, object, name, value, error);
+    return put_own(job, node, object, name + strlen(OWN_PREFIX), value) ||
            fail(error, ENODATA, "no such attribute");
 }
 
@@ -95,20 +97,20 @@ static void list_name(const char *prefix, const char *name, Buffer *list) {
 }
 
 /* The counters and the state of measuring are not listed: a copy of a file should not keep them. */
-bool node_list_xattrs(Node *node, const Asker *asker, Buffer *list, Error *error) {
+bool node_list_xattrs(Job *job, Node *node, const Asker *asker, Buffer *list, Error *error) {
     if (!shows_object(node))
         return true;
-    g_autoptr(Object) object = object_for(node, asker, error);
-    g_autoptr(AttributeNames) names = object ? attribute_names_get(object, error) : NULL;
+    g_autoptr(Object) object = object_for(job, node, asker, error);
+    g_autoptr(AttributeNames) names = object ? attribute_names_get(job, object, error) : NULL;
     if (!names && (!object || error->cause == CAUSE_TRANSIENT))
         return false;
     if (!names)
-        node_note_lesser_failure(node, error);
+        node_note_lesser_failure(job, node, error);
     g_auto(Buffer) unused = {0};
-    if (put_own(node, object, "error", &unused))
+    if (put_own(job, node, object, "error", &unused))
         list_name(OWN_PREFIX, "error", list);
     for (const char *const *fact = dataset_facts; *fact; fact++)
-        if (dataset_put_fact(object, NULL, *fact, &unused))
+        if (dataset_put_fact(job, object, NULL, *fact, &unused))
             list_name(OWN_PREFIX, *fact, list);
     for (size_t i = 0; names && i < names->count; i++)
         list_name(g_str_has_prefix(names->names[i], OWN_PREFIX) ? ESCAPE_PREFIX : "",

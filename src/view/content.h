@@ -15,11 +15,11 @@ typedef struct Hand Hand;
 
 struct ContentOps {
     /* For a content of known size. With `out` NULL it only brings the data into the cache. */
-    bool (*copy)(const Content *content, uint64_t offset, size_t length, uint8_t *out, Hand *hand,
-                 Error *error);
-    bool (*render)(const Content *content, uint64_t piece, Buffer *out, Error *error);
+    bool (*copy)(Job *job, const Content *content, uint64_t offset, size_t length, uint8_t *out,
+                 Hand *hand, Error *error);
+    bool (*render)(Job *job, const Content *content, uint64_t piece, Buffer *out, Error *error);
     /* Adds to the lengths of the pieces that a unit has a part in. NULL: a unit renders a piece. */
-    bool (*measure)(const Content *content, uint64_t unit, Length *lengths, Error *error);
+    bool (*measure)(Job *job, const Content *content, uint64_t unit, Length *lengths, Error *error);
 };
 
 /* `size` is that of a struct which starts with a Content; `clear` must call content_clear(). */
@@ -32,7 +32,8 @@ void content_set_whole(Content *content, uint64_t bound, uint64_t bytes_per_file
 typedef Content *Opener(const Array *array, Error *error);
 Opener csv_open, tsv_open, raw_open, npy_open;
 /* `selection` is NULL for the object itself. */
-Content *meta_open(const Object *object, const Array *selection, SourceSet *sources, Error *error);
+Content *meta_open(Job *job, const Object *object, const Array *selection, SourceSet *sources,
+                   Error *error);
 /* The prefix, which it takes over, and then the elements. */
 Content *packed_new(const Array *array, Buffer *prefix);
 
@@ -43,7 +44,7 @@ typedef struct {
 DEFINE_SHARED(Piece)
 
 /* Renders through a small cache. */
-Piece *piece_get(const Content *content, uint64_t number, Error *error);
+Piece *piece_get(Job *job, const Content *content, uint64_t number, Error *error);
 /* The piece that an open file used last. One larger than the cache would otherwise be made anew
  * for every read, as soon as two files were read in turn. */
 struct Hand {
@@ -52,10 +53,10 @@ struct Hand {
     Piece *piece;
 };
 
-Piece *piece_take(const Content *content, uint64_t number, Hand *hand, Error *error);
+Piece *piece_take(Job *job, const Content *content, uint64_t number, Hand *hand, Error *error);
 /* piece_get() for a caller that does not need the result, and so need not wait for another thread.
  */
-void piece_prepare(const Content *content, uint64_t number);
+void piece_prepare(Job *job, const Content *content, uint64_t number);
 void piece_drop(const Content *content, uint64_t number);
 
 const char *layout_name(const Description *description);

@@ -43,20 +43,21 @@ static void loaded_clear(Loaded *loaded) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loaded, loaded_clear)
 
-static bool load_piece(const Delimited *text, uint64_t piece, Loaded *loaded, Error *error) {
+static bool load_piece(Job *job, const Delimited *text, uint64_t piece, Loaded *loaded,
+                       Error *error) {
     uint64_t first = piece_start(text, piece);
     uint64_t count = piece_start(text, piece + 1) - first;
     uint8_t *data = buffer_reserve(&loaded->data, count * text->array->type->size);
-    if (!array_read_range(text->array, first, count, data, &loaded->heap, error))
+    if (!array_read_range(job, text->array, first, count, data, &loaded->heap, error))
         return false;
     loaded->elements = (Elements){first, count, data, loaded->heap.data};
     return true;
 }
 
-static bool render(const Content *content, uint64_t piece, Buffer *out, Error *error) {
+static bool render(Job *job, const Content *content, uint64_t piece, Buffer *out, Error *error) {
     const Delimited *text = (const Delimited *)content;
     g_auto(Loaded) loaded = {0};
-    if (!load_piece(text, piece, &loaded, error))
+    if (!load_piece(job, text, piece, &loaded, error))
         return false;
     if (piece == 0)
         buffer_put(out, text->lines.header.data, text->lines.header.length);
@@ -96,7 +97,8 @@ static void measure_slab(const Delimited *text, const Slab *slab, Elements run, 
     } while (slab_next_part(position, counts, slab));
 }
 
-static bool measure_box(const Delimited *text, uint64_t unit, Length *lengths, Error *error) {
+static bool measure_box(Job *job, const Delimited *text, uint64_t unit, Length *lengths,
+                        Error *error) {
     const Array *array = text->array;
     Shape box = text->box;
     uint64_t corner[MAX_RANK];
@@ -107,7 +109,7 @@ static bool measure_box(const Delimited *text, uint64_t unit, Length *lengths, E
         unit /= across;
     }
     Access access;
-    access_whole(&access, array);
+    access_whole(job, &access, array);
     access.by_grain = true;
     g_auto(Loaded) loaded = {0};
     uint8_t *data = buffer_reserve(&loaded.data, text->in_piece * array->type->size);
@@ -124,14 +126,15 @@ static bool measure_box(const Delimited *text, uint64_t unit, Length *lengths, E
     return true;
 }
 
-static bool measure(const Content *content, uint64_t unit, Length *lengths, Error *error) {
+static bool measure(Job *job, const Content *content, uint64_t unit, Length *lengths,
+                    Error *error) {
     const Delimited *text = (const Delimited *)content;
     if (unit == 0)
         lengths[0] += text->lines.header.length;
     if (text->box.rank > 0)
-        return measure_box(text, unit, lengths, error);
+        return measure_box(job, text, unit, lengths, error);
     g_auto(Loaded) loaded = {0};
-    if (!load_piece(text, unit, &loaded, error))
+    if (!load_piece(job, text, unit, &loaded, error))
         return false;
     lengths[unit] += lines_measure(&text->lines, loaded.elements);
     return true;

@@ -31,7 +31,8 @@ static void put_filters(const Description *description, Buffer *out) {
     }
 }
 
-bool dataset_put_fact(const Object *object, const char *steps, const char *name, Buffer *out) {
+bool dataset_put_fact(Job *job, const Object *object, const char *steps, const char *name,
+                      Buffer *out) {
     const Description *description = &object->description;
     int fact = 0;
     while (dataset_facts[fact] && strcmp(name, dataset_facts[fact]) != 0)
@@ -41,10 +42,11 @@ bool dataset_put_fact(const Object *object, const char *steps, const char *name,
         return false;
     Error ignored;
     g_auto(SourceSet) sources = {0};
+    g_autoptr(Subject) subject = subject_of_object(object);
     g_autoptr(Array) selection =
-        steps && fact <= FACT_TYPE ? array_of_dataset(object, steps, &sources, &ignored) : NULL;
+        steps && fact <= FACT_TYPE ? steps_apply(job, subject, steps, &sources, &ignored) : NULL;
     if (fact == FACT_SHAPE) {
-        Shape shape = selection ? selection->shape : dataset_shape(object, &sources);
+        Shape shape = selection ? selection->shape : dataset_shape(job, object, &sources);
         put_numbers(shape.dims, shape.rank, out);
     }
     if (fact == FACT_TYPE)

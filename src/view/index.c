@@ -1,16 +1,13 @@
 #include "index.h"
 
 #include "h5mount/cache.h"
+#include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
-#include "h5mount/workers.h"
 
 #define MAX_PIECES (128 * MIB)
 #define UNITS_WORTH_SHARING 3
 #define UNITS_OF_COSTLY_INDEX 64
-#define POLL_NANOSECONDS 50000000
 #define POLLS_OF_LONG_WAIT 40
-
-static Workers measurers = WORKERS_INIT;
 
 typedef struct {
     Shared shared;
@@ -21,8 +18,8 @@ DEFINE_SHARED(Measuring)
 
 /* Many indexes that are quickly made must not push out one that took long. */
 static Cache *cache_for(const Content *content) {
-    static Cache cheap = CACHE_INIT(2 * MIB);
-    static Cache costly = CACHE_INIT(16 * MIB);
+    static Cache cheap = CACHE_INIT("cheap");
+    static Cache costly = CACHE_INIT("costly");
     return content->unit_count < UNITS_OF_COSTLY_INDEX ? &cheap : &costly;
 }
 
@@ -37,7 +34,7 @@ static void measuring_clear(void *self) {
     shared_unref(((Measuring *)self)->index);
 }
 
-static void *index_new(void *context, Error *error) {
+static void *index_new(Job *job G_GNUC_UNUSED, void *context, Error *error) {
     const Content *content = context;
     if (content->piece_count > MAX_PIECES)
         return fail_null(error, EIO,
@@ -59,9 +56,9 @@ Index *index_peek(const Content *content) {
     return index && index->is_complete ? g_steal_pointer(&index) : NULL;
 }
 
-void index_publish(const Content *content, const uint64_t *starts) {
+void index_publish(Job *job, const Content *content, const uint64_t *starts) {
     Error ignored;
-    g_autoptr(Index) index = index_new((void *)content, &ignored);
+    g_autoptr(Index) index = index_new(job, (void *)content, &ignored);
     if (!index)
         return;
     for (uint64_t i = 0; i <= content->piece_count; i++)
@@ -78,10 +75,11 @@ unsigned content_progress(const Content *content) {
     return (unsigned)(100 * index->units_done / content->unit_count);
 }
 
-static bool measure_unit(const Content *content, uint64_t unit, Length *lengths, Error *error) {
+static bool measure_unit(Job *job, const Content *content, uint64_t unit, Length *lengths,
+                         Error *error) {
     if (content->ops->measure)
-        return content->ops->measure(content, unit, lengths, error);
-    g_autoptr(Piece) piece = piece_get(content, unit, error);
+        return content->ops->measure(job, content, unit, lengths, error);
+    g_autoptr(Piece) piece = piece_get(job, content, unit, error);
     if (piece)
         lengths[unit] = piece->bytes.length;
     return piece;
@@ -92,11 +90,12 @@ static bool has_work(const Index *index, const Content *content) {
 }
 
 /* Called, and returns, with the lock held. */
-static void do_next_unit(Index *index, const Content *content) {
+static void do_next_unit(Job *job, Index *index, const Content *content) {
     uint64_t unit = index->next_unit++;
     Error error;
     pthread_mutex_unlock(&index->lock);
-    bool done = measure_unit(content, unit, index->starts + 1, &error);
+    bool done =
+        measure_unit(&(Job){.priority = job->priority}, content, unit, index->starts + 1, &error);
     pthread_mutex_lock(&index->lock);
     if (!done && !index->failure)
         index->failure = g_memdup2(&error, sizeof error);
@@ -114,14 +113,14 @@ static uint64_t thread_count(void) {
 }
 
 /* After each unit it goes to the back of the queue, so that long measures take turns. */
-static void work(void *self, uint64_t unused G_GNUC_UNUSED) {
+static void work(Job *job, void *self, uint64_t unused G_GNUC_UNUSED) {
     Measuring *measuring = self;
     Index *index = measuring->index;
     LOCKED(&index->lock);
     if (has_work(index, measuring->content))
-        do_next_unit(index, measuring->content);
+        do_next_unit(job, index, measuring->content);
     if (has_work(index, measuring->content))
-        workers_add(&measurers, thread_count(), work, measuring, 0);
+        scheduler_add(WORK_MEASURE, work, measuring, 0);
     else
         index->jobs--;
 }
@@ -131,31 +130,21 @@ static void start_jobs(Index *index, Content *content) {
     measuring->content = shared_ref(content);
     measuring->index = shared_ref(index);
     for (; index->jobs < thread_count(); index->jobs++)
-        workers_add(&measurers, thread_count(), work, measuring, 0);
+        scheduler_add(WORK_MEASURE, work, measuring, 0);
 }
 
-static void wait_a_moment(Index *index) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += POLL_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
-    pthread_cond_timedwait(&index->changed, &index->lock, &until);
-}
-
-static bool await(Index *index, Content *content, const Waiter *waiter, Error *error) {
+static bool await(Job *job, Index *index, Content *content, Error *error) {
     LOCKED(&index->lock);
     index->waiters++;
     if (content->unit_count >= UNITS_WORTH_SHARING && has_work(index, content))
         start_jobs(index, content);
     while (content->unit_count < UNITS_WORTH_SHARING && has_work(index, content))
-        do_next_unit(index, content);
+        do_next_unit(job, index, content);
     for (unsigned polls = 0; !index->is_complete && !index->failure; polls++) {
-        if (polls > 0 && waiter->has_given_up(waiter))
+        if (polls == POLLS_OF_LONG_WAIT && job->on_long_wait)
+            job->on_long_wait(job);
+        if (!job_wait(job, &index->changed, &index->lock, error))
             break;
-        if (polls == POLLS_OF_LONG_WAIT && waiter->on_long_wait)
-            waiter->on_long_wait(waiter);
-        wait_a_moment(index);
     }
     index->waiters--;
     if (index->failure)
@@ -165,11 +154,12 @@ static bool await(Index *index, Content *content, const Waiter *waiter, Error *e
     return index->is_complete;
 }
 
-Index *index_get(Content *content, const Waiter *waiter, Error *error) {
-    g_autoptr(Index) index = cache_get(cache_for(content), content->id, index_new, content, error);
+Index *index_get(Job *job, Content *content, Error *error) {
+    g_autoptr(Index) index =
+        cache_get(job, cache_for(content), content->id, index_new, content, error);
     if (!index || index->is_complete)
         return g_steal_pointer(&index);
-    bool done = await(index, content, waiter, error);
+    bool done = await(job, index, content, error);
     /* It may have been evicted meanwhile. */
     if (done || error->code == EINTR)
         cache_put(cache_for(content), content->id, index);

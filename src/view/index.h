@@ -21,6 +21,6 @@ DEFINE_SHARED(Index)
 /* NULL unless the text has been measured. */
 Index *index_peek(const Content *content);
 /* Measures it if need be, on all cores. EINTR if the waiter gives up; the progress is kept. */
-Index *index_get(Content *content, const Waiter *waiter, Error *error);
+Index *index_get(Job *job, Content *content, Error *error);
 /* For a stream that has learnt every start by reading to the end. */
-void index_publish(const Content *content, const uint64_t *starts);
+void index_publish(Job *job, const Content *content, const uint64_t *starts);

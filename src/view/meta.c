@@ -102,14 +102,14 @@ static void put_storage(const Description *description, Buffer *out) {
     put_sources(description, out);
 }
 
-static bool put_attributes(const Object *object, Buffer *out, Error *error) {
-    g_autoptr(AttributeNames) names = attribute_names_get(object, error);
+static bool put_attributes(Job *job, const Object *object, Buffer *out, Error *error) {
+    g_autoptr(AttributeNames) names = attribute_names_get(job, object, error);
     if (!names)
         return false;
     begin("attributes", out);
     buffer_put_char(out, '{');
     for (size_t i = 0; i < names->count; i++) {
-        g_autoptr(Attribute) attribute = attribute_get(object, names->names[i], error);
+        g_autoptr(Attribute) attribute = attribute_get(job, object, names->names[i], error);
         if (!attribute && error->cause == CAUSE_TRANSIENT)
             return false;
         buffer_put_text(out, i > 0 ? ",\n    " : "\n    ");
@@ -125,7 +125,7 @@ static bool put_attributes(const Object *object, Buffer *out, Error *error) {
     return true;
 }
 
-static bool render(const Content *content, uint64_t piece G_GNUC_UNUSED, Buffer *out,
+static bool render(Job *job, const Content *content, uint64_t piece G_GNUC_UNUSED, Buffer *out,
                    Error *error) {
     const Meta *meta = (const Meta *)content;
     const Description *description = &meta->object->description;
@@ -143,10 +143,11 @@ static bool render(const Content *content, uint64_t piece G_GNUC_UNUSED, Buffer 
         begin("error", out);
         put_text(description->fault, out);
     }
-    return put_attributes(meta->object, out, error);
+    return put_attributes(job, meta->object, out, error);
 }
 
-Content *meta_open(const Object *object, const Array *selection, SourceSet *sources, Error *error) {
+Content *meta_open(Job *job, const Object *object, const Array *selection, SourceSet *sources,
+                   Error *error) {
     static const ContentOps ops = {.render = render};
     const Description *description = &object->description;
     if (description->kind == OBJECT_UNKNOWN && !object_check(object, error))
@@ -155,7 +156,7 @@ Content *meta_open(const Object *object, const Array *selection, SourceSet *sour
     const Type *type = selection ? selection->type : description->type;
     meta->object = shared_ref(object);
     meta->type = type ? type_ref(type) : NULL;
-    meta->shape = selection ? selection->shape : dataset_shape(object, sources);
+    meta->shape = selection ? selection->shape : dataset_shape(job, object, sources);
     meta->is_selection = selection;
     meta->content.shared.bytes += object->shared.bytes;
     content_set_whole(&meta->content, BASE_BOUND, BOUND_PER_FILE_BYTE);

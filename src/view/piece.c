@@ -1,7 +1,7 @@
 #include "content.h"
 #include "h5mount/cache.h"
 
-static Cache pieces = CACHE_INIT(24 * MIB);
+static Cache pieces = CACHE_INIT("pieces");
 
 typedef struct {
     const Content *content;
@@ -12,17 +12,17 @@ static void piece_clear(void *self) {
     buffer_clear(&((Piece *)self)->bytes);
 }
 
-static void *render(void *context, Error *error) {
+static void *render(Job *job, void *context, Error *error) {
     const Wanted *wanted = context;
     g_autoptr(Piece) piece = shared_new(sizeof *piece, piece_clear);
-    if (!wanted->content->ops->render(wanted->content, wanted->number, &piece->bytes, error))
+    if (!wanted->content->ops->render(job, wanted->content, wanted->number, &piece->bytes, error))
         return NULL;
     piece->shared.bytes += piece->bytes.capacity;
     return g_steal_pointer(&piece);
 }
 
-Piece *piece_get(const Content *content, uint64_t number, Error *error) {
-    return cache_get(&pieces, key_with_number(content->id, number), render,
+Piece *piece_get(Job *job, const Content *content, uint64_t number, Error *error) {
+    return cache_get(job, &pieces, key_with_number(content->id, number), render,
                      &(Wanted){content, number}, error);
 }
 
@@ -31,9 +31,9 @@ static Piece *held(Hand *hand, uint64_t number) {
     return hand->number == number ? shared_ref(hand->piece) : NULL;
 }
 
-Piece *piece_take(const Content *content, uint64_t number, Hand *hand, Error *error) {
+Piece *piece_take(Job *job, const Content *content, uint64_t number, Hand *hand, Error *error) {
     Piece *piece = held(hand, number);
-    if (piece || !(piece = piece_get(content, number, error)))
+    if (piece || !(piece = piece_get(job, content, number, error)))
         return piece;
     LOCKED(&hand->lock);
     shared_unref(hand->piece);
@@ -43,10 +43,10 @@ Piece *piece_take(const Content *content, uint64_t number, Hand *hand, Error *er
     return piece;
 }
 
-void piece_prepare(const Content *content, uint64_t number) {
+void piece_prepare(Job *job, const Content *content, uint64_t number) {
     Error ignored;
     if (!cache_is_loading(&pieces, key_with_number(content->id, number)))
-        shared_unref(piece_get(content, number, &ignored));
+        shared_unref(piece_get(job, content, number, &ignored));
 }
 
 void piece_drop(const Content *content, uint64_t number) {

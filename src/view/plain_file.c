@@ -1,8 +1,8 @@
 /* A file of a directory source that is not HDF5. */
 #include "content.h"
 
-static bool copy(const Content *content, uint64_t offset, size_t length, uint8_t *out,
-                 Hand *hand G_GNUC_UNUSED, Error *error) {
+static bool copy(Job *job G_GNUC_UNUSED, const Content *content, uint64_t offset, size_t length,
+                 uint8_t *out, Hand *hand G_GNUC_UNUSED, Error *error) {
     const SourceFile *file = content->sources.files->pdata[0];
     g_auto(Descriptor) fd = source_open(file, error);
     if (fd < 0)

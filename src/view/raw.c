@@ -19,10 +19,12 @@ static void packed_clear(void *self) {
     buffer_clear(&packed->prefix);
 }
 
-static bool render_element(const Content *content, uint64_t position, Buffer *out, Error *error) {
+static bool render_element(Job *job, const Content *content, uint64_t position, Buffer *out,
+                           Error *error) {
     const Array *array = ((const Packed *)content)->array;
     g_auto(Buffer) heap = {0};
-    if (!array_read_range(array, position, 1, buffer_reserve(out, array->type->size), &heap, error))
+    if (!array_read_range(job, array, position, 1, buffer_reserve(out, array->type->size), &heap,
+                          error))
         return false;
     out->length = array->type->size;
     if (array->type->class == TYPE_VARSTRING) {
@@ -35,9 +37,9 @@ static bool render_element(const Content *content, uint64_t position, Buffer *ou
 }
 
 /* A whole file may be stored as one element, which is then kept between reads. */
-static bool copy_part(const Content *content, uint64_t position, size_t offset, size_t length,
-                      uint8_t *out, Hand *hand, Error *error) {
-    g_autoptr(Piece) element = piece_take(content, position, hand, error);
+static bool copy_part(Job *job, const Content *content, uint64_t position, size_t offset,
+                      size_t length, uint8_t *out, Hand *hand, Error *error) {
+    g_autoptr(Piece) element = piece_take(job, content, position, hand, error);
     if (!element)
         return false;
     memcpy(out, element->bytes.data + offset, length);
@@ -46,8 +48,8 @@ static bool copy_part(const Content *content, uint64_t position, size_t offset, 
     return true;
 }
 
-static bool copy(const Content *content, uint64_t offset, size_t length, uint8_t *out, Hand *hand,
-                 Error *error) {
+static bool copy(Job *job, const Content *content, uint64_t offset, size_t length, uint8_t *out,
+                 Hand *hand, Error *error) {
     const Packed *packed = (const Packed *)content;
     size_t size = packed->array->type->size;
     for (size_t done = 0, step = 0; done < length; done += step) {
@@ -61,11 +63,11 @@ static bool copy(const Content *content, uint64_t offset, size_t length, uint8_t
                 memcpy(to, packed->prefix.data + at, step);
         } else if (within > 0 || length - done < size) {
             step = MIN(length - done, size - within);
-            if (to && !copy_part(content, position, within, step, to, hand, error))
+            if (to && !copy_part(job, content, position, within, step, to, hand, error))
                 return false;
         } else {
             step = (length - done) / size * size;
-            if (!array_read_range(packed->array, position, step / size, to, NULL, error))
+            if (!array_read_range(job, packed->array, position, step / size, to, NULL, error))
                 return false;
         }
     }

@@ -25,27 +25,26 @@ static bool is_worth(const Content *content, Effort effort) {
            (effort == MEASURE_ALLOWED && take_allowance(content->value_bytes));
 }
 
-static bool measure_resident(const Content *content, uint64_t *size, Error *error) {
+static bool measure_resident(Job *job, const Content *content, uint64_t *size, Error *error) {
     g_auto(Buffer) text = {0};
     for (uint64_t piece = 0; piece < content->piece_count; piece++)
-        if (!content->ops->render(content, piece, &text, error))
+        if (!content->ops->render(job, content, piece, &text, error))
             return false;
     *size = text.length;
     return true;
 }
 
-bool content_size(Content *content, Effort effort, const Waiter *waiter, uint64_t *size,
-                  Error *error) {
+bool content_size(Job *job, Content *content, Effort effort, uint64_t *size, Error *error) {
     if (content->piece_count == 0) {
         *size = content->size;
         return true;
     }
     if (content->is_resident)
-        return measure_resident(content, size, error);
+        return measure_resident(job, content, size, error);
     g_autoptr(Index) index = index_peek(content);
     if (!index && !is_worth(content, effort))
         return true;
-    if (!index && !(index = index_get(content, waiter, error)))
+    if (!index && !(index = index_get(job, content, error)))
         return false;
     *size = index->starts[content->piece_count];
     return true;

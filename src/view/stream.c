@@ -1,6 +1,6 @@
 /* An open file: finds the bytes at an offset, and keeps the next ones coming. */
+#include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
-#include "h5mount/workers.h"
 #include "index.h"
 
 #include <string.h>
@@ -28,9 +28,6 @@ struct Stream {
     bool is_closed;
 };
 
-/* No more threads than cores: the piece that is wanted first should be finished first. */
-static Workers readers_ahead = WORKERS_INIT;
-
 static void stream_clear(void *self) {
     Stream *stream = self;
     shared_unref(stream->content);
@@ -40,7 +37,7 @@ static void stream_clear(void *self) {
         g_array_unref(stream->starts);
 }
 
-Stream *stream_open(Content *content, bool measures, const Waiter *waiter, Error *error) {
+Stream *stream_open(Job *job, Content *content, bool measures, Error *error) {
     if (content->fault)
         return fail_null(error, EIO, "%s", content->fault);
     g_autoptr(Stream) stream = shared_new(sizeof *stream, stream_clear);
@@ -50,7 +47,7 @@ Stream *stream_open(Content *content, bool measures, const Waiter *waiter, Error
     pthread_mutex_init(&stream->frontier_lock, NULL);
     if (content->piece_count == 0)
         return g_steal_pointer(&stream);
-    stream->index = measures ? index_get(content, waiter, error) : index_peek(content);
+    stream->index = measures ? index_get(job, content, error) : index_peek(content);
     if (!stream->index && measures)
         return NULL;
     if (!stream->index)
@@ -77,16 +74,16 @@ static bool still_wants(Stream *stream, uint64_t piece) {
 }
 
 /* A failure is left for the read that comes to it. */
-static void prepare(void *self, uint64_t piece) {
+static void prepare(Job *job, void *self, uint64_t piece) {
     Stream *stream = self;
     const Content *content = stream->content;
     Error ignored;
     if (!still_wants(stream, piece))
         return;
     if (content->piece_count > 0)
-        piece_prepare(content, piece);
+        piece_prepare(job, content, piece);
     else
-        content->ops->copy(content, piece * PIECE_BYTES,
+        content->ops->copy(job, content, piece * PIECE_BYTES,
                            MIN(PIECE_BYTES, content->size - piece * PIECE_BYTES), NULL, NULL,
                            &ignored);
 }
@@ -129,7 +126,7 @@ static void move_to(Stream *stream, uint64_t piece) {
         content->piece_count ? content->piece_count : divide_up(content->size, PIECE_BYTES);
     uint64_t last = MIN(piece + MIN(2 * stream->run, MAX(most, 1)), end - 1);
     while (stream->queued_to < last)
-        workers_add(&readers_ahead, settings.cores, prepare, stream, ++stream->queued_to);
+        scheduler_add(WORK_READ_AHEAD, prepare, stream, ++stream->queued_to);
 }
 
 void slices_clear(Slices *slices) {
@@ -177,13 +174,13 @@ static uint64_t find_piece(const Stream *stream, uint64_t offset) {
     return low;
 }
 
-static bool read_pieces(Stream *stream, uint64_t offset, uint64_t end, Slices *slices,
+static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end, Slices *slices,
                         Error *error) {
     const Content *content = stream->content;
     for (uint64_t number = find_piece(stream, offset);
          number < content->piece_count && offset < end; number++) {
         move_to(stream, number);
-        g_autoptr(Piece) piece = piece_take(content, number, &stream->hand, error);
+        g_autoptr(Piece) piece = piece_take(job, content, number, &stream->hand, error);
         if (!piece)
             return false;
         uint64_t start = start_of(stream, number);
@@ -191,7 +188,7 @@ static bool read_pieces(Stream *stream, uint64_t offset, uint64_t end, Slices *s
         if (!stream->index && number + 1 == stream->starts->len) {
             g_array_append_val(stream->starts, stop);
             if (number + 1 == content->piece_count)
-                index_publish(content, &g_array_index(stream->starts, uint64_t, 0));
+                index_publish(job, content, &g_array_index(stream->starts, uint64_t, 0));
         }
         if (stop != start_of(stream, number + 1))
             return fail_as(error, CAUSE_TRANSIENT, ESTALE,
@@ -203,18 +200,19 @@ static bool read_pieces(Stream *stream, uint64_t offset, uint64_t end, Slices *s
     return true;
 }
 
-bool stream_read(Stream *stream, uint64_t offset, size_t length, Slices *slices, Error *error) {
+bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slices *slices,
+                 Error *error) {
     const Content *content = stream->content;
     if (stream->index)
-        return read_pieces(stream, offset, offset + length, slices, error);
+        return read_pieces(job, stream, offset, offset + length, slices, error);
     if (stream->starts) {
         LOCKED(&stream->frontier_lock);
-        return read_pieces(stream, offset, offset + length, slices, error);
+        return read_pieces(job, stream, offset, offset + length, slices, error);
     }
     if (offset >= content->size)
         return true;
     length = MIN(length, content->size - offset);
     move_to(stream, offset / PIECE_BYTES);
-    return content->ops->copy(content, offset, length, slices_start_own(slices, length),
+    return content->ops->copy(job, content, offset, length, slices_start_own(slices, length),
                               &stream->hand, error);
 }

@@ -49,21 +49,21 @@ void content_set_whole(Content *content, uint64_t bound, uint64_t bytes_per_file
 }
 
 /* `shape` gets that of the array, which under a SWMR writer the files' versions do not settle. */
-static Content *open_view(const Object *object, ViewKind view, const char *steps,
+static Content *open_view(Job *job, const Subject *subject, ViewKind view, const char *steps,
                           SourceSet *sources, Key *shape, Error *error) {
+    const Object *object = subject->object;
     bool is_group = object->description.kind == OBJECT_GROUP;
     if (view == VIEW_META && !steps)
-        return meta_open(object, NULL, sources, error);
+        return meta_open(job, object, NULL, sources, error);
     if (!view_suits(view, object->description.kind) || (view == VIEW_META && is_group))
         return fail_null(error, ENOENT, "it has no %s view", views[view].name);
-    g_autoptr(Array) array =
-        (is_group ? array_of_table : array_of_dataset)(object, steps, sources, error);
+    g_autoptr(Array) array = steps_apply(job, subject, steps, sources, error);
     if (!array)
         return NULL;
     if (array->is_text_only && !views[view].is_text)
         return fail_null(error, ENOENT, "@index and @decoded are for the csv and tsv views");
     *shape = key_with_bytes(*shape, array->shape.dims, array->shape.rank * sizeof(uint64_t));
-    Content *content = view == VIEW_META ? meta_open(object, array, sources, error)
+    Content *content = view == VIEW_META ? meta_open(job, object, array, sources, error)
                                          : views[view].open(array, error);
     if (content) {
         content->shared.bytes += array->shared.bytes;
@@ -73,11 +73,13 @@ static Content *open_view(const Object *object, ViewKind view, const char *steps
     return content;
 }
 
-Content *content_of_object(const Object *object, ViewKind view, const char *steps, Error *error) {
+Content *content_open(Job *job, const Subject *subject, ViewKind view, const char *steps,
+                      Error *error) {
+    const Object *object = subject->object;
     g_auto(SourceSet) sources = {0};
     Key details = key_with_number(key_with_text((Key){0}, steps ? steps : ""), view);
     source_set_add(&sources, object->file);
-    Content *content = open_view(object, view, steps, &sources, &details, error);
+    Content *content = open_view(job, subject, view, steps, &sources, &details, error);
     if (!content && (error->code == ENOENT || error->cause == CAUSE_TRANSIENT))
         return NULL;
     if (!content) {
@@ -86,8 +88,7 @@ Content *content_of_object(const Object *object, ViewKind view, const char *step
         content->size = FAULTY_SIZE;
         details = key_with_text(details, content->fault);
     }
-    content->subject = key_with_key(object_key(object->file, object->description.address),
-                                    source_set_finish(&sources));
+    content->subject = key_with_key(subject->key, source_set_finish(&sources));
     content->id = key_with_key(content->subject, details);
     uint64_t from_files =
         saturating_multiply(content->bytes_per_file_byte, source_set_bytes(&sources));

@@ -1,8 +1,8 @@
 /* What users type: file names with their steps, and mount options. */
-#include "array/steps.h"
 #include "cli/cli.h"
 #include "fuzz.h"
 #include "h5mount/settings.h"
+#include "step/steps.h"
 #include "tree/names.h"
 
 #include <string.h>
@@ -31,11 +31,11 @@ static void try_name(const char *text) {
     Error error;
     g_auto(Entry) found = {0};
     g_autofree char *name =
-        entry_name(&listing, &(Entry){.link = &link, .view = VIEW_BARE}, &error);
+        entry_name(&(Job){0}, &listing, &(Entry){.link = &link, .view = VIEW_BARE}, &error);
     g_assert_true(strlen(name) <= NAME_MAX && strcmp(name, ".") != 0 && strcmp(name, "..") != 0);
-    g_assert_true(entry_of_name(&listing, name, &found, &error) && found.link == &link);
+    g_assert_true(entry_of_name(&(Job){0}, &listing, name, &found, &error) && found.link == &link);
     entry_clear(&found);
-    entry_of_name(&listing, text, &found, &error);
+    entry_of_name(&(Job){0}, &listing, text, &found, &error);
 }
 
 static void try_options(const char *text) {

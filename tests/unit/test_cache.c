@@ -18,7 +18,7 @@ static void value_clear(void *self G_GNUC_UNUSED) {
     alive--;
 }
 
-static void *load(void *number, Error *error G_GNUC_UNUSED) {
+static void *load(Job *job G_GNUC_UNUSED, void *number, Error *error G_GNUC_UNUSED) {
     Value *value = shared_new(sizeof *value, value_clear);
     value->shared.bytes = VALUE_BYTES;
     value->number = *(uint64_t *)number;
@@ -30,7 +30,7 @@ static void *load(void *number, Error *error G_GNUC_UNUSED) {
 
 static void get(Cache *cache, uint64_t number) {
     Error error;
-    g_autoptr(Value) value = cache_get(cache, (Key){number, 0}, load, &number, &error);
+    g_autoptr(Value) value = cache_get(&(Job){0}, cache, (Key){number, 0}, load, &number, &error);
     g_assert_cmpuint(value->number, ==, number);
 }
 
@@ -51,39 +51,43 @@ static void run_threads(Cache *cache) {
 }
 
 static void test_loads_once(void) {
-    static Cache cache = CACHE_INIT(2 * KEYS * VALUE_BYTES);
+    static Cache cache = CACHE_INIT("test");
+    cache.budget = 2 * KEYS * VALUE_BYTES;
     run_threads(&cache);
     g_assert_cmpint(loads, ==, KEYS);
 }
 
 static void test_keeps_to_budget(void) {
-    static Cache cache = CACHE_INIT(10 * VALUE_BYTES);
+    static Cache cache = CACHE_INIT("test");
+    cache.budget = 10 * VALUE_BYTES;
     run_threads(&cache);
     g_assert_cmpint(loads, >, KEYS);
     g_assert_cmpint(alive, <=, 10);
 }
 
 static void test_evicts_least_recent(void) {
-    static Cache cache = CACHE_INIT(3 * VALUE_BYTES);
+    static Cache cache = CACHE_INIT("test");
+    cache.budget = 3 * VALUE_BYTES;
     loads = 0;
     for (const char *number = "121312"; *number; number++)
         get(&cache, (uint64_t)*number);
     g_assert_cmpint(loads, ==, 4);
 }
 
-static void *fail_to_load(void *cause, Error *error) {
+static void *fail_to_load(Job *job G_GNUC_UNUSED, void *cause, Error *error) {
     loads++;
     error_set(error, *(ErrorCause *)cause, EIO, "line\nbreak");
     return NULL;
 }
 
 static void test_remembers_lasting_failures(void) {
-    static Cache cache = CACHE_INIT(10 * VALUE_BYTES);
+    static Cache cache = CACHE_INIT("test");
+    cache.budget = 10 * VALUE_BYTES;
     ErrorCause causes[] = {CAUSE_TRANSIENT, CAUSE_TRANSIENT, CAUSE_OTHER, CAUSE_OTHER};
     loads = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         Error error;
-        g_assert_null(cache_get(&cache, (Key){0}, fail_to_load, &causes[i], &error));
+        g_assert_null(cache_get(&(Job){0}, &cache, (Key){0}, fail_to_load, &causes[i], &error));
         g_assert_cmpstr(error.text, ==, "line?break");
     }
     g_assert_cmpint(loads, ==, 3);

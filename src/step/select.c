@@ -1,5 +1,6 @@
 /* Applies the steps of a selection, each of which yields another array. */
-#include "internal.h"
+#include "../array/internal.h"
+#include "h5mount/step.h"
 #include "steps.h"
 
 static bool read_same(const Array *array, const Access *access, Error *error) {
@@ -15,7 +16,8 @@ static Array *for_text(const Array *inner, bool is_labelled) {
     return array;
 }
 
-static Array *apply(const Array *array, const Step *step, const Object *dataset, Error *error) {
+static Array *apply(Job *job, const Array *array, const Step *step, const Object *dataset,
+                    Error *error) {
     Slab slab;
     bool keep[MAX_RANK];
     g_autoptr(Array) decoded = NULL;
@@ -30,16 +32,17 @@ static Array *apply(const Array *array, const Step *step, const Object *dataset,
     case STEP_INDEX:
         return for_text(array, true);
     default:
-        decoded = array_decode(array, dataset, error);
+        decoded = array_decode(job, array, dataset, error);
         return decoded ? for_text(decoded, false) : NULL;
     }
 }
 
 /* Takes over `array`. */
-static Array *apply_all(Array *array, const GArray *steps, const Object *object, Error *error) {
+static Array *apply_all(Job *job, Array *array, const GArray *steps, const Object *object,
+                        Error *error) {
     for (unsigned i = 0; array && steps && i < steps->len; i++) {
         g_autoptr(Array) before = array;
-        array = apply(before, &g_array_index(steps, Step, i), object, error);
+        array = apply(job, before, &g_array_index(steps, Step, i), object, error);
     }
     return array;
 }
@@ -51,21 +54,15 @@ static const Step *first_of_kind(const GArray *steps, StepKind kind) {
     return NULL;
 }
 
-Array *array_of_dataset(const Object *dataset, const char *text, SourceSet *sources, Error *error) {
-    g_autoptr(GArray) steps = text ? steps_parse(text, error) : NULL;
-    if (text && !steps)
-        return NULL;
-    return apply_all(dataset_open(dataset, sources, error), steps, dataset, error);
-}
-
 /* Two steps are for the table to take first: which columns it has decides its length, and each is
  * decoded by its own attributes. Taken again in their turn, they change nothing. */
-Array *array_of_table(const Object *group, const char *text, SourceSet *sources, Error *error) {
+Array *steps_apply(Job *job, const Subject *subject, const char *text, SourceSet *sources,
+                   Error *error) {
     g_autoptr(GArray) steps = text ? steps_parse(text, error) : NULL;
     if (text && !steps)
         return NULL;
     const Step *fields = first_of_kind(steps, STEP_FIELDS);
-    Array *table = table_new(group, fields ? fields->items : NULL,
-                             first_of_kind(steps, STEP_DECODED), sources, error);
-    return apply_all(table, steps, group, error);
+    ColumnChoice choice = {fields ? fields->items : NULL, first_of_kind(steps, STEP_DECODED)};
+    return apply_all(job, subject_open_array(job, subject, &choice, sources, error), steps,
+                     subject->object, error);
 }

@@ -1,0 +1,29 @@
+/* A job is the reason for which some work is done: a caller's request, or a task in the background.
+ * Every function that can wait takes one, so that all waits end in the same way. */
+#pragma once
+
+#include "h5mount/error.h"
+#include "h5mount/lock.h"
+
+/* Work for a caller who is waiting goes before work that only may be needed. */
+typedef enum { PRIORITY_CALLER, PRIORITY_BACKGROUND } Priority;
+
+/* Whoever starts the work owns the job, usually on its stack, and nothing keeps it after the call
+ * returns. A zeroed job has a caller's priority and is never cancelled. */
+typedef struct Job Job;
+struct Job {
+    Priority priority;
+    /* Whether nobody wants the result any more. It must be quick, and may be NULL. */
+    bool (*is_cancelled)(const Job *job);
+    void *context; /* for is_cancelled */
+    /* Called once if measuring takes long. It may be NULL. */
+    void (*on_long_wait)(const Job *job);
+    const void *about; /* for on_long_wait */
+};
+
+/* Fails with a transient EINTR if the job has been cancelled. Long loops call it now and then. */
+bool job_check(const Job *job, Error *error);
+
+/* Waits on a condition for a moment, as pthread_cond_wait() would, and then checks the job. Call it
+ * in a loop that tests what is waited for. */
+bool job_wait(const Job *job, pthread_cond_t *condition, pthread_mutex_t *mutex, Error *error);

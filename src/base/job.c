@@ -1,0 +1,21 @@
+#include "h5mount/job.h"
+
+#include <errno.h>
+
+#define MOMENT_NANOSECONDS 50000000
+#define NANOSECONDS_IN_SECOND 1000000000
+
+bool job_check(const Job *job, Error *error) {
+    return !job->is_cancelled || !job->is_cancelled(job) ||
+           fail_as(error, CAUSE_TRANSIENT, EINTR, "interrupted");
+}
+
+bool job_wait(const Job *job, pthread_cond_t *condition, pthread_mutex_t *mutex, Error *error) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += MOMENT_NANOSECONDS;
+    until.tv_sec += until.tv_nsec / NANOSECONDS_IN_SECOND;
+    until.tv_nsec %= NANOSECONDS_IN_SECOND;
+    pthread_cond_timedwait(condition, mutex, &until);
+    return job_check(job, error);
+}
