@@ -56,12 +56,34 @@ typedef enum {
     TYPE_VARSTRING,
     TYPE_REFERENCE, /* the heap holds the target's text */
     TYPE_SEQUENCE,
-    TYPE_OPTIONAL, /* the base, then a byte that is 0 if the value is missing. Never on the wire */
+    /* The rest are never on the wire, and their values can be missing: see logical.h. */
+    TYPE_OPTIONAL,
+    TYPE_INSTANT,
+    TYPE_DURATION,
+    TYPE_CATEGORY,
 } TypeClass;
 
 typedef enum { PAD_NULL_TERMINATED, PAD_NULLS, PAD_SPACES } StringPad;
 
+typedef enum {
+    CALENDAR_GREGORIAN, /* also before it was introduced, as in ISO 8601 and NumPy */
+    CALENDAR_STANDARD,  /* Julian until October 1582, and Gregorian from then on */
+    CALENDAR_JULIAN,
+    CALENDAR_NO_LEAP,
+    CALENDAR_ALL_LEAP,
+    CALENDAR_360_DAY,
+} Calendar;
+
+/* What the ticks of an instant or a duration count. */
+typedef struct {
+    unsigned decimals; /* A tick is 10^-decimals seconds. */
+    int64_t epoch;     /* the seconds from the calendar's 1970-01-01T00:00:00 to tick 0 */
+    Calendar calendar;
+    bool is_utc; /* A time zone was stored, so the text ends in Z. */
+} TimeScale;
+
 typedef struct Type Type;
+typedef struct Categories Categories;
 
 typedef struct {
     char *name;
@@ -81,7 +103,9 @@ struct Type {
     unsigned rank;  /* array */
     uint64_t *dims; /* array */
     size_t member_count;
-    Member *members; /* an enum's get sorted by value */
+    Member *members;        /* an enum's get sorted by value */
+    TimeScale time;         /* instant, duration */
+    Categories *categories; /* category */
 
     /* Set by type_finish(). */
     bool variable; /* some part of it lives in a heap */
@@ -107,6 +131,10 @@ static inline bool type_is_number(const Type *type) {
 
 static inline bool type_is_slot(const Type *type) {
     return type->class >= TYPE_VARSTRING && type->class <= TYPE_SEQUENCE;
+}
+
+static inline bool type_has_ticks(const Type *type) {
+    return type->class == TYPE_INSTANT || type->class == TYPE_DURATION;
 }
 
 /* The type under any array types. Their axes are appended to `shape`; NULL if they do not fit. */

@@ -1,6 +1,6 @@
 #include "h5mount/type.h"
 
-#include "h5mount/values.h"
+#include "h5mount/logical.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -104,6 +104,9 @@ static bool is_consistent(Type *type) {
     switch (type->class) {
     case TYPE_STRING:
     case TYPE_OPAQUE:
+    case TYPE_INSTANT:
+    case TYPE_DURATION:
+    case TYPE_CATEGORY:
         return true;
     case TYPE_ENUM:
         if (size != type->size || !type->base || !type_is_number(type->base))
@@ -137,6 +140,22 @@ static void absorb_child(Type *type, const Type *child) {
     type->footprint += child->footprint;
 }
 
+/* The labels have a heap of their own, so they do not make the type variable. */
+static void absorb_categories(Type *type, const Categories *categories) {
+    const Values *labels = &categories->labels;
+    type->depth = labels->type->depth + 1;
+    type->footprint += labels->type->footprint + labels->data.capacity + labels->heap.capacity +
+                       (categories->printed ? categories->count * SHORT_LABEL_BYTES : 0);
+}
+
+static void categories_free(Categories *categories) {
+    type_unref(categories->labels.type);
+    buffer_clear(&categories->labels.data);
+    buffer_clear(&categories->labels.heap);
+    g_free(categories->printed);
+    g_free(categories);
+}
+
 bool type_finish(Type *type, Error *error) {
     if (type->size > MAX_ELEMENT_BYTES)
         return fail(error, EIO, "an element of %zu bytes is past the limit of %d MiB", type->size,
@@ -147,6 +166,8 @@ bool type_finish(Type *type, Error *error) {
     type->depth = 1;
     type->footprint = sizeof *type;
     absorb_child(type, type->base);
+    if (type->categories)
+        absorb_categories(type, type->categories);
     for (size_t i = 0; i < type->member_count; i++) {
         absorb_child(type, type->members[i].type);
         type->footprint += 2 * sizeof(Member) + strlen(type->members[i].name);
@@ -196,6 +217,7 @@ void type_unref(Type *type) {
         type_unref(type->members[i].type);
     }
     type_unref(type->base);
+    g_clear_pointer(&type->categories, categories_free);
     g_free(type->members);
     g_free(type->dims);
     g_free(type);

@@ -1,9 +1,10 @@
-#include "h5mount/type.h"
+#include "h5mount/logical.h"
 
 #include <string.h>
 
 static bool has_base(TypeClass class) {
-    return class == TYPE_ENUM || class == TYPE_ARRAY || class == TYPE_SEQUENCE;
+    return class == TYPE_ENUM || class == TYPE_ARRAY || class == TYPE_SEQUENCE ||
+           class == TYPE_OPTIONAL;
 }
 
 static void number_encode(const NumberFormat *format, bool is_float, Buffer *out) {
@@ -43,6 +44,18 @@ static void number_decode(Cursor *cursor, bool is_float, NumberFormat *format) {
     format->exponent_bias = wire_number(cursor);
 }
 
+/* Logical types are never sent, and so never decoded. They are encoded only to be compared. */
+static void logical_encode(const Type *type, Buffer *out) {
+    if (type->class == TYPE_CATEGORY)
+        values_encode(&type->categories->labels, out);
+    if (!type_has_ticks(type))
+        return;
+    wire_put_number(out, type->time.decimals);
+    wire_put_number(out, (uint64_t)type->time.epoch);
+    wire_put_number(out, type->time.calendar);
+    wire_put_number(out, type->time.is_utc);
+}
+
 void type_encode(const Type *type, Buffer *out) {
     wire_put_number(out, type->class);
     wire_put_number(out, type->size);
@@ -50,6 +63,7 @@ void type_encode(const Type *type, Buffer *out) {
         number_encode(&type->number, type->class == TYPE_FLOAT, out);
     if (type->class == TYPE_STRING || type->class == TYPE_VARSTRING)
         wire_put_number(out, type->pad);
+    logical_encode(type, out);
     if (has_base(type->class))
         type_encode(type->base, out);
     if (type->class == TYPE_ARRAY) {

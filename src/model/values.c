@@ -59,6 +59,8 @@ static bool check_elements(const Type *type, const uint8_t *data, uint64_t count
     for (uint64_t i = 0; i < count; i++, data += type->size) {
         if (type_is_slot(type) && !check_slot(type, data, heap, used))
             return false;
+        if (type->class == TYPE_OPTIONAL && !check_elements(type->base, data, 1, heap, used))
+            return false;
         for (size_t m = 0; m < type->member_count; m++)
             if (!check_elements(type->members[m].type, data + type->members[m].offset, 1, heap,
                                 used))
@@ -92,6 +94,8 @@ void values_rehome(const Type *type, uint8_t *element, const uint8_t *from, Buff
         return;
     if (type_is_slot(type))
         rehome_slot(type, element, from, to);
+    else if (type->class == TYPE_OPTIONAL)
+        values_rehome(type->base, element, from, to);
     else if (type->class == TYPE_ARRAY)
         for (size_t at = 0; at < type->size; at += type->base->size)
             values_rehome(type->base, element + at, from, to);

@@ -114,6 +114,16 @@ void cell_put(Dialect dialect, const Type *type, const uint8_t *value, const uin
               bool is_alone, Buffer *out) {
     size_t length = 0;
     const char *label = NULL;
+    if (type_can_be_missing(type)) {
+        Datum datum = datum_resolve(type, value, heap);
+        if (!datum.type) {
+            cell_put_text(dialect, value, 0, is_alone, out);
+            return;
+        }
+        type = datum.type;
+        value = datum.data;
+        heap = datum.heap;
+    }
     switch (type->class) {
     case TYPE_STRING:
     case TYPE_VARSTRING:
@@ -133,11 +143,9 @@ void cell_put(Dialect dialect, const Type *type, const uint8_t *value, const uin
     case TYPE_SEQUENCE:
         put_sequence(dialect, type, value, heap, out);
         break;
-    case TYPE_OPTIONAL:
-        if (value[type->size - 1])
-            cell_put(dialect, type->base, value, heap, is_alone, out);
-        else
-            cell_put_text(dialect, value, 0, is_alone, out);
+    case TYPE_INSTANT:
+    case TYPE_DURATION:
+        put_ticks(type, value, out);
         break;
     default:
         put_number(&type->number, value, out);
@@ -156,12 +164,18 @@ uint64_t cell_width(const Type *type) {
         return number_max_length(&type->number);
     if (type->class == TYPE_OPTIONAL)
         return MAX(cell_width(type->base), QUOTING_WIDTH);
+    if (type->class == TYPE_CATEGORY)
+        return MAX(type->categories->width, QUOTING_WIDTH);
+    if (type_has_ticks(type))
+        return ticks_width(type);
     if (type->class == TYPE_REFERENCE)
         return REFERENCE_WIDTH;
     return 2 * (type->class == TYPE_ENUM ? longest_label(type) : type->size) + QUOTING_WIDTH;
 }
 
 uint64_t cell_heap_width(const Type *type) {
+    if (type->class == TYPE_OPTIONAL)
+        return cell_heap_width(type->base);
     if (type->class != TYPE_SEQUENCE)
         return type->class == TYPE_VARSTRING ? 2 : 0;
     return saturating_multiply(2, json_width(type));

@@ -1,10 +1,27 @@
 /* What the parts of src/text share: cells of CSV or TSV, and what lines are made of. */
 #pragma once
 
+#include "h5mount/logical.h"
 #include "h5mount/text.h"
+
+#include <assert.h>
+#include <string.h>
 
 static inline char separator_of(Dialect dialect) {
     return dialect.is_tsv ? '\t' : ',';
+}
+
+static inline bool has_printed_labels(const Type *type) {
+    return type->categories && type->categories->printed;
+}
+
+/* The SHORT_LABEL_BYTES of such a category's value, which are zeros if it is missing. */
+static inline const uint8_t *printed_label(const Type *type, const uint8_t *value) {
+    static const uint8_t missing[SHORT_LABEL_BYTES];
+    int32_t code = 0;
+    memcpy(&code, value, sizeof code);
+    assert(code < (int64_t)type->categories->count);
+    return code < 0 ? missing : type->categories->printed + (size_t)code * SHORT_LABEL_BYTES;
 }
 
 /* `is_alone`: nothing else is on its line. Neither adds a separator. */
@@ -18,6 +35,9 @@ uint64_t cell_heap_width(const Type *type);
 uint64_t json_width(const Type *type);
 
 void put_number(const NumberFormat *format, const uint8_t *value, Buffer *out);
+/* An instant or a duration that is not missing, and the longest text of any. */
+void put_ticks(const Type *type, const uint8_t *value, Buffer *out);
+uint64_t ticks_width(const Type *type);
 void put_hex(const uint8_t *bytes, size_t length, Buffer *out);
 size_t longest_label(const Type *enumeration);
 

@@ -86,7 +86,18 @@ void json_put_element(const Type *type, const uint8_t *value, const uint8_t *hea
     uint64_t count = 0;
     size_t length = 0;
     const char *label = NULL;
+    Datum datum = datum_resolve(type, value, heap);
+    if (!datum.type) {
+        buffer_put_text(out, "null");
+        return;
+    }
+    type = datum.type;
+    value = datum.data;
+    heap = datum.heap;
     switch (type->class) {
+    case TYPE_DURATION:
+        put_ticks(type, value, out);
+        break;
     case TYPE_STRING:
     case TYPE_VARSTRING:
     case TYPE_REFERENCE:
@@ -138,6 +149,8 @@ uint64_t json_width(const Type *type) {
         return width + ESCAPE_WIDTH * longest_label(type);
     if (type->class == TYPE_REFERENCE)
         return cell_width(type);
+    if (type->class == TYPE_CATEGORY)
+        return width + ESCAPE_WIDTH * type->categories->width;
     if (type->base)
         return json_width(type->base) + 2 * (uint64_t)MAX(type->rank, 1);
     for (size_t i = 0; i < type->member_count; i++)

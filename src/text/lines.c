@@ -104,6 +104,12 @@ static uint64_t measure_column(const Lines *lines, Column column, Elements eleme
         return number_measure(&column.type->number, packed, elements.count);
     }
     uint64_t length = elements.count;
+    if (has_printed_labels(column.type) && !is_alone(lines)) {
+        for (uint64_t i = 0; i < elements.count; i++)
+            length +=
+                printed_label(column.type, data + i * lines->type->size)[SHORT_LABEL_BYTES - 1];
+        return length;
+    }
     for (uint64_t i = 0; i < elements.count; i++, length += scratch->length) {
         scratch->length = 0;
         cell_put(lines->dialect, column.type, data + i * lines->type->size, elements.heap,

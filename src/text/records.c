@@ -13,8 +13,10 @@
 #define LEAST_ROWS_IN_BATCH 8
 #define CELL_ROOM 32 /* more than any standard number and its newline */
 
-static bool is_batched(const Type *type) {
-    return type_is_number(type) && type->number.kind != NUMBER_OTHER;
+/* The type of the column's numbers, if the batch printer takes them. */
+static const Type *batched_type(const Type *type) {
+    type = type->class == TYPE_OPTIONAL ? type->base : type;
+    return type_is_number(type) && type->number.kind != NUMBER_OTHER ? type : NULL;
 }
 
 uint64_t records_in_batch(const Lines *lines) {
@@ -22,6 +24,8 @@ uint64_t records_in_batch(const Lines *lines) {
         CELLS_IN_BATCH / lines->column_count / LEAST_ROWS_IN_BATCH * LEAST_ROWS_IN_BATCH;
     return lines->column_count > 1 ? rows : 0;
 }
+
+G_STATIC_ASSERT(SHORT_LABEL_BYTES <= CELL_ROOM);
 
 static inline size_t line_length(const char *text) {
 #ifdef __SSE2__
@@ -39,8 +43,8 @@ static inline size_t line_length(const char *text) {
 static void print_columns(const Lines *lines, Elements rows, const char **texts, char *out) {
     uint64_t packed[CELLS_IN_BATCH / 2];
     for (size_t c = 0; c < lines->column_count; c++) {
-        const Type *type = lines->columns[c].type;
-        texts[c] = is_batched(type) ? out : NULL;
+        const Type *type = batched_type(lines->columns[c].type);
+        texts[c] = type ? out : NULL;
         if (!texts[c])
             continue;
         strided_copy((uint8_t *)packed, &type->size, rows.data + lines->columns[c].offset,
@@ -61,15 +65,20 @@ void records_put(const Lines *lines, Elements rows, Buffer *scratch, Buffer *out
             put_labels(lines, rows.first + i, out);
         uint8_t *at = buffer_reserve(out, column_count * CELL_ROOM);
         for (size_t c = 0; c < column_count; c++) {
+            const Type *type = lines->columns[c].type;
+            const uint8_t *value = rows.data + lines->columns[c].offset;
             if (texts[c]) {
                 size_t length = line_length(texts[c]);
                 memcpy(at, texts[c], CELL_ROOM);
                 texts[c] += length + 1;
-                at += length;
+                at += type->class != TYPE_OPTIONAL || value[type->size - 1] ? length : 0;
+            } else if (has_printed_labels(type)) {
+                const uint8_t *label = printed_label(type, value);
+                memcpy(at, label, SHORT_LABEL_BYTES);
+                at += label[SHORT_LABEL_BYTES - 1];
             } else {
                 out->length = (size_t)(at - out->data);
-                cell_put(lines->dialect, lines->columns[c].type,
-                         rows.data + lines->columns[c].offset, rows.heap, false, out);
+                cell_put(lines->dialect, type, value, rows.heap, false, out);
                 at = buffer_reserve(out, column_count * CELL_ROOM);
             }
             *at++ = c + 1 < column_count ? separator : '\n';

@@ -1,3 +1,4 @@
+#include "h5mount/logical.h"
 #include "h5mount/text.h"
 
 static void put_number_type(const Type *type, Buffer *out) {
@@ -61,6 +62,15 @@ void text_put_type(const Type *type, Buffer *out) {
         break;
     case TYPE_OPTIONAL:
         text_put_type(type->base, out);
+        break;
+    case TYPE_INSTANT:
+    case TYPE_DURATION:
+        buffer_put_text(out, type->class == TYPE_INSTANT ? "instant" : "duration");
+        break;
+    case TYPE_CATEGORY:
+        buffer_put_text(out, "category(");
+        text_put_type(type->categories->labels.type, out);
+        buffer_put_char(out, ')');
         break;
     default:
         put_number_type(type, out);

@@ -1,5 +1,6 @@
 /* The npy view: NumPy's own file format, with each type as h5py would present it. */
 #include "content.h"
+#include "h5mount/logical.h"
 #include "h5mount/number.h"
 #include "h5mount/text.h"
 
@@ -19,12 +20,6 @@ static bool is_long_double(const NumberFormat *format) {
 
 static bool numpy_has(const NumberFormat *format) {
     return (format->kind != NUMBER_OTHER && format->kind != NUMBER_BF16) || is_long_double(format);
-}
-
-static bool is_bool(const Type *type) {
-    return type->class == TYPE_ENUM && type->size == 1 && type->member_count == 2 &&
-           g_strcmp0(type_enum_label(type, (const uint8_t *)"\0"), "FALSE") == 0 &&
-           g_strcmp0(type_enum_label(type, (const uint8_t *)"\1"), "TRUE") == 0;
 }
 
 static bool is_complex(const Type *type) {
@@ -62,7 +57,7 @@ static Type *numpy_type(const Type *type) {
         return NULL;
     if (type->class == TYPE_COMPOUND || type->class == TYPE_ARRAY)
         return numpy_container(type);
-    if (type->class == TYPE_ENUM && !is_bool(type))
+    if (type->class == TYPE_ENUM && !type_is_boolean(type))
         return numpy_type(type->base);
     if (type->class == TYPE_STRING) {
         Type *padded = type_new(TYPE_STRING, type->size);

@@ -1,0 +1,96 @@
+/* Instants and durations as text. */
+#include "cell.h"
+#include "h5mount/calendar.h"
+
+#include <string.h>
+
+#define NEAR_EPOCH_DAYS (2500 * 360) /* An epoch this close to 1970 adds no digit to any year. */
+
+static uint64_t ticks_in_second(unsigned decimals) {
+    uint64_t ticks = 1;
+    while (decimals-- > 0)
+        ticks *= 10;
+    return ticks;
+}
+
+static uint8_t *write_digits(uint64_t number, unsigned least_digits, uint8_t *at) {
+    unsigned count = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        count++;
+    count = MAX(count, least_digits);
+    for (unsigned i = count; i-- > 0; number /= 10)
+        at[i] = '0' + number % 10;
+    return at + count;
+}
+
+static uint8_t *write_field(char before, unsigned number, uint8_t *at) {
+    at[0] = before;
+    at[1] = '0' + number / 10;
+    at[2] = '0' + number % 10;
+    return at + 3;
+}
+
+static uint8_t *write_fraction(uint64_t ticks, unsigned decimals, uint8_t *at) {
+    if (ticks == 0)
+        return at;
+    *at++ = '.';
+    at = write_digits(ticks, decimals, at);
+    while (at[-1] == '0')
+        at--;
+    return at;
+}
+
+static uint8_t *write_duration(int64_t ticks, unsigned decimals, uint8_t *at) {
+    uint64_t size = ticks < 0 ? -(uint64_t)ticks : (uint64_t)ticks;
+    uint64_t in_second = ticks_in_second(decimals);
+    if (ticks < 0)
+        *at++ = '-';
+    return write_fraction(size % in_second, decimals, write_digits(size / in_second, 1, at));
+}
+
+/* Divides towards the past, and leaves the remainder in `value`. */
+static int64_t take_whole(int64_t *value, int64_t unit) {
+    int64_t whole = *value / unit - (*value % unit < 0);
+    *value = *value % unit + (*value % unit < 0 ? unit : 0);
+    return whole;
+}
+
+static uint8_t *write_instant(int64_t ticks, TimeScale scale, uint8_t *at) {
+    /* The days are taken out before the epoch is added, so that no sum can overflow. */
+    int64_t second = take_whole(&ticks, (int64_t)ticks_in_second(scale.decimals));
+    int64_t day = take_whole(&second, SECONDS_IN_DAY) + take_whole(&scale.epoch, SECONDS_IN_DAY);
+    second += scale.epoch;
+    day += take_whole(&second, SECONDS_IN_DAY);
+    Date date = calendar_date(scale.calendar, day);
+    if (date.year < 0)
+        *at++ = '-';
+    at = write_digits((uint64_t)ABS(date.year), 4, at);
+    at = write_field('-', date.month, at);
+    at = write_field('-', date.day, at);
+    at = write_field('T', (unsigned)second / 3600, at);
+    at = write_field(':', (unsigned)second / 60 % 60, at);
+    at = write_field(':', (unsigned)second % 60, at);
+    at = write_fraction((uint64_t)ticks, scale.decimals, at);
+    if (scale.is_utc)
+        *at++ = 'Z';
+    return at;
+}
+
+uint64_t ticks_width(const Type *type) {
+    unsigned decimals = type->time.decimals;
+    if (type->class == TYPE_DURATION)
+        return sizeof "-9223372036854775807.";
+    /* 64 bits of seconds reach years of 12 digits, and each decimal takes one of those away. */
+    unsigned year_digits =
+        ABS(type->time.epoch / SECONDS_IN_DAY) > NEAR_EPOCH_DAYS ? 12 : MAX(12 - (int)decimals, 4);
+    return strlen("--01-01T00:00:00") + year_digits + (decimals > 0) + decimals + type->time.is_utc;
+}
+
+void put_ticks(const Type *type, const uint8_t *value, Buffer *out) {
+    int64_t ticks = 0;
+    memcpy(&ticks, value, sizeof ticks);
+    uint8_t *start = buffer_reserve(out, 64);
+    uint8_t *end = type->class == TYPE_DURATION ? write_duration(ticks, type->time.decimals, start)
+                                                : write_instant(ticks, type->time, start);
+    out->length += (size_t)(end - start);
+}
