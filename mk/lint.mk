@@ -1,7 +1,7 @@
 # `make lint` installs the linters and runs them all; `make tidy/src/x/y.c` checks one file.
 LINTED = $(wildcard $(shell git ls-files --cached --others --exclude-standard))
 with_shebang = $(shell awk 'FNR == 1 && /^.!.*$(1)/ { print FILENAME } { nextfile }' $(LINTED))
-LINTERS := lint-format lint-tidy lint-shell lint-python lint-man
+LINTERS := lint-format lint-tidy lint-shell lint-python lint-man lint-layers
 
 .PHONY: lint $(LINTERS) format
 lint: deps-lint
@@ -30,3 +30,7 @@ lint-python:
 # groff exits with 0 whatever it warns of.
 lint-man:
 	@! for page in $(filter man/%,$(LINTED)); do groff -t -man -Tutf8 -ww -z $$page 2>&1; done | grep .
+
+# The order of the folders is read from the document, which therefore has to be true.
+lint-layers: $(CORE_OBJECTS) $(READER_OBJECTS) $(FRONT_OBJECTS)
+	@$(PYTHON) tests/lint/layers.py docs/architecture.md $^
