@@ -51,6 +51,9 @@ Array *table_new(Job *job, const Object *group, char *const *names, bool decoded
 
 /* A dataset's present shape, which for a virtual one depends on its sources. */
 Shape dataset_shape(Job *job, const Object *dataset, SourceSet *sources);
+/* It fails only if the error is transient. Faulty sources leave the stored shape. */
+bool dataset_find_shape(Job *job, const Object *dataset, SourceSet *sources, Shape *shape,
+                        Error *error);
 
 /* Prepares to go through the whole array in C order. */
 void access_whole(Job *job, Access *access, const Array *array);

@@ -45,13 +45,17 @@ bool path_stat(const char *path, struct stat *status, Error *error);
 bool path_is_within(const char *path, const char *directory);
 bool path_is_allowed(const char *path);
 
+/* Who is asking. Whoever serves the request owns it, and nothing keeps it afterwards. */
 typedef struct {
     uid_t uid;
     gid_t gid;
     size_t group_count;
     gid_t *groups;
+    bool is_streamer; /* a program that is known to ignore sizes */
 } Caller;
 
+/* Whether they may read whatever we can, so that no path needs checking. */
+bool caller_is_trusted(const Caller *caller);
 /* Whether the caller could open the path for reading by themselves. */
 bool path_permits(const char *path, const Caller *caller);
 

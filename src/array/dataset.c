@@ -66,17 +66,24 @@ Array *dataset_open(Job *job, const Object *dataset, SourceSet *sources, Error *
     return array;
 }
 
-Shape dataset_shape(Job *job, const Object *dataset, SourceSet *sources) {
+bool dataset_find_shape(Job *job, const Object *dataset, SourceSet *sources, Shape *shape,
+                        Error *error) {
     const Description *description = &dataset->description;
-    Shape shape = description->shape;
+    *shape = description->shape;
     bool can_grow = false;
-    for (unsigned axis = 0; axis < shape.rank; axis++)
+    for (unsigned axis = 0; axis < shape->rank; axis++)
         can_grow |= description->max_dims[axis] == UNLIMITED;
     if (!can_grow || description->fault || !is_virtual(description))
-        return shape;
-    Error ignored;
-    g_autoptr(Array) array = cached_virtual(job, dataset, true, sources, &ignored);
+        return true;
+    g_autoptr(Array) array = cached_virtual(job, dataset, true, sources, error);
     if (array)
-        memcpy(shape.dims, array->shape.dims, shape.rank * sizeof *shape.dims);
+        memcpy(shape->dims, array->shape.dims, shape->rank * sizeof *shape->dims);
+    return array || error->cause != CAUSE_TRANSIENT;
+}
+
+Shape dataset_shape(Job *job, const Object *dataset, SourceSet *sources) {
+    Shape shape;
+    Error ignored;
+    dataset_find_shape(job, dataset, sources, &shape, &ignored);
     return shape;
 }

@@ -48,8 +48,12 @@ static bool mode_permits(const char *path, const Caller *caller, mode_t wanted) 
            lgetxattr(path, "system.posix_acl_access", NULL, 0) < 0;
 }
 
+bool caller_is_trusted(const Caller *caller) {
+    return caller->uid == 0 || caller->uid == geteuid();
+}
+
 bool path_permits(const char *path, const Caller *caller) {
-    if (caller->uid == 0 || caller->uid == geteuid())
+    if (caller_is_trusted(caller))
         return true;
     if (geteuid() == 0)
         return opens_as(path, caller);
