@@ -21,7 +21,9 @@ typedef struct {
 typedef struct Array Array;
 struct Array {
     Shared shared;
+    /* Only array_read() and array_cost() call these. Without `cost`, it follows from the grain. */
     bool (*read)(const Array *array, const Access *access, Error *error);
+    uint64_t (*cost)(const Array *array, const Slab *box);
     Type *type; /* never an array type, whose axes are among those of the shape */
     Shape shape;
     uint64_t grain[MAX_RANK]; /* the box that is stored as one piece */
@@ -54,6 +56,23 @@ Shape dataset_shape(Job *job, const Object *dataset, SourceSet *sources);
 /* It fails only if the error is transient. Faulty sources leave the stored shape. */
 bool dataset_find_shape(Job *job, const Object *dataset, SourceSet *sources, Shape *shape,
                         Error *error);
+
+/* One member of the records that array_zip() makes. */
+typedef struct {
+    const char *name;
+    const Array *array;
+    const Type *type; /* NULL, or an array type that unfolds to the axes past those of the table */
+} ZipColumn;
+
+/* One or more columns as records. Each column starts with the axes of `shape` (EIO if it is
+ * shorter; the rest of a longer one is left out), and its further axes make an array member. */
+Array *array_zip(const ZipColumn *columns, size_t count, const Shape *shape, Error *error);
+
+/* Reads `access->want`, which must lie within the scope and the shape. It may be empty. */
+bool array_read(const Array *array, const Access *access, Error *error);
+/* About how many bytes must be decoded to read a box when nothing is cached: all of every grain
+ * that it touches, in the datasets underneath. It reads nothing. */
+uint64_t array_cost(const Array *array, const Slab *box);
 
 /* Prepares to go through the whole array in C order. */
 void access_whole(Job *job, Access *access, const Array *array);

@@ -1,6 +1,8 @@
 #include "h5mount/settings.h"
 #include "internal.h"
 
+#include <assert.h>
+
 void *array_new(size_t size, void (*clear)(void *self), const Type *type, const Shape *shape) {
     Array *array = shared_new(size, clear);
     array->shape = *shape;
@@ -17,11 +19,16 @@ void array_clear(void *self) {
     type_unref(((Array *)self)->type);
 }
 
+static uint64_t cost_of_inner(const Array *array, const Slab *box) {
+    return array_cost_of_rows(((const Wrapper *)array)->inner, box);
+}
+
 void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, const Type *type) {
     Wrapper *wrapper = shared_new(size, clear);
     memcpy((Shared *)wrapper + 1, (const Shared *)inner + 1, sizeof(Array) - sizeof(Shared));
     wrapper->array.shared.bytes += inner->shared.bytes;
     wrapper->array.type = type_ref(type);
+    wrapper->array.cost = cost_of_inner;
     wrapper->inner = shared_ref(inner);
     return wrapper;
 }
@@ -29,6 +36,44 @@ void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, co
 void wrapper_clear(void *self) {
     array_clear(self);
     shared_unref(((Wrapper *)self)->inner);
+}
+
+bool array_read(const Array *array, const Access *access, Error *error) {
+    assert(access->want.rank == array->shape.rank && access->scope.rank == array->shape.rank);
+    if (slab_elements(&access->want) == 0)
+        return true;
+    for (unsigned axis = 0; axis < array->shape.rank; axis++) {
+        const Span *want = &access->want.axes[axis];
+        assert(want->step > 0 && span_last(*want) < array->shape.dims[axis]);
+        assert(want->start >= access->scope.axes[axis].start &&
+               span_last(*want) <= span_last(access->scope.axes[axis]));
+        assert(access->order[axis] < array->shape.rank);
+    }
+    assert(!access->out || !array->type->variable || access->heap);
+    return array->read(array, access, error);
+}
+
+uint64_t array_cost(const Array *array, const Slab *box) {
+    assert(box->rank == array->shape.rank);
+    if (slab_elements(box) == 0)
+        return 0;
+    if (array->cost)
+        return array->cost(array, box);
+    uint64_t bytes = array->type->size + array->heap_guess;
+    for (unsigned axis = 0; axis < box->rank; axis++) {
+        Span span = box->axes[axis];
+        uint64_t grain = array->is_cached ? MIN(array->grain[axis], array->shape.dims[axis]) : 1;
+        uint64_t touched = MIN(span.count, span_last(span) / grain - span.start / grain + 1);
+        bytes = saturating_multiply(bytes, touched * grain);
+    }
+    return bytes;
+}
+
+uint64_t array_cost_of_rows(const Array *array, const Slab *rows) {
+    Slab box;
+    slab_whole(&box, &array->shape);
+    memcpy(box.axes, rows->axes, rows->rank * sizeof *rows->axes);
+    return array_cost(array, &box);
 }
 
 void access_whole(Job *job, Access *access, const Array *array) {
@@ -53,7 +98,7 @@ bool array_read_packed(const Array *array, Access *access, uint8_t *out, Buffer 
     access->out = out;
     access->heap = heap;
     slab_strides(&access->want, array->type->size, access->strides);
-    return array->read(array, access, error);
+    return array_read(array, access, error);
 }
 
 bool array_read_range(Job *job, const Array *array, uint64_t first, uint64_t count, uint8_t *out,

@@ -202,7 +202,7 @@ static bool read_joined(const Array *array, const Access *access, Error *error) 
     const Array *characters = ((const Wrapper *)array)->inner;
     Access inner = *access;
     access_append_axis(&inner, array->type->size, 1);
-    return characters->read(characters, &inner, error);
+    return array_read(characters, &inner, error);
 }
 
 /* The last axis of an array of characters becomes the length of a string. */

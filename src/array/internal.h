@@ -21,6 +21,9 @@ typedef struct {
 void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, const Type *type);
 void wrapper_clear(void *self);
 
+/* As array_cost(), for a box that leaves out the last axes, which are taken whole. */
+uint64_t array_cost_of_rows(const Array *array, const Slab *rows);
+
 /* Adds an axis that is read whole and fastest. */
 void access_append_axis(Access *access, uint64_t length, size_t stride);
 /* Copies `part` of what is wanted out of `data`, which holds the slab `held` in C order. With

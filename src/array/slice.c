@@ -26,13 +26,23 @@ static bool read_slice(const Array *array, const Access *access, Error *error) {
     }
     for (unsigned i = 0; i < array->shape.rank; i++)
         inner.order[place++] = inner_axes[access->order[i]];
-    return slice->wrapper.inner->read(slice->wrapper.inner, &inner, error);
+    return array_read(slice->wrapper.inner, &inner, error);
+}
+
+static uint64_t slice_cost(const Array *array, const Slab *box) {
+    const Slice *slice = (const Slice *)array;
+    Slab inner = slice->slab;
+    for (unsigned axis = 0; axis < inner.rank; axis++)
+        if (slice->own_axes[axis] >= 0)
+            inner.axes[axis] = span_compose(inner.axes[axis], box->axes[slice->own_axes[axis]]);
+    return array_cost(slice->wrapper.inner, &inner);
 }
 
 static Array *slice_new(const Array *inner, const Slab *slab, const int *own_axes) {
     Slice *slice = wrapper_new(sizeof *slice, wrapper_clear, inner, inner->type);
     Array *array = &slice->wrapper.array;
     array->read = read_slice;
+    array->cost = slice_cost;
     array->shape.rank = 0;
     slice->slab = *slab;
     for (unsigned axis = 0; axis < slab->rank; axis++) {

@@ -5,7 +5,7 @@
 
 static bool read_same(const Array *array, const Access *access, Error *error) {
     const Array *inner = ((const Wrapper *)array)->inner;
-    return inner->read(inner, access, error);
+    return array_read(inner, access, error);
 }
 
 static Array *for_text(const Array *inner, bool is_labelled) {
