@@ -13,7 +13,7 @@ typedef struct {
     char *mount_point; /* but this may be /dev/fd/N */
     GPtrArray *allowed_paths;
     char *link_directory; /* that of SOURCE as it was named, if that is a symlink to a file */
-    bool foreground, allow_other;
+    bool foreground, allow_other, debug;
     uint64_t uid, gid, umask;
     uint64_t cores, readers, cache_size, reader_timeout, idle_timeout;
     unsigned listed_views; /* a bit for each ViewKind */

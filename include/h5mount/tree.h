@@ -5,12 +5,6 @@
 
 typedef struct Node Node;
 
-/* Who is asking. */
-typedef struct {
-    const Caller *caller; /* NULL if they may read whatever we can */
-    bool is_streamer;     /* a program that is known to ignore sizes */
-} Asker;
-
 /* Checks the source, and opens it if it is a file. The errors tell the exit codes apart. */
 bool tree_start(Job *job, Error *error);
 Node *tree_root(void);
@@ -21,16 +15,16 @@ typedef struct {
 } NodeStatus;
 
 /* The node lives until as many lookups are forgotten as were made. Never measures a text. */
-Node *tree_lookup(Job *job, Node *directory, const char *name, const Asker *asker,
+Node *tree_lookup(Job *job, Node *directory, const char *name, const Caller *caller,
                   NodeStatus *status, Error *error);
 void node_forget(Node *node, uint64_t lookups);
 /* For how long a failed lookup in it may be remembered. */
 double node_absence_seconds(Node *directory);
 
-bool node_status(Job *job, Node *node, const Asker *asker, NodeStatus *status, Error *error);
-const char *node_link_target(const Node *node, const Asker *asker, Error *error);
+bool node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status, Error *error);
+const char *node_link_target(const Node *node, const Caller *caller, Error *error);
 
-Stream *node_open(Job *job, Node *node, const Asker *asker, Error *error);
+Stream *node_open(Job *job, Node *node, const Caller *caller, Error *error);
 /* True once: when the size is known, and the kernel may still hold or be sent a bound. */
 bool node_retract_bound(Node *node);
 /* Keeps the cause for user.h5.error, and logs it once. */
@@ -48,13 +42,13 @@ typedef struct {
     void *context;
 } EntrySink;
 
-Directory *directory_open(Job *job, Node *node, const Asker *asker, Error *error);
+Directory *directory_open(Job *job, Node *node, const Caller *caller, Error *error);
 bool directory_read(Job *job, const Directory *directory, uint64_t offset, const EntrySink *sink,
                     Error *error);
 
 #define MAX_XATTR_BYTES 65536
 
 /* Names have no "user." here. The list has it, and a NUL after each. */
-bool node_get_xattr(Job *job, Node *node, const char *name, const Asker *asker, Buffer *value,
+bool node_get_xattr(Job *job, Node *node, const char *name, const Caller *caller, Buffer *value,
                     Error *error);
-bool node_list_xattrs(Job *job, Node *node, const Asker *asker, Buffer *list, Error *error);
+bool node_list_xattrs(Job *job, Node *node, const Caller *caller, Buffer *list, Error *error);

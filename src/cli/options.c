@@ -98,6 +98,7 @@ static const Option options[] = {
      &settings.reader_timeout, 1, INT32_MAX},
     {"idle_timeout", "SECONDS", "unmount when unused for so long (default 0: never)", set_number,
      &settings.idle_timeout, 0, INT32_MAX},
+    {"debug", NULL, "log each request, with its result and time", set_flag, &settings.debug, 0, 0},
 };
 
 /* From mount(8) and fstab. A name that ends in = or - stands for all that start so. */

@@ -1,11 +1,13 @@
-/* One handler for each request of the kernel. Each replies exactly once. Writing needs none: the
+/* One handler for each request of the kernel. call.h tells who answers. Writing needs none: the
  * mount is read-only, so the kernel gives EROFS by itself. */
 #include "operations.h"
 
 #include "activity.h"
-#include "asker.h"
+#include "call.h"
 #include "h5mount/lock.h"
 #include "h5mount/settings.h"
+#include "h5mount/tree.h"
+#include "program.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,34 +16,19 @@
 #define XATTR_PREFIX "user."
 #define MOST_BACKGROUND_REQUESTS 64
 
+struct fuse_session *session;
+
 static Node *node_of(fuse_ino_t id) {
-    activity_note();
     return id == FUSE_ROOT_ID ? tree_root() : (Node *)(uintptr_t)id;
-}
-
-/* The one place where an error becomes an errno. */
-static void reply_error(fuse_req_t request, const Error *error) {
-    static const int passed[] = {ENOENT, EACCES, ESTALE, EINTR, ENODATA, E2BIG, ENOMEM};
-    int code = EIO;
-    for (size_t i = 0; i < G_N_ELEMENTS(passed); i++)
-        code = error->code == passed[i] ? passed[i] : code;
-    fuse_reply_err(request, code);
-}
-
-/* Replies by itself if it returns false. */
-static bool identify(fuse_req_t request, Identity *identity) {
-    identity_init(identity, request);
-    if (!request_is_our_own(request))
-        return true;
-    fuse_reply_err(request, EACCES);
-    return false;
 }
 
 static void on_init(void *unused G_GNUC_UNUSED, struct fuse_conn_info *connection) {
     /* Listing has to describe every entry anyway, to name it. */
     connection->want &= ~(unsigned)FUSE_CAP_READDIRPLUS_AUTO;
+    connection->want |= connection->capable & FUSE_CAP_PARALLEL_DIROPS;
     connection->max_background = MOST_BACKGROUND_REQUESTS;
     activity_note();
+    calls_start();
 }
 
 static struct fuse_entry_param entry_for(Node *node, const NodeStatus *status) {
@@ -52,54 +39,53 @@ static struct fuse_entry_param entry_for(Node *node, const NodeStatus *status) {
 }
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name) {
-    g_auto(Identity) identity;
+    g_auto(Call) call;
     NodeStatus status = {0};
     Error error;
-    if (!identify(request, &identity))
+    if (!call_begin(&call, request, "lookup", parent, name))
         return;
-    Node *node =
-        tree_lookup(&identity.job, node_of(parent), name, &identity.asker, &status, &error);
-    if (!node && error.code != ENOENT) {
-        reply_error(request, &error);
-        return;
-    }
-    if (!node)
+    Node *node = tree_lookup(&call.job, node_of(parent), name, &call.caller, &status, &error);
+    /* An entry without a node lets the kernel remember that the name is absent. */
+    bool is_absent = !node && error.code == ENOENT;
+    if (is_absent)
         status.name_seconds = node_absence_seconds(node_of(parent));
     struct fuse_entry_param entry = entry_for(node, &status);
-    if (fuse_reply_entry(request, &entry) != 0 && node)
-        node_forget(node, 1);
+    g_autofree char *found =
+        settings.debug ? g_strdup_printf("%s -> %" G_GINT64_MODIFIER "x", name, (uint64_t)entry.ino)
+                       : NULL;
+    call.detail = found;
+    bool is_delivered =
+        call_finish(&call, node || is_absent, &error) && fuse_reply_entry(request, &entry) == 0;
+    if (node && !is_delivered)
+        calls_forget(entry.ino, 1);
 }
 
 static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t lookups) {
-    if (id != FUSE_ROOT_ID)
-        node_forget((Node *)(uintptr_t)id, lookups);
+    calls_forget(id, lookups);
     fuse_reply_none(request);
 }
 
 static void on_getattr(fuse_req_t request, fuse_ino_t id,
                        struct fuse_file_info *file G_GNUC_UNUSED) {
-    g_auto(Identity) identity;
+    g_auto(Call) call;
     NodeStatus status;
     Error error;
-    if (!identify(request, &identity))
+    if (!call_begin(&call, request, "getattr", id, NULL))
         return;
-    identity.asker.is_streamer = id != FUSE_ROOT_ID && request_is_from_streamer(request);
-    if (node_status(&identity.job, node_of(id), &identity.asker, &status, &error))
+    call.caller.is_streamer = id != FUSE_ROOT_ID && program_is_streamer(call.thread);
+    bool done = node_status(&call.job, node_of(id), &call.caller, &status, &error);
+    if (call_finish(&call, done, &error))
         fuse_reply_attr(request, &status.status, status.status_seconds);
-    else
-        reply_error(request, &error);
 }
 
 static void on_readlink(fuse_req_t request, fuse_ino_t id) {
-    g_auto(Identity) identity;
+    g_auto(Call) call;
     Error error;
-    if (!identify(request, &identity))
+    if (!call_begin(&call, request, "readlink", id, NULL))
         return;
-    const char *target = node_link_target(node_of(id), &identity.asker, &error);
-    if (target)
+    const char *target = node_link_target(node_of(id), &call.caller, &error);
+    if (call_finish(&call, target, &error))
         fuse_reply_readlink(request, target);
-    else
-        reply_error(request, &error);
 }
 
 /* Under a bound, a cached read is padded with NULs. This notice makes the kernel discard every size
@@ -112,38 +98,43 @@ static void retract_bound(fuse_ino_t id) {
 }
 
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file) {
-    g_auto(Identity) identity;
+    g_auto(Call) call;
     Error error;
-    if (!identify(request, &identity))
+    if (!call_begin(&call, request, "open", id, NULL))
         return;
-    identity.asker.is_streamer = request_is_from_streamer(request);
-    Stream *stream = node_open(&identity.job, node_of(id), &identity.asker, &error);
-    if (!stream) {
-        reply_error(request, &error);
-        return;
+    call.caller.is_streamer = program_is_streamer(call.thread);
+    Stream *stream = node_open(&call.job, node_of(id), &call.caller, &error);
+    if (stream) {
+        retract_bound(id);
+        file->fh = handle_add(stream);
     }
-    retract_bound(id);
     /* Streamers read much at a time, which is fastest past the page cache, and may have only a
      * bound, with which the page cache would pad. Others read little at a time, or map the file. */
-    file->fh = handle_add(stream);
-    file->direct_io = identity.asker.is_streamer;
+    file->direct_io = call.caller.is_streamer;
     file->keep_cache = true;
-    if (fuse_reply_open(request, file) != 0)
+    bool is_delivered = call_finish(&call, stream, &error) && fuse_reply_open(request, file) == 0;
+    if (stream && !is_delivered)
         stream_close(handle_remove(file->fh));
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t length, off_t offset,
                     struct fuse_file_info *file) {
+    /* If the call is abandoned, the file can be closed while it is still being read. */
+    Stream *stream = shared_ref((Stream *)(uintptr_t)file->fh);
+    g_autofree char *range =
+        settings.debug ? g_strdup_printf("%zu bytes at %jd", length, (intmax_t)offset) : NULL;
+    g_auto(Call) call;
     g_auto(Slices) slices = {0};
-    Job job = request_job(request);
     Error error;
-    if (stream_read(&job, (Stream *)(uintptr_t)file->fh, (uint64_t)offset, length, &slices,
-                    &error)) {
-        fuse_reply_iov(request, slices.parts, (int)slices.count);
-        return;
+    if (call_begin(&call, request, "read", id, range)) {
+        call.fills_page_cache = !(file->flags & O_DIRECT);
+        bool done = stream_read(&call.job, stream, (uint64_t)offset, length, &slices, &error);
+        if (!done)
+            node_note_failure(&call.job, node_of(id), &error);
+        if (call_finish(&call, done, &error))
+            fuse_reply_iov(request, slices.parts, (int)slices.count);
     }
-    node_note_failure(&job, node_of(id), &error);
-    reply_error(request, &error);
+    shared_unref(stream);
 }
 
 static void on_release(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED,
@@ -153,29 +144,30 @@ static void on_release(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED,
 }
 
 static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file) {
-    g_auto(Identity) identity;
+    g_auto(Call) call;
     Error error;
-    if (!identify(request, &identity))
+    if (!call_begin(&call, request, "opendir", id, NULL))
         return;
-    Directory *directory = directory_open(&identity.job, node_of(id), &identity.asker, &error);
+    Directory *directory = directory_open(&call.job, node_of(id), &call.caller, &error);
     file->fh = directory ? handle_add(directory) : 0;
-    if (!directory)
-        reply_error(request, &error);
-    else if (fuse_reply_open(request, file) != 0)
+    bool is_delivered =
+        call_finish(&call, directory, &error) && fuse_reply_open(request, file) == 0;
+    if (directory && !is_delivered)
         shared_unref(handle_remove(file->fh));
 }
 
+/* The entries of one answer to readdir. libfuse's functions for them make no use of the request. */
 typedef struct {
-    fuse_req_t request;
     bool is_plus;
     char *bytes;
     size_t length, room;
+    GPtrArray *nodes; /* the lookups that the entries stand for */
 } Page;
 
 static bool page_has_room(void *context, const char *name) {
     const Page *page = context;
-    size_t needed = page->is_plus ? fuse_add_direntry_plus(page->request, NULL, 0, name, NULL, 0)
-                                  : fuse_add_direntry(page->request, NULL, 0, name, NULL, 0);
+    size_t needed = page->is_plus ? fuse_add_direntry_plus(NULL, NULL, 0, name, NULL, 0)
+                                  : fuse_add_direntry(NULL, NULL, 0, name, NULL, 0);
     return needed <= page->room - page->length;
 }
 
@@ -185,37 +177,44 @@ static void page_take(void *context, const char *name, Node *node, const NodeSta
     struct fuse_entry_param entry = entry_for(node, status);
     char *at = page->bytes + page->length;
     size_t room = page->room - page->length;
-    page->length +=
-        page->is_plus
-            ? fuse_add_direntry_plus(page->request, at, room, name, &entry, (off_t)next_offset)
-            : fuse_add_direntry(page->request, at, room, name, &entry.attr, (off_t)next_offset);
-    if (node && !page->is_plus)
-        node_forget(node, 1);
+    page->length += page->is_plus
+                        ? fuse_add_direntry_plus(NULL, at, room, name, &entry, (off_t)next_offset)
+                        : fuse_add_direntry(NULL, at, room, name, &entry.attr, (off_t)next_offset);
+    if (node)
+        g_ptr_array_add(page->nodes, node);
 }
 
-/* A failure after some entries is met again by the next request, which has none before it. */
-static void list(fuse_req_t request, size_t room, off_t offset, const struct fuse_file_info *file,
-                 bool is_plus) {
+static void list(fuse_req_t request, fuse_ino_t id, size_t room, off_t offset,
+                 const struct fuse_file_info *file, bool is_plus) {
+    /* If the call is abandoned, the directory can be closed while it is still being read. */
+    g_autoptr(Directory) directory = shared_ref((Directory *)(uintptr_t)file->fh);
+    g_auto(Call) call;
+    if (!call_begin(&call, request, is_plus ? "readdirplus" : "readdir", id, NULL))
+        return;
     g_autofree char *bytes = g_malloc(room);
-    Job job = request_job(request);
-    Page page = {request, is_plus, bytes, 0, room};
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    Page page = {is_plus, bytes, 0, room, nodes};
     Error error;
-    if (directory_read(&job, (Directory *)(uintptr_t)file->fh, (uint64_t)offset,
-                       &(EntrySink){page_has_room, page_take, &page}, &error) ||
-        page.length > 0)
-        fuse_reply_buf(request, bytes, page.length);
-    else /* to readdir(), ENOENT means the end */
-        fuse_reply_err(request, error.code == ESTALE || error.code == EACCES ? error.code : EIO);
+    /* A failure after some entries is met again by the next request, which has none before it. */
+    bool done = directory_read(&call.job, directory, (uint64_t)offset,
+                               &(EntrySink){page_has_room, page_take, &page}, &error) ||
+                page.length > 0;
+    if (!done && error.code != ESTALE && error.code != EACCES)
+        error.code = EIO; /* To readdir(), ENOENT would mean the end of the directory. */
+    bool is_delivered =
+        call_finish(&call, done, &error) && fuse_reply_buf(request, bytes, page.length) == 0;
+    for (unsigned i = 0; !(is_plus && is_delivered) && i < nodes->len; i++)
+        calls_forget((uintptr_t)nodes->pdata[i], 1);
 }
 
-static void on_readdir(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED, size_t room, off_t offset,
+static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t room, off_t offset,
                        struct fuse_file_info *file) {
-    list(request, room, offset, file, false);
+    list(request, id, room, offset, file, false);
 }
 
-static void on_readdirplus(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED, size_t room,
-                           off_t offset, struct fuse_file_info *file) {
-    list(request, room, offset, file, true);
+static void on_readdirplus(fuse_req_t request, fuse_ino_t id, size_t room, off_t offset,
+                           struct fuse_file_info *file) {
+    list(request, id, room, offset, file, true);
 }
 
 static void on_releasedir(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED,
@@ -239,28 +238,26 @@ static void on_getxattr(fuse_req_t request, fuse_ino_t id, const char *name, siz
         fuse_reply_err(request, EOPNOTSUPP);
         return;
     }
-    g_auto(Identity) identity;
+    g_auto(Call) call;
     g_auto(Buffer) value = {0};
     Error error;
-    if (!identify(request, &identity))
+    if (!call_begin(&call, request, "getxattr", id, name))
         return;
-    if (node_get_xattr(&identity.job, node_of(id), name + strlen(XATTR_PREFIX), &identity.asker,
-                       &value, &error))
+    bool done = node_get_xattr(&call.job, node_of(id), name + strlen(XATTR_PREFIX), &call.caller,
+                               &value, &error);
+    if (call_finish(&call, done, &error))
         reply_sized(request, &value, room);
-    else
-        reply_error(request, &error);
 }
 
 static void on_listxattr(fuse_req_t request, fuse_ino_t id, size_t room) {
-    g_auto(Identity) identity;
+    g_auto(Call) call;
     g_auto(Buffer) names = {0};
     Error error;
-    if (!identify(request, &identity))
+    if (!call_begin(&call, request, "listxattr", id, NULL))
         return;
-    if (node_list_xattrs(&identity.job, node_of(id), &identity.asker, &names, &error))
+    bool done = node_list_xattrs(&call.job, node_of(id), &call.caller, &names, &error);
+    if (call_finish(&call, done, &error))
         reply_sized(request, &names, room);
-    else
-        reply_error(request, &error);
 }
 
 static void on_statfs(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED) {

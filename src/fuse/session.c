@@ -14,7 +14,6 @@
 #define MOST_THREADS 2000
 #define MOST_IDLE_THREADS 16
 
-struct fuse_session *session;
 static dev_t device;
 
 const char *session_library_version(void) {

@@ -18,16 +18,16 @@ static void directory_clear(void *self) {
         g_ptr_array_unref(directory->names);
 }
 
-Directory *directory_open(Job *job, Node *node, const Asker *asker, Error *error) {
+Directory *directory_open(Job *job, Node *node, const Caller *caller, Error *error) {
     g_autoptr(Directory) directory = shared_new(sizeof *directory, directory_clear);
     bool opened = false;
     if (node->kind == NODE_HOST_DIRECTORY) {
         directory->group.node = shared_ref(node);
-        opened = asker_may_read(asker, node->text, error) &&
+        opened = caller_may_read(caller, node->text, error) &&
                  (directory->names = host_names(node, error));
     } else {
         opened = group_open(job, node, &directory->group, error) &&
-                 asker_may_read(asker, directory->group.object->file->path, error);
+                 caller_may_read(caller, directory->group.object->file->path, error);
     }
     return opened ? g_steal_pointer(&directory) : NULL;
 }

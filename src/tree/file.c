@@ -94,10 +94,10 @@ static void explain_long_wait(Job *job, const Node *node) {
 }
 
 /* A failure leaves the bound, so that `stat` works on what cannot be read. */
-bool file_settle_size(Job *job, Node *node, const Asker *asker, Error *error) {
+bool file_settle_size(Job *job, Node *node, const Caller *caller, Error *error) {
     if (node->is_exact)
         return true;
-    Effort effort = asker->is_streamer     ? MEASURE_SMALL
+    Effort effort = caller->is_streamer    ? MEASURE_SMALL
                     : settings.exact_sizes ? MEASURE_ALL
                                            : MEASURE_ALLOWED;
     explain_long_wait(job, node);
@@ -108,12 +108,12 @@ bool file_settle_size(Job *job, Node *node, const Asker *asker, Error *error) {
     return error->code != EINTR;
 }
 
-Stream *node_open(Job *job, Node *node, const Asker *asker, Error *error) {
+Stream *node_open(Job *job, Node *node, const Caller *caller, Error *error) {
     g_autoptr(Content) content = node_content(job, node, error);
     if (!content)
         return NULL;
-    for (unsigned i = 0; asker->caller && i < content->sources.files->len; i++)
-        if (!asker_may_read(asker, ((SourceFile *)content->sources.files->pdata[i])->path, error))
+    for (unsigned i = 0; !caller_is_trusted(caller) && i < content->sources.files->len; i++)
+        if (!caller_may_read(caller, ((SourceFile *)content->sources.files->pdata[i])->path, error))
             return NULL;
     /* On ESTALE the kernel looks the name up again, and finds the new version. */
     if (!source_set_is_current(&content->sources, true)) {
@@ -121,7 +121,7 @@ Stream *node_open(Job *job, Node *node, const Asker *asker, Error *error) {
         return NULL;
     }
     explain_long_wait(job, node);
-    Stream *stream = stream_open(job, content, !asker->is_streamer, error);
+    Stream *stream = stream_open(job, content, !caller->is_streamer, error);
     if (!stream) {
         node_note_failure(job, node, error);
         return NULL;

@@ -7,7 +7,7 @@
 bool directory_place(Job *job, Node *directory, Place *place, Error *error);
 /* The object that a group or a file shows. */
 Object *node_object(Job *job, Node *node, Error *error);
-bool asker_may_read(const Asker *asker, const char *path, Error *error);
+bool caller_may_read(const Caller *caller, const char *path, Error *error);
 
 /* status.c */
 void node_fill_status(Node *node, NodeStatus *status);
@@ -17,7 +17,7 @@ Node *file_node(Job *job, Node *directory, const char *name, const Object *objec
                 const char *steps, Error *error);
 Node *plain_file_node(Job *job, Node *directory, const char *name, SourceFile *file);
 Content *node_content(Job *job, Node *node, Error *error);
-bool file_settle_size(Job *job, Node *node, const Asker *asker, Error *error);
+bool file_settle_size(Job *job, Node *node, const Caller *caller, Error *error);
 
 /* failure.c */
 void failure_note(Job *job, const Node *directory, const char *name, Key subject,

@@ -1,9 +1,8 @@
 /* Finds what a name or a node stands for now, for those who may know. */
 #include "group.h"
 
-bool asker_may_read(const Asker *asker, const char *path, Error *error) {
-    return !asker->caller || path_permits(path, asker->caller) ||
-           fail(error, EACCES, "permission denied");
+bool caller_may_read(const Caller *caller, const char *path, Error *error) {
+    return path_permits(path, caller) || fail(error, EACCES, "permission denied");
 }
 
 static Node *find_child(Job *job, Node *directory, const char *name, const Caller *caller,
@@ -12,7 +11,7 @@ static Node *find_child(Job *job, Node *directory, const char *name, const Calle
         return host_lookup(job, directory, name, error);
     g_auto(Group) group = {0};
     if (!group_open(job, directory, &group, error) ||
-        !asker_may_read(&(Asker){.caller = caller}, group.object->file->path, error))
+        !caller_may_read(caller, group.object->file->path, error))
         return NULL;
     return group_lookup(job, &group, name, error);
 }
@@ -61,15 +60,15 @@ Object *node_object(Job *job, Node *node, Error *error) {
     return object_get(job, place.file, place.address, error);
 }
 
-Node *tree_lookup(Job *job, Node *directory, const char *name, const Asker *asker,
+Node *tree_lookup(Job *job, Node *directory, const char *name, const Caller *caller,
                   NodeStatus *status, Error *error) {
-    Node *node = find_child(job, directory, name, asker->caller, error);
+    Node *node = find_child(job, directory, name, caller, error);
     if (node)
         node_fill_status(node, status);
     return node;
 }
 
-const char *node_link_target(const Node *node, const Asker *asker, Error *error) {
+const char *node_link_target(const Node *node, const Caller *caller, Error *error) {
     g_auto(Place) place = node_place(node);
-    return !place.file || asker_may_read(asker, place.file->path, error) ? node->text : NULL;
+    return !place.file || caller_may_read(caller, place.file->path, error) ? node->text : NULL;
 }

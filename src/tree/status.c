@@ -61,8 +61,8 @@ void node_fill_status(Node *node, NodeStatus *out) {
                                                   : 0;
 }
 
-bool node_status(Job *job, Node *node, const Asker *asker, NodeStatus *status, Error *error) {
-    if (node->kind == NODE_FILE && !file_settle_size(job, node, asker, error))
+bool node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status, Error *error) {
+    if (node->kind == NODE_FILE && !file_settle_size(job, node, caller, error))
         return false;
     /* One whose source is gone keeps its last status, so that the mount point stays usable. */
     g_auto(Place) place = {0};

@@ -13,10 +13,10 @@ static bool shows_object(const Node *node) {
     return node->kind == NODE_GROUP || (node->kind == NODE_FILE && !node->is_plain);
 }
 
-static Object *object_for(Job *job, Node *node, const Asker *asker, Error *error) {
+static Object *object_for(Job *job, Node *node, const Caller *caller, Error *error) {
     g_autoptr(Object) object = node_object(job, node, error);
-    return object && asker_may_read(asker, object->file->path, error) ? g_steal_pointer(&object)
-                                                                      : NULL;
+    return object && caller_may_read(caller, object->file->path, error) ? g_steal_pointer(&object)
+                                                                        : NULL;
 }
 
 static void put_stats(Buffer *out) {
@@ -69,7 +69,7 @@ static bool put_attribute(Job *job, Node *node, const Object *object, const char
     return false;
 }
 
-bool node_get_xattr(Job *job, Node *node, const char *name, const Asker *asker, Buffer *value,
+bool node_get_xattr(Job *job, Node *node, const char *name, const Caller *caller, Buffer *value,
                     Error *error) {
     if (!node->parent && strcmp(name, OWN_PREFIX "stats") == 0) {
         put_stats(value);
@@ -77,7 +77,7 @@ bool node_get_xattr(Job *job, Node *node, const char *name, const Asker *asker, 
     }
     if (!shows_object(node))
         return fail(error, ENODATA, "no such attribute");
-    g_autoptr(Object) object = object_for(job, node, asker, error);
+    g_autoptr(Object) object = object_for(job, node, caller, error);
     if (!object)
         return false;
     if (g_str_has_prefix(name, ESCAPE_PREFIX OWN_PREFIX))
@@ -97,10 +97,10 @@ static void list_name(const char *prefix, const char *name, Buffer *list) {
 }
 
 /* The counters and the state of measuring are not listed: a copy of a file should not keep them. */
-bool node_list_xattrs(Job *job, Node *node, const Asker *asker, Buffer *list, Error *error) {
+bool node_list_xattrs(Job *job, Node *node, const Caller *caller, Buffer *list, Error *error) {
     if (!shows_object(node))
         return true;
-    g_autoptr(Object) object = object_for(job, node, asker, error);
+    g_autoptr(Object) object = object_for(job, node, caller, error);
     g_autoptr(AttributeNames) names = object ? attribute_names_get(job, object, error) : NULL;
     if (!names && (!object || error->cause == CAUSE_TRANSIENT))
         return false;

@@ -1,0 +1,17 @@
+/* What /proc says of the program behind a request. The kernel names it by the id of the thread that
+ * asked, which is 0 if that is in another PID namespace. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef enum {
+    FATE_LIVING,
+    FATE_DYING,   /* a signal is pending that ends it, or it has ended */
+    FATE_UNKNOWN, /* we may not look at it */
+} Fate;
+
+Fate program_fate(pid_t thread);
+bool program_is_streamer(pid_t thread);
+/* A bind mount or a race can lead us into our own mount, where we would wait for ourselves. */
+bool program_is_ourselves(pid_t thread);
