@@ -1,5 +1,10 @@
-/* A read-through cache of Shared values. It evicts the least recently used to keep to its budget,
- * and loads a value once however many threads want it. */
+/* Read-through caches of Shared values. A value is loaded once, however many threads want it.
+ *
+ * All caches draw on one budget, `cache_size`, and the value that was used longest ago goes first,
+ * whichever cache holds it. Each kind of value also has a small allowance on top of the budget, so
+ * that a long read cannot push out the descriptions and indexes that make the mount quick.
+ *
+ * One private lock guards every cache. No loader runs, and no value is freed, while it is held. */
 #pragma once
 
 #include "h5mount/job.h"
@@ -9,28 +14,30 @@
 
 #include <stdint.h>
 
+typedef enum {
+    CACHE_RECORDS, /* what is known about files and objects */
+    CACHE_COSTLY,  /* records that took long to make, which the others must not push out */
+    CACHE_PIECES,
+    CACHE_BLOCKS,
+    CACHE_KIND_COUNT,
+} CacheKind;
+
 typedef struct {
     const char *name;
-    uint64_t budget, used;
-    unsigned most_entries;
-    pthread_mutex_t lock;
-    pthread_cond_t loaded;
+    CacheKind kind;
     GHashTable *entries;
-    GQueue by_age;
 } Cache;
 
-/* Small values take more memory than they are charged, so their number is limited too. */
-#define CACHE_INIT(cache_name)                                                                     \
-    {                                                                                              \
-        .name = (cache_name), .budget = 24 << 20, .most_entries = 4096,                            \
-        .lock = PTHREAD_MUTEX_INITIALIZER, .loaded = PTHREAD_COND_INITIALIZER                      \
-    }
+#define CACHE_INIT_AS(cache_name, cache_kind)                                                      \
+    { .name = (cache_name), .kind = (cache_kind) }
+#define CACHE_INIT(cache_name) CACHE_INIT_AS(cache_name, CACHE_RECORDS)
 
 /* Returns a new reference, or NULL and an error. */
 typedef void *CacheLoader(Job *job, void *context, Error *error);
 
-/* Every call that returns a value returns a new reference to it. A failure is remembered for a few
- * seconds, unless it is transient. */
+/* Every call that returns a value returns a new reference to it. A block or piece stays cached, and
+ * counted, while such a reference lasts. A failure is remembered for a few seconds, unless it is
+ * transient. */
 void *cache_get(Job *job, Cache *cache, Key key, CacheLoader *load, void *context, Error *error);
 /* NULL unless the value is there now. */
 void *cache_peek(Cache *cache, Key key);
@@ -39,3 +46,11 @@ bool cache_is_loading(Cache *cache, Key key);
 /* Replaces any value that the key has. */
 void cache_put(Cache *cache, Key key, const void *value);
 void cache_drop(Cache *cache, Key key);
+
+/* Counts memory that a load is about to use, in this process or in a reader, and evicts values to
+ * make room for it. It waits while other loads leave too little; a lone load always goes ahead.
+ * Release the same number of bytes afterwards, and do not reserve again before that. */
+bool budget_reserve(Job *job, uint64_t bytes, Error *error);
+void budget_release(uint64_t bytes);
+/* The bytes that pieces can take without crowding out blocks. */
+uint64_t budget_for_pieces(void);

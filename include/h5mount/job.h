@@ -8,11 +8,14 @@
 /* Work for a caller who is waiting goes before work that only may be needed. */
 typedef enum { PRIORITY_CALLER, PRIORITY_BACKGROUND } Priority;
 
+typedef struct Share Share;
+
 /* Whoever starts the work owns the job, usually on its stack, and nothing keeps it after the call
  * returns. A zeroed job has a caller's priority and is never cancelled. */
 typedef struct Job Job;
 struct Job {
     Priority priority;
+    Share *share; /* of memory, borrowed; NULL for work that makes no pass through a dataset */
     /* Whether nobody wants the result any more. It must be quick, and may be NULL. */
     bool (*is_cancelled)(const Job *job);
     void *context; /* for is_cancelled */

@@ -1,15 +1,16 @@
-/* Runs all work that is done in the background. */
+/* One pool of workers, sized by the number of cores, runs all work in the background. */
 #pragma once
 
 #include "h5mount/job.h"
 
 #include <stdint.h>
 
+/* A free worker takes the oldest task of the first kind that has one. */
 typedef enum {
+    WORK_DESCRIBE,
     WORK_READ_AHEAD,
     WORK_DECODE_AHEAD,
     WORK_MEASURE,
-    WORK_DESCRIBE,
     WORK_KIND_COUNT,
 } WorkKind;
 
@@ -17,3 +18,8 @@ typedef void Task(Job *job, void *shared, uint64_t number);
 
 /* Keeps a reference to `shared` until the task has run, with a job of its own. */
 void scheduler_add(WorkKind kind, Task *task, void *shared, uint64_t number);
+
+/* A task that waits for other tasks calls these around the wait, so that another worker takes its
+ * place meanwhile. Outside a task they do nothing. */
+void scheduler_pause(void);
+void scheduler_resume(void);

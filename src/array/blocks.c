@@ -3,10 +3,10 @@
 #include "h5mount/pool.h"
 #include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
+#include "h5mount/share.h"
 #include "stored.h"
 
 #define MOST_PUT_OFF 8
-#define SMALL_BLOCK_BYTES (4 * KIB)
 #define LARGE_BLOCK_BYTES (2 * MIB)
 #define LARGE_BLOCKS_IN_BUDGET 6
 
@@ -21,15 +21,9 @@ typedef struct {
     const Stored *stored;
     Slab slab;
     bool was_loaded;
-} Wanted;
+} BlockLoad;
 
-static Cache blocks = CACHE_INIT("blocks");
-
-static void set_budget(void) {
-    blocks.budget = settings.cache_size;
-    blocks.most_entries =
-        MIN(MAX(settings.cache_size / SMALL_BLOCK_BYTES, blocks.most_entries), UINT_MAX);
-}
+static Cache blocks = CACHE_INIT_AS("blocks", CACHE_BLOCKS);
 
 static void block_clear(void *self) {
     Block *block = self;
@@ -64,34 +58,47 @@ static bool fill_block(Job *job, const Stored *stored, const Slab *slab, Block *
             fail_on_reply(error));
 }
 
+/* The block itself, and a reader's copy of the chunk that it is decoding. */
+static uint64_t bytes_to_load(const Storage *storage, const Slab *slab) {
+    uint64_t chunk = storage->is_filtered ? storage->element_bytes : 0;
+    for (unsigned axis = 0; axis < storage->shape.rank; axis++)
+        chunk = saturating_multiply(chunk, MIN(storage->chunk[axis], storage->shape.dims[axis]));
+    return slab_elements(slab) * storage->element_bytes + MIN(chunk, MAX_CHUNK_BYTES);
+}
+
 static void *load_block(Job *job, void *context, Error *error) {
-    Wanted *wanted = context;
+    BlockLoad *load = context;
     g_autoptr(Block) block = shared_new(sizeof *block, block_clear);
-    wanted->was_loaded = true;
+    load->was_loaded = true;
     stats.misses++;
-    if (!fill_block(job, wanted->stored, &wanted->slab, block, error))
+    uint64_t bytes = bytes_to_load(&load->stored->storage, &load->slab);
+    if (!job_check(job, error) || !budget_reserve(job, bytes, error))
+        return NULL;
+    bool is_filled = fill_block(job, load->stored, &load->slab, block, error);
+    budget_release(bytes);
+    if (!is_filled)
         return NULL;
     block->shared.bytes += block->elements.length + block->heap.capacity;
     return g_steal_pointer(&block);
 }
 
-static Key key_of(const Wanted *wanted) {
-    return key_with_bytes(wanted->stored->key, wanted->slab.axes, wanted->slab.rank * sizeof(Span));
+static Key key_of(const BlockLoad *load) {
+    return key_with_bytes(load->stored->key, load->slab.axes, load->slab.rank * sizeof(Span));
 }
 
-static void choose_block(Wanted *wanted, const Cut *cuts, const Slab *part) {
-    wanted->slab.rank = wanted->stored->storage.shape.rank;
-    for (unsigned axis = 0; axis < wanted->slab.rank; axis++) {
-        Span *span = &wanted->slab.axes[axis];
+static void choose_block(BlockLoad *load, const Cut *cuts, const Slab *part) {
+    load->slab.rank = load->stored->storage.shape.rank;
+    for (unsigned axis = 0; axis < load->slab.rank; axis++) {
+        Span *span = &load->slab.axes[axis];
         *span = cut_block(cuts[axis], part->axes[axis].start);
         span->step = span->count > 1 ? span->step : 1;
     }
 }
 
 /* A read of the whole dataset may have left a block that holds this part too. */
-static Block *peek_usual_block(Wanted *wanted, const Slab *part) {
-    const Storage *storage = &wanted->stored->storage;
-    Wanted usual = {.stored = wanted->stored, .slab.rank = storage->shape.rank};
+static Block *peek_usual_block(BlockLoad *load, const Slab *part) {
+    const Storage *storage = &load->stored->storage;
+    BlockLoad usual = {.stored = load->stored, .slab.rank = storage->shape.rank};
     for (unsigned axis = 0; axis < usual.slab.rank; axis++) {
         Cut cut = {storage->tile[axis], storage->tile[axis], {0, 1, storage->shape.dims[axis]}};
         usual.slab.axes[axis] = cut_block(cut, part->axes[axis].start);
@@ -100,31 +107,31 @@ static Block *peek_usual_block(Wanted *wanted, const Slab *part) {
     }
     Block *block = cache_peek(&blocks, key_of(&usual));
     if (block)
-        wanted->slab = usual.slab;
+        load->slab = usual.slab;
     return block;
 }
 
 typedef struct {
     Shared shared;
-    Wanted wanted;
-} Forecast;
+    BlockLoad load;
+} LoadAhead;
 
-static void forecast_clear(void *self) {
-    shared_unref((void *)((Forecast *)self)->wanted.stored);
+static void load_ahead_clear(void *self) {
+    shared_unref((void *)((LoadAhead *)self)->load.stored);
 }
 
-static void load_forecast(Job *job, void *forecast, uint64_t unused G_GNUC_UNUSED) {
-    Wanted *wanted = &((Forecast *)forecast)->wanted;
+static void load_ahead(Job *job, void *ahead, uint64_t unused G_GNUC_UNUSED) {
+    BlockLoad *load = &((LoadAhead *)ahead)->load;
     Error ignored;
-    if (!cache_is_loading(&blocks, key_of(wanted)))
-        shared_unref(cache_get(job, &blocks, key_of(wanted), load_block, wanted, &ignored));
+    if (!cache_is_loading(&blocks, key_of(load)))
+        shared_unref(cache_get(job, &blocks, key_of(load), load_block, load, &ignored));
 }
 
 /* Read-ahead covers a few megabytes, so its threads would all wait for one large block. The first
  * of them to come to one has the next decoded meanwhile. */
-static void foresee_next(const Wanted *wanted, const Access *access, const Cut *cuts,
+static void queue_next_block(const BlockLoad *load, const Access *access, const Cut *cuts,
                          const Slab *part) {
-    uint64_t bytes = slab_elements(&wanted->slab) * wanted->stored->storage.element_bytes;
+    uint64_t bytes = slab_elements(&load->slab) * load->stored->storage.element_bytes;
     if (access->job->priority != PRIORITY_BACKGROUND || bytes < LARGE_BLOCK_BYTES ||
         bytes > access->budget / LARGE_BLOCKS_IN_BUDGET)
         return;
@@ -132,10 +139,10 @@ static void foresee_next(const Wanted *wanted, const Access *access, const Cut *
     bool has_next = false;
     for (unsigned i = part->rank; i-- > 0;) {
         unsigned axis = access->order[i];
-        if (axis >= wanted->slab.rank)
+        if (axis >= load->slab.rank)
             continue;
         Span scope = access->scope.axes[axis];
-        Span held = wanted->slab.axes[axis];
+        Span held = load->slab.axes[axis];
         if (part->axes[axis].start != span_clip(scope, held.start, UNLIMITED, NULL).start)
             return;
         Span rest = span_clip(scope, span_last(held) + 1, UNLIMITED, NULL);
@@ -145,41 +152,44 @@ static void foresee_next(const Wanted *wanted, const Access *access, const Cut *
     }
     if (!has_next)
         return;
-    Forecast *forecast = shared_new(sizeof *forecast, forecast_clear);
-    forecast->wanted.stored = shared_ref(wanted->stored);
-    choose_block(&forecast->wanted, cuts, &next);
-    scheduler_add(WORK_DECODE_AHEAD, load_forecast, forecast, 0);
-    shared_unref(forecast);
+    LoadAhead *ahead = shared_new(sizeof *ahead, load_ahead_clear);
+    ahead->load.stored = shared_ref(load->stored);
+    choose_block(&ahead->load, cuts, &next);
+    scheduler_add(WORK_DECODE_AHEAD, load_ahead, ahead, 0);
+    shared_unref(ahead);
 }
 
 static bool read_part(const Stored *stored, const Access *access, const Cut *cuts, const Slab *part,
-                      Error *error) {
-    Wanted wanted = {.stored = stored};
-    g_autoptr(Block) block = peek_usual_block(&wanted, part);
+                      bool pins, Error *error) {
+    BlockLoad load = {.stored = stored};
+    g_autoptr(Block) block = peek_usual_block(&load, part);
     if (!block)
-        choose_block(&wanted, cuts, part);
-    foresee_next(&wanted, access, cuts, part);
+        choose_block(&load, cuts, part);
+    queue_next_block(&load, access, cuts, part);
+    /* The block that was pinned is finished with, and may have to make room for this one. */
+    if (!block && pins && !(block = cache_peek(&blocks, key_of(&load))))
+        share_pin(access->job, NULL);
     if (!block &&
-        !(block = cache_get(access->job, &blocks, key_of(&wanted), load_block, &wanted, error)))
+        !(block = cache_get(access->job, &blocks, key_of(&load), load_block, &load, error)))
         return false;
-    stats.hits += !wanted.was_loaded;
-    for (Slab *held = &wanted.slab; held->rank < part->rank; held->rank++)
+    if (pins)
+        share_pin(access->job, block);
+    stats.hits += !load.was_loaded;
+    for (Slab *held = &load.slab; held->rank < part->rank; held->rank++)
         held->axes[held->rank] = (Span){0, 1, stored->array.shape.dims[held->rank]};
     if (access->out)
-        access_copy(&stored->array, access, part, &wanted.slab, block->elements.data,
+        access_copy(&stored->array, access, part, &load.slab, block->elements.data,
                     block->heap.data);
     return true;
 }
 
 static bool is_being_loaded(const Stored *stored, const Cut *cuts, const Slab *part) {
-    Wanted wanted = {.stored = stored};
-    choose_block(&wanted, cuts, part);
-    return cache_is_loading(&blocks, key_of(&wanted));
+    BlockLoad load = {.stored = stored};
+    choose_block(&load, cuts, part);
+    return cache_is_loading(&blocks, key_of(&load));
 }
 
-bool blocks_read(const Stored *stored, const Access *access, Error *error) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, set_budget);
+static bool read_parts(const Stored *stored, const Access *access, bool pins, Error *error) {
     Cut cuts[MAX_RANK];
     tiling_plan(&stored->storage, access, cuts);
 
@@ -202,15 +212,32 @@ bool blocks_read(const Stored *stored, const Access *access, Error *error) {
         }
         while (taken < added && (added - taken == MOST_PUT_OFF ||
                                  !is_being_loaded(stored, cuts, &put_off[taken % MOST_PUT_OFF])))
-            if (!read_part(stored, access, cuts, &put_off[taken++ % MOST_PUT_OFF], error))
+            if (!read_part(stored, access, cuts, &put_off[taken++ % MOST_PUT_OFF], pins, error))
                 return false;
         if (is_being_loaded(stored, cuts, &part))
             put_off[added++ % MOST_PUT_OFF] = part;
-        else if (!read_part(stored, access, cuts, &part, error))
+        else if (!read_part(stored, access, cuts, &part, pins, error))
             return false;
     } while (slab_next_part(position, counts, &access->want));
     while (taken < added)
-        if (!read_part(stored, access, cuts, &put_off[taken++ % MOST_PUT_OFF], error))
+        if (!read_part(stored, access, cuts, &put_off[taken++ % MOST_PUT_OFF], pins, error))
             return false;
     return true;
+}
+
+bool blocks_read(const Stored *stored, const Access *access, Error *error) {
+    Claim claim = {0};
+    claim.bytes = tiling_need(&stored->storage, access, &claim.is_one_block);
+    if (claim.bytes == 0)
+        return read_parts(stored, access, false, error);
+    if (!share_enter(access->job, &claim, error))
+        return false;
+    /* The access has a part of the whole budget, and gets the same part of what was granted. */
+    Access granted = *access;
+    bool has_whole_budget = claim.bytes == settings.cache_size;
+    if (!has_whole_budget)
+        granted.budget = claim.bytes / divide_up(settings.cache_size, MAX(access->budget, 1));
+    bool done = read_parts(stored, &granted, claim.is_one_block && has_whole_budget, error);
+    share_leave(access->job, &claim);
+    return done;
 }

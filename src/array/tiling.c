@@ -1,3 +1,18 @@
+/* Take float32 (1000, 60000) in compressed chunks of (1000, 250), printed line by line.
+ *
+ *        chunk 0   chunk 1         chunk 239
+ *      +---------+---------+ ... +---------+
+ *      |/////////|/////////|     |/////////|  lines 0 to 172: the first band
+ *      +---------+---------+ ... +---------+
+ *      |         |         |     |         |  lines 173 to 345, and so on
+ *
+ * The usual block is one chunk of 1 MB. Each line crosses all 240, so the pass comes back to every
+ * block for every line. The blocks that it goes round in this way are its band: here 240 MB.
+ *
+ * With a budget of 512 MiB the band fits, and each chunk is decoded once. With 64 MiB, each block
+ * would be evicted before the next line came to it, and be decoded 1000 times. So the plan makes
+ * the blocks thinner: 173 lines of each chunk, which fill 62% of the budget. Each chunk is then
+ * decoded 6 times. */
 #include "tiling.h"
 
 #define BLOCK_BYTES MIB
@@ -62,7 +77,8 @@ typedef struct {
     bool has_whole_cache;
 } Plan;
 
-/* The first place in the order at which the consumer comes back to a block. */
+/* The place in the order of the slowest axis along which a block holds several wanted indices. Each
+ * step along that axis brings the consumer back to the same blocks. */
 static unsigned first_revisit(const Plan *plan) {
     unsigned place = 0;
     while (place < plan->rank &&
@@ -71,7 +87,8 @@ static unsigned first_revisit(const Plan *plan) {
     return place;
 }
 
-/* The blocks that it goes through before it does: one thick up to `place`, and all those after. */
+/* The size of the band. It is one block thick along the axes up to `place` in the order, and spans
+ * the whole scope along the faster ones. */
 static uint64_t band_bytes(const Plan *plan, unsigned place) {
     uint64_t bytes = plan->storage->element_bytes;
     for (unsigned i = 0; i < plan->rank; i++) {
@@ -151,7 +168,7 @@ static void cut_bands(const Plan *plan, uint64_t budget) {
     lengthen(plan, place, budget);
 }
 
-void tiling_plan(const Storage *storage, const Access *access, Cut *cuts) {
+static Plan plan_usual_blocks(const Storage *storage, const Access *access, Cut *cuts) {
     Plan plan = {storage, &access->scope, storage->shape.rank, .cuts = cuts,
                  .has_whole_cache = access->budget >= storage->cache_size};
     for (unsigned i = 0, placed = 0; i < access->scope.rank; i++)
@@ -160,6 +177,23 @@ void tiling_plan(const Storage *storage, const Access *access, Cut *cuts) {
     for (unsigned axis = 0; axis < plan.rank; axis++)
         cuts[axis] = (Cut){storage->tile[axis], storage->tile[axis],
                            keep_for(storage, axis, access->scope.axes[axis])};
+    return plan;
+}
+
+void tiling_plan(const Storage *storage, const Access *access, Cut *cuts) {
+    Plan plan = plan_usual_blocks(storage, access, cuts);
     if (!access->by_grain)
         cut_bands(&plan, access->budget);
+}
+
+uint64_t tiling_need(const Storage *storage, const Access *access, bool *is_one_block) {
+    Cut cuts[MAX_RANK];
+    Plan plan = plan_usual_blocks(storage, access, cuts);
+    unsigned place = access->by_grain ? plan.rank : first_revisit(&plan);
+    uint64_t bytes = band_bytes(&plan, place);
+    *is_one_block = plan.has_whole_cache && band_is_one_block(&plan, place);
+    if (plan.has_whole_cache && bytes <= 2 * block_bytes(storage->cache_size))
+        return 0;
+    uint64_t parts = storage->cache_size / MAX(access->budget, 1);
+    return saturating_multiply(saturating_multiply(bytes, 100) / BAND_PERCENT, parts);
 }

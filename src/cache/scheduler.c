@@ -3,52 +3,103 @@
 #include "h5mount/settings.h"
 #include "h5mount/shared.h"
 
+#define WORKERS_PER_CORE 4
+
 typedef struct {
     GList place;
+    WorkKind kind;
     Task *task;
     void *shared;
     uint64_t number;
 } QueuedTask;
 
-typedef struct {
-    pthread_cond_t wake;
-    GQueue tasks;
-    unsigned threads, idle;
-} Queue;
-
+/* The lock guards these. No other lock is taken, and no task runs, while it is held. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Queue queues[WORK_KIND_COUNT];
+static pthread_cond_t wake = PTHREAD_COND_INITIALIZER;
+static GQueue queues[WORK_KIND_COUNT];
+static uint64_t running[WORK_KIND_COUNT];
+static uint64_t workers, idle; /* a paused worker is in neither; one that is starting is in both */
 
-static QueuedTask *next_task(Queue *queue) {
-    LOCKED(&lock);
-    queue->idle++;
-    while (g_queue_is_empty(&queue->tasks))
-        pthread_cond_wait(&queue->wake, &lock);
-    queue->idle--;
-    return g_queue_pop_head_link(&queue->tasks)->data;
+static _Thread_local const QueuedTask *current;
+
+/* No kind can take every worker. Half of those that measure are waiting for readers. */
+static uint64_t startable(WorkKind kind) {
+    uint64_t most = settings.cores * (kind == WORK_MEASURE ? 2 : 1);
+    return MIN(queues[kind].length, most - MIN(most, running[kind]));
 }
 
-static void *work(void *queue) {
+/* NULL if the pool has a worker too many, as it does after a paused one has resumed. */
+static QueuedTask *next_task(const WorkKind *finished) {
+    LOCKED(&lock);
+    if (finished) {
+        running[*finished]--;
+        idle++;
+    }
     for (;;) {
-        g_autofree QueuedTask *queued = next_task(queue);
+        for (WorkKind kind = 0; kind < WORK_KIND_COUNT; kind++)
+            if (startable(kind) > 0) {
+                running[kind]++;
+                idle--;
+                return g_queue_pop_head_link(&queues[kind])->data;
+            }
+        if (workers > WORKERS_PER_CORE * settings.cores)
+            break;
+        pthread_cond_wait(&wake, &lock);
+    }
+    workers--;
+    idle--;
+    return NULL;
+}
+
+static void *work(void *unused G_GNUC_UNUSED) {
+    WorkKind kind = 0;
+    for (QueuedTask *queued = next_task(NULL); queued; queued = next_task(&kind)) {
+        kind = queued->kind;
+        current = queued;
         queued->task(&(Job){.priority = PRIORITY_BACKGROUND}, queued->shared, queued->number);
+        current = NULL;
         shared_unref(queued->shared);
+        g_free(queued);
     }
     return NULL;
 }
 
-void scheduler_add(WorkKind kind, Task *task, void *shared, uint64_t number) {
-    Queue *queue = &queues[kind];
-    uint64_t most_threads = settings.cores * (kind == WORK_MEASURE ? 2 : 1);
-    QueuedTask *queued = g_new(QueuedTask, 1);
-    *queued = (QueuedTask){{.data = queued}, task, shared_ref(shared), number};
-    LOCKED(&lock);
-    g_queue_push_tail_link(&queue->tasks, &queued->place);
+static void find_worker(void) {
+    uint64_t ready = 0;
+    for (WorkKind kind = 0; kind < WORK_KIND_COUNT; kind++)
+        ready += startable(kind);
     pthread_t thread;
-    if (queue->tasks.length > queue->idle && queue->threads < most_threads &&
-        pthread_create(&thread, NULL, work, queue) == 0) {
+    if (ready > idle && workers < WORKERS_PER_CORE * settings.cores &&
+        pthread_create(&thread, NULL, work, NULL) == 0) {
         pthread_detach(thread);
-        queue->threads++;
+        workers++;
+        idle++;
     }
-    pthread_cond_signal(&queue->wake);
+    if (ready > 0)
+        pthread_cond_signal(&wake);
+}
+
+void scheduler_add(WorkKind kind, Task *task, void *shared, uint64_t number) {
+    QueuedTask *queued = g_new(QueuedTask, 1);
+    *queued = (QueuedTask){{.data = queued}, kind, task, shared_ref(shared), number};
+    LOCKED(&lock);
+    g_queue_push_tail_link(&queues[kind], &queued->place);
+    find_worker();
+}
+
+void scheduler_pause(void) {
+    if (!current)
+        return;
+    LOCKED(&lock);
+    running[current->kind]--;
+    workers--;
+    find_worker();
+}
+
+void scheduler_resume(void) {
+    if (!current)
+        return;
+    LOCKED(&lock);
+    running[current->kind]++;
+    workers++;
 }

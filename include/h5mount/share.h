@@ -1,0 +1,30 @@
+/* Divides the budget among those who read through large datasets at the same time.
+ *
+ * A pass through a dataset comes back to the same blocks many times, so it needs them to stay in
+ * the cache. Each open file or measuring has a Share, which its jobs carry, and claims what it needs
+ * before every read. Passes that do not fit together take turns. */
+#pragma once
+
+#include "h5mount/job.h"
+#include "h5mount/shared.h"
+
+#include <stdint.h>
+
+/* A Shared value. Its fields are private, and guarded by one private lock. */
+Share *share_new(void);
+DEFINE_SHARED(Share)
+/* Gives its memory to others at once, though jobs that are being cancelled may still refer to it. */
+void share_end(Share *share);
+
+typedef struct {
+    uint64_t bytes;    /* in: what the pass needs. Out: the budget that it may plan with */
+    bool is_one_block; /* it needs a single block, which would cost as much to decode in part */
+    int64_t made_at;
+} Claim;
+
+/* Waits for the turn of the job's share. After success, call share_leave() when the read is over.
+ * A job without a share never waits, and plans with the whole budget. */
+bool share_enter(Job *job, Claim *claim, Error *error);
+void share_leave(Job *job, const Claim *claim);
+/* Keeps this block cached, in place of the last, for as long as the turn lasts. */
+void share_pin(Job *job, const void *block);

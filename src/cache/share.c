@@ -1,0 +1,205 @@
+/* Suppose that the budget is 512 MiB, and that passes through u and v need 470 MiB each.
+ *
+ *   md5sum u & md5sum v   u starts its turn. v waits while u moves on, until u is closed or its turn
+ *                         is over. Each plans with 512 MiB, and decodes every chunk once.
+ *   cmp u v               u starts its turn and v waits, but then u stands still, because cmp is
+ *                         waiting for v. After a moment v is let in too. Both plan with 256 MiB, and
+ *                         decode every chunk twice.
+ *
+ * So nobody waits for a pass that is not moving, and turns cannot deadlock. */
+#include "h5mount/share.h"
+
+#include "h5mount/scheduler.h"
+#include "h5mount/settings.h"
+
+#include <errno.h>
+
+#define STILL_MICROSECONDS (G_USEC_PER_SEC * 2 / 5)
+#define TURN_MICROSECONDS (10 * G_USEC_PER_SEC)
+/* A turn lasts longer by this many times its slowest read, which is the cost of resuming. */
+#define TURN_PER_SLOWEST_READ 4
+/* Claims include room to spare, so modest ones may exceed the budget by this part of it. */
+#define SPARE_PARTS 8
+/* So many passes may each keep a whole chunk that does not fit, which lets two be compared. */
+#define MOST_OVERSIZED 2
+
+struct Share {
+    Shared shared;
+    GList place;
+    GQueue *queue; /* `running`, `waiting` or NULL */
+    uint64_t need, granted;
+    unsigned readers, waiters; /* jobs that have entered, and that wait to */
+    int64_t started_at, moved_at, slowest_read, narrowed_at;
+    Shared *pinned;
+    bool has_ended;
+};
+
+/* The lock guards these and every Share. It is taken before the scheduler's. A pinned block is also
+ * held by its cache, so letting go of one under the lock frees nothing. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static GQueue running, waiting;
+
+static void move_to(Share *share, GQueue *queue) {
+    if (share->queue)
+        g_queue_unlink(share->queue, &share->place);
+    if (queue)
+        g_queue_push_tail_link(queue, &share->place);
+    share->queue = queue;
+    shared_unref(g_steal_pointer(&share->pinned));
+    pthread_cond_broadcast(&changed);
+}
+
+void share_end(Share *share) {
+    LOCKED(&lock);
+    share->has_ended = true;
+    if (share->queue)
+        move_to(share, NULL);
+}
+
+static void share_clear(void *self) {
+    share_end(self);
+}
+
+Share *share_new(void) {
+    Share *share = shared_new(sizeof *share, share_clear);
+    share->place.data = share;
+    return share;
+}
+
+/* A read that has taken a whole turn is stuck on its storage, and must not hold up the others. */
+static bool is_moving(const Share *share, int64_t now) {
+    return now - share->moved_at < (share->readers > 0 ? TURN_MICROSECONDS : STILL_MICROSECONDS);
+}
+
+static void dismiss_idle(int64_t now) {
+    for (GList *place = running.head; place;) {
+        Share *share = place->data;
+        place = place->next;
+        if (share->readers == 0 && now - share->moved_at > TURN_MICROSECONDS)
+            move_to(share, NULL);
+    }
+}
+
+static bool fits(uint64_t bytes) {
+    return bytes <= settings.cache_size + settings.cache_size / SPARE_PARTS;
+}
+
+static bool may_start(const Share *share, int64_t now) {
+    if (waiting.head != &share->place && share->need > settings.cache_size / SPARE_PARTS)
+        return false;
+    uint64_t total = share->need;
+    uint64_t moving = share->need;
+    for (GList *place = running.head; place; place = place->next) {
+        const Share *other = place->data;
+        total += other->need;
+        moving += is_moving(other, now) ? other->need : 0;
+    }
+    /* Crowding in makes everybody plan anew, so one slow pass among many is no reason for it. */
+    return fits(total) || moving == share->need ||
+           (fits(moving) && share->need <= settings.cache_size / SPARE_PARTS);
+}
+
+static bool await_turn(Job *job, Share *share, Error *error) {
+    bool is_wanted = true;
+    share->waiters++;
+    while (is_wanted && share->queue != &running && !share->has_ended) {
+        int64_t now = g_get_monotonic_time();
+        dismiss_idle(now);
+        if (!share->queue)
+            move_to(share, &waiting);
+        if (may_start(share, now)) {
+            move_to(share, &running);
+            share->started_at = share->moved_at = now;
+            share->granted = settings.cache_size;
+        } else {
+            scheduler_pause();
+            is_wanted = job_wait(job, &changed, &lock, error);
+            scheduler_resume();
+        }
+    }
+    if (--share->waiters == 0 && share->queue == &waiting)
+        move_to(share, NULL);
+    return is_wanted;
+}
+
+/* When the running passes do not fit, the modest ones get what they need, and the others get equal
+ * parts of the rest. Returns the whole budget for a pass that need not change its plan. */
+static uint64_t fair_part(const Share *share, bool is_one_block) {
+    uint64_t total = 0;
+    uint64_t modest = 0;
+    uint64_t large_count = 0;
+    for (GList *place = running.head; place; place = place->next) {
+        uint64_t need = ((const Share *)place->data)->need;
+        total += need;
+        if (need > settings.cache_size / running.length)
+            large_count++;
+        else
+            modest += need;
+    }
+    if (fits(total) || share->need <= settings.cache_size / running.length ||
+        (is_one_block && large_count <= MOST_OVERSIZED))
+        return settings.cache_size;
+    return (settings.cache_size - (fits(settings.cache_size + modest) ? 0 : modest)) /
+           MAX(large_count, 1);
+}
+
+/* Another budget means other blocks, all decoded anew, so a share is slow to widen again. */
+static void update_grant(Share *share, bool is_one_block, int64_t now) {
+    uint64_t part = fair_part(share, is_one_block);
+    if (part < share->granted) {
+        share->narrowed_at = now;
+        for (GList *place = running.head; place; place = place->next) {
+            Share *other = place->data;
+            if (other == share || !is_moving(other, now))
+                shared_unref(g_steal_pointer(&other->pinned));
+        }
+    }
+    if (part < share->granted || now - share->narrowed_at > TURN_MICROSECONDS)
+        share->granted = part;
+}
+
+bool share_enter(Job *job, Claim *claim, Error *error) {
+    Share *share = job->share;
+    uint64_t need = MIN(claim->bytes, settings.cache_size);
+    claim->bytes = settings.cache_size;
+    if (!share)
+        return true;
+    LOCKED(&lock);
+    int64_t turn = TURN_MICROSECONDS + TURN_PER_SLOWEST_READ * share->slowest_read;
+    if (share->queue == &running && waiting.length > 0 &&
+        g_get_monotonic_time() - share->started_at > turn)
+        move_to(share, NULL);
+    share->need = MAX(share->need, need);
+    if (!await_turn(job, share, error))
+        return false;
+    if (share->has_ended)
+        return fail_as(error, CAUSE_TRANSIENT, EINTR, "interrupted");
+    share->readers++;
+    share->moved_at = claim->made_at = g_get_monotonic_time();
+    dismiss_idle(claim->made_at);
+    update_grant(share, claim->is_one_block, claim->made_at);
+    claim->bytes = share->granted;
+    return true;
+}
+
+void share_leave(Job *job, const Claim *claim) {
+    Share *share = job->share;
+    if (!share)
+        return;
+    LOCKED(&lock);
+    share->readers--;
+    share->moved_at = g_get_monotonic_time();
+    share->slowest_read = MAX(share->slowest_read, share->moved_at - claim->made_at);
+}
+
+void share_pin(Job *job, const void *block) {
+    Share *share = job->share;
+    if (!share)
+        return;
+    LOCKED(&lock);
+    if (share->queue != &running)
+        return;
+    shared_unref(share->pinned);
+    share->pinned = shared_ref(block);
+}
