@@ -1,8 +1,8 @@
 /* Divides the budget among those who read through large datasets at the same time.
  *
  * A pass through a dataset comes back to the same blocks many times, so it needs them to stay in
- * the cache. Each open file or measuring has a Share, which its jobs carry, and claims what it needs
- * before every read. Passes that do not fit together take turns. */
+ * the cache. Each open file or measuring has a Share, which its jobs carry, and claims what it
+ * needs before every read. Passes that do not fit together take turns. */
 #pragma once
 
 #include "h5mount/job.h"
@@ -13,7 +13,8 @@
 /* A Shared value. Its fields are private, and guarded by one private lock. */
 Share *share_new(void);
 DEFINE_SHARED(Share)
-/* Gives its memory to others at once, though jobs that are being cancelled may still refer to it. */
+/* Gives its memory to others at once, though jobs that are being cancelled may still refer to it.
+ */
 void share_end(Share *share);
 
 typedef struct {

@@ -130,7 +130,7 @@ static void load_ahead(Job *job, void *ahead, uint64_t unused G_GNUC_UNUSED) {
 /* Read-ahead covers a few megabytes, so its threads would all wait for one large block. The first
  * of them to come to one has the next decoded meanwhile. */
 static void queue_next_block(const BlockLoad *load, const Access *access, const Cut *cuts,
-                         const Slab *part) {
+                             const Slab *part) {
     uint64_t bytes = slab_elements(&load->slab) * load->stored->storage.element_bytes;
     if (access->job->priority != PRIORITY_BACKGROUND || bytes < LARGE_BLOCK_BYTES ||
         bytes > access->budget / LARGE_BLOCKS_IN_BUDGET)

@@ -25,7 +25,8 @@ typedef struct {
 /* Plans so that one pass through the scope finds in the cache what it comes back to. */
 void tiling_plan(const Storage *storage, const Access *access, Cut *cuts);
 /* The size of cache with which the consumer would decode each chunk once, supposing that any other
- * columns are like this one. It is 0 if the consumer keeps so little that it need not be counted. */
+ * columns are like this one. It is 0 if the consumer keeps so little that it need not be counted.
+ */
 uint64_t tiling_need(const Storage *storage, const Access *access, bool *is_one_block);
 /* The block that holds an index. */
 Span cut_block(Cut cut, uint64_t index);

@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <string.h>
 
-#define MOST_DEFAULT_READERS 17
 #define MOST_READERS 256
 #define LONGEST_PROCESS_NAME 15 /* the kernel keeps no more */
 
@@ -161,8 +160,7 @@ void options_set_defaults(void) {
     settings.cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                          ? (uint64_t)CPU_COUNT(&allowed)
                          : g_get_num_processors();
-    settings.readers = MIN(settings.cores + 1, MOST_DEFAULT_READERS);
-    settings.cores = MIN(settings.cores, MOST_DEFAULT_READERS - 1);
+    settings.readers = settings.cores + 1;
     settings.listed_views = 1U << VIEW_CSV;
     settings.allowed_paths = g_ptr_array_new_with_free_func(g_free);
     set_streamers(NULL, "cat:head");

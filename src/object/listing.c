@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
+#define LARGE_LISTING_BYTES (3 * MIB)
+
 static Cache listings = CACHE_INIT("listings");
 
 static void listing_clear(void *self) {
@@ -78,7 +80,7 @@ static void *load_listing(Job *job, void *context, Error *error) {
 }
 
 /* A few huge groups must not push each other out, nor be pushed out by small ones. */
-static Cache large_listings = CACHE_INIT("large listings");
+static Cache large_listings = CACHE_INIT_AS("large listings", CACHE_COSTLY);
 
 Listing *listing_get(Job *job, const Object *group, Error *error) {
     if (!object_check(group, error))
@@ -90,7 +92,7 @@ Listing *listing_get(Job *job, const Object *group, Error *error) {
     if (listing)
         return listing;
     listing = cache_get(job, &listings, key, load_listing, (void *)group, error);
-    if (listing && listing->shared.bytes > listings.budget / 8) {
+    if (listing && listing->shared.bytes > LARGE_LISTING_BYTES) {
         cache_put(&large_listings, key, listing);
         cache_drop(&listings, key);
     }

@@ -19,7 +19,7 @@ DEFINE_SHARED(Measuring)
 /* Many indexes that are quickly made must not push out one that took long. */
 static Cache *cache_for(const Content *content) {
     static Cache cheap = CACHE_INIT("cheap");
-    static Cache costly = CACHE_INIT("costly");
+    static Cache costly = CACHE_INIT_AS("costly", CACHE_COSTLY);
     return content->unit_count < UNITS_OF_COSTLY_INDEX ? &cheap : &costly;
 }
 

@@ -1,7 +1,7 @@
 #include "content.h"
 #include "h5mount/cache.h"
 
-static Cache pieces = CACHE_INIT("pieces");
+static Cache pieces = CACHE_INIT_AS("pieces", CACHE_PIECES);
 
 typedef struct {
     const Content *content;

@@ -1,10 +1,13 @@
 #include "h5mount/cache.h"
+#include "h5mount/limits.h"
+#include "h5mount/settings.h"
+#include "h5mount/share.h"
 
 #include <errno.h>
 
 #define THREADS 4
 #define KEYS 50
-#define VALUE_BYTES 1000
+#define VALUE_BYTES MIB
 
 typedef struct {
     Shared shared;
@@ -43,7 +46,7 @@ static void *get_many(void *cache) {
 
 static void run_threads(Cache *cache) {
     pthread_t threads[THREADS];
-    loads = alive = 0;
+    loads = 0;
     for (int i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, get_many, cache);
     for (int i = 0; i < THREADS; i++)
@@ -51,27 +54,87 @@ static void run_threads(Cache *cache) {
 }
 
 static void test_loads_once(void) {
-    static Cache cache = CACHE_INIT("test");
-    cache.budget = 2 * KEYS * VALUE_BYTES;
+    static Cache cache = CACHE_INIT_AS("test", CACHE_BLOCKS);
+    settings.cache_size = 2 * KEYS * VALUE_BYTES;
     run_threads(&cache);
     g_assert_cmpint(loads, ==, KEYS);
 }
 
 static void test_keeps_to_budget(void) {
-    static Cache cache = CACHE_INIT("test");
-    cache.budget = 10 * VALUE_BYTES;
+    static Cache cache = CACHE_INIT_AS("test", CACHE_BLOCKS);
+    settings.cache_size = 10 * VALUE_BYTES;
     run_threads(&cache);
     g_assert_cmpint(loads, >, KEYS);
+    get(&cache, KEYS);
     g_assert_cmpint(alive, <=, 10);
 }
 
 static void test_evicts_least_recent(void) {
-    static Cache cache = CACHE_INIT("test");
-    cache.budget = 3 * VALUE_BYTES;
+    static Cache cache = CACHE_INIT_AS("test", CACHE_BLOCKS);
+    settings.cache_size = 3 * VALUE_BYTES;
     loads = 0;
     for (const char *number = "121312"; *number; number++)
         get(&cache, (uint64_t)*number);
     g_assert_cmpint(loads, ==, 4);
+}
+
+static void test_caches_share_the_budget(void) {
+    static Cache first = CACHE_INIT_AS("first", CACHE_BLOCKS);
+    static Cache second = CACHE_INIT_AS("second", CACHE_BLOCKS);
+    static Cache records = CACHE_INIT("records");
+    settings.cache_size = 4 * VALUE_BYTES;
+    get(&records, 0);
+    get(&first, 0);
+    get(&first, 1);
+    g_autoptr(Value) pinned = cache_peek(&first, (Key){0, 0});
+    for (uint64_t number = 0; number < KEYS; number++)
+        get(&second, number);
+    g_assert_null(cache_peek(&first, (Key){1, 0}));
+    loads = 0;
+    get(&first, 0);
+    get(&records, 0);
+    g_assert_cmpint(loads, ==, 0);
+}
+
+static bool is_always_cancelled(const Job *job G_GNUC_UNUSED) {
+    return true;
+}
+
+static void test_loads_make_room_and_wait(void) {
+    static Cache cache = CACHE_INIT_AS("test", CACHE_BLOCKS);
+    settings.cache_size = 100 * MIB;
+    Job job = {.is_cancelled = is_always_cancelled};
+    Error error;
+    get(&cache, 0);
+    g_assert_true(budget_reserve(&job, 200 * MIB, &error));
+    g_assert_null(cache_peek(&cache, (Key){0, 0}));
+    g_assert_false(budget_reserve(&job, 50 * MIB, &error));
+    g_assert_cmpint(error.code, ==, EINTR);
+    g_assert_true(budget_reserve(&job, MIB, &error));
+    budget_release(MIB);
+    budget_release(200 * MIB);
+}
+
+static void test_passes_take_turns(void) {
+    settings.cache_size = 100 * MIB;
+    g_autoptr(Share) first_share = share_new();
+    g_autoptr(Share) second_share = share_new();
+    Job first = {.share = first_share};
+    Job second = {.share = second_share, .is_cancelled = is_always_cancelled};
+    Claim held = {.bytes = 90 * MIB};
+    Claim claim = held;
+    Error error;
+    g_assert_true(share_enter(&first, &held, &error));
+    g_assert_cmpuint(held.bytes, ==, settings.cache_size);
+    g_assert_false(share_enter(&second, &claim, &error));
+    g_assert_cmpint(error.code, ==, EINTR);
+
+    /* Once the first stands still, the second is let in beside it. */
+    share_leave(&first, &held);
+    second.is_cancelled = NULL;
+    g_assert_true(share_enter(&second, &claim, &error));
+    g_assert_cmpuint(claim.bytes, ==, settings.cache_size / 2);
+    share_leave(&second, &claim);
 }
 
 static void *fail_to_load(Job *job G_GNUC_UNUSED, void *cause, Error *error) {
@@ -81,8 +144,8 @@ static void *fail_to_load(Job *job G_GNUC_UNUSED, void *cause, Error *error) {
 }
 
 static void test_remembers_lasting_failures(void) {
-    static Cache cache = CACHE_INIT("test");
-    cache.budget = 10 * VALUE_BYTES;
+    static Cache cache = CACHE_INIT_AS("test", CACHE_BLOCKS);
+    settings.cache_size = 10 * VALUE_BYTES;
     ErrorCause causes[] = {CAUSE_TRANSIENT, CAUSE_TRANSIENT, CAUSE_OTHER, CAUSE_OTHER};
     loads = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
@@ -99,5 +162,8 @@ int main(int argc, char **argv) {
     g_test_add_func("/cache/keeps-to-budget", test_keeps_to_budget);
     g_test_add_func("/cache/evicts-least-recent", test_evicts_least_recent);
     g_test_add_func("/cache/remembers-lasting-failures", test_remembers_lasting_failures);
+    g_test_add_func("/cache/caches-share-the-budget", test_caches_share_the_budget);
+    g_test_add_func("/cache/loads-make-room-and-wait", test_loads_make_room_and_wait);
+    g_test_add_func("/cache/passes-take-turns", test_passes_take_turns);
     return g_test_run();
 }
