@@ -18,7 +18,7 @@ load helpers
         cat "tiles.$view" >/dev/null 3>&- &
         pids+=($!)
     done
-    wait "${pids[@]}"
+    wait_for_all "${pids[@]}"
     assert_equal "$(counter chunks_decoded)" 256
 }
 
@@ -29,7 +29,7 @@ load helpers
         grep -r '' . >"$BATS_TEST_TMPDIR/walk$walker" 3>&- &
         pids+=($!)
     done
-    wait "${pids[@]}"
+    wait_for_all "${pids[@]}"
     assert_equal "$(md5sum "$BATS_TEST_TMPDIR"/walk? | cut -d' ' -f1 | uniq | wc -l)" 1
     grep -qx ./crowd_tracked/d699.csv:699 "$BATS_TEST_TMPDIR/walk1"
 }

@@ -2,6 +2,8 @@
 # What every bats file shares. A file that defines its own teardown must call unmount_all in it.
 
 bats_require_minimum_version 1.5.0
+# A read that fails after its last good byte must fail the test, even at the head of a pipe.
+set -o pipefail
 
 TESTS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 H5MOUNT=$(realpath -m "${H5MOUNT:-$TESTS/../build/h5mount}")
@@ -43,6 +45,13 @@ assert_lines() { # FILE LINE...: the file is exactly these lines
     diff -a <(printf '%s\n' "${@:2}") - <"$1"
 }
 
+# Unlike `assert_equal "$(COMMAND)" ""`, this does not pass when the command fails.
+assert_prints_nothing() { # COMMAND...
+    local said
+    said=$("$@") || fail "exited with $?: $*" || return
+    assert_equal "$said" ""
+}
+
 assert_fails_with() { # MESSAGE COMMAND...
     local said
     if said=$("${@:2}" 2>&1 >/dev/null); then
@@ -66,6 +75,16 @@ wait_until() { # COMMAND...: polls for up to half a minute
         ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
         sleep 0.01
     done
+}
+
+# Given several jobs, the shell's own `wait` reports the status of only the last.
+wait_for_all() { # PID...
+    local pid failed=0
+    (($# > 0)) || fail "there is no job to wait for" || return
+    for pid; do
+        wait "$pid" || fail "job $pid exited with $?" || failed=1
+    done
+    return "$failed"
 }
 
 # Runs fixtures/NAME.py, once per run, in an empty directory, and prints that directory.

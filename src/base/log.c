@@ -1,27 +1,103 @@
 #include "h5mount/log.h"
 
-#include "h5mount/error.h"
+#include "h5mount/lock.h"
 
-#include <glib.h>
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <syslog.h>
 
+/* A line costs one second, and a place may run a hundred lines into debt. So it logs a hundred
+ * lines at once, and from then on one a second. */
+#define COST_OF_LINE ((int64_t)G_USEC_PER_SEC)
+#define MOST_DEBT (100 * COST_OF_LINE)
+
 static bool uses_syslog;
+
+/* Guards every LogLimit and the list. Nothing is written under it, because writing can block. */
+static pthread_mutex_t limits_lock = PTHREAD_MUTEX_INITIALIZER;
+static GSList *limits_with_drops;
 
 void log_to_syslog(void) {
     openlog("h5mount", LOG_PID, LOG_DAEMON);
     uses_syslog = true;
 }
 
-void log_line(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    keep_to_one_line(line);
+/* Unicode has line ends and terminal controls beyond those of ASCII. */
+static char *as_one_line(const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *line = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        GUnicodeType type = g_unichar_type(character);
+        bool is_unsafe = type == G_UNICODE_CONTROL || type == G_UNICODE_LINE_SEPARATOR ||
+                         type == G_UNICODE_PARAGRAPH_SEPARATOR;
+        g_string_append_unichar(line, is_unsafe ? '?' : character);
+    }
+    return g_string_free(line, false);
+}
+
+static void write_line(const char *text) {
+    g_autofree char *line = as_one_line(text);
     if (uses_syslog)
         syslog(LOG_WARNING, "%s", line);
     else
         fprintf(stderr, "h5mount: %s\n", line);
+}
+
+void log_trace(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    write_line(text);
+}
+
+/* Whether the line may be logged. If not, it is counted. */
+static bool admit(LogLimit *limit, const char *text) {
+    LOCKED(&limits_lock);
+    int64_t now = g_get_monotonic_time();
+    int64_t paid_until = MAX(limit->paid_until, now) + COST_OF_LINE;
+    if (paid_until - now <= MOST_DEBT) {
+        limit->paid_until = paid_until;
+        return true;
+    }
+    if (limit->dropped++ == 0)
+        limits_with_drops = g_slist_prepend(limits_with_drops, limit);
+    g_free(limit->last_dropped);
+    limit->last_dropped = g_strdup(text);
+    return false;
+}
+
+/* Takes one line for each place that has dropped some, and starts their counts again. */
+static GPtrArray *take_drops(void) {
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    LOCKED(&limits_lock);
+    for (GSList *item = limits_with_drops; item; item = item->next) {
+        LogLimit *limit = item->data;
+        g_ptr_array_add(lines, g_strdup_printf("dropped %" PRIu64 " lines, the last of them: %s",
+                                               limit->dropped, limit->last_dropped));
+        limit->dropped = 0;
+        g_clear_pointer(&limit->last_dropped, g_free);
+    }
+    g_clear_slist(&limits_with_drops, NULL);
+    return lines;
+}
+
+/* Runs before each line that is logged, and at exit, so that no dropped line goes uncounted. */
+__attribute__((destructor)) static void report_drops(void) {
+    g_autoptr(GPtrArray) lines = take_drops();
+    for (guint i = 0; i < lines->len; i++)
+        write_line(lines->pdata[i]);
+}
+
+void log_within_limit(LogLimit *limit, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (admit(limit, text)) {
+        report_drops();
+        write_line(text);
+    }
 }
