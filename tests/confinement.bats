@@ -33,10 +33,12 @@ assert_refuses() { # DIRECTORY WAY...
 }
 
 assert_no_symlink_leads_out() {
-    local link
+    local link links
+    links=$(find "$MNT" -type l)
+    [[ -n $links ]] || fail "there is no symlink to check"
     while read -r link; do
         [[ $(realpath -m "$link")/ == "$MNT"/* ]] || fail "$link leads to $(readlink "$link")"
-    done < <(find "$MNT" -type l)
+    done <<<"$links"
 }
 
 assert_no_secret() {

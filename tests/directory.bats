@@ -20,7 +20,7 @@ names_in() { # DIRECTORY
 open_sources() {
     local pid
     for pid in "$FRONT_PID" $(reader_pids); do
-        find "/proc/$pid/fd" -lname "$ARCHIVE/*"
+        find "/proc/$pid/fd" -ignore_readdir_race -lname "$ARCHIVE/*" || return
     done
 }
 
@@ -38,7 +38,7 @@ read_two_folders() { # ROUND
 @test "the tree is mirrored, less its special files" {
     mount_h5 "$ARCHIVE"
     for folder in . 2019 2020 2020/deep/er nothing-here; do
-        diff <(names_in "$ARCHIVE/$folder" | grep -vx fifo) <(names_in "$MNT/$folder")
+        names_in "$MNT/$folder" | diff <(names_in "$ARCHIVE/$folder" | grep -vx fifo) -
     done
     assert_fails_with "No such file" stat "$MNT/fifo"
     assert_fails_with "No such file" stat "$MNT/2019/absent.h5"
@@ -67,7 +67,7 @@ read_two_folders() { # ROUND
         cmp "$MNT/$file" "$ARCHIVE/$file"
         assert_equal "$(stat -c '%s %Y %u %g' "$MNT/$file")" "$(stat -c '%s %Y %u %g' "$ARCHIVE/$file")"
     done
-    cmp <(tail -c 70001 "$MNT/2019/blob.bin") <(tail -c 70001 "$ARCHIVE/2019/blob.bin")
+    tail -c 70001 "$MNT/2019/blob.bin" | cmp - <(tail -c 70001 "$ARCHIVE/2019/blob.bin")
     assert_fails_with "Read-only file system" truncate -s 0 "$MNT/notes.txt"
     assert_fails_with "Read-only file system" rm "$MNT/notes.txt"
 }
@@ -107,10 +107,12 @@ read_two_folders() { # ROUND
 }
 
 @test "inode numbers differ between files, and are the same on every mount" {
-    inodes() { find "$MNT" -path '*/links.h5' -prune -o -printf '%i %P\0' 2>/dev/null | sort -z; }
+    # The archive has damaged files, which find cannot enter.
+    inodes() { { find "$MNT" -path '*/links.h5' -prune -o -printf '%i %P\0' 2>/dev/null || true; } | sort -z; }
     mount_h5 "$ARCHIVE"
     inodes >"$BATS_TEST_TMPDIR/first"
-    assert_equal "$(cut -zd' ' -f1 "$BATS_TEST_TMPDIR/first" | uniq -zd | tr '\0' ' ')" ""
+    grep -qz ' 2019/run.h5/g/x.csv$' "$BATS_TEST_TMPDIR/first"
+    cut -zd' ' -f1 "$BATS_TEST_TMPDIR/first" | assert_prints_nothing uniq -zd
     mount_h5 "$ARCHIVE"
     assert_lines "$MNT/user-block.txt/g/x.csv" 40 41 42
     inodes | cmp - "$BATS_TEST_TMPDIR/first"
@@ -119,7 +121,7 @@ read_two_folders() { # ROUND
 @test "mounting reads nothing ahead" {
     mount_h5 "$ARCHIVE"
     assert_equal "$(counter bytes_read)" 0
-    assert_equal "$(open_sources)" ""
+    assert_prints_nothing open_sources
     assert_lines "$MNT/2019/run.h5/g/x.csv" 10 11 12
     [[ -n $(open_sources) ]]
 }

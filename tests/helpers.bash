@@ -45,6 +45,11 @@ assert_lines() { # FILE LINE...: the file is exactly these lines
     diff -a <(printf '%s\n' "${@:2}") - <"$1"
 }
 
+# shellcheck disable=SC2002 # It has to be cat that reads, because cat streams.
+assert_cat_gives() { # FILE EXPECTED_FILE
+    cat "$1" | cmp - "$2"
+}
+
 # Unlike `assert_equal "$(COMMAND)" ""`, this does not pass when the command fails.
 assert_prints_nothing() { # COMMAND...
     local said
@@ -147,6 +152,7 @@ assert_matches_h5py() { # every name, dataset and attribute of SOURCE
     check compare "$SOURCE" "$MNT"
 }
 
+# Fails if there is no reader. In the list of a `for` that would go unseen, so assign it first.
 reader_pids() {
     pgrep -P "$FRONT_PID"
 }

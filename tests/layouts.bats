@@ -25,7 +25,7 @@ load helpers
 
 @test "a chunk or an element larger than the cache reads, and the chunk is decoded once" {
     enter layouts/outsized.h5 cache_size=1M
-    cmp <(cat chunk.raw) "${SOURCE%/*}/outsized_chunk.raw"
+    assert_cat_gives chunk.raw "${SOURCE%/*}/outsized_chunk.raw"
     assert_equal "$(counter chunks_decoded)" 1
     assert_equal "$(wc -c <element.csv) $(tr -d '\0' <element.raw | tail -c 3)" "5000003 aab"
 }

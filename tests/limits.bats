@@ -12,8 +12,9 @@ setup() {
 }
 
 assert_peak_memory_within() { # MIB
-    local pid
-    for pid in "$FRONT_PID" $(reader_pids); do
+    local pid readers
+    readers=$(reader_pids)
+    for pid in "$FRONT_PID" $readers; do
         assert_at_most "$(status_kib VmHWM "$pid")" $(($1 * 1024))
     done
     # A reader that ran out of memory or time would have taken its peak with it.

@@ -35,7 +35,8 @@ sys.stdin.read()' 3>&-
         assert_equal "$act $(<"$MNT/$act.csv")" "$act denied"
     done
     [[ ! -e made ]]
-    for reader in $(reader_pids); do
+    readers=$(reader_pids)
+    for reader in $readers; do
         assert_equal "$(grep -E '^(CapEff|NoNewPrivs|Seccomp):' "/proc/$reader/status" | cut -f2 | xargs)" \
             "0000000000000000 1 2"
     done

@@ -126,7 +126,7 @@ mount_table() { # COLUMN
     run -3 as_nobody env TMPDIR=mnt h5run small.h5 sh -c 'cat "$H5ROOT/group/x.csv"; exit 3'
     assert_equal "$output" $'1,2,3\n4,5,6'
     assert_nothing_mounted
-    assert_equal "$(inside ls mnt)" ""
+    assert_prints_nothing inside ls mnt
 }
 
 @test "a user to whom /dev/fuse is closed is told so, and the command is not run" {

@@ -76,7 +76,7 @@ load resources
     assert_lines mixed/.table@-1.csv 'linked,name,row.tid,row.start,row.at.f0,row.at.f1,"row.a,b"' \
         '2,"y,z",2,20,2.5,3.5,b'
     [[ ! -e none/.table.csv && ! -e scan/.table@fields=q,short.csv && ! -e scan/.table.raw ]]
-    assert_equal "$(find . -name '.table*')" ""
+    assert_prints_nothing find . -name '.table*'
     enter selections/selections.h5 views=table
     assert_equal "$(find none tie -type f | paste -sd" ")" "none/scalar.csv tie/a.csv tie/b.csv tie/.table.csv"
 }

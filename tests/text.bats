@@ -77,7 +77,7 @@ load helpers
     assert_lines line.csv 0 1 2
     assert_lines cube.csv 0,1,2 3,4,5 6,7,8 9,10,11
     assert_lines array_type.csv 0,1,2 3,4,5
-    assert_equal "$(cat no_values.csv no_rows.csv no_columns.csv null.csv)" ""
+    assert_prints_nothing cat no_values.csv no_rows.csv no_columns.csv null.csv
 }
 
 @test "in TSV a record is one line" {

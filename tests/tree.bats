@@ -108,8 +108,8 @@ load helpers
     enter tree/names.h5
     before=$(find . -printf '%i %p\n' | sort)
     enter tree/names.h5 views=bare:raw:csv:tsv:npy:meta:table
-    assert_equal "$(comm -23 <(echo "$before") <(find . -printf '%i %p\n' | sort))" ""
-    assert_equal "$(find . -print0 | sort -z | uniq -zd)" ""
+    find . -printf '%i %p\n' | sort | assert_prints_nothing comm -23 <(echo "$before") -
+    find . -print0 | sort -z | assert_prints_nothing uniq -zd
 }
 
 @test "an object that cannot be opened is listed, has a size and a cause, and spares its siblings" {

@@ -32,12 +32,13 @@ mock() { # NAME SCRIPT
         usr/local/share/man/{man1/{h5mount,h5run}.1,man7/h5mount.7,man8/mount.hdf5.8}
     assert_equal "$(readlink "a stage/sbin/mount.hdf5")" /usr/local/sbin/mount.hdf5
     make_built uninstall DESTDIR="$PWD/a stage"
-    assert_equal "$(files_in "a stage")" ""
+    assert_prints_nothing files_in "a stage"
 }
 
 @test "another PREFIX gets every file, and its scripts find their own h5mount" {
     make_built install PREFIX=/opt/h5 DESTDIR="$PWD/stage"
-    assert_equal "$(files_in stage | grep -v ^opt/h5/)" ""
+    staged=$(files_in stage)
+    run -1 grep -v ^opt/h5/ <<<"$staged"
     mkdir mnt
     env -u H5MOUNT timeout 60 stage/opt/h5/sbin/mount.hdf5 "$(fixture scripts)/small.h5" mnt 3>&-
     assert_lines mnt/group/x.csv 1,2,3 4,5,6

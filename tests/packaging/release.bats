@@ -30,7 +30,7 @@ assert_installation_works() {
 }
 
 assert_nothing_installed() {
-    assert_equal "$(inside find layers/usr ! -type d)" ""
+    assert_prints_nothing inside find layers/usr ! -type d
 }
 
 @test "the Debian package declares what it needs, installs, works and purges" {
@@ -40,7 +40,7 @@ assert_nothing_installed() {
         assert_contains "$(dpkg-deb --field "${package[0]}" Depends)" "$needed"
     done
     inside dpkg --path-include='/usr/share/*' --install "${package[0]}"
-    assert_equal "$(inside dpkg --verify h5mount)" ""
+    assert_prints_nothing inside dpkg --verify h5mount
     assert_installation_works
     inside dpkg --purge h5mount
     assert_nothing_installed
@@ -49,7 +49,7 @@ assert_nothing_installed() {
 @test "a clone of a git URL builds, installs, works without its sources, and uninstalls" {
     inside git clone --quiet "file://$PROJECT" clone
     inside make -s -C clone -j"$(nproc)" install
-    assert_equal "$(inside git -C clone status --porcelain)" ""
+    assert_prints_nothing inside git -C clone status --porcelain
     inside mv clone elsewhere
     assert_installation_works
     inside make -s -C elsewhere uninstall
