@@ -1,10 +1,17 @@
-# `make bench` runs every case, and `make bench ONLY='float64 raw'` those whose names hold a word.
-# ONLY=huge streams a 17.6 GB array, which it first writes. BENCH_DIR=DIR keeps the data there.
+# `make bench` runs the usual cases, and `make bench ONLY='float64 raw'` those whose names hold a
+# word. docs/performance.md lists the slow cases and the other settings.
 BENCH_DIR ?= $(BUILD)/bench
+BINARY ?= $(BUILD)/h5mount
+BENCH_ENVIRONMENT = H5MOUNT='$(abspath $(BINARY))' PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1 \
+	PYTHONPATH='$(CURDIR)/tests/lib:$(CURDIR)/tests/bench'
 
-.PHONY: bench
+.PHONY: bench soak
 bench: deps-test
 	@$(MAKE) $(IN_PARALLEL) --silent all
-	@peers=$$(tests/conda-env peers) && H5MOUNT='$(abspath $(BUILD))/h5mount' \
-		PYTHONPATH='$(CURDIR)/tests/lib' PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1 \
-		"$$peers/bin/python" tests/bench/run.py '$(BENCH_DIR)' $(ONLY)
+	@peers=$$(tests/conda-env peers) && \
+		$(BENCH_ENVIRONMENT) "$$peers/bin/python" tests/bench/run.py '$(BENCH_DIR)' $(ONLY)
+
+# `make soak` takes an hour, or SECONDS=N. With LIGHT=1 it leaves most of the CPU to other work.
+soak: deps-test
+	@$(MAKE) $(IN_PARALLEL) --silent all
+	@$(BENCH_ENVIRONMENT) '$(PYTHON)' tests/soak/run.py $(or $(SECONDS),3600) $(if $(LIGHT),--light)

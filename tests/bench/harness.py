@@ -1,4 +1,4 @@
-"""Fresh mounts, clocks and memory gauges."""
+"""Fresh mounts, clocks, memory gauges and the rows of a report."""
 import contextlib
 import os
 import statistics
@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 RUNS = int(os.environ.get("BENCH_RUNS", "7"))
@@ -42,7 +43,13 @@ def mounted(source, options="ro"):
             yield Path(mount_point), front
         finally:
             front.terminate()
-            front.wait()
+            try:
+                front.wait(30)
+            except subprocess.TimeoutExpired:
+                front.kill()
+                front.wait()
+            if front.returncode:
+                subprocess.run(["fusermount3", "-uqz", mount_point], check=False)
 
 
 def on_fresh_mount(source, command):
@@ -56,35 +63,57 @@ def timed(function, *arguments):
     return lambda: seconds_of(function, *arguments)
 
 
+def processes_of(front):
+    """The folders in /proc of the front and its readers."""
+    pids = {str(front.pid)}
+    for task in Path(f"/proc/{front.pid}/task").iterdir():
+        with unless_ended():
+            pids.update((task / "children").read_text().split())
+    return [Path("/proc", pid) for pid in pids]
+
+
+def unless_ended():
+    """A thread or a reader may end while it is looked at. The others must still be counted."""
+    return contextlib.suppress(FileNotFoundError, ProcessLookupError)
+
+
 def proportional_mebibytes(front):
     """Of the front and its readers. A page that several share counts once."""
     total = 0
-    with contextlib.suppress(OSError):
-        pids = [front.pid] + [pid for task in Path(f"/proc/{front.pid}/task").iterdir()
-                              for pid in (task / "children").read_text().split()]
-        for pid in pids:
-            rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
-            total += int(rollup.split("\nPss:")[1].split()[0])
+    for process in processes_of(front):
+        with unless_ended():
+            lines = (process / "smaps_rollup").read_text().splitlines()
+            total += sum(int(line.split()[1]) for line in lines if line.startswith("Pss:"))
     return total / 1024
 
 
 def peak_memory_while(front, function, *arguments):
-    samples, stop = [], threading.Event()
+    stop = threading.Event()
 
     def watch():
+        peak = 0
         while not stop.wait(0.02):
-            samples.append(proportional_mebibytes(front))
+            peak = max(peak, proportional_mebibytes(front))
+        return peak
 
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
-        function(*arguments)
-    finally:
-        stop.set()
-        watcher.join()
-    return max(samples + [proportional_mebibytes(front)])
+    with ThreadPoolExecutor(1) as pool:
+        watcher = pool.submit(watch)
+        try:
+            function(*arguments)
+        finally:
+            stop.set()
+    return max(watcher.result(), proportional_mebibytes(front))
 
 
 def counters(mount_point):
     lines = os.getxattr(mount_point, "user.h5.stats").decode().split()
     return {name: int(value) for name, value in (line.split("=") for line in lines)}
+
+
+def report(work, ours, other, result, target, met):
+    print(f"| {work} | {ours} | {other} | {result} | {target}{'' if met else ' (missed)'} |",
+          flush=True)
+
+
+def milliseconds(seconds):
+    return f"{seconds * 1000:.1f} ms" if seconds < 0.1 else f"{seconds * 1000:.0f} ms"

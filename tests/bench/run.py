@@ -15,10 +15,11 @@ import h5py
 import numpy as np
 import polars
 
+import faults
 import inputs
 import oracle
-from harness import (counters, medians, mounted, on_fresh_mount, peak_memory_while, seconds_of,
-                     shell, timed)
+from harness import (counters, medians, milliseconds, mounted, on_fresh_mount, peak_memory_while,
+                     report, seconds_of, shell, timed)
 
 DIRECTORY = Path(sys.argv[1]).resolve()
 H5DUMP_SHARE = 64  # h5dump writes this part of the rows, and its time is scaled up
@@ -27,15 +28,6 @@ CHECKED_ROWS = 2000
 
 def source(name):
     return inputs.path_of(DIRECTORY, name)
-
-
-def report(work, ours, other, result, target, met):
-    print(f"| {work} | {ours} | {other} | {result} | {target}{'' if met else ' (missed)'} |",
-          flush=True)
-
-
-def milliseconds(seconds):
-    return f"{seconds * 1000:.1f} ms" if seconds < 0.1 else f"{seconds * 1000:.0f} ms"
 
 
 def report_faster(work, ours, peer, theirs, least):
@@ -229,14 +221,22 @@ CASES = {
 }
 
 
+def selected(word):
+    """The slow cases run only when they are asked for by their whole names."""
+    slow = {"huge": huge, **faults.cases(DIRECTORY)}
+    if word == "faults":
+        return faults.cases(DIRECTORY)
+    found = {word: slow[word]} if word in slow else {
+        name: case for name, case in CASES.items() if word in name}
+    return found or sys.exit(f"no case is called {word}; there are: {', '.join([*CASES, *slow])}")
+
+
 def main(words):
+    cases = {name: case for word in words for name, case in selected(word).items()} or CASES
     DIRECTORY.mkdir(parents=True, exist_ok=True)
     print("| work | h5mount | against | result | target |\n| --- | --- | --- | --- | --- |")
-    for name, case in CASES.items():
-        if not words or any(word in name for word in words):
-            case()
-    if "huge" in words:
-        huge()
+    for case in cases.values():
+        case()
 
 
 if __name__ == "__main__":
