@@ -33,3 +33,14 @@ assert_good_files_read_right() {
     (($(counter reader_restarts) > 0))
     assert_good_files_read_right
 }
+
+@test "a reader that crashed while it was idle is not held against the next file" {
+    file=$ROOT/good/large.h5
+    mount_h5 "$file" readers=2
+    for reader in $(reader_pids); do
+        kill -SEGV "$reader"
+        wait_until has_ended "$reader"
+    done
+    check compare "$file" "$MNT"
+    (($(counter reader_restarts) > 0))
+}

@@ -73,7 +73,8 @@ load helpers
     cmp good.csv <(seq 5000)
     assert_eio spins.csv reader_timeout
     cmp also_good.csv <(seq 5000)
-    assert_equal "$(counter reader_restarts)" 2
+    # The crash is tried again on a fresh reader, and the spin is not.
+    assert_equal "$(counter reader_restarts)" 3
 }
 
 @test "external storage agrees with h5py" {

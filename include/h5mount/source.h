@@ -30,7 +30,8 @@ SourceFile *source_get(Job *job, const char *path, Error *error);
 SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Error *error);
 /* Whether it was the present version a moment ago. */
 bool source_is_current(SourceFile *file);
-/* Both give ESTALE once this version's bytes are gone. Verify after reading. */
+/* Both give ESTALE once this version's bytes are gone. Verify after reading, and close the
+ * descriptor. It shares its position with others, so use pread(). */
 int source_open(const SourceFile *file, Error *error);
 bool source_verify(const SourceFile *file, int fd, Error *error);
 /* Fails with the cause unless libhdf5 may try to open it. */

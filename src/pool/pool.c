@@ -9,7 +9,6 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#define ATTEMPTS 2
 #define NOBODY 65534
 
 typedef struct {
@@ -19,6 +18,7 @@ typedef struct {
     int own_memory; /* for elements that exceed the window, else -1 */
     Memory *elements;
     Reply *reply;
+    bool deserves_fresh_reader; /* the last one died, perhaps through no fault of the file */
 } Exchange;
 
 static void exchange_clear(Exchange *exchange) {
@@ -38,10 +38,12 @@ static void add_file(Exchange *exchange, const SourceFile *file, const char *nam
         (RequestFile){file->version.low, file->is_growing, exchange->names[index]};
 }
 
-static bool explain_death(Process *process, Error *error) {
+static bool explain_death(Exchange *exchange, Process *process, Error *error) {
     int status = process_end(process);
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     stats.reader_restarts++;
+    /* The timer runs only during a request, so its signal is this request's doing. */
+    exchange->deserves_fresh_reader = signal != SIGPROF;
     if (signal == SIGKILL || signal == SIGTERM)
         return fail_as(error, CAUSE_TRANSIENT, EIO, "the reader was killed");
     if (signal == SIGPROF)
@@ -53,20 +55,23 @@ static bool explain_death(Process *process, Error *error) {
                 signal ? g_strsignal(signal) : "it exited");
 }
 
-static bool talk(Exchange *exchange, Process *process, const int *fds, size_t fd_count,
-                 Error *error) {
+static bool talk(Exchange *exchange, Slot *slot, const int *fds, size_t fd_count, Error *error) {
+    Process *process = &slot->process;
     if (process->pid == 0 && !(process_start(process, error) && process_await(process, error)))
         return false;
     Reply *reply = exchange->reply;
     g_auto(Buffer) message = {0};
     request_encode(exchange->request, &message);
-    if (!message_send(process->socket, &message, NULL, fds, fd_count) ||
-        !message_receive(process->socket, &reply->message, NULL, NULL))
-        return explain_death(process, error);
+    if (!message_send(process->socket, &message, NULL, fds, fd_count))
+        return explain_death(exchange, process, error);
+    if (!process_await_reply(process))
+        slot_note_stall(slot);
+    if (!message_receive(process->socket, &reply->message, NULL, NULL))
+        return explain_death(exchange, process, error);
     ReplyHead head;
     reply->body = (Cursor){reply->message.data, reply->message.length, false};
     if (!reply_head_decode(&reply->body, &head)) {
-        explain_death(process, error);
+        explain_death(exchange, process, error);
         return fail_on_reply(error);
     }
     stats.chunks_decoded += head.chunks_decoded;
@@ -80,14 +85,29 @@ static bool talk(Exchange *exchange, Process *process, const int *fds, size_t fd
     return true;
 }
 
-static bool talk_about_files(Exchange *exchange, Process *process, Error *error) {
+/* A reader can die of what an earlier file did to it, or of a signal. So a file is blamed only if
+ * it also kills a reader that has seen nothing else. */
+static bool ask_reader(Job *job, Exchange *exchange, const int *fds, size_t fd_count,
+                       Error *error) {
+    Slot *slot = slot_take(job, exchange->files[0], error);
+    if (!slot)
+        return false;
+    exchange->deserves_fresh_reader = false;
+    bool done = talk(exchange, slot, fds, fd_count, error) ||
+                (exchange->deserves_fresh_reader && talk(exchange, slot, fds, fd_count, error));
+    slot_return(slot);
+    return done;
+}
+
+/* The files are opened and checked while no reader is held, since that can stall. */
+static bool ask_about_files(Job *job, Exchange *exchange, Error *error) {
     int fds[MAX_MESSAGE_FDS];
     size_t count = exchange->request->file_count;
     size_t opened = 0;
     while (opened < count && (fds[opened] = source_open(exchange->files[opened], error)) >= 0)
         opened++;
     fds[count] = exchange->own_memory;
-    bool done = opened == count && talk(exchange, process, fds, count + (fds[count] >= 0), error);
+    bool done = opened == count && ask_reader(job, exchange, fds, count + (fds[count] >= 0), error);
     /* A file that changed meanwhile spoils a success, and explains a failure. */
     for (size_t i = 0; i < opened; i++) {
         done &= source_verify(exchange->files[i], fds[i], error);
@@ -118,19 +138,10 @@ static bool run(Job *job, Exchange *exchange, const SourceFile *file, Error *err
     add_file(exchange, file, "");
     if (!source_check_hdf5(file, error))
         return false;
-    for (int attempts = 0;;) {
-        Process *process = slot_take(job);
-        bool done = talk_about_files(exchange, process, error);
-        slot_return(job, process);
-        if (done)
-            return true;
-        bool again =
-            error->cause == CAUSE_NEEDS_FILE
-                ? add_needed_file(job, exchange, error)
-                : error->cause == CAUSE_TRANSIENT && error->code == EIO && ++attempts < ATTEMPTS;
-        if (!again)
+    while (!ask_about_files(job, exchange, error))
+        if (error->cause != CAUSE_NEEDS_FILE || !add_needed_file(job, exchange, error))
             return false;
-    }
+    return true;
 }
 
 bool pool_ask(Job *job, const SourceFile *file, Request *request, Reply *reply, Error *error) {

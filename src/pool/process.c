@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -14,6 +15,7 @@
 #define PROGRAM_NAME "h5mount-reader"
 #define PROGRAM_FD 6
 #define FIRST_FREE_FD 7
+#define STALL_MILLISECONDS 200
 
 /* Kept open, so that an upgrade under a running mount cannot change the protocol. */
 static int program = -1;
@@ -108,6 +110,21 @@ bool process_await(Process *process, Error *error) {
     const char *lacking = wire_string(&(Cursor){greeting.data, greeting.length, false});
     if (*lacking && !atomic_flag_test_and_set(&logged))
         log_line("readers run without this part of their sandbox: %s", lacking);
+    return true;
+}
+
+bool process_await_reply(const Process *process) {
+    struct pollfd reply = {.fd = process->socket, .events = POLLIN};
+    struct timespec before = {0};
+    while (poll(&reply, 1, STALL_MILLISECONDS) <= 0) {
+        clockid_t clock = 0;
+        struct timespec used = before;
+        if (clock_getcpuclockid(process->pid, &clock) == 0)
+            clock_gettime(clock, &used);
+        if (used.tv_sec == before.tv_sec && used.tv_nsec == before.tv_nsec)
+            return false;
+        before = used;
+    }
     return true;
 }
 

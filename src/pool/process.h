@@ -13,6 +13,9 @@ bool process_find_program(Error *error);
 bool process_start(Process *process, Error *error);
 /* Waits until one that has started is ready. If it fails, the process has been ended. */
 bool process_await(Process *process, Error *error);
+/* Waits until a reply can be received or the process has ended. False as soon as it has used no CPU
+ * time for a while, which means that it is waiting for storage. */
+bool process_await_reply(const Process *process);
 /* Kills it if need be. Returns its wait status. */
 int process_end(Process *process);
 /* Memory that a reader may write but not resize. Negative on failure. */

@@ -1,8 +1,21 @@
-/* Hands out the readers, to users' requests before background work. */
+/* Hands out the readers, to callers' requests before background work.
+ *
+ * At most `readers` of them work at once. One that waits for stalled storage does not count, and a
+ * spare takes its place. No file may hold more than `readers`, so one file that stalls can never
+ * take the spares from its neighbours. */
 #pragma once
 
 #include "process.h"
 
-/* Waits for one. It may not be running yet. */
-Process *slot_take(Job *job);
-void slot_return(Job *job, Process *process);
+/* Whoever took the slot owns `process`. The lock in slots.c guards the other members. */
+typedef struct {
+    Process process;
+    Key version; /* of the file that it serves */
+    bool is_taken, is_background, is_stalled;
+} Slot;
+
+/* Waits for one, and fails only if the job is cancelled. Its process may not be running yet. */
+Slot *slot_take(Job *job, const SourceFile *file, Error *error);
+/* Holds until the slot is returned. */
+void slot_note_stall(Slot *slot);
+void slot_return(Slot *slot);

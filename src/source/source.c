@@ -2,6 +2,7 @@
 #include "h5mount/cache.h"
 #include "h5mount/limits.h"
 #include "h5mount/settings.h"
+#include "kept.h"
 #include "writer_watch.h"
 
 #include <errno.h>
@@ -62,6 +63,11 @@ static void source_clear(void *self) {
     shared_unref(file->watch);
 }
 
+static bool is_version(const SourceFile *file, int fd) {
+    struct stat status;
+    return fstat(fd, &status) == 0 && key_equal(file->version, version_of(file->path, &status));
+}
+
 static void *load_version(Job *job G_GNUC_UNUSED, void *context, Error *error) {
     const SourceFile *seen = context;
     g_autoptr(SourceFile) file = shared_new(sizeof *file, source_clear);
@@ -76,7 +82,11 @@ static void *load_version(Job *job G_GNUC_UNUSED, void *context, Error *error) {
         error_set(error, CAUSE_TRANSIENT, errno, "%s", g_strerror(errno));
         return NULL;
     }
-    return fd < 0 || probe(file, fd, error) ? g_steal_pointer(&file) : NULL;
+    if (fd >= 0 && !probe(file, fd, error))
+        return NULL;
+    if (fd >= 0 && !file->is_growing && is_version(file, fd))
+        kept_descriptor_put(file->version, fd);
+    return g_steal_pointer(&file);
 }
 
 SourceFile *source_get(Job *job, const char *path, Error *error) {
@@ -153,9 +163,19 @@ bool source_verify(const SourceFile *file, int fd, Error *error) {
 }
 
 int source_open(const SourceFile *file, Error *error) {
-    g_auto(Descriptor) fd = path_open(file->path, O_RDONLY);
-    if (fd >= 0)
-        return source_verify(file, fd, error) ? descriptor_steal(&fd) : -1;
+    /* A kept descriptor does not show that another file has taken the name, so that is asked too.
+     * A growing file is opened each time, which makes a network filesystem fetch its new bytes. */
+    bool may_keep = !file->is_growing && source_is_current((SourceFile *)file);
+    g_auto(Descriptor) fd = may_keep ? kept_descriptor_get(file->version) : -1;
+    if (fd < 0)
+        fd = path_open(file->path, O_RDONLY);
+    if (fd >= 0) {
+        if (!source_verify(file, fd, error))
+            return -1;
+        if (may_keep)
+            kept_descriptor_put(file->version, fd);
+        return descriptor_steal(&fd);
+    }
     if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
         fail_as_stale(file, error);
     else
