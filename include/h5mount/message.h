@@ -18,10 +18,13 @@
 #define MAX_REQUEST_FILES 16
 #define MAX_MESSAGE_FDS (MAX_REQUEST_FILES + 1)
 #define MAX_DESCRIBED 256
+#define FEW_LINKS 1024
 
 /* The comments give the body of a good reply. */
 typedef enum {
-    REQUEST_LINKS,           /* link_encode() of every link, in any order, to the end */
+    /* A number that is 1 if all links follow, and then link_encode() of each, in any order. With a
+     * name, a group of more than FEW_LINKS gives only the link of that name, if it has one. */
+    REQUEST_LINKS,
     REQUEST_DESCRIBE,        /* description_encode() for each address */
     REQUEST_ATTRIBUTE_NAMES, /* wire strings in any order, to the end */
     REQUEST_ATTRIBUTE,       /* values_encode() */
@@ -43,7 +46,7 @@ typedef struct {
     RequestFile files[MAX_REQUEST_FILES];
     size_t address_count; /* 1, but for REQUEST_DESCRIBE */
     const uint64_t *addresses;
-    const char *attribute;
+    const char *name; /* of an attribute or a link */
 
     /* REQUEST_READ packs the slab's elements in C order into the window or, if they exceed it, into
      * a memfd that comes as one more descriptor, which the reader unmaps before it replies. */

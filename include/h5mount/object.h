@@ -23,6 +23,7 @@ typedef struct {
     Shared shared;
     SourceFile *file;
     uint64_t address;
+    bool is_whole; /* Otherwise it holds at most the one link that was asked for. */
     Buffer strings;
     size_t count;
     Link *links;     /* in the order of a listing */
@@ -31,6 +32,8 @@ typedef struct {
 DEFINE_SHARED(Listing)
 
 Listing *listing_get(Job *job, const Object *group, Error *error);
+/* A listing in which to find that name. It takes no longer for a large group than for a small. */
+Listing *listing_for_name(Job *job, const Object *group, const char *name, Error *error);
 const Link *listing_find(const Listing *listing, const char *name);
 /* The `rank`th link by name, or NULL past the last; and the rank of the first not before `name`. */
 const Link *listing_by_name(const Listing *listing, size_t rank);

@@ -1,18 +1,21 @@
-/* A subject is what a name in the mount shows. Views and steps know nothing more about it. */
+/* A subject is what a name in the mount shows. The tree, views and steps know nothing more about
+ * it. Its operations say what it can do, and its kind says how its name is listed:
+ *
+ *   subject                         kind       open_array   open_children   listed as
+ *   a stored dataset                dataset    yes          no              x.csv
+ *   a stored group                  group      no           yes             g/
+ *   a committed datatype            datatype   no           no              t.meta.json
+ *   values spread over a group      dataset    yes          yes             g.csv, and g/ opens
+ *
+ * A subject makes its own children, so it may hide or rename the links of a group, or reach them
+ * in another way altogether. Whoever wraps the root of a file thereby decides all that the file
+ * shows. subject_of_object(subject->object) leads back from a wrapper to what is stored. */
 #pragma once
 
 #include "h5mount/array.h"
 
-/* It never changes. */
-typedef struct {
-    Shared shared;
-    Key key;        /* differs for each version of the file that holds it */
-    Object *object; /* whose attributes it has */
-} Subject;
-DEFINE_SHARED(Subject)
-
-/* An object as it is stored. Returns a new reference. */
-Subject *subject_of_object(const Object *object);
+typedef struct Subject Subject;
+typedef struct Children Children;
 
 /* What a subject made of columns must know before it opens them. */
 typedef struct {
@@ -20,6 +23,92 @@ typedef struct {
     bool is_decoded;     /* each column is decoded by its own attributes */
 } ColumnChoice;
 
+/* Finding a few children by name must not cost as much as listing them all. */
+typedef enum { CHILDREN_BY_NAME, CHILDREN_IN_ORDER } ChildrenUse;
+
+/* Each is NULL for a subject that has no such thing. See the functions that call them, below. */
+typedef struct {
+    Array *(*open_array)(Job *job, const Subject *subject, const ColumnChoice *choice,
+                         SourceSet *sources, Error *error);
+    Children *(*open_children)(Job *job, const Subject *subject, ChildrenUse use, Error *error);
+} SubjectOps;
+
+/* It never changes once it is made, so it needs no lock. It owns what it points to. */
+struct Subject {
+    Shared shared;
+    const SubjectOps *ops;
+    ObjectKind kind;
+    Key key;        /* differs for each version of the file that holds it */
+    Object *object; /* whose attributes it has, or NULL */
+
+    /* The directory in which it was found, and its name there. Both are NULL for the root of a
+     * file. After a soft or external link they are those of the link. */
+    Subject *parent;
+    char *name;
+
+    SourceFile *file;    /* the file that holds it, whose readers may read it */
+    uint64_t number;     /* tells it from others in that file, and is the same in every mount */
+    uint32_t link_count; /* how many names it has in that file */
+    struct timespec mtime;
+};
+DEFINE_SHARED(Subject)
+
+/* These return a new reference. */
+
+/* Starts a subject of `size` bytes that takes its key, attributes and status from an object.
+ * `parent` and `name` may be NULL. `clear` must end with subject_clear(). */
+void *subject_new(size_t size, void (*clear)(void *self), const SubjectOps *ops,
+                  const Object *object, const Subject *parent, const char *name);
+void subject_clear(void *self);
+/* An object as it is stored. */
+Subject *subject_of_object(const Object *object);
+/* The root group of a file, as it is stored. If the file is damaged, its object has the fault. */
+Subject *subject_of_file(Job *job, const SourceFile *file, Error *error);
+/* The 1-D datasets of a group side by side. It has the group's kind, and so only text views. */
+Subject *subject_of_table(const Subject *group);
+
+/* Whether both show the same thing, perhaps in different versions of its file. */
+bool subject_is_same(const Subject *a, const Subject *b);
+
 /* The subject's values. Adds the files that they rest on to `sources`. ENOENT if it has none. */
 Array *subject_open_array(Job *job, const Subject *subject, const ColumnChoice *choice,
                           SourceSet *sources, Error *error);
+
+/* One member of a directory. It owns what it points to. Zero-initialise. */
+typedef struct {
+    char *name;       /* any text without a slash; NULL if there is no such child */
+    Subject *subject; /* NULL if the child leads nowhere */
+    /* For a soft link, the names of the children that lead to the same subject, between slashes.
+     * They start from the parent or, after a leading slash, from the root of the parent's file. */
+    char *alias;
+    char *destination; /* where a child that leads nowhere was meant to lead */
+    char *fault;       /* why it does not, unless the destination alone tells that */
+} Child;
+
+void child_clear(Child *child);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Child, child_clear)
+
+/* Neither a missing child nor one that leads nowhere is a failure, and a transient error is never
+ * passed off as either. */
+typedef struct {
+    bool (*find)(Job *job, const Children *children, const char *name, Child *child, Error *error);
+    /* Only for CHILDREN_IN_ORDER. */
+    bool (*at)(Job *job, const Children *children, size_t position, Child *child, Error *error);
+    /* Adds to `names`, which frees them. It may take as long as a listing: it is needed only for
+     * names that are too long for Linux. */
+    bool (*names_starting)(Job *job, const Children *children, const char *start, GPtrArray *names,
+                           Error *error);
+} ChildrenOps;
+
+/* The children of one version of a subject. They never change. */
+struct Children {
+    Shared shared;
+    const ChildrenOps *ops;
+    Subject *parent;
+    size_t count; /* only for CHILDREN_IN_ORDER */
+};
+DEFINE_SHARED(Children)
+
+bool subject_has_children(const Subject *subject);
+/* ENOENT if it is no directory. */
+Children *subject_open_children(Job *job, const Subject *subject, ChildrenUse use, Error *error);

@@ -30,7 +30,7 @@ typedef struct {
     Shared shared;
     const ContentOps *ops;
     Key id;
-    Key subject; /* the same for all views of the same data */
+    Key data; /* the same for all views of the same data */
     SourceSet sources;
     char *fault;                  /* why it cannot be read, or NULL */
     uint64_t size;                /* an upper bound, if it has pieces */
@@ -86,5 +86,5 @@ bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slice
 /* The facts of a dataset that user.h5.NAME gives, ending with NULL. */
 extern const char *const dataset_facts[];
 /* False if the object has no such fact. */
-bool dataset_put_fact(Job *job, const Object *object, const char *steps, const char *name,
+bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const char *name,
                       Buffer *out);

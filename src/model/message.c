@@ -13,7 +13,7 @@ void request_encode(const Request *request, Buffer *out) {
     wire_put_number(out, request->address_count);
     for (size_t i = 0; i < request->address_count; i++)
         wire_put_number(out, request->addresses[i]);
-    wire_put_string(out, request->attribute);
+    wire_put_string(out, request->name);
     wire_put_number(out, request->slab.rank);
     for (unsigned axis = 0; axis < request->slab.rank; axis++) {
         wire_put_number(out, request->slab.axes[axis].start);
@@ -37,7 +37,7 @@ bool request_decode(Cursor *cursor, Request *request, uint64_t *addresses) {
     request->addresses = addresses;
     for (size_t i = 0; i < request->address_count; i++)
         addresses[i] = wire_number(cursor);
-    request->attribute = wire_string(cursor);
+    request->name = wire_string(cursor);
     request->slab.rank = (unsigned)wire_number_upto(cursor, MAX_RANK);
     for (unsigned axis = 0; axis < request->slab.rank; axis++) {
         Span *span = &request->slab.axes[axis];

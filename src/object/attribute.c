@@ -12,14 +12,14 @@ static Cache attributes = CACHE_INIT("attributes");
 typedef struct {
     const Object *object;
     const char *name;
-} Wanted;
+} AttributeLoad;
 
 static bool ask(Job *job, const Object *object, RequestKind kind, const char *name, Reply *reply,
                 Error *error) {
     Request request = {.kind = kind,
                        .address_count = 1,
                        .addresses = &object->description.address,
-                       .attribute = name};
+                       .name = name};
     return pool_ask(job, object->file, &request, reply, error);
 }
 
@@ -56,9 +56,9 @@ static void attribute_clear(void *self) {
 }
 
 static void *load_attribute(Job *job, void *context, Error *error) {
-    const Wanted *wanted = context;
+    const AttributeLoad *load = context;
     g_auto(Reply) reply = {0};
-    if (!ask(job, wanted->object, REQUEST_ATTRIBUTE, wanted->name, &reply, error))
+    if (!ask(job, load->object, REQUEST_ATTRIBUTE, load->name, &reply, error))
         return NULL;
     g_autoptr(Attribute) attribute = shared_new(sizeof *attribute, attribute_clear);
     if (!values_decode(&reply.body, &attribute->values) && !fail_on_reply(error))
@@ -74,5 +74,5 @@ Attribute *attribute_get(Job *job, const Object *object, const char *name, Error
     if (!bsearch(&name, names->names, names->count, sizeof name, compare_strings))
         return fail_null(error, ENODATA, "there is no attribute named %s", name);
     Key key = key_with_text(object_key(object->file, object->description.address), name);
-    return cache_get(job, &attributes, key, load_attribute, &(Wanted){object, name}, error);
+    return cache_get(job, &attributes, key, load_attribute, &(AttributeLoad){object, name}, error);
 }

@@ -17,7 +17,7 @@ DEFINE_SHARED(Batch)
 typedef struct {
     const Listing *listing;
     size_t number;
-} Wanted;
+} BatchLoad;
 
 static Cache batches = CACHE_INIT("batches");
 
@@ -32,9 +32,9 @@ static Key batch_key(const Listing *listing, size_t number) {
 }
 
 static void *load_batch(Job *job, void *context, Error *error) {
-    const Wanted *wanted = context;
-    const Link *links = wanted->listing->links + wanted->number * MAX_DESCRIBED;
-    size_t count = MIN(wanted->listing->count - wanted->number * MAX_DESCRIBED, MAX_DESCRIBED);
+    const BatchLoad *load = context;
+    const Link *links = load->listing->links + load->number * MAX_DESCRIBED;
+    size_t count = MIN(load->listing->count - load->number * MAX_DESCRIBED, MAX_DESCRIBED);
     uint64_t addresses[MAX_DESCRIBED];
     Object *objects[MAX_DESCRIBED] = {0};
     size_t hard = 0;
@@ -42,7 +42,7 @@ static void *load_batch(Job *job, void *context, Error *error) {
         if (links[i].kind == LINK_HARD)
             addresses[hard++] = links[i].address;
     if (hard > 0 &&
-        !objects_describe(job, wanted->listing->file, addresses, hard, NULL, objects, error))
+        !objects_describe(job, load->listing->file, addresses, hard, NULL, objects, error))
         return NULL;
     Batch *batch = shared_new(sizeof *batch + count * sizeof(Object *), batch_clear);
     batch->count = count;
@@ -58,7 +58,7 @@ static void *load_batch(Job *job, void *context, Error *error) {
 static void fetch(Job *job, void *listing, uint64_t number) {
     Error ignored;
     shared_unref(cache_get(job, &batches, batch_key(listing, number), load_batch,
-                           &(Wanted){listing, number}, &ignored));
+                           &(BatchLoad){listing, number}, &ignored));
 }
 
 void listing_prepare(Job *job, const Listing *listing, size_t position) {

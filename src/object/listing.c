@@ -53,13 +53,22 @@ static bool names_are_sound(const Listing *listing) {
     return true;
 }
 
+typedef struct {
+    const Object *group;
+    const char *name; /* NULL for all links */
+} ListingLoad;
+
 static void *load_listing(Job *job, void *context, Error *error) {
-    const Object *group = context;
-    Request request = {
-        .kind = REQUEST_LINKS, .address_count = 1, .addresses = &group->description.address};
+    const ListingLoad *load = context;
+    const Object *group = load->group;
+    Request request = {.kind = REQUEST_LINKS,
+                       .address_count = 1,
+                       .addresses = &group->description.address,
+                       .name = load->name};
     g_auto(Reply) reply = {0};
     if (!pool_ask(job, group->file, &request, &reply, error))
         return NULL;
+    bool is_whole = wire_number(&reply.body) || !load->name;
     Buffer links = {0};
     Link link;
     while (reply.body.left > 0 && link_decode(&reply.body, &link))
@@ -68,6 +77,7 @@ static void *load_listing(Job *job, void *context, Error *error) {
     g_autoptr(Listing) listing = shared_new(sizeof *listing, listing_clear);
     listing->file = shared_ref(group->file);
     listing->address = group->description.address;
+    listing->is_whole = is_whole;
     listing->strings = reply.message;
     reply.message = (Buffer){0};
     listing->links = (Link *)links.data;
@@ -82,19 +92,41 @@ static void *load_listing(Job *job, void *context, Error *error) {
 /* A few huge groups must not push each other out, nor be pushed out by small ones. */
 static Cache large_listings = CACHE_INIT_AS("large listings", CACHE_COSTLY);
 
+static bool check_group(const Object *group, Error *error) {
+    return object_check(group, error) && (group->description.kind == OBJECT_GROUP ||
+                                          fail(error, ENOENT, "a dataset is not a group"));
+}
+
 Listing *listing_get(Job *job, const Object *group, Error *error) {
-    if (!object_check(group, error))
+    if (!check_group(group, error))
         return NULL;
-    if (group->description.kind != OBJECT_GROUP)
-        return fail_null(error, ENOENT, "a dataset is not a group");
     Key key = object_key(group->file, group->description.address);
     Listing *listing = cache_peek(&large_listings, key);
     if (listing)
         return listing;
-    listing = cache_get(job, &listings, key, load_listing, (void *)group, error);
+    listing = cache_get(job, &listings, key, load_listing, &(ListingLoad){group, NULL}, error);
     if (listing && listing->shared.bytes > LARGE_LISTING_BYTES) {
         cache_put(&large_listings, key, listing);
         cache_drop(&listings, key);
+    }
+    return listing;
+}
+
+Listing *listing_for_name(Job *job, const Object *group, const char *name, Error *error) {
+    if (!check_group(group, error))
+        return NULL;
+    Key key = object_key(group->file, group->description.address);
+    Listing *listing = cache_peek(&listings, key);
+    if (listing || (listing = cache_peek(&large_listings, key)))
+        return listing;
+    /* libhdf5 cannot be asked for a link called `.`, though a file may hold one. */
+    if (!*name || strcmp(name, ".") == 0)
+        return listing_get(job, group, error);
+    Key name_key = key_with_text(key, name);
+    listing = cache_get(job, &listings, name_key, load_listing, &(ListingLoad){group, name}, error);
+    if (listing && listing->is_whole) {
+        cache_put(&listings, key, listing);
+        cache_drop(&listings, name_key);
     }
     return listing;
 }

@@ -46,18 +46,18 @@ typedef struct {
     const SourceFile *file;
     uint64_t address;
     const Buffer *encoded_type;
-} Wanted;
+} ObjectLoad;
 
 static void *load_object(Job *job, void *context, Error *error) {
-    const Wanted *wanted = context;
+    const ObjectLoad *load = context;
     Object *object = NULL;
-    if (objects_describe(job, wanted->file, &wanted->address, 1, wanted->encoded_type, &object,
+    if (objects_describe(job, load->file, &load->address, 1, load->encoded_type, &object,
                          error) ||
         error->cause == CAUSE_TRANSIENT)
         return object;
-    object = object_new(wanted->file);
+    object = object_new(load->file);
     object->description =
-        (Description){.address = wanted->address, .link_count = 1, .fault = g_strdup(error->text)};
+        (Description){.address = load->address, .link_count = 1, .fault = g_strdup(error->text)};
     return object;
 }
 
@@ -67,14 +67,14 @@ Key object_key(const SourceFile *file, uint64_t address) {
 
 Object *object_get(Job *job, const SourceFile *file, uint64_t address, Error *error) {
     return cache_get(job, &objects_by_address, object_key(file, address), load_object,
-                     &(Wanted){file, address, NULL}, error);
+                     &(ObjectLoad){file, address, NULL}, error);
 }
 
 Object *object_get_as(Job *job, const Object *dataset, const Buffer *encoded_type, Error *error) {
-    Wanted wanted = {dataset->file, dataset->description.address, encoded_type};
-    Key key = key_with_bytes(object_key(wanted.file, wanted.address), encoded_type->data,
+    ObjectLoad load = {dataset->file, dataset->description.address, encoded_type};
+    Key key = key_with_bytes(object_key(load.file, load.address), encoded_type->data,
                              encoded_type->length);
-    return cache_get(job, &objects_by_address, key, load_object, &wanted, error);
+    return cache_get(job, &objects_by_address, key, load_object, &load, error);
 }
 
 bool object_check(const Object *object, Error *error) {

@@ -2,14 +2,18 @@
 
 #include "driver.h"
 
+#include <malloc.h>
+
 #define KEPT_FILES 8
 
 static OpenFile kept[KEPT_FILES];
 static uint64_t uses;
+static bool is_release_due;
 
 static void drop_object(OpenFile *file) {
     g_clear_pointer(&file->dataset, dataset_free);
     handle_clear(&file->object);
+    file->has_many_links = false;
 }
 
 static void close_file(OpenFile *file) {
@@ -73,4 +77,15 @@ void files_close_all(void) {
     for (size_t i = 0; i < KEPT_FILES; i++)
         close_file(&kept[i]);
     H5garbage_collect();
+    malloc_trim(0);
+    is_release_due = false;
+}
+
+void files_release_soon(void) {
+    is_release_due = true;
+}
+
+void files_release_if_due(void) {
+    if (is_release_due)
+        files_close_all();
 }

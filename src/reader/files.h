@@ -11,6 +11,7 @@ typedef struct OpenFile {
     uint64_t object_address;
     Handle object;
     Dataset *dataset;
+    bool has_many_links;
 } OpenFile;
 
 /* The request's first file. */
@@ -19,3 +20,7 @@ OpenFile *files_open(const Request *request, Error *error);
 hid_t files_object(OpenFile *file, uint64_t address, Error *error);
 Dataset *files_dataset(OpenFile *file, uint64_t address, Error *error);
 void files_close_all(void);
+/* For a request that has made libhdf5 take much memory, which only closing the file gives back. */
+void files_release_soon(void);
+/* Call it after each reply. */
+void files_release_if_due(void);

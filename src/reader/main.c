@@ -113,6 +113,7 @@ int main(int argc, char **argv) {
         return EXIT_USAGE;
     }
     do {
+        files_release_if_due();
         if (poll(&(struct pollfd){READER_SOCKET_FD, POLLIN, 0}, 1, IDLE_MILLISECONDS) == 0) {
             restart_cpu_limit();
             files_close_all();

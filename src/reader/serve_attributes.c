@@ -40,7 +40,7 @@ bool serve_attribute(OpenFile *file, const Request *request, Buffer *body, Error
     hid_t object = files_object(file, request->addresses[0], error);
     if (object < 0)
         return false;
-    g_auto(Handle) attribute = H5Aopen(object, request->attribute, H5P_DEFAULT);
+    g_auto(Handle) attribute = H5Aopen(object, request->name, H5P_DEFAULT);
     if (attribute < 0)
         return library_fail(error, "cannot open the attribute");
     g_auto(Values) values = {0};

@@ -1,3 +1,13 @@
+/* A name is a stem, perhaps a mark, and the suffix of a view. Take a group that holds a dataset `x`
+ * and a group `x.csv`:
+ *
+ *   entry              first choice   rank       name
+ *   the group x.csv    x.csv          directory  x.csv
+ *   x as CSV           x.csv          suffixed   x~1.csv   (it lost, and takes the first free mark)
+ *   x as TSV           x.tsv          suffixed   x.tsv     (x~1.tsv opens too: a loose match)
+ *
+ * To look `x~1.csv` up, we guess the children that it could stand for (`x~1`, `x`, `x~1.csv`), work
+ * out the name of each, and compare. So only a few children are asked for, however many there are. */
 #include "names.h"
 
 #include <errno.h>
@@ -5,66 +15,86 @@
 #include <string.h>
 
 #define KEPT_OF_LONG_NAME 200
+#define MOST_CONTINUATION_BYTES 3 /* in one UTF-8 character */
 #define HASH_DIGITS 16
-#define TABLE_STEM ".table"
 
-void entry_clear(Entry *entry) {
-    shared_unref(entry->object);
-    g_free(entry->steps);
-    *entry = (Entry){0};
+/* In the order in which entries keep a name that several want. */
+typedef enum { RANK_DIRECTORY, RANK_SUFFIXED, RANK_SYNTHETIC, RANK_BARE, RANK_NONE } Rank;
+
+/* One naming or lookup. After a failure it finds no more children, and its answer is discarded. */
+typedef struct {
+    Job *job;
+    const Namespace *space;
+    Tier tier;
+    Error *error;
+    bool has_failed;
+} Search;
+
+static bool find_child(Search *search, const char *name, Entry *entry) {
+    if (!name || !*name || search->has_failed)
+        return false;
+    search->has_failed =
+        !entry_find_child(search->job, search->space->children, name, entry, search->error);
+    return !search->has_failed && entry->kind != ENTRY_NONE;
 }
 
-bool entry_of_link(Job *job, const Listing *listing, const Link *link, Entry *entry, Error *error) {
-    *entry = (Entry){link, link_follow(job, listing, link, NULL, error), VIEW_BARE, NULL};
-    /* The root of a file that cannot be opened is no object at all. */
-    if (entry->object && entry->object->description.address == ROOT_ADDRESS &&
-        !object_check(entry->object, error))
-        g_clear_pointer(&entry->object, shared_unref);
-    return entry->object || error->cause != CAUSE_TRANSIENT;
+static bool is_in_tier(const Search *search, const Entry *entry, ViewKind view) {
+    return entry_has_view(entry, view) && entry_tier(entry, view) == search->tier;
 }
 
-static bool entry_is(const Entry *entry, ObjectKind kind) {
-    return entry->object && entry->object->description.kind == kind;
+static bool find_synthetic(const Search *search, const char *stem, ViewKind view, Entry *entry) {
+    for (const SyntheticName *row = search->space->synthetic_names; row->stem; row++) {
+        Entry candidate = entry_of_synthetic(row);
+        if (strcmp(row->stem, stem) == 0 && is_in_tier(search, &candidate, view)) {
+            *entry = candidate;
+            return true;
+        }
+    }
+    return false;
 }
 
-bool entry_is_dataset(const Entry *entry) {
-    return entry_is(entry, OBJECT_DATASET) || entry_is(entry, OBJECT_UNKNOWN);
-}
-
-bool entry_has_view(const Entry *entry, ViewKind view) {
-    if (!entry->link)
-        return view_suits(view, OBJECT_GROUP);
-    if (!entry->object || entry_is(entry, OBJECT_GROUP))
-        return view == VIEW_BARE;
-    return view_suits(view, entry->object->description.kind);
-}
-
-static Rank rank_of(const Entry *entry) {
-    if (!entry->link)
-        return RANK_SPECIAL;
-    if (entry->view != VIEW_BARE)
+static Rank rank_of(const Entry *entry, ViewKind view) {
+    if (entry->kind == ENTRY_SYNTHETIC)
+        return RANK_SYNTHETIC;
+    if (view != VIEW_BARE)
         return RANK_SUFFIXED;
-    return entry_is(entry, OBJECT_GROUP) ? RANK_GROUP : RANK_BARE;
+    return entry_is_directory(entry, view) ? RANK_DIRECTORY : RANK_BARE;
 }
 
 static const char *escaped(const char *name) {
     return strcmp(name, ".") == 0 ? "%2E" : strcmp(name, "..") == 0 ? "%2E%2E" : name;
 }
 
+/* NULL if the stem is no escape. */
 static const char *unescaped(const char *stem) {
     return strcmp(stem, "%2E") == 0 ? "." : strcmp(stem, "%2E%2E") == 0 ? ".." : NULL;
 }
 
-static const char *own_stem(ViewKind view) {
-    return view == VIEW_META ? "" : TABLE_STEM;
-}
-
+/* The start of a name that is too long, cut between UTF-8 characters, and a hash of all of it. */
 static char *cut_stem(const char *name) {
     int kept = KEPT_OF_LONG_NAME;
-    for (int backed = 0; backed < 3 && (name[kept] & 0xc0) == 0x80; backed++)
-        kept--; /* not in the middle of a UTF-8 character */
+    while (kept > KEPT_OF_LONG_NAME - MOST_CONTINUATION_BYTES && (name[kept] & 0xc0) == 0x80)
+        kept--;
     return g_strdup_printf("%.*s~%0*" G_GINT64_MODIFIER "x", kept, name, HASH_DIGITS,
                            stable_hash(0, name));
+}
+
+/* The name of the child that cut_stem() turns into `stem`, or NULL. */
+static char *uncut_stem(Search *search, const char *stem) {
+    const char *mark = strrchr(stem, '~');
+    if (search->has_failed || !mark || strlen(mark) != 1 + HASH_DIGITS ||
+        mark - stem < KEPT_OF_LONG_NAME - MOST_CONTINUATION_BYTES)
+        return NULL;
+    const Children *children = search->space->children;
+    g_autofree char *start = g_strndup(stem, (size_t)(mark - stem));
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    search->has_failed =
+        !children->ops->names_starting(search->job, children, start, names, search->error);
+    uint64_t hash = g_ascii_strtoull(mark + 1, NULL, 16);
+    for (unsigned i = 0; i < names->len; i++)
+        if (strlen(names->pdata[i]) > KEPT_OF_LONG_NAME && stable_hash(0, names->pdata[i]) == hash)
+            return g_ptr_array_steal_index(names, i);
+    return NULL;
 }
 
 /* NULL if the name does not have the view's suffix. */
@@ -73,53 +103,67 @@ static char *stem_of(const char *name, ViewKind view) {
     return g_str_has_suffix(name, suffix) ? g_strndup(name, strlen(name) - strlen(suffix)) : NULL;
 }
 
-typedef struct {
-    const Listing *listing;
-    Error *error;
-    bool failed;
-} Search;
-
-static bool start_entry(Job *job, Search *search, const Link *link, Entry *entry) {
-    Error error;
-    if (entry_of_link(job, search->listing, link, entry, &error))
-        return true;
-    *search->error = error;
-    search->failed = true;
-    return false;
+/* NULL if the stem does not end with a mark like `~1`. */
+static char *without_mark(const char *stem) {
+    const char *mark = strrchr(stem, '~');
+    bool is_marked = mark && mark[1] && strspn(mark + 1, "0123456789") == strlen(mark + 1);
+    return is_marked ? g_strndup(stem, (size_t)(mark - stem)) : NULL;
 }
 
-static Rank rank_of_claim(Job *job, Search *search, const char *link_name, ViewKind view) {
-    const Link *link = link_name ? listing_find(search->listing, link_name) : NULL;
+static Rank rank_of_child(Search *search, const char *name, ViewKind view) {
     g_auto(Entry) rival = {0};
-    if (!link || !start_entry(job, search, link, &rival) || !entry_has_view(&rival, view))
-        return RANK_NONE;
-    rival.view = view;
-    return rank_of(&rival);
+    return find_child(search, name, &rival) && is_in_tier(search, &rival, view)
+               ? rank_of(&rival, view)
+               : RANK_NONE;
 }
 
-/* Whether an entry of a better rank has this as its first choice. A link that is really called
- * `%2E` also beats one that is only shown so, at the same rank. */
-static bool is_taken(Job *job, Search *search, const char *name, Rank rank, bool is_escaped) {
+/* Whether an entry of this tier and of a better rank has the name as its first choice. A child that
+ * is really called `%2E` also beats one of the same rank that is only shown so. */
+static bool is_taken_in_tier(Search *search, const char *name, Rank rank, bool is_escaped) {
+    Rank rank_against_real = MIN(rank + is_escaped, RANK_NONE);
     for (ViewKind view = 0; view < VIEW_COUNT; view++) {
-        if (view != VIEW_BARE && rank + is_escaped <= RANK_SUFFIXED)
-            continue;
-        g_autofree char *stem = stem_of(name, view);
-        if (!stem)
-            continue;
-        bool is_own = entry_has_view(&(Entry){0}, view) && strcmp(stem, own_stem(view)) == 0;
-        if ((is_own && rank > RANK_SPECIAL) ||
-            rank_of_claim(job, search, stem, view) < MIN(rank + is_escaped, RANK_NONE) ||
-            rank_of_claim(job, search, unescaped(stem), view) < rank)
+        bool could_win = view == VIEW_BARE || rank_against_real > RANK_SUFFIXED;
+        g_autofree char *stem = could_win ? stem_of(name, view) : NULL;
+        if (stem && ((rank > RANK_SYNTHETIC && find_synthetic(search, stem, view, &(Entry){0})) ||
+                     rank_of_child(search, stem, view) < rank_against_real ||
+                     rank_of_child(search, unescaped(stem), view) < rank))
             return true;
     }
     return false;
 }
 
-static char *name_of(Job *job, Search *search, const Entry *entry) {
-    const char *given = entry->link ? entry->link->name : own_stem(entry->view);
-    const char *stem = escaped(given);
-    const char *suffix = view_suffix(entry->view);
-    Rank rank = rank_of(entry);
+static bool match_name(Search *search, const char *name, Entry *entry);
+
+/* Almost any name with an `@` looks like a selection, so one counts only if its steps fit. */
+static bool steps_fit(Search *search, const Entry *entry) {
+    Error error;
+    g_autoptr(Subject) subject = entry_subject(entry, search->space->children->parent);
+    g_autoptr(Content) content =
+        content_open(search->job, subject, entry->view, entry->steps, &error);
+    if (!content && error.code != ENOENT) {
+        *search->error = error;
+        search->has_failed = true;
+    }
+    return content;
+}
+
+static bool is_taken_by_earlier_tier(Search *search, const char *name) {
+    bool is_taken = false;
+    for (Search earlier = *search; !is_taken && earlier.tier > TIER_FIRST;) {
+        earlier.tier--;
+        g_auto(Entry) rival = {0};
+        is_taken = match_name(&earlier, name, &rival) &&
+                   (!rival.steps || (rival.kind != ENTRY_DANGLING && steps_fit(&earlier, &rival)));
+        search->has_failed = earlier.has_failed;
+    }
+    return is_taken;
+}
+
+static char *first_free_name(Search *search, const Entry *entry, ViewKind view) {
+    const char *stem = escaped(entry_stem(entry));
+    bool is_escaped = stem != entry_stem(entry);
+    const char *suffix = view_suffix(view);
+    Rank rank = rank_of(entry, view);
     for (unsigned turn = 0;; turn++) {
         char mark[16] = "";
         if (turn > 0)
@@ -128,89 +172,84 @@ static char *name_of(Job *job, Search *search, const Entry *entry) {
         g_autofree char *cut = fits ? NULL : cut_stem(stem);
         g_autofree char *name = g_strconcat(fits ? stem : cut, mark, suffix, NULL);
         bool is_first_choice = fits && turn == 0;
-        if (is_first_choice && rank == RANK_GROUP && stem == given)
-            return g_steal_pointer(&name);
-        if (!is_taken(job, search, name, is_first_choice ? rank : RANK_NONE, stem != given))
+        bool always_wins = is_first_choice && rank == RANK_DIRECTORY && !is_escaped;
+        if (always_wins || search->has_failed ||
+            !(is_taken_in_tier(search, name, is_first_choice ? rank : RANK_NONE, is_escaped) ||
+              is_taken_by_earlier_tier(search, name)))
             return g_steal_pointer(&name);
     }
 }
 
-char *entry_name(Job *job, const Listing *listing, const Entry *entry, Error *error) {
-    Search search = {listing, error, false};
-    g_autofree char *name = name_of(job, &search, entry);
-    return search.failed ? NULL : g_steal_pointer(&name);
+static char *name_in_view(Search *search, const Entry *entry, ViewKind view) {
+    Search in_its_tier = *search;
+    in_its_tier.tier = entry_tier(entry, view);
+    char *name = first_free_name(&in_its_tier, entry, view);
+    search->has_failed = in_its_tier.has_failed;
+    return name;
 }
 
-static const Link *find_cut(const Listing *listing, const char *stem) {
-    const char *mark = strrchr(stem, '~');
-    if (!mark || strlen(mark) != 1 + HASH_DIGITS || mark - stem < KEPT_OF_LONG_NAME - 3)
-        return NULL;
-    g_autofree char *start = g_strndup(stem, (size_t)(mark - stem));
-    uint64_t hash = g_ascii_strtoull(mark + 1, NULL, 16);
-    const Link *link = NULL;
-    for (size_t rank = listing_rank(listing, start);
-         (link = listing_by_name(listing, rank)) && g_str_has_prefix(link->name, start); rank++)
-        if (strlen(link->name) > KEPT_OF_LONG_NAME && stable_hash(0, link->name) == hash)
-            return link;
-    return NULL;
+char *name_of_entry(Job *job, const Namespace *space, const Entry *entry, Error *error) {
+    Search search = {.job = job, .space = space, .error = error};
+    g_autofree char *name = name_in_view(&search, entry, entry->view);
+    return search.has_failed ? NULL : g_steal_pointer(&name);
 }
 
-static char *without_mark(const char *stem) {
-    const char *mark = strrchr(stem, '~');
-    bool is_marked = mark && mark[1] && strspn(mark + 1, "0123456789") == strlen(mark + 1);
-    return is_marked ? g_strndup(stem, (size_t)(mark - stem)) : NULL;
+/* What a name is taken to be. A loose match lets a dataset answer to the stem that it has in any
+ * view, so that whoever sees `x~1.csv` can also open `x~1.raw`. */
+typedef struct {
+    const char *stem;
+    ViewKind view;
+    bool is_loose;
+} Guess;
+
+static bool has_stem(Search *search, const Entry *entry, ViewKind view, const char *stem) {
+    g_autofree char *name = name_in_view(search, entry, view);
+    g_autofree char *wanted = g_strconcat(stem, view_suffix(view), NULL);
+    return strcmp(name, wanted) == 0;
 }
 
-/* Whether the entry is called STEM in its view or, if `loosely`, a dataset is in any view. So
- * whoever sees `x~1.csv` can also open `x~1.raw`. */
-static bool answers_to(Job *job, Search *search, Entry *entry, const char *stem, bool loosely) {
-    if (loosely && entry->link && !entry_is_dataset(entry))
+static bool answers_to(Search *search, const Entry *entry, const Guess *guess) {
+    if (!guess->is_loose || entry->kind == ENTRY_SYNTHETIC)
+        return has_stem(search, entry, guess->view, guess->stem);
+    if (!entry_is_dataset(entry) || entry_is_directory(entry, guess->view))
         return false;
-    for (Entry other = {entry->link, entry->object, 0, NULL}; other.view < VIEW_COUNT;
-         other.view++) {
-        if (other.view != entry->view && !(loosely && entry->link))
-            continue;
-        g_autofree char *name = name_of(job, search, &other);
-        g_autofree char *wanted = g_strconcat(stem, view_suffix(other.view), NULL);
-        if (strcmp(name, wanted) == 0)
+    for (ViewKind view = 0; view < VIEW_COUNT; view++)
+        if (entry_tier(entry, view) <= search->tier && has_stem(search, entry, view, guess->stem))
             return true;
-    }
     return false;
 }
 
-/* Tries each link that `base` could stand for, and then the group itself. */
-static bool match_base(Job *job, Search *search, const char *base, const char *stem, ViewKind view,
-                       bool loosely, Entry *entry) {
-    const Listing *listing = search->listing;
-    const Link *links[] = {listing_find(listing, base),
-                           unescaped(base) ? listing_find(listing, unescaped(base)) : NULL,
-                           find_cut(listing, base)};
-    for (size_t i = 0; i < G_N_ELEMENTS(links); i++) {
-        if (!links[i] || !start_entry(job, search, links[i], entry))
-            continue;
-        entry->view = view;
-        if (entry_has_view(entry, view) && answers_to(job, search, entry, stem, loosely))
-            return true;
-        entry_clear(entry);
-    }
-    entry->view = view;
-    return entry_has_view(entry, view) && strcmp(base, own_stem(view)) == 0 &&
-           answers_to(job, search, entry, stem, loosely);
+static bool match_child(Search *search, const char *name, const Guess *guess, Entry *entry) {
+    if (find_child(search, name, entry) && is_in_tier(search, entry, guess->view) &&
+        answers_to(search, entry, guess))
+        return true;
+    entry_clear(entry);
+    return false;
 }
 
-static bool match_stem(Job *job, Search *search, const char *stem, ViewKind view, bool loosely,
-                       Entry *entry) {
-    g_autofree char *base = without_mark(stem);
-    return match_base(job, search, stem, stem, view, loosely, entry) ||
-           (base && match_base(job, search, base, stem, view, loosely, entry));
+/* Tries each child that an unmarked stem could stand for, and then the synthetic names. */
+static bool match_unmarked(Search *search, const char *stem, const Guess *guess, Entry *entry) {
+    if (match_child(search, stem, guess, entry) ||
+        match_child(search, unescaped(stem), guess, entry))
+        return true;
+    g_autofree char *long_name = uncut_stem(search, stem);
+    return match_child(search, long_name, guess, entry) ||
+           (find_synthetic(search, stem, guess->view, entry) && answers_to(search, entry, guess));
+}
+
+static bool match_stem(Search *search, const Guess *guess, Entry *entry) {
+    g_autofree char *unmarked = without_mark(guess->stem);
+    bool found = match_unmarked(search, guess->stem, guess, entry) ||
+                 (unmarked && match_unmarked(search, unmarked, guess, entry));
+    entry->view = guess->view;
+    return found;
 }
 
 /* The longest real name wins, as one may itself hold an `@`. */
-static bool match_selection(Job *job, Search *search, const char *stem, ViewKind view,
-                            Entry *entry) {
+static bool match_selection(Search *search, const char *stem, ViewKind view, Entry *entry) {
     for (size_t at = strlen(stem); at-- > 1;) {
         g_autofree char *start = stem[at] == '@' ? g_strndup(stem, at) : NULL;
-        if (start && match_stem(job, search, start, view, true, entry)) {
+        if (start && match_stem(search, &(Guess){start, view, .is_loose = true}, entry)) {
             entry->steps = g_strdup(stem + at + 1);
             return true;
         }
@@ -218,19 +257,24 @@ static bool match_selection(Job *job, Search *search, const char *stem, ViewKind
     return false;
 }
 
-bool entry_of_name(Job *job, const Listing *listing, const char *name, Entry *entry, Error *error) {
+static bool match_name(Search *search, const char *name, Entry *entry) {
     enum { EXACTLY, LOOSELY, AS_SELECTION };
-    Search search = {listing, error, false};
-    *entry = (Entry){0};
     for (int way = EXACTLY; way <= AS_SELECTION; way++)
         for (ViewKind view = 0; view < VIEW_COUNT; view++) {
             g_autofree char *stem = stem_of(name, view);
-            bool found =
-                stem &&
-                (way == AS_SELECTION ? match_selection(job, &search, stem, view, entry)
-                                     : match_stem(job, &search, stem, view, way == LOOSELY, entry));
-            if (found || search.failed)
-                return !search.failed;
+            if (stem && (way == AS_SELECTION
+                             ? match_selection(search, stem, view, entry)
+                             : match_stem(search, &(Guess){stem, view, way == LOOSELY}, entry)))
+                return !search->has_failed;
         }
-    return fail(error, ENOENT, "no such name");
+    return false;
+}
+
+bool entry_of_name(Job *job, const Namespace *space, Tier tier, const char *name, Entry *entry,
+                   Error *error) {
+    Search search = {.job = job, .space = space, .tier = tier, .error = error};
+    if (match_name(&search, name, entry))
+        return true;
+    entry_clear(entry);
+    return !search.has_failed && fail(error, ENOENT, "no such name");
 }

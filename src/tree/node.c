@@ -1,12 +1,47 @@
 #include "node.h"
 
 #include "h5mount/lock.h"
-
-#define DANGLING_PREFIX ".missing"
-#define LONGEST_DANGLING 200
+#include "h5mount/settings.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *nodes;
+
+void place_clear(Place *place) {
+    shared_unref(place->file);
+    shared_unref(place->found.directory);
+    g_free(place->found.child);
+}
+
+static Place place_copy(const Place *place) {
+    Place copy = *place;
+    shared_ref(copy.file);
+    shared_ref(copy.found.directory);
+    copy.found.child = g_strdup(place->found.child);
+    return copy;
+}
+
+Place place_of_host(const struct stat *status, const SourceFile *file) {
+    return (Place){.file = shared_ref(file),
+                   .shown = file ? file->version : (Key){0},
+                   .found.kind = FOUND_ON_HOST,
+                   .mode = status->st_mode,
+                   .uid = status->st_uid,
+                   .gid = status->st_gid,
+                   .link_count = 1,
+                   .mtime = status->st_mtim};
+}
+
+Place place_of_subject(const Subject *subject, const Whereabouts *found) {
+    const struct stat *status = &subject->file->status;
+    return place_copy(&(Place){.file = subject->file,
+                               .shown = subject->key,
+                               .found = *found,
+                               .mode = status->st_mode,
+                               .uid = status->st_uid,
+                               .gid = status->st_gid,
+                               .link_count = subject->link_count,
+                               .mtime = subject->mtime});
+}
 
 static void node_clear(void *self) {
     Node *node = self;
@@ -16,78 +51,66 @@ static void node_clear(void *self) {
     g_free(node->text);
 }
 
-static void set_place(Node *node, const Place *place) {
-    shared_ref(place->file);
-    place_clear(&node->place);
-    node->place = *place;
-}
-
-static Node *copy_of(const Node *model, Key key) {
+static Node *copy_of(const Node *model) {
     Node *node = shared_new(sizeof *node, node_clear);
     memcpy((Shared *)node + 1, (const Shared *)model + 1, sizeof *node - sizeof(Shared));
-    node->key = key;
-    if (node->kind != NODE_FILE && node->parent)
-        node->inode_number = stable_hash(node->parent->inode_number, node->name);
     shared_ref(node->parent);
-    shared_ref(node->place.file);
     node->name = g_strdup(model->name);
     node->text = g_strdup(model->text);
     return node;
 }
 
-Node *node_intern(const Node *model) {
-    Key key = model->key;
-    if (model->kind != NODE_FILE && model->parent)
-        key = key_with_text(
-            key_with_text(key_with_number(model->parent->key, model->kind), model->name),
-            model->text ? model->text : "");
+/* What a node lets go of is freed after the lock is released, since freeing a source may close it. */
+static void swap_places(Place *a, Place *b) {
+    Place kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+Node *node_intern(const Node *model, const Place *place) {
+    g_auto(Place) spare = place_copy(place);
     LOCKED(&lock);
     if (!nodes)
         nodes = key_table_new();
-    Node *node = g_hash_table_lookup(nodes, &key);
+    Node *node = g_hash_table_lookup(nodes, &model->key);
     if (!node) {
-        node = copy_of(model, key);
+        node = copy_of(model);
         g_hash_table_insert(nodes, &node->key, node);
     }
-    set_place(node, &model->place);
+    swap_places(&node->place, &spare);
     node->lookups++;
     return node;
 }
 
-void node_forget(Node *node, uint64_t lookups) {
+/* A name that turns into another kind of node, or a symlink into another, gets another node. */
+Node *node_intern_by_name(const Node *model, const Place *place) {
+    Node named = *model;
+    named.key = key_with_number(model->parent->key, (uintptr_t)model->ops);
+    named.key = key_with_text(key_with_text(named.key, model->name), model->text ? model->text : "");
+    named.inode_number = stable_hash(model->parent->inode_number, model->name);
+    return node_intern(&named, place);
+}
+
+static bool drop_lookups(Node *node, uint64_t lookups) {
     LOCKED(&lock);
     node->lookups -= MIN(lookups, node->lookups);
-    if (node->lookups == 0 && node->parent) {
-        g_hash_table_remove(nodes, &node->key);
+    return node->lookups == 0 && node->parent && g_hash_table_remove(nodes, &node->key);
+}
+
+void node_forget(Node *node, uint64_t lookups) {
+    if (drop_lookups(node, lookups))
         shared_unref(node);
-    }
 }
 
 Place node_place(const Node *node) {
     LOCKED(&lock);
-    shared_ref(node->place.file);
-    return node->place;
+    return place_copy(&node->place);
 }
 
 void node_move(Node *node, const Place *place) {
+    g_auto(Place) spare = place_copy(place);
     LOCKED(&lock);
-    set_place(node, place);
-}
-
-Place place_of_host(const struct stat *status, SourceFile *file) {
-    return (Place){file, ROOT_ADDRESS,   status->st_mode, status->st_uid, status->st_gid,
-                   1,    status->st_mtim};
-}
-
-Place place_of_object(const Object *object) {
-    const Description *description = &object->description;
-    Place place = place_of_host(&object->file->status, object->file);
-    place.address = description->address;
-    if (description->kind != OBJECT_GROUP)
-        place.link_count = (uint32_t)CLAMP(description->link_count, 1, INT32_MAX);
-    if (description->mtime > 0)
-        place.mtime = (struct timespec){.tv_sec = description->mtime};
-    return place;
+    swap_places(&node->place, &spare);
 }
 
 char *node_path(const Node *node) {
@@ -97,34 +120,7 @@ char *node_path(const Node *node) {
     return g_string_free(path, false);
 }
 
-char *relative_target(const Node *directory, const Node *anchor, const char *path) {
-    GString *target = g_string_new("");
-    for (; directory != anchor; directory = directory->parent)
-        g_string_append(target, "../");
-    if (!*path && target->len > 0)
-        g_string_truncate(target, target->len - 1);
-    g_string_append(target, *path || target->len > 0 ? path : ".");
-    return g_string_free(target, false);
-}
-
-char *dangling_target(const char *wanted, bool (*exists)(const void *directory, const char *name),
-                      const void *directory) {
-    GString *target = g_string_new(DANGLING_PREFIX);
-    while (exists(directory, target->str))
-        g_string_append_c(target, '_');
-    g_autofree char *start = g_strndup(wanted, LONGEST_DANGLING);
-    g_auto(GStrv) names = g_strsplit(start, "/", -1);
-    for (char **name = names; *name; name++)
-        if (**name)
-            g_string_append_printf(target, "/%s", strcmp(*name, "..") == 0 ? "%2E%2E" : *name);
-    return g_string_free(target, false);
-}
-
-Node *symlink_node(Node *directory, const char *name, const char *target) {
-    g_auto(Place) place = node_place(directory);
-    return node_intern(&(Node){.kind = NODE_SYMLINK,
-                               .parent = directory,
-                               .name = (char *)name,
-                               .text = (char *)target,
-                               .place = place});
+uint64_t host_inode_number(const char *path) {
+    const char *home = settings.allowed_paths->pdata[0];
+    return stable_hash(0, path_is_within(path, home) ? path + strlen(home) : path);
 }

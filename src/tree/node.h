@@ -1,18 +1,45 @@
-/* Nodes, and the table of those that the kernel knows. */
+/* Nodes, and the table of those that the kernel knows. Each kind of node is a file with one table
+ * of operations: host_node.c, group_node.c, file_node.c and symlink_node.c. */
 #pragma once
 
 #include "h5mount/tree.h"
+#include "synthetic.h"
 
 #include <errno.h>
 #include <string.h>
 
-typedef enum { NODE_HOST_DIRECTORY, NODE_GROUP, NODE_FILE, NODE_SYMLINK } NodeKind;
+#define DIRECTORY_BYTES (4 * KIB)
+
+/* An operation is NULL for a kind that has no such thing. No lock is held while one runs. */
+typedef struct {
+    mode_t type; /* S_IFDIR, S_IFREG or S_IFLNK */
+    /* Its permissions, from those of its source and those that are left of them by `umask=`. */
+    mode_t (*permissions)(mode_t stored, mode_t given);
+    /* Brings the place and the size up to date, for `stat`. */
+    bool (*refresh)(Job *job, Node *node, const Caller *caller, Error *error);
+    /* Counts a lookup of the node that it returns. */
+    Node *(*lookup)(Job *job, Node *node, const char *name, const Caller *caller, Error *error);
+    Directory *(*open_directory)(Job *job, Node *node, const Caller *caller, Error *error);
+    /* These two return a new reference. */
+    Subject *(*subject)(Job *job, Node *node, Error *error);
+    Content *(*content)(Job *job, Node *node, Error *error);
+} NodeOps;
+
+/* The kernel may hold millions of nodes, so none keeps its subject. It keeps the way to find it. */
+typedef enum { FOUND_ON_HOST, FOUND_AS_CHILD, FOUND_AS_SYNTHETIC } FoundAs;
+typedef struct {
+    FoundAs kind;
+    Node *directory;                /* where it was last found, unless that is on the host */
+    char *child;                    /* for FOUND_AS_CHILD */
+    const SyntheticName *synthetic; /* for FOUND_AS_SYNTHETIC */
+} Whereabouts;
 
 /* What a node shows. A directory moves on to each new version of its file; a file does not, as old
- * and new handles would share the kernel's cache of its pages. */
+ * and new handles would share the kernel's cache of its pages. It owns what it points to. */
 typedef struct {
     SourceFile *file; /* NULL for a host directory, and a symlink in one */
-    uint64_t address;
+    Key shown;        /* the key of its subject, or the version of its host file */
+    Whereabouts found;
     mode_t mode;
     uid_t uid;
     gid_t gid;
@@ -20,49 +47,61 @@ typedef struct {
     struct timespec mtime;
 } Place;
 
-static inline void place_clear(Place *place) {
-    shared_unref(place->file);
-}
+void place_clear(Place *place);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Place, place_clear)
+/* The caller clears the result. `file` may be NULL. */
+Place place_of_host(const struct stat *status, const SourceFile *file);
+/* The same for a subject, with a copy of its whereabouts. */
+Place place_of_subject(const Subject *subject, const Whereabouts *found);
 
 struct Node {
     Shared shared;
-    Key key;
-    NodeKind kind;
-    uint64_t inode_number;
-    Node *parent; /* under which it was first found */
-    char *name;
-    char *text; /* a host directory's path, a symlink's target, or a file's steps */
 
+    /* These never change. */
+    const NodeOps *ops;
+    Key key;
+    uint64_t inode_number;
+    Node *parent; /* under which it was first found; NULL for the root */
+    char *name;
+    union {
+        char *text;
+        char *path;   /* of a host directory */
+        char *target; /* of a symlink */
+        char *steps;  /* of a file, or NULL */
+    };
     ViewKind view;
-    bool is_plain; /* a host file that is not HDF5 */
     bool is_growing;
-    Key subject;
+    Key content_id; /* of a file */
+    Key data; /* of a file: the same for all views of the same data */
+
+    /* A file's size is an upper bound until it is exact. */
     _Atomic uint64_t size;
     atomic_bool is_exact, had_bound, is_bound_retracted;
 
-    /* Under the table's lock. */
+    /* The table's lock guards these. It is never held while waiting for anything. */
     Place place;
     uint64_t lookups;
 };
 DEFINE_SHARED(Node)
 
-/* Returns the node with the model's key, which is made from the model if there is none, and counts
- * a lookup. A directory or symlink gets its key and inode number from its parent and name. */
-Node *node_intern(const Node *model);
-/* A copy. */
+/* Returns the node with the model's key, which is copied from the model if there is none. Moves it
+ * to `place`, and counts a lookup. The model's strings and parent are borrowed. */
+Node *node_intern(const Node *model, const Place *place);
+/* The same for a directory or symlink, whose key and inode number follow from its parent and name. */
+Node *node_intern_by_name(const Node *model, const Place *place);
+/* A copy, which the caller clears. */
 Place node_place(const Node *node);
 void node_move(Node *node, const Place *place);
-
-/* Both borrow the file. */
-Place place_of_host(const struct stat *status, SourceFile *file);
-Place place_of_object(const Object *object);
-
-/* Its path in the mount, as first found. */
+/* Its path in the mount, as first found. The caller frees it. */
 char *node_path(const Node *node);
-/* The target of a symlink in `directory` that leads to `path` under its ancestor `anchor`. */
-char *relative_target(const Node *directory, const Node *anchor, const char *path);
-/* A target that leads nowhere, and shows what was meant. */
-char *dangling_target(const char *wanted, bool (*exists)(const void *directory, const char *name),
-                      const void *directory);
-Node *symlink_node(Node *directory, const char *name, const char *target);
+/* It is the same in every mount of the source, wherever that has been moved to. */
+uint64_t host_inode_number(const char *path);
+
+/* An open directory. It goes on with the version that it opened. A kind embeds it in its own. */
+struct Directory {
+    Shared shared;
+    Node *node;
+    /* Gives entries until the sink is full. `index` counts from the first after `.` and `..`. */
+    bool (*read)(Job *job, const Directory *directory, uint64_t index, const EntrySink *sink,
+                 Error *error);
+};

@@ -1,7 +1,8 @@
 /* HDF5 attributes, and our own under `h5.`, as extended attributes. */
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
-#include "internal.h"
+#include "failure.h"
+#include "status.h"
 
 #include <linux/limits.h>
 
@@ -9,14 +10,22 @@
 #define ESCAPE_PREFIX "h5.attr."
 #define LISTED_PREFIX "user."
 
-static bool shows_object(const Node *node) {
-    return node->kind == NODE_GROUP || (node->kind == NODE_FILE && !node->is_plain);
+static Subject *subject_for(Job *job, Node *node, const Caller *caller, Error *error) {
+    g_autoptr(Subject) subject = node->ops->subject(job, node, error);
+    return subject && caller_may_read(caller, subject->file->path, error)
+               ? g_steal_pointer(&subject)
+               : NULL;
 }
 
-static Object *object_for(Job *job, Node *node, const Caller *caller, Error *error) {
-    g_autoptr(Object) object = node_object(job, node, error);
-    return object && caller_may_read(caller, object->file->path, error) ? g_steal_pointer(&object)
-                                                                        : NULL;
+/* Why the node cannot be read, or NULL. The caller frees it. */
+static char *failure_of(Job *job, Node *node, const Subject *subject) {
+    Error ignored;
+    g_autoptr(Content) content =
+        node->ops->content ? node->ops->content(job, node, &ignored) : NULL;
+    const char *fault = !node->ops->content ? subject->object->description.fault
+                        : content           ? content->fault
+                                            : NULL;
+    return fault ? g_strdup(fault) : node_noted_failure(node);
 }
 
 static void put_stats(Buffer *out) {
@@ -36,9 +45,9 @@ static void put_stats(Buffer *out) {
 static bool put_measure(Job *job, Node *node, const char *name, Buffer *out) {
     Error ignored;
     bool is_progress = strcmp(name, "progress") == 0;
-    if (node->kind != NODE_FILE || (!is_progress && strcmp(name, "size_exact") != 0))
+    if (!node->ops->content || (!is_progress && strcmp(name, "size_exact") != 0))
         return false;
-    g_autoptr(Content) content = node_content(job, node, &ignored);
+    g_autoptr(Content) content = node->ops->content(job, node, &ignored);
     unsigned percent = !content || content->fault ? 0
                        : node->is_exact           ? 100
                                                   : content_progress(content);
@@ -49,11 +58,11 @@ static bool put_measure(Job *job, Node *node, const char *name, Buffer *out) {
     return true;
 }
 
-static bool put_own(Job *job, Node *node, const Object *object, const char *name, Buffer *out) {
+static bool put_own(Job *job, Node *node, const Subject *subject, const char *name, Buffer *out) {
     if (strcmp(name, "error") != 0)
         return put_measure(job, node, name, out) ||
-               dataset_put_fact(job, object, node->text, name, out);
-    g_autofree char *cause = node_failure(job, node);
+               dataset_put_fact(job, subject, node->steps, name, out);
+    g_autofree char *cause = failure_of(job, node, subject);
     if (cause)
         buffer_put_text(out, cause);
     return cause;
@@ -75,16 +84,17 @@ bool node_get_xattr(Job *job, Node *node, const char *name, const Caller *caller
         put_stats(value);
         return true;
     }
-    if (!shows_object(node))
+    if (!node->ops->subject)
         return fail(error, ENODATA, "no such attribute");
-    g_autoptr(Object) object = object_for(job, node, caller, error);
-    if (!object)
+    g_autoptr(Subject) subject = subject_for(job, node, caller, error);
+    if (!subject)
         return false;
+    const Object *object = subject->object;
     if (g_str_has_prefix(name, ESCAPE_PREFIX OWN_PREFIX))
         return put_attribute(job, node, object, name + strlen(ESCAPE_PREFIX), value, error);
     if (!g_str_has_prefix(name, OWN_PREFIX))
         return put_attribute(job, node, object, name, value, error);
-    return put_own(job, node, object, name + strlen(OWN_PREFIX), value) ||
+    return put_own(job, node, subject, name + strlen(OWN_PREFIX), value) ||
            fail(error, ENODATA, "no such attribute");
 }
 
@@ -98,19 +108,20 @@ static void list_name(const char *prefix, const char *name, Buffer *list) {
 
 /* The counters and the state of measuring are not listed: a copy of a file should not keep them. */
 bool node_list_xattrs(Job *job, Node *node, const Caller *caller, Buffer *list, Error *error) {
-    if (!shows_object(node))
+    if (!node->ops->subject)
         return true;
-    g_autoptr(Object) object = object_for(job, node, caller, error);
+    g_autoptr(Subject) subject = subject_for(job, node, caller, error);
+    const Object *object = subject ? subject->object : NULL;
     g_autoptr(AttributeNames) names = object ? attribute_names_get(job, object, error) : NULL;
     if (!names && (!object || error->cause == CAUSE_TRANSIENT))
         return false;
     if (!names)
         node_note_lesser_failure(job, node, error);
     g_auto(Buffer) unused = {0};
-    if (put_own(job, node, object, "error", &unused))
+    if (put_own(job, node, subject, "error", &unused))
         list_name(OWN_PREFIX, "error", list);
     for (const char *const *fact = dataset_facts; *fact; fact++)
-        if (dataset_put_fact(job, object, NULL, *fact, &unused))
+        if (dataset_put_fact(job, subject, NULL, *fact, &unused))
             list_name(OWN_PREFIX, *fact, list);
     for (size_t i = 0; names && i < names->count; i++)
         list_name(g_str_has_prefix(names->names[i], OWN_PREFIX) ? ESCAPE_PREFIX : "",

@@ -31,8 +31,9 @@ static void put_filters(const Description *description, Buffer *out) {
     }
 }
 
-bool dataset_put_fact(Job *job, const Object *object, const char *steps, const char *name,
+bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const char *name,
                       Buffer *out) {
+    const Object *object = subject->object;
     const Description *description = &object->description;
     int fact = 0;
     while (dataset_facts[fact] && strcmp(name, dataset_facts[fact]) != 0)
@@ -42,7 +43,6 @@ bool dataset_put_fact(Job *job, const Object *object, const char *steps, const c
         return false;
     Error ignored;
     g_auto(SourceSet) sources = {0};
-    g_autoptr(Subject) subject = subject_of_object(object);
     g_autoptr(Array) selection =
         steps && fact <= FACT_TYPE ? steps_apply(job, subject, steps, &sources, &ignored) : NULL;
     if (fact == FACT_SHAPE) {

@@ -15,7 +15,7 @@ Content *content_of_file(const SourceFile *file) {
     static const ContentOps ops = {.copy = copy};
     Content *content = content_new(sizeof *content, content_clear, &ops);
     source_set_add(&content->sources, file);
-    content->id = content->subject = file->version;
+    content->id = content->data = file->version;
     content->size = (uint64_t)file->status.st_size;
     return content;
 }

@@ -88,8 +88,8 @@ Content *content_open(Job *job, const Subject *subject, ViewKind view, const cha
         content->size = FAULTY_SIZE;
         details = key_with_text(details, content->fault);
     }
-    content->subject = key_with_key(subject->key, source_set_finish(&sources));
-    content->id = key_with_key(content->subject, details);
+    content->data = key_with_key(subject->key, source_set_finish(&sources));
+    content->id = key_with_key(content->data, details);
     uint64_t from_files =
         saturating_multiply(content->bytes_per_file_byte, source_set_bytes(&sources));
     content->size = MIN(saturating_add(content->size, from_files), INT64_MAX);

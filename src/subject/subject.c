@@ -1,0 +1,65 @@
+/* What all subjects have in common. */
+#include "h5mount/subject.h"
+
+#include <errno.h>
+
+void *subject_new(size_t size, void (*clear)(void *self), const SubjectOps *ops,
+                  const Object *object, const Subject *parent, const char *name) {
+    const Description *description = &object->description;
+    Subject *subject = shared_new(size, clear);
+    subject->shared.bytes += object->shared.bytes;
+    subject->ops = ops;
+    subject->kind = description->kind;
+    subject->key = object_key(object->file, description->address);
+    subject->object = shared_ref(object);
+    subject->parent = shared_ref(parent);
+    subject->name = g_strdup(name);
+    subject->file = shared_ref(object->file);
+    subject->number = description->address;
+    /* To `find`, the link count of a directory tells how many directories it holds, unless it is 1. */
+    subject->link_count = description->kind == OBJECT_GROUP
+                              ? 1
+                              : (uint32_t)CLAMP(description->link_count, 1, INT32_MAX);
+    subject->mtime = description->mtime > 0 ? (struct timespec){.tv_sec = description->mtime}
+                                            : object->file->status.st_mtim;
+    return subject;
+}
+
+void subject_clear(void *self) {
+    Subject *subject = self;
+    shared_unref(subject->object);
+    shared_unref(subject->parent);
+    shared_unref(subject->file);
+    g_free(subject->name);
+}
+
+bool subject_is_same(const Subject *a, const Subject *b) {
+    return a->number == b->number && a->file->status.st_ino == b->file->status.st_ino &&
+           a->file->status.st_dev == b->file->status.st_dev;
+}
+
+Array *subject_open_array(Job *job, const Subject *subject, const ColumnChoice *choice,
+                          SourceSet *sources, Error *error) {
+    if (!subject->ops->open_array)
+        return fail_null(error, ENOENT, "it has no values");
+    return subject->ops->open_array(job, subject, choice, sources, error);
+}
+
+bool subject_has_children(const Subject *subject) {
+    return subject->ops->open_children;
+}
+
+Children *subject_open_children(Job *job, const Subject *subject, ChildrenUse use, Error *error) {
+    if (!subject_has_children(subject))
+        return fail_null(error, ENOENT, "a dataset is not a group");
+    return subject->ops->open_children(job, subject, use, error);
+}
+
+void child_clear(Child *child) {
+    shared_unref(child->subject);
+    g_free(child->name);
+    g_free(child->alias);
+    g_free(child->destination);
+    g_free(child->fault);
+    *child = (Child){0};
+}

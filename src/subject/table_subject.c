@@ -1,0 +1,13 @@
+/* The subject of `.table.csv`: the 1-D datasets of a group, side by side. */
+#include "h5mount/subject.h"
+
+static Array *open_table(Job *job, const Subject *subject, const ColumnChoice *choice,
+                         SourceSet *sources, Error *error) {
+    return table_new(job, subject->object, choice->fields, choice->is_decoded, sources, error);
+}
+
+Subject *subject_of_table(const Subject *group) {
+    static const SubjectOps ops = {.open_array = open_table};
+    return subject_new(sizeof(Subject), subject_clear, &ops, group->object, group->parent,
+                       group->name);
+}

@@ -1,0 +1,85 @@
+#include "entry.h"
+
+#include "h5mount/settings.h"
+
+void entry_clear(Entry *entry) {
+    child_clear(&entry->child);
+    g_free(entry->steps);
+    *entry = (Entry){0};
+}
+
+static Entry entry_of_child(Child child) {
+    EntryKind kind = !child.name ? ENTRY_NONE : child.subject ? ENTRY_CHILD : ENTRY_DANGLING;
+    return (Entry){.kind = kind, .child = child, .view = VIEW_BARE};
+}
+
+bool entry_find_child(Job *job, const Children *children, const char *name, Entry *entry,
+                      Error *error) {
+    Child child = {0};
+    bool succeeded = children->ops->find(job, children, name, &child, error);
+    *entry = entry_of_child(child);
+    return succeeded;
+}
+
+bool entry_child_at(Job *job, const Children *children, size_t position, Entry *entry,
+                    Error *error) {
+    Child child = {0};
+    bool succeeded = children->ops->at(job, children, position, &child, error);
+    *entry = entry_of_child(child);
+    return succeeded;
+}
+
+Entry entry_of_synthetic(const SyntheticName *synthetic) {
+    return (Entry){.kind = ENTRY_SYNTHETIC, .synthetic = synthetic, .view = VIEW_BARE};
+}
+
+const char *entry_stem(const Entry *entry) {
+    return entry->kind == ENTRY_SYNTHETIC ? entry->synthetic->stem : entry->child.name;
+}
+
+bool entry_is_dataset(const Entry *entry) {
+    return entry->kind == ENTRY_CHILD && (entry->child.subject->kind == OBJECT_DATASET ||
+                                          entry->child.subject->kind == OBJECT_UNKNOWN);
+}
+
+bool entry_is_directory(const Entry *entry, ViewKind view) {
+    return entry->kind == ENTRY_CHILD && view == VIEW_BARE &&
+           subject_has_children(entry->child.subject);
+}
+
+bool entry_has_view(const Entry *entry, ViewKind view) {
+    switch (entry->kind) {
+    case ENTRY_CHILD:
+        return entry->child.subject->kind == OBJECT_GROUP
+                   ? view == VIEW_BARE
+                   : view_suits(view, entry->child.subject->kind);
+    case ENTRY_DANGLING:
+        return view == VIEW_BARE;
+    case ENTRY_SYNTHETIC:
+        return entry->synthetic->has_view(view);
+    default:
+        return false;
+    }
+}
+
+/* Any child but a dataset has only one view, which is listed whatever `views=` says. */
+bool entry_is_listed(const Entry *entry, ViewKind view) {
+    if (!entry_has_view(entry, view))
+        return false;
+    if (entry->kind == ENTRY_SYNTHETIC)
+        return entry->synthetic->is_listed(view);
+    return !entry_is_dataset(entry) || settings.listed_views & 1U << view;
+}
+
+/* The bare view matches any name, so it is the last view of the first tier. */
+Tier entry_tier(const Entry *entry, ViewKind view) {
+    if (view > VIEW_BARE)
+        return TIER_ADDED;
+    return entry->kind == ENTRY_SYNTHETIC ? entry->synthetic->tier : TIER_FIRST;
+}
+
+Subject *entry_subject(const Entry *entry, const Subject *directory) {
+    g_assert(entry->kind == ENTRY_CHILD || entry->kind == ENTRY_SYNTHETIC);
+    return entry->kind == ENTRY_CHILD ? shared_ref(entry->child.subject)
+                                      : entry->synthetic->subject(directory);
+}

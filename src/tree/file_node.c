@@ -1,0 +1,152 @@
+/* Nodes that are files. A node is small: its content is cached, and can be made again. */
+#include "file_node.h"
+
+#include "failure.h"
+#include "h5mount/cache.h"
+#include "h5mount/log.h"
+#include "h5mount/settings.h"
+#include "status.h"
+#include "whereabouts.h"
+
+static Cache contents = CACHE_INIT("contents of nodes");
+
+static bool learn_size(Job *job, Node *node, Content *content, Effort effort, Error *error) {
+    uint64_t size = NOT_SET;
+    if (!content_size(job, content, effort, &size, error))
+        return false;
+    if (size != NOT_SET) {
+        node->size = size;
+        node->is_exact = true;
+    }
+    return true;
+}
+
+static void *make_view_again(Job *job, void *context, Error *error) {
+    Node *node = context;
+    g_autoptr(Subject) subject = file_subject(job, node, error);
+    g_autoptr(Content) content =
+        subject ? content_open(job, subject, node->view, node->steps, error) : NULL;
+    if (!content && error->cause == CAUSE_TRANSIENT)
+        return NULL;
+    if (content && key_equal(content->id, node->content_id))
+        return g_steal_pointer(&content);
+    error_set_stale(error);
+    return NULL;
+}
+
+static Content *view_content(Job *job, Node *node, Error *error) {
+    return cache_get(job, &contents, node->content_id, make_view_again, node, error);
+}
+
+static Content *plain_content(Job *job G_GNUC_UNUSED, Node *node, Error *error G_GNUC_UNUSED) {
+    g_auto(Place) place = node_place(node);
+    return content_of_file(place.file);
+}
+
+static void say_why(const Job *job) {
+    g_autofree char *path = node_path(job->about);
+    log_line("%s: measuring its text, to give an exact size; user.h5.progress tells how far that "
+             "is. cat and head do not wait",
+             path);
+}
+
+static void explain_long_wait(Job *job, const Node *node) {
+    job->on_long_wait = say_why;
+    job->about = node;
+}
+
+static bool settle_size(Job *job, Node *node, const Caller *caller, Error *error) {
+    if (node->is_exact)
+        return true;
+    Effort effort = caller->is_streamer    ? MEASURE_SMALL
+                    : settings.exact_sizes ? MEASURE_ALL
+                                           : MEASURE_ALLOWED;
+    explain_long_wait(job, node);
+    g_autoptr(Content) content = node->ops->content(job, node, error);
+    if (content && learn_size(job, node, content, effort, error))
+        return true;
+    node_note_failure(job, node, error);
+    return false;
+}
+
+static mode_t view_permissions(mode_t stored G_GNUC_UNUSED, mode_t given) {
+    return given & ALL_READ;
+}
+
+static mode_t plain_permissions(mode_t stored, mode_t given) {
+    return given & (ALL_READ | (stored & ALL_SEARCH));
+}
+
+static const NodeOps view_ops = {.type = S_IFREG,
+                                 .permissions = view_permissions,
+                                 .refresh = settle_size,
+                                 .subject = file_subject,
+                                 .content = view_content};
+static const NodeOps plain_ops = {
+    .type = S_IFREG, .permissions = plain_permissions, .content = plain_content};
+
+static Node *intern_file(Job *job, Node *model, const Place *place, Content *content) {
+    model->key = model->content_id = content->id;
+    model->data = content->data;
+    model->size = content->size;
+    model->is_growing = source_set_is_growing(&content->sources);
+    Node *node = node_intern(model, place);
+    Error ignored;
+    if (!node->is_exact)
+        learn_size(job, node, content, MEASURE_NOTHING, &ignored);
+    return node;
+}
+
+Node *view_file_node(Job *job, const Whereabouts *found, const char *name, const ShownView *shown) {
+    const Subject *subject = shown->subject;
+    uint64_t number = stable_hash(host_inode_number(subject->file->path) + subject->number,
+                                  view_name(shown->view));
+    g_auto(Place) place = place_of_subject(subject, found);
+    cache_put(&contents, shown->content->id, shown->content);
+    Node model = {.ops = &view_ops,
+                  .inode_number = shown->steps ? stable_hash(number, shown->steps) : number,
+                  .parent = found->directory,
+                  .name = (char *)name,
+                  .steps = (char *)shown->steps,
+                  .view = shown->view};
+    return intern_file(job, &model, &place, shown->content);
+}
+
+Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceFile *file) {
+    g_autoptr(Content) content = content_of_file(file);
+    g_auto(Place) place = place_of_host(&file->status, file);
+    Node model = {.ops = &plain_ops,
+                  .inode_number = host_inode_number(file->path),
+                  .parent = directory,
+                  .name = (char *)name};
+    return intern_file(job, &model, &place, content);
+}
+
+Stream *node_open(Job *job, Node *node, const Caller *caller, Error *error) {
+    g_autoptr(Content) content = node->ops->content(job, node, error);
+    if (!content)
+        return NULL;
+    for (unsigned i = 0; !caller_is_trusted(caller) && i < content->sources.files->len; i++)
+        if (!caller_may_read(caller, ((SourceFile *)content->sources.files->pdata[i])->path, error))
+            return NULL;
+    /* On ESTALE the kernel looks the name up again, and finds the new version. */
+    if (!source_set_is_current(&content->sources, true)) {
+        error_set_stale(error);
+        return NULL;
+    }
+    explain_long_wait(job, node);
+    Stream *stream = stream_open(job, content, !caller->is_streamer, error);
+    if (!stream) {
+        node_note_failure(job, node, error);
+        return NULL;
+    }
+    if (stream_size(stream) != NOT_SET) {
+        node->size = stream_size(stream);
+        node->is_exact = true;
+    }
+    return stream;
+}
+
+bool node_retract_bound(Node *node) {
+    return node->is_exact && node->had_bound && !atomic_exchange(&node->is_bound_retracted, true);
+}

@@ -1,0 +1,16 @@
+/* Nodes that are files. Both functions count a lookup. */
+#pragma once
+
+#include "node.h"
+
+/* One view of a subject, as content_open() gave it. */
+typedef struct {
+    const Subject *subject;
+    ViewKind view;
+    const char *steps;
+    Content *content;
+} ShownView;
+
+Node *view_file_node(Job *job, const Whereabouts *found, const char *name, const ShownView *shown);
+/* A host file that is not HDF5. */
+Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceFile *file);

@@ -1,0 +1,17 @@
+/* What callers are told about a node, and whether they may be. */
+#pragma once
+
+#include "node.h"
+
+#define ALL_READ (S_IRUSR | S_IRGRP | S_IROTH)
+#define ALL_SEARCH (S_IXUSR | S_IXGRP | S_IXOTH)
+
+/* EACCES unless the caller could read that path on the host. */
+bool caller_may_read(const Caller *caller, const char *path, Error *error);
+/* From what is known already: it never waits. */
+void node_fill_status(Node *node, NodeStatus *status);
+/* Hands the sink the entry at `index`, as Directory.read counts. A NULL node gives only the name. */
+void sink_give(const EntrySink *sink, const char *name, Node *node, uint64_t index);
+
+/* `.` and `..` have the offsets before this. */
+#define FIRST_ENTRY_OFFSET 2

@@ -1,0 +1,74 @@
+/* The root, and the requests that each kind of node answers in its own way. */
+#include "group_node.h"
+#include "h5mount/settings.h"
+#include "host_node.h"
+#include "status.h"
+
+static Node *root;
+
+Node *tree_root(void) {
+    return root;
+}
+
+static bool check_source(Job *job, const SourceFile *file, Error *error) {
+    if (!source_check_hdf5(file, error))
+        return false;
+    g_autoptr(Subject) subject = subject_of_file(job, file, error);
+    return subject && object_check(subject->object, error);
+}
+
+bool tree_start(Job *job, Error *error) {
+    struct stat status;
+    if (!path_stat(settings.source, &status, error))
+        return false;
+    bool is_directory = S_ISDIR(status.st_mode);
+    g_autoptr(SourceFile) file = is_directory ? NULL : source_get(job, settings.source, error);
+    if (!is_directory && !(file && check_source(job, file, error)))
+        return false;
+    g_auto(Place) place = place_of_host(&status, file);
+    root = node_intern(&(Node){.ops = is_directory ? &host_node_ops : &group_node_ops,
+                               .inode_number = 1,
+                               .name = "",
+                               .path = is_directory ? settings.source : NULL,
+                               .size = DIRECTORY_BYTES,
+                               .is_exact = true},
+                       &place);
+    return true;
+}
+
+Node *tree_lookup(Job *job, Node *directory, const char *name, const Caller *caller,
+                  NodeStatus *status, Error *error) {
+    g_assert(directory->ops->lookup);
+    Node *node = directory->ops->lookup(job, directory, name, caller, error);
+    if (node)
+        node_fill_status(node, status);
+    return node;
+}
+
+/* A node that cannot be brought up to date keeps its last status, so that `stat` works on a file
+ * that cannot be read, and the mount point stays usable when its source is gone. */
+bool node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status, Error *error) {
+    if (node->ops->refresh && !node->ops->refresh(job, node, caller, error) && error->code == EINTR)
+        return false;
+    node_fill_status(node, status);
+    return true;
+}
+
+Directory *directory_open(Job *job, Node *node, const Caller *caller, Error *error) {
+    g_assert(node->ops->open_directory);
+    return node->ops->open_directory(job, node, caller, error);
+}
+
+bool directory_read(Job *job, const Directory *directory, uint64_t offset, const EntrySink *sink,
+                    Error *error) {
+    Node *node = directory->node;
+    for (; offset < FIRST_ENTRY_OFFSET; offset++) {
+        const char *name = offset == 0 ? "." : "..";
+        NodeStatus status;
+        if (!sink->has_room(sink->context, name))
+            return true;
+        node_fill_status(offset > 0 && node->parent ? node->parent : node, &status);
+        sink->take(sink->context, name, NULL, &status, offset + 1);
+    }
+    return directory->read(job, directory, offset - FIRST_ENTRY_OFFSET, sink, error);
+}
