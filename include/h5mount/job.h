@@ -9,6 +9,7 @@
 typedef enum { PRIORITY_CALLER, PRIORITY_BACKGROUND } Priority;
 
 typedef struct Share Share;
+typedef struct Progress Progress;
 
 /* Whoever starts the work owns the job, usually on its stack, and nothing keeps it after the call
  * returns. A zeroed job has a caller's priority and is never cancelled. */
@@ -16,6 +17,7 @@ typedef struct Job Job;
 struct Job {
     Priority priority;
     Share *share; /* of memory, borrowed; NULL for work that makes no pass through a dataset */
+    Progress *progress; /* set by share_begin_part() */
     /* Whether nobody wants the result any more. It must be quick, and may be NULL. */
     bool (*is_cancelled)(const Job *job);
     void *context; /* for is_cancelled */

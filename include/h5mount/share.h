@@ -29,3 +29,18 @@ bool share_enter(Job *job, Claim *claim, Error *error);
 void share_leave(Job *job, const Claim *claim);
 /* Keeps this block cached, in place of the last, for as long as the turn lasts. */
 void share_pin(Job *job, const void *block);
+
+/* Several threads work on one pass, each on a part of it such as a piece. If the first to come to a
+ * new band loaded it at once, that would evict the blocks that the threads behind it still need. */
+struct Progress {
+    GList place;
+    uint64_t part, band;
+};
+
+/* The job works on this part, counted in the order of the pass, until share_end_part(). `progress`
+ * must last until then. Both do nothing within another part, or for a job that has no share. */
+void share_begin_part(Job *job, Progress *progress, uint64_t part);
+void share_end_part(Job *job, Progress *progress);
+/* Waits, for a second at most, until the jobs on earlier parts have come to this band too. A job
+ * that only loads blocks for the caller to use later also waits until the caller has. */
+bool share_reach_band(Job *job, uint64_t band, bool only_loads, Error *error);

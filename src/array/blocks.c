@@ -159,20 +159,35 @@ static void queue_next_block(const BlockLoad *load, const Access *access, const 
     shared_unref(ahead);
 }
 
-static bool read_part(const Stored *stored, const Access *access, const Cut *cuts, const Slab *part,
-                      bool pins, Error *error) {
+/* One read, as it is planned. */
+typedef struct {
+    const Stored *stored;
+    Access access; /* with the budget that was granted */
+    Cut cuts[MAX_RANK];
+    bool pins;        /* the pass uses one block at a time, and keeps it between reads */
+    bool fills_share; /* two of its bands may not fit the cache */
+} Reading;
+
+static bool read_part(const Reading *reading, const Slab *part, Error *error) {
+    const Stored *stored = reading->stored;
+    const Access *access = &reading->access;
+    const Cut *cuts = reading->cuts;
+    if (reading->fills_share &&
+        !share_reach_band(access->job, tiling_band(&stored->storage, access, cuts, part),
+                          !access->out, error))
+        return false;
     BlockLoad load = {.stored = stored};
     g_autoptr(Block) block = peek_usual_block(&load, part);
     if (!block)
         choose_block(&load, cuts, part);
     queue_next_block(&load, access, cuts, part);
     /* The block that was pinned is finished with, and may have to make room for this one. */
-    if (!block && pins && !(block = cache_peek(&blocks, key_of(&load))))
+    if (!block && reading->pins && !(block = cache_peek(&blocks, key_of(&load))))
         share_pin(access->job, NULL);
     if (!block &&
         !(block = cache_get(access->job, &blocks, key_of(&load), load_block, &load, error)))
         return false;
-    if (pins)
+    if (reading->pins)
         share_pin(access->job, block);
     stats.hits += !load.was_loaded;
     for (Slab *held = &load.slab; held->rank < part->rank; held->rank++)
@@ -189,8 +204,10 @@ static bool is_being_loaded(const Stored *stored, const Cut *cuts, const Slab *p
     return cache_is_loading(&blocks, key_of(&load));
 }
 
-static bool read_parts(const Stored *stored, const Access *access, bool pins, Error *error) {
-    Cut cuts[MAX_RANK];
+static bool read_parts(Reading *reading, Error *error) {
+    const Stored *stored = reading->stored;
+    const Access *access = &reading->access;
+    Cut *cuts = reading->cuts;
     tiling_plan(&stored->storage, access, cuts);
 
     /* Threads that want the same blocks share the work: each passes over what another is loading,
@@ -212,32 +229,34 @@ static bool read_parts(const Stored *stored, const Access *access, bool pins, Er
         }
         while (taken < added && (added - taken == MOST_PUT_OFF ||
                                  !is_being_loaded(stored, cuts, &put_off[taken % MOST_PUT_OFF])))
-            if (!read_part(stored, access, cuts, &put_off[taken++ % MOST_PUT_OFF], pins, error))
+            if (!read_part(reading, &put_off[taken++ % MOST_PUT_OFF], error))
                 return false;
         if (is_being_loaded(stored, cuts, &part))
             put_off[added++ % MOST_PUT_OFF] = part;
-        else if (!read_part(stored, access, cuts, &part, pins, error))
+        else if (!read_part(reading, &part, error))
             return false;
     } while (slab_next_part(position, counts, &access->want));
     while (taken < added)
-        if (!read_part(stored, access, cuts, &put_off[taken++ % MOST_PUT_OFF], pins, error))
+        if (!read_part(reading, &put_off[taken++ % MOST_PUT_OFF], error))
             return false;
     return true;
 }
 
 bool blocks_read(const Stored *stored, const Access *access, Error *error) {
+    Reading reading = {.stored = stored, .access = *access};
     Claim claim = {0};
-    claim.bytes = tiling_need(&stored->storage, access, &claim.is_one_block);
-    if (claim.bytes == 0)
-        return read_parts(stored, access, false, error);
+    uint64_t need = claim.bytes = tiling_need(&stored->storage, access, &claim.is_one_block);
+    if (need == 0)
+        return read_parts(&reading, error);
     if (!share_enter(access->job, &claim, error))
         return false;
-    /* The access has a part of the whole budget, and gets the same part of what was granted. */
-    Access granted = *access;
-    bool has_whole_budget = claim.bytes == settings.cache_size;
-    if (!has_whole_budget)
-        granted.budget = claim.bytes / divide_up(settings.cache_size, MAX(access->budget, 1));
-    bool done = read_parts(stored, &granted, claim.is_one_block && has_whole_budget, error);
+    /* A column has a part of the whole budget, and gets the same part of what was granted. */
+    uint64_t columns = divide_up(settings.cache_size, MAX(access->budget, 1));
+    if (claim.bytes < settings.cache_size)
+        reading.access.budget = claim.bytes / columns;
+    reading.pins = claim.is_one_block && claim.bytes == settings.cache_size;
+    reading.fills_share = columns == 1 && !access->by_grain && need > claim.bytes / 2;
+    bool done = read_parts(&reading, error);
     share_leave(access->job, &claim);
     return done;
 }

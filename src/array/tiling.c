@@ -186,6 +186,20 @@ void tiling_plan(const Storage *storage, const Access *access, Cut *cuts) {
         cut_bands(&plan, access->budget);
 }
 
+uint64_t tiling_band(const Storage *storage, const Access *access, const Cut *cuts,
+                     const Slab *part) {
+    uint64_t band = 0;
+    for (unsigned i = 0; i < access->scope.rank; i++) {
+        unsigned axis = access->order[i];
+        if (axis >= storage->shape.rank)
+            continue;
+        band = band * storage->shape.dims[axis] + cut_block(cuts[axis], part->axes[axis].start).start;
+        if (most_in_block(cuts[axis], access->scope.axes[axis]) > 1)
+            break;
+    }
+    return band;
+}
+
 uint64_t tiling_need(const Storage *storage, const Access *access, bool *is_one_block) {
     Cut cuts[MAX_RANK];
     Plan plan = plan_usual_blocks(storage, access, cuts);

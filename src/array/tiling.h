@@ -28,5 +28,8 @@ void tiling_plan(const Storage *storage, const Access *access, Cut *cuts);
  * columns are like this one. It is 0 if the consumer keeps so little that it need not be counted.
  */
 uint64_t tiling_need(const Storage *storage, const Access *access, bool *is_one_block);
+/* A number for the band that holds a part of one block. It grows as the consumer goes on. */
+uint64_t tiling_band(const Storage *storage, const Access *access, const Cut *cuts,
+                     const Slab *part);
 /* The block that holds an index. */
 Span cut_block(Cut cut, uint64_t index);

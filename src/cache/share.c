@@ -21,6 +21,7 @@
 #define SPARE_PARTS 8
 /* So many passes may each keep a whole chunk that does not fit, which lets two be compared. */
 #define MOST_OVERSIZED 2
+#define LAG_MICROSECONDS G_USEC_PER_SEC
 
 struct Share {
     Shared shared;
@@ -31,12 +32,16 @@ struct Share {
     int64_t started_at, moved_at, slowest_read, narrowed_at;
     Shared *pinned;
     bool has_ended;
+    GQueue parts; /* the Progress of each job that is at work */
+    uint64_t callers_band;
+    unsigned held_back; /* jobs that wait in share_reach_band() */
 };
 
 /* The lock guards these and every Share. It is taken before the scheduler's. A pinned block is also
  * held by its cache, so letting go of one under the lock frees nothing. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t advanced = PTHREAD_COND_INITIALIZER;
 static GQueue running, waiting;
 
 static void move_to(Share *share, GQueue *queue) {
@@ -201,4 +206,52 @@ void share_pin(Job *job, const void *block) {
         return;
     shared_unref(share->pinned);
     share->pinned = shared_ref(block);
+}
+
+void share_begin_part(Job *job, Progress *progress, uint64_t part) {
+    if (!job->share || job->progress)
+        return;
+    *progress = (Progress){.place.data = progress, .part = part};
+    job->progress = progress;
+    LOCKED(&lock);
+    g_queue_push_tail_link(&job->share->parts, &progress->place);
+}
+
+void share_end_part(Job *job, Progress *progress) {
+    if (job->progress != progress)
+        return;
+    job->progress = NULL;
+    LOCKED(&lock);
+    g_queue_unlink(&job->share->parts, &progress->place);
+    if (job->share->held_back > 0)
+        pthread_cond_broadcast(&advanced);
+}
+
+static bool is_ahead_of_others(const Share *share, const Progress *progress, bool only_loads) {
+    for (GList *place = share->parts.head; place; place = place->next) {
+        const Progress *other = place->data;
+        if (other->part < progress->part && other->band < progress->band)
+            return true;
+    }
+    return only_loads && share->callers_band < progress->band;
+}
+
+bool share_reach_band(Job *job, uint64_t band, bool only_loads, Error *error) {
+    Share *share = job->share;
+    if (!job->progress || job->progress->band == band)
+        return true;
+    LOCKED(&lock);
+    job->progress->band = band;
+    if (job->priority == PRIORITY_CALLER)
+        share->callers_band = band;
+    if (share->held_back > 0)
+        pthread_cond_broadcast(&advanced);
+    int64_t until = g_get_monotonic_time() + LAG_MICROSECONDS;
+    bool is_wanted = true;
+    share->held_back++;
+    while (is_wanted && is_ahead_of_others(share, job->progress, only_loads) &&
+           g_get_monotonic_time() < until)
+        is_wanted = job_wait(job, &advanced, &lock, error);
+    share->held_back--;
+    return is_wanted;
 }
