@@ -26,12 +26,11 @@ assert_streams() { # VIEW: cat gives the right bytes
     assert_equal "$(counter chunks_decoded)" 256
 }
 
-# One pass is allowed on top: a thread that falls behind loads a few blocks of the last band again.
 @test "chunks across the line are decoded about twice for each time that they fill the cache" {
     for mebibytes in 2 4 8; do
         enter cache/cache.h5 cache_size=${mebibytes}M
         assert_streams columns.csv
-        assert_at_most "$(counter chunks_decoded)" $((256 * (2 * 16 / mebibytes + 1)))
+        assert_at_most "$(counter chunks_decoded)" $((256 * 2 * 16 / mebibytes))
     done
 }
 
@@ -89,4 +88,43 @@ assert_streams() { # VIEW: cat gives the right bytes
     done
     enter pytables/pytables.h5
     assert_equal "$(wc -l <array@:,0:10@T.csv) $(counter chunks_decoded)" "10 1"
+}
+
+@test "two datasets that one program reads in turn share the cache" {
+    enter crowd/crowd.h5 cache_size=32M
+    cmp tiled/{0,1}.raw
+    assert_at_most "$(counter chunks_decoded)" $((2 * 16 * 3))
+    # Each cat stands still while cmp waits for the other.
+    enter crowd/crowd.h5 cache_size=32M
+    cmp <(cat tiled/0.raw) <(cat tiled/1.raw)
+    assert_at_most "$(counter chunks_decoded)" $((2 * 16 * 3))
+}
+
+@test "two chunks that exceed the cache together are compared with one decode each" {
+    enter crowd/crowd.h5 cache_size=32M
+    cmp whole/{0,1}.raw
+    assert_equal "$(counter chunks_decoded)" 2
+}
+
+@test "programs whose chunks do not fit the cache together take turns" {
+    for group in whole=1 tiled=16; do
+        enter crowd/crowd.h5 cache_size=32M
+        pids=()
+        for number in {0..5}; do
+            cmp "${group%=*}/$number.raw" "${SOURCE%/*}/values.raw" &
+            pids+=($!)
+        done
+        wait_for_all "${pids[@]}"
+        assert_at_most "$(counter chunks_decoded)" $((6 * ${group#*=} * 2))
+    done
+}
+
+@test "a file that is left open does not hold up the next" {
+    enter crowd/crowd.h5 cache_size=32M
+    exec {idle}<whole/0.raw
+    head -c 1 <&"$idle" >/dev/null
+    cmp whole/1.raw "${SOURCE%/*}/values.raw"
+    cmp -i 0:1 - "${SOURCE%/*}/values.raw" <&"$idle"
+    exec {idle}<&-
+    assert_equal "$(counter chunks_decoded)" 2
 }

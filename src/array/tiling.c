@@ -193,7 +193,8 @@ uint64_t tiling_band(const Storage *storage, const Access *access, const Cut *cu
         unsigned axis = access->order[i];
         if (axis >= storage->shape.rank)
             continue;
-        band = band * storage->shape.dims[axis] + cut_block(cuts[axis], part->axes[axis].start).start;
+        band =
+            band * storage->shape.dims[axis] + cut_block(cuts[axis], part->axes[axis].start).start;
         if (most_in_block(cuts[axis], access->scope.axes[axis]) > 1)
             break;
     }

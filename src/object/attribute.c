@@ -16,10 +16,8 @@ typedef struct {
 
 static bool ask(Job *job, const Object *object, RequestKind kind, const char *name, Reply *reply,
                 Error *error) {
-    Request request = {.kind = kind,
-                       .address_count = 1,
-                       .addresses = &object->description.address,
-                       .name = name};
+    Request request = {
+        .kind = kind, .address_count = 1, .addresses = &object->description.address, .name = name};
     return pool_ask(job, object->file, &request, reply, error);
 }
 

@@ -51,8 +51,7 @@ typedef struct {
 static void *load_object(Job *job, void *context, Error *error) {
     const ObjectLoad *load = context;
     Object *object = NULL;
-    if (objects_describe(job, load->file, &load->address, 1, load->encoded_type, &object,
-                         error) ||
+    if (objects_describe(job, load->file, &load->address, 1, load->encoded_type, &object, error) ||
         error->cause == CAUSE_TRANSIENT)
         return object;
     object = object_new(load->file);

@@ -72,9 +72,8 @@ static bool put_one_link(hid_t group, const char *name, Buffer *body, Error *err
     wire_put_number(body, false);
     H5L_info_t info;
     /* To libhdf5, these are paths and not names. */
-    htri_t exists = strchr(name, '/') || strcmp(name, ".") == 0
-                        ? false
-                        : H5Lexists(group, name, H5P_DEFAULT);
+    htri_t exists =
+        strchr(name, '/') || strcmp(name, ".") == 0 ? false : H5Lexists(group, name, H5P_DEFAULT);
     if (exists < 0 || (exists && H5Lget_info(group, name, &info, H5P_DEFAULT) < 0))
         return library_fail(error, "cannot search the group");
     if (exists)

@@ -93,7 +93,8 @@ static const SubjectOps group_ops = {.open_children = open_links};
 static const SubjectOps dataset_ops = {.open_array = open_dataset};
 static const SubjectOps datatype_ops = {0};
 
-/* An object too damaged to tell its kind passes for a dataset, so that opening it gives the cause. */
+/* An object too damaged to tell its kind passes for a dataset, so that opening it gives the cause.
+ */
 static Subject *stored_subject(const Object *object, const Subject *parent, const char *name) {
     ObjectKind kind = object->description.kind;
     const SubjectOps *ops = kind == OBJECT_GROUP      ? &group_ops

@@ -16,7 +16,8 @@ void *subject_new(size_t size, void (*clear)(void *self), const SubjectOps *ops,
     subject->name = g_strdup(name);
     subject->file = shared_ref(object->file);
     subject->number = description->address;
-    /* To `find`, the link count of a directory tells how many directories it holds, unless it is 1. */
+    /* To `find`, the link count of a directory tells how many directories it holds, unless it is 1.
+     */
     subject->link_count = description->kind == OBJECT_GROUP
                               ? 1
                               : (uint32_t)CLAMP(description->link_count, 1, INT32_MAX);

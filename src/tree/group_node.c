@@ -23,7 +23,8 @@ static void group_clear(void *self) {
     shared_unref(group->children);
 }
 
-static Group *group_open(Job *job, Node *node, ChildrenUse use, const Caller *caller, Error *error) {
+static Group *group_open(Job *job, Node *node, ChildrenUse use, const Caller *caller,
+                         Error *error) {
     g_autoptr(Subject) subject = directory_subject(job, node, error);
     Children *children = subject && caller_may_read(caller, subject->file->path, error)
                              ? subject_open_children(job, subject, use, error)

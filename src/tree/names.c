@@ -7,7 +7,8 @@
  *   x as TSV           x.tsv          suffixed   x.tsv     (x~1.tsv opens too: a loose match)
  *
  * To look `x~1.csv` up, we guess the children that it could stand for (`x~1`, `x`, `x~1.csv`), work
- * out the name of each, and compare. So only a few children are asked for, however many there are. */
+ * out the name of each, and compare. So only a few children are asked for, however many there are.
+ */
 #include "names.h"
 
 #include <errno.h>

@@ -60,7 +60,8 @@ static Node *copy_of(const Node *model) {
     return node;
 }
 
-/* What a node lets go of is freed after the lock is released, since freeing a source may close it. */
+/* What a node lets go of is freed after the lock is released, since freeing a source may close it.
+ */
 static void swap_places(Place *a, Place *b) {
     Place kept = *a;
     *a = *b;
@@ -86,7 +87,8 @@ Node *node_intern(const Node *model, const Place *place) {
 Node *node_intern_by_name(const Node *model, const Place *place) {
     Node named = *model;
     named.key = key_with_number(model->parent->key, (uintptr_t)model->ops);
-    named.key = key_with_text(key_with_text(named.key, model->name), model->text ? model->text : "");
+    named.key =
+        key_with_text(key_with_text(named.key, model->name), model->text ? model->text : "");
     named.inode_number = stable_hash(model->parent->inode_number, model->name);
     return node_intern(&named, place);
 }

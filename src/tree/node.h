@@ -72,7 +72,7 @@ struct Node {
     ViewKind view;
     bool is_growing;
     Key content_id; /* of a file */
-    Key data; /* of a file: the same for all views of the same data */
+    Key data;       /* of a file: the same for all views of the same data */
 
     /* A file's size is an upper bound until it is exact. */
     _Atomic uint64_t size;
@@ -87,7 +87,8 @@ DEFINE_SHARED(Node)
 /* Returns the node with the model's key, which is copied from the model if there is none. Moves it
  * to `place`, and counts a lookup. The model's strings and parent are borrowed. */
 Node *node_intern(const Node *model, const Place *place);
-/* The same for a directory or symlink, whose key and inode number follow from its parent and name. */
+/* The same for a directory or symlink, whose key and inode number follow from its parent and name.
+ */
 Node *node_intern_by_name(const Node *model, const Place *place);
 /* A copy, which the caller clears. */
 Place node_place(const Node *node);

@@ -10,7 +10,8 @@
 bool caller_may_read(const Caller *caller, const char *path, Error *error);
 /* From what is known already: it never waits. */
 void node_fill_status(Node *node, NodeStatus *status);
-/* Hands the sink the entry at `index`, as Directory.read counts. A NULL node gives only the name. */
+/* Hands the sink the entry at `index`, as Directory.read counts. A NULL node gives only the name.
+ */
 void sink_give(const EntrySink *sink, const char *name, Node *node, uint64_t index);
 
 /* `.` and `..` have the offsets before this. */

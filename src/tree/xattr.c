@@ -1,7 +1,7 @@
 /* HDF5 attributes, and our own under `h5.`, as extended attributes. */
+#include "failure.h"
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
-#include "failure.h"
 #include "status.h"
 
 #include <linux/limits.h>

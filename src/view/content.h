@@ -11,12 +11,12 @@
 #define PIECE_BYTES MIB
 
 typedef _Atomic uint64_t Length;
-typedef struct Hand Hand;
+typedef struct HeldPiece HeldPiece;
 
 struct ContentOps {
     /* For a content of known size. With `out` NULL it only brings the data into the cache. */
     bool (*copy)(Job *job, const Content *content, uint64_t offset, size_t length, uint8_t *out,
-                 Hand *hand, Error *error);
+                 HeldPiece *held, Error *error);
     bool (*render)(Job *job, const Content *content, uint64_t piece, Buffer *out, Error *error);
     /* Adds to the lengths of the pieces that a unit has a part in. NULL: a unit renders a piece. */
     bool (*measure)(Job *job, const Content *content, uint64_t unit, Length *lengths, Error *error);
@@ -47,13 +47,13 @@ DEFINE_SHARED(Piece)
 Piece *piece_get(Job *job, const Content *content, uint64_t number, Error *error);
 /* The piece that an open file used last. One larger than the cache would otherwise be made anew
  * for every read, as soon as two files were read in turn. */
-struct Hand {
+struct HeldPiece {
     pthread_mutex_t lock;
     uint64_t number;
     Piece *piece;
 };
 
-Piece *piece_take(Job *job, const Content *content, uint64_t number, Hand *hand, Error *error);
+Piece *piece_take(Job *job, const Content *content, uint64_t number, HeldPiece *held, Error *error);
 /* piece_get() for a caller that does not need the result, and so need not wait for another thread.
  */
 void piece_prepare(Job *job, const Content *content, uint64_t number);

@@ -3,6 +3,7 @@
 #include "h5mount/cache.h"
 #include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
+#include "h5mount/share.h"
 
 #define MAX_PIECES (128 * MIB)
 #define UNITS_WORTH_SHARING 3
@@ -13,6 +14,7 @@ typedef struct {
     Shared shared;
     Content *content;
     Index *index;
+    Share *share;
 } Measuring;
 DEFINE_SHARED(Measuring)
 
@@ -32,6 +34,7 @@ static void index_clear(void *self) {
 static void measuring_clear(void *self) {
     shared_unref(((Measuring *)self)->content);
     shared_unref(((Measuring *)self)->index);
+    shared_unref(((Measuring *)self)->share);
 }
 
 static void *index_new(Job *job G_GNUC_UNUSED, void *context, Error *error) {
@@ -94,8 +97,8 @@ static void do_next_unit(Job *job, Index *index, const Content *content) {
     uint64_t unit = index->next_unit++;
     Error error;
     pthread_mutex_unlock(&index->lock);
-    bool done =
-        measure_unit(&(Job){.priority = job->priority}, content, unit, index->starts + 1, &error);
+    bool done = measure_unit(&(Job){.priority = job->priority, .share = job->share}, content, unit,
+                             index->starts + 1, &error);
     pthread_mutex_lock(&index->lock);
     if (!done && !index->failure)
         index->failure = g_memdup2(&error, sizeof error);
@@ -116,6 +119,7 @@ static uint64_t thread_count(void) {
 static void work(Job *job, void *self, uint64_t unused G_GNUC_UNUSED) {
     Measuring *measuring = self;
     Index *index = measuring->index;
+    job->share = measuring->share;
     LOCKED(&index->lock);
     if (has_work(index, measuring->content))
         do_next_unit(job, index, measuring->content);
@@ -125,10 +129,12 @@ static void work(Job *job, void *self, uint64_t unused G_GNUC_UNUSED) {
         index->jobs--;
 }
 
-static void start_jobs(Index *index, Content *content) {
+static void start_jobs(const Job *job, Index *index, Content *content) {
     g_autoptr(Measuring) measuring = shared_new(sizeof *measuring, measuring_clear);
     measuring->content = shared_ref(content);
     measuring->index = shared_ref(index);
+    /* An open file goes on to read in the same turn, while the blocks are still cached. */
+    measuring->share = job->share ? shared_ref(job->share) : share_new();
     for (; index->jobs < thread_count(); index->jobs++)
         scheduler_add(WORK_MEASURE, work, measuring, 0);
 }
@@ -137,7 +143,7 @@ static bool await(Job *job, Index *index, Content *content, Error *error) {
     LOCKED(&index->lock);
     index->waiters++;
     if (content->unit_count >= UNITS_WORTH_SHARING && has_work(index, content))
-        start_jobs(index, content);
+        start_jobs(job, index, content);
     while (content->unit_count < UNITS_WORTH_SHARING && has_work(index, content))
         do_next_unit(job, index, content);
     for (unsigned polls = 0; !index->is_complete && !index->failure; polls++) {

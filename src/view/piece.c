@@ -6,16 +6,16 @@ static Cache pieces = CACHE_INIT_AS("pieces", CACHE_PIECES);
 typedef struct {
     const Content *content;
     uint64_t number;
-} Wanted;
+} PieceLoad;
 
 static void piece_clear(void *self) {
     buffer_clear(&((Piece *)self)->bytes);
 }
 
 static void *render(Job *job, void *context, Error *error) {
-    const Wanted *wanted = context;
+    const PieceLoad *load = context;
     g_autoptr(Piece) piece = shared_new(sizeof *piece, piece_clear);
-    if (!wanted->content->ops->render(job, wanted->content, wanted->number, &piece->bytes, error))
+    if (!load->content->ops->render(job, load->content, load->number, &piece->bytes, error))
         return NULL;
     piece->shared.bytes += piece->bytes.capacity;
     return g_steal_pointer(&piece);
@@ -23,23 +23,24 @@ static void *render(Job *job, void *context, Error *error) {
 
 Piece *piece_get(Job *job, const Content *content, uint64_t number, Error *error) {
     return cache_get(job, &pieces, key_with_number(content->id, number), render,
-                     &(Wanted){content, number}, error);
+                     &(PieceLoad){content, number}, error);
 }
 
-static Piece *held(Hand *hand, uint64_t number) {
-    LOCKED(&hand->lock);
-    return hand->number == number ? shared_ref(hand->piece) : NULL;
+static Piece *peek_held(HeldPiece *held, uint64_t number) {
+    LOCKED(&held->lock);
+    return held->number == number ? shared_ref(held->piece) : NULL;
 }
 
-Piece *piece_take(Job *job, const Content *content, uint64_t number, Hand *hand, Error *error) {
-    Piece *piece = held(hand, number);
+Piece *piece_take(Job *job, const Content *content, uint64_t number, HeldPiece *held,
+                  Error *error) {
+    Piece *piece = peek_held(held, number);
     if (piece || !(piece = piece_get(job, content, number, error)))
         return piece;
-    LOCKED(&hand->lock);
-    shared_unref(hand->piece);
+    LOCKED(&held->lock);
+    shared_unref(held->piece);
     /* The cache copes with ordinary pieces, and there can be very many open files. */
-    hand->piece = piece->bytes.length > 2 * PIECE_BYTES ? shared_ref(piece) : NULL;
-    hand->number = number;
+    held->piece = piece->bytes.length > 2 * PIECE_BYTES ? shared_ref(piece) : NULL;
+    held->number = number;
     return piece;
 }
 

@@ -2,7 +2,7 @@
 #include "content.h"
 
 static bool copy(Job *job G_GNUC_UNUSED, const Content *content, uint64_t offset, size_t length,
-                 uint8_t *out, Hand *hand G_GNUC_UNUSED, Error *error) {
+                 uint8_t *out, HeldPiece *held G_GNUC_UNUSED, Error *error) {
     const SourceFile *file = content->sources.files->pdata[0];
     g_auto(Descriptor) fd = source_open(file, error);
     if (fd < 0)

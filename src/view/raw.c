@@ -38,8 +38,8 @@ static bool render_element(Job *job, const Content *content, uint64_t position, 
 
 /* A whole file may be stored as one element, which is then kept between reads. */
 static bool copy_part(Job *job, const Content *content, uint64_t position, size_t offset,
-                      size_t length, uint8_t *out, Hand *hand, Error *error) {
-    g_autoptr(Piece) element = piece_take(job, content, position, hand, error);
+                      size_t length, uint8_t *out, HeldPiece *held, Error *error) {
+    g_autoptr(Piece) element = piece_take(job, content, position, held, error);
     if (!element)
         return false;
     memcpy(out, element->bytes.data + offset, length);
@@ -49,7 +49,7 @@ static bool copy_part(Job *job, const Content *content, uint64_t position, size_
 }
 
 static bool copy(Job *job, const Content *content, uint64_t offset, size_t length, uint8_t *out,
-                 Hand *hand, Error *error) {
+                 HeldPiece *held, Error *error) {
     const Packed *packed = (const Packed *)content;
     size_t size = packed->array->type->size;
     for (size_t done = 0, step = 0; done < length; done += step) {
@@ -63,7 +63,7 @@ static bool copy(Job *job, const Content *content, uint64_t offset, size_t lengt
                 memcpy(to, packed->prefix.data + at, step);
         } else if (within > 0 || length - done < size) {
             step = MIN(length - done, size - within);
-            if (to && !copy_part(job, content, position, within, step, to, hand, error))
+            if (to && !copy_part(job, content, position, within, step, to, held, error))
                 return false;
         } else {
             step = (length - done) / size * size;

@@ -1,40 +1,67 @@
-/* An open file: finds the bytes at an offset, and keeps the next ones coming. */
+/* An open file: finds the bytes at an offset, and keeps the next ones coming.
+ *
+ * Suppose that `cat` has read pieces 0 to 2 of a text that nobody has measured, and now asks for
+ * the bytes from 2,100,000 on.
+ *
+ *      piece     0        1           2           3      4   5   ...   9
+ *      starts    0   32,768   1,070,000   2,100,000      ?   ?         ?
+ *                                         ^ the read     ^ queued for workers
+ *
+ * The starts seen so far say that piece 3 begins there. A worker has probably made it already, and
+ * its length gives the start of piece 4. This is the third step in a row, so the next six pieces
+ * are queued, and piece 1 is dropped. A read far beyond the last known start has to make every
+ * piece on the way. With an index all starts are known, and any read goes straight to its piece.
+ *
+ * Lock order: Stream.lock, then that of count_busy(), the cache or the scheduler. No piece is made
+ * while one of them, or HeldPiece.lock, is held. */
+#include "h5mount/cache.h"
 #include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
+#include "h5mount/share.h"
 #include "index.h"
 
 #include <string.h>
 
 #define PIECES_AHEAD_PER_CORE 4
-#define MOST_PIECES_AHEAD 16 /* for all streams together; they must fit the cache of pieces */
 #define CACHE_SHARE_AHEAD 8
-#define REORDERING                                                                                 \
-    2 /* the kernel sends reads side by side, so they arrive this far out of turn                  \
-       */
+/* The kernel sends reads side by side, so they arrive this many pieces out of turn. */
+#define REORDERING 2
 #define RECENT_MICROSECONDS 200000
 
 struct Stream {
     Shared shared;
     Content *content;
     Index *index;
-    Hand hand;
-    /* Without an index: the starts of the pieces seen so far, and the end of the last. */
-    pthread_mutex_t frontier_lock;
+    HeldPiece held;
+    Share *share;
+    /* Without an index: the starts of the pieces seen so far, and the end of the last. Only the
+     * read that has set `is_reading` may use them. */
     GArray *starts;
 
-    pthread_mutex_t lock;
-    uint64_t piece, run, queued_to;
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t read_ended;
+    bool is_reading;
+    uint64_t piece;     /* that was read last */
+    uint64_t run;       /* of steps from one piece to the next */
+    uint64_t queued_to; /* the last piece that workers were asked to make */
     int64_t moved_at;
-    bool is_closed;
+    atomic_bool is_closed; /* jobs read it without the lock */
 };
 
 static void stream_clear(void *self) {
     Stream *stream = self;
     shared_unref(stream->content);
     shared_unref(stream->index);
-    shared_unref(stream->hand.piece);
+    shared_unref(stream->share);
+    shared_unref(stream->held.piece);
     if (stream->starts)
         g_array_unref(stream->starts);
+}
+
+static Job with_share(const Job *job, const Stream *stream) {
+    Job own = *job;
+    own.share = stream->share;
+    return own;
 }
 
 Stream *stream_open(Job *job, Content *content, bool measures, Error *error) {
@@ -43,11 +70,13 @@ Stream *stream_open(Job *job, Content *content, bool measures, Error *error) {
     g_autoptr(Stream) stream = shared_new(sizeof *stream, stream_clear);
     stream->content = shared_ref(content);
     pthread_mutex_init(&stream->lock, NULL);
-    pthread_mutex_init(&stream->hand.lock, NULL);
-    pthread_mutex_init(&stream->frontier_lock, NULL);
+    pthread_mutex_init(&stream->held.lock, NULL);
+    pthread_cond_init(&stream->read_ended, NULL);
+    stream->share = share_new();
     if (content->piece_count == 0)
         return g_steal_pointer(&stream);
-    stream->index = measures ? index_get(job, content, error) : index_peek(content);
+    Job own = with_share(job, stream);
+    stream->index = measures ? index_get(&own, content, error) : index_peek(content);
     if (!stream->index && measures)
         return NULL;
     if (!stream->index)
@@ -62,15 +91,18 @@ uint64_t stream_size(const Stream *stream) {
 }
 
 void stream_close(Stream *stream) {
-    pthread_mutex_lock(&stream->lock);
     stream->is_closed = true;
-    pthread_mutex_unlock(&stream->lock);
+    share_end(stream->share);
     shared_unref(stream);
 }
 
 static bool still_wants(Stream *stream, uint64_t piece) {
     LOCKED(&stream->lock);
     return !stream->is_closed && piece > stream->piece && piece <= stream->queued_to;
+}
+
+static bool has_been_closed(const Job *job) {
+    return ((const Stream *)job->context)->is_closed;
 }
 
 /* A failure is left for the read that comes to it. */
@@ -80,12 +112,18 @@ static void prepare(Job *job, void *self, uint64_t piece) {
     Error ignored;
     if (!still_wants(stream, piece))
         return;
+    job->share = stream->share;
+    job->is_cancelled = has_been_closed;
+    job->context = stream;
+    Progress progress;
+    share_begin_part(job, &progress, piece);
     if (content->piece_count > 0)
         piece_prepare(job, content, piece);
     else
         content->ops->copy(job, content, piece * PIECE_BYTES,
                            MIN(PIECE_BYTES, content->size - piece * PIECE_BYTES), NULL, NULL,
                            &ignored);
+    share_end_part(job, &progress);
 }
 
 /* How many streams have moved on lately, this one among them. */
@@ -119,9 +157,9 @@ static void move_to(Stream *stream, uint64_t piece) {
     stream->piece = piece;
     stream->queued_to = is_sequential ? MAX(stream->queued_to, piece) : piece;
 
-    uint64_t most =
-        MIN(MIN(PIECES_AHEAD_PER_CORE * settings.cores, MOST_PIECES_AHEAD / count_busy(stream)),
-            settings.cache_size / CACHE_SHARE_AHEAD / PIECE_BYTES);
+    uint64_t most = MIN(MIN(PIECES_AHEAD_PER_CORE * settings.cores,
+                            budget_for_pieces() / PIECE_BYTES / count_busy(stream)),
+                        settings.cache_size / CACHE_SHARE_AHEAD / PIECE_BYTES);
     uint64_t end =
         content->piece_count ? content->piece_count : divide_up(content->size, PIECE_BYTES);
     uint64_t last = MIN(piece + MIN(2 * stream->run, MAX(most, 1)), end - 1);
@@ -180,7 +218,10 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
     for (uint64_t number = find_piece(stream, offset);
          number < content->piece_count && offset < end; number++) {
         move_to(stream, number);
-        g_autoptr(Piece) piece = piece_take(job, content, number, &stream->hand, error);
+        Progress progress;
+        share_begin_part(job, &progress, number);
+        g_autoptr(Piece) piece = piece_take(job, content, number, &stream->held, error);
+        share_end_part(job, &progress);
         if (!piece)
             return false;
         uint64_t start = start_of(stream, number);
@@ -195,24 +236,50 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
                            "the data has changed since it was measured");
         if (stop > offset)
             slices_add(slices, piece, offset - start, MIN(stop, end) - offset);
+        else if (!job_check(job, error))
+            return false;
         offset = MAX(offset, stop);
     }
     return true;
 }
 
+static bool begin_reading(Job *job, Stream *stream, Error *error) {
+    LOCKED(&stream->lock);
+    while (stream->is_reading)
+        if (!job_wait(job, &stream->read_ended, &stream->lock, error))
+            return false;
+    stream->is_reading = true;
+    return true;
+}
+
+static void end_reading(Stream *stream) {
+    LOCKED(&stream->lock);
+    stream->is_reading = false;
+    pthread_cond_signal(&stream->read_ended);
+}
+
 bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slices *slices,
                  Error *error) {
     const Content *content = stream->content;
+    Job own = with_share(job, stream);
+    job = &own;
     if (stream->index)
         return read_pieces(job, stream, offset, offset + length, slices, error);
     if (stream->starts) {
-        LOCKED(&stream->frontier_lock);
-        return read_pieces(job, stream, offset, offset + length, slices, error);
+        if (!begin_reading(job, stream, error))
+            return false;
+        bool done = read_pieces(job, stream, offset, offset + length, slices, error);
+        end_reading(stream);
+        return done;
     }
     if (offset >= content->size)
         return true;
     length = MIN(length, content->size - offset);
     move_to(stream, offset / PIECE_BYTES);
-    return content->ops->copy(job, content, offset, length, slices_start_own(slices, length),
-                              &stream->hand, error);
+    Progress progress;
+    share_begin_part(job, &progress, offset / PIECE_BYTES);
+    bool done = content->ops->copy(job, content, offset, length, slices_start_own(slices, length),
+                                   &stream->held, error);
+    share_end_part(job, &progress);
+    return done;
 }
