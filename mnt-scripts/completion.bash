@@ -22,7 +22,7 @@ _h5mount_options() {
         _filedir -d
         ;;
     *)
-        _h5mount_reply "${cur%"$last"}" allow_other allow_path= cache_size= gid= guard_formulas \
+        _h5mount_reply "${cur%"$last"}" allow_other allow_path= cache_size= debug gid= guard_formulas \
             idle_timeout= missing= noheader reader_timeout= readers= streamers= text_size= uid= \
             umask= views=
         ;;

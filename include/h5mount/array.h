@@ -41,6 +41,8 @@ DEFINE_SHARED(Array)
 /* A dataset with no steps. */
 Array *dataset_open(Job *job, const Object *dataset, SourceSet *sources, Error *error);
 
+/* The same values in a new array, whose flags the caller may still set. */
+Array *array_alias(const Array *array);
 /* An axis is dropped if `keep` is false for it. */
 Array *array_slice(const Array *array, const Slab *slab, const bool *keep);
 Array *array_transpose(const Array *array);
@@ -51,11 +53,13 @@ Array *array_decode(Job *job, const Array *array, const Object *dataset, Error *
 Array *table_new(Job *job, const Object *group, char *const *names, bool decoded,
                  SourceSet *sources, Error *error);
 
-/* A dataset's present shape, which for a virtual one depends on its sources. */
-Shape dataset_shape(Job *job, const Object *dataset, SourceSet *sources);
-/* It fails only if the error is transient. Faulty sources leave the stored shape. */
+/* A dataset's present shape, which for a virtual one depends on its sources. It fails only if the
+ * error is transient. Faulty sources leave the stored shape. */
 bool dataset_find_shape(Job *job, const Object *dataset, SourceSet *sources, Shape *shape,
                         Error *error);
+
+/* Whether it only stands for a netCDF dimension. It fails only if the error is transient. */
+bool dataset_is_bare_dimension(Job *job, const Object *dataset, bool *is_bare, Error *error);
 
 /* One member of the records that array_zip() makes. */
 typedef struct {
@@ -73,6 +77,8 @@ bool array_read(const Array *array, const Access *access, Error *error);
 /* About how many bytes must be decoded to read a box when nothing is cached: all of every grain
  * that it touches, in the datasets underneath. It reads nothing. */
 uint64_t array_cost(const Array *array, const Slab *box);
+
+uint64_t array_whole_cost(const Array *array);
 
 /* Prepares to go through the whole array in C order. */
 void access_whole(Job *job, Access *access, const Array *array);

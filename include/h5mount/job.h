@@ -18,6 +18,9 @@ struct Job {
     Priority priority;
     Share *share; /* of memory, borrowed; NULL for work that makes no pass through a dataset */
     Progress *progress; /* set by share_begin_part() */
+    /* A read fails with CAUSE_TOO_LARGE once it has this much variable-length data. It is 0 for a
+     * reader that could not ask for less. */
+    unsigned long heap_limit;
     /* Whether nobody wants the result any more. It must be quick, and may be NULL. */
     bool (*is_cancelled)(const Job *job);
     void *context; /* for is_cancelled */

@@ -52,6 +52,7 @@ typedef struct {
      * a memfd that comes as one more descriptor, which the reader unmaps before it replies. */
     Slab slab;
     size_t element_size;
+    uint64_t heap_limit; /* on the variable-length data that is read, or 0 for the usual one */
     /* To describe or read the dataset as if it had this type, unless the length is 0. */
     const uint8_t *encoded_type;
     size_t encoded_type_length;

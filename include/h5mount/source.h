@@ -63,7 +63,8 @@ bool path_permits(const char *path, const Caller *caller);
 /* The files that something was read from. Zero-initialise. */
 typedef struct {
     GPtrArray *files;
-    bool has_gaps; /* it also rests on some file being absent */
+    GPtrArray *bundles; /* of SourceBundle */
+    bool has_gaps;      /* it also rests on some file being absent */
 } SourceSet;
 
 /* Takes a NULL set. */
@@ -77,3 +78,26 @@ bool source_set_is_current(const SourceSet *set, bool or_growing);
 uint64_t source_set_bytes(const SourceSet *set);
 void source_set_clear(SourceSet *set);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourceSet, source_set_clear)
+
+/* Whether the test holds for every file. A file may be tested more than once. */
+bool source_set_all(const SourceSet *set, bool (*test)(SourceFile *file, void *context),
+                    void *context);
+
+/* A finished set that other sets hold as one member. A virtual dataset may rest on thousands of
+ * files, and each selection of it must not copy, sort and check them all again. */
+typedef struct {
+    Shared shared;
+    SourceSet set;
+    Key key;
+    uint64_t bytes;
+    bool is_growing;
+    int64_t made_at;
+    _Atomic int64_t checked_at;
+} SourceBundle;
+DEFINE_SHARED(SourceBundle)
+
+/* Takes over the members of `set`. */
+SourceBundle *source_bundle_new(SourceSet *set);
+/* Whether its files are unchanged, and any gaps were seen only a moment ago. */
+bool source_bundle_holds(SourceBundle *bundle);
+void source_set_add_bundle(SourceSet *set, const SourceBundle *bundle);

@@ -26,8 +26,10 @@ typedef struct {
     unsigned label_count; /* each line starts with these indices */
     Origin labels[MAX_RANK];
     Buffer header;
-    uint64_t element_width; /* the most for one element, but for what its heap entries add */
-    uint64_t heap_width;    /* the most for one byte of those */
+    uint64_t element_width;  /* the most for one element, but for what its heap entries add */
+    uint64_t heap_width;     /* the most for one byte of those */
+    uint64_t element_effort; /* to print one, beyond the usual, as the bytes that take as long to
+                                decode */
 } Lines;
 
 /* `type` is not an array type. Clear the lines whatever the result. */

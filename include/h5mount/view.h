@@ -25,20 +25,28 @@ bool view_suits(ViewKind view, ObjectKind kind);
 
 typedef struct ContentOps ContentOps;
 
+typedef enum {
+    CONTENT_DIRECT,   /* Its size is known, and any of its bytes can be copied out. */
+    CONTENT_MEASURED, /* It is made in pieces, whose lengths have to be measured. */
+    CONTENT_FAULTY,   /* It has a name, and gives an error when it is opened. */
+} ContentKind;
+
 /* One view of one version of some data. It never changes. */
 typedef struct {
     Shared shared;
+    ContentKind kind;
     const ContentOps *ops;
     Key id;
     Key data; /* the same for all views of the same data */
     SourceSet sources;
-    char *fault;                  /* why it cannot be read, or NULL */
-    uint64_t size;                /* an upper bound, if it has pieces */
+    char *fault;                  /* why a faulty content cannot be read */
+    uint64_t size;                /* only an upper bound, if it has to be measured */
     uint64_t bytes_per_file_byte; /* the part of that bound which only the files' sizes give */
-    uint64_t piece_count;         /* text is made in pieces, whose lengths have to be measured */
-    uint64_t unit_count;          /* that is done in this many independent steps */
+    uint64_t piece_count;         /* of a measured content */
+    uint64_t unit_count;          /* Measuring is done in this many independent steps. */
     uint64_t value_bytes;         /* what they have to read */
-    bool is_resident;             /* they need not wait for anything */
+    uint64_t cost;    /* the bytes that must be decoded for that, which may be far more */
+    bool is_resident; /* they need not wait for anything */
     bool reads_ahead;
 } Content;
 DEFINE_SHARED(Content)
@@ -62,6 +70,8 @@ DEFINE_SHARED(Stream)
 
 /* With `measures` false the caller must not rely on a size. */
 Stream *stream_open(Job *job, Content *content, bool measures, Error *error);
+/* Whether it was opened without measuring, for a reader that does not use the page cache. */
+bool stream_is_direct(const Stream *stream);
 /* NOT_SET if it has not been measured. */
 uint64_t stream_size(const Stream *stream);
 /* Ends the read-ahead, and drops the caller's reference. */
@@ -76,10 +86,12 @@ typedef struct {
     void *owners[MAX_SLICES];
 } Slices;
 
+size_t slices_length(const Slices *slices);
 void slices_clear(Slices *slices);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Slices, slices_clear)
 
-/* Gives fewer bytes than asked for only at the end. Any number of threads may call it. */
+/* Gives fewer bytes than asked for only at the end. After a failure, `slices` holds the sound bytes
+ * that come before it. Any number of threads may call it. */
 bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slices *slices,
                  Error *error);
 

@@ -38,6 +38,22 @@ void wrapper_clear(void *self) {
     shared_unref(((Wrapper *)self)->inner);
 }
 
+static bool read_alias(const Array *array, const Access *access, Error *error) {
+    return array_read(((const Wrapper *)array)->inner, access, error);
+}
+
+Array *array_alias(const Array *array) {
+    Array *alias = wrapper_new(sizeof(Wrapper), wrapper_clear, array, array->type);
+    alias->read = read_alias;
+    return alias;
+}
+
+bool access_check_heap(const Access *access, Error *error) {
+    uint64_t limit = access->job->heap_limit;
+    return limit == 0 || !access->heap || access->heap->length <= limit ||
+           fail_as(error, CAUSE_TOO_LARGE, EIO, "the values are too large to read at once");
+}
+
 bool array_read(const Array *array, const Access *access, Error *error) {
     assert(access->want.rank == array->shape.rank && access->scope.rank == array->shape.rank);
     if (slab_elements(&access->want) == 0)
@@ -50,7 +66,7 @@ bool array_read(const Array *array, const Access *access, Error *error) {
         assert(access->order[axis] < array->shape.rank);
     }
     assert(!access->out || !array->type->variable || access->heap);
-    return array->read(array, access, error);
+    return array->read(array, access, error) && access_check_heap(access, error);
 }
 
 uint64_t array_cost(const Array *array, const Slab *box) {
@@ -67,6 +83,10 @@ uint64_t array_cost(const Array *array, const Slab *box) {
         bytes = saturating_multiply(bytes, touched * grain);
     }
     return bytes;
+}
+
+uint64_t array_whole_cost(const Array *array) {
+    return array_cost_of_rows(array, &(Slab){0});
 }
 
 uint64_t array_cost_of_rows(const Array *array, const Slab *rows) {

@@ -9,6 +9,8 @@
 #define MOST_PUT_OFF 8
 #define LARGE_BLOCK_BYTES (2 * MIB)
 #define LARGE_BLOCKS_IN_BUDGET 6
+#define LEAST_HEAP_LIMIT (8 * MIB)
+#define HEAP_MARGIN 4 /* A block with this many times the expected heap is split. */
 
 typedef struct {
     Shared shared;
@@ -42,6 +44,9 @@ static bool fill_block(Job *job, const Stored *stored, const Slab *slab, Block *
                        .element_size = stored->element->size,
                        .encoded_type = stored->encoded_type.data,
                        .encoded_type_length = stored->encoded_type.length};
+    uint64_t expected = count * (stored->storage.element_bytes - request.element_size);
+    if (count > 1 && stored->element->variable)
+        request.heap_limit = CLAMP(HEAP_MARGIN * expected, LEAST_HEAP_LIMIT, MAX_HEAP_BYTES);
     g_autofree uint8_t *given = NULL;
     if (stored->extents && request.encoded_type_length == 0) {
         memory_allocate(&block->elements, count * request.element_size);
@@ -166,13 +171,79 @@ typedef struct {
     Cut cuts[MAX_RANK];
     bool pins;        /* the pass uses one block at a time, and keeps it between reads */
     bool fills_share; /* two of its bands may not fit the cache */
-} Reading;
+} ReadPlan;
 
-static bool read_part(const Reading *reading, const Slab *part, Error *error) {
-    const Stored *stored = reading->stored;
-    const Access *access = &reading->access;
-    const Cut *cuts = reading->cuts;
-    if (reading->fills_share &&
+static bool copy_from_block(const ReadPlan *plan, const Slab *part, Slab held, const Block *block,
+                            Error *error) {
+    const Access *access = &plan->access;
+    const Array *array = &plan->stored->array;
+    if (!access->out)
+        return true;
+    for (; held.rank < part->rank; held.rank++)
+        held.axes[held.rank] = (Span){0, 1, array->shape.dims[held.rank]};
+    access_copy(array, access, part, &held, block->elements.data, block->heap.data);
+    return access_check_heap(access, error);
+}
+
+/* Finds an axis and an index at which to cut a block that failed, if a half of it may not fail. */
+static bool find_cut(const Storage *storage, const Slab *block, ErrorCause cause, unsigned *axis,
+                     uint64_t *at) {
+    if (cause != CAUSE_TOO_LARGE && cause != CAUSE_BAD_CHUNK)
+        return false;
+    for (*axis = 0; *axis < block->rank; (*axis)++) {
+        uint64_t unit = cause == CAUSE_BAD_CHUNK ? storage->chunk[*axis] : 1;
+        uint64_t first = block->axes[*axis].start / unit;
+        uint64_t last = span_last(block->axes[*axis]) / unit;
+        *at = (first + last + 1) / 2 * unit;
+        if (first < last)
+            return true;
+    }
+    return false;
+}
+
+static bool fail_for_good(const Storage *storage, const Slab *block, Error *error) {
+    if (error->cause == CAUSE_BAD_CHUNK && block->rank > 0) {
+        uint64_t first = block->axes[0].start / storage->chunk[0] * storage->chunk[0];
+        uint64_t end = MIN(first + storage->chunk[0], storage->shape.dims[0]);
+        size_t used = strlen(error->text);
+        g_snprintf(error->text + used, sizeof error->text - used,
+                   "; rows %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT " are lost", first,
+                   end - 1);
+    }
+    if (error->cause == CAUSE_BAD_CHUNK || error->cause == CAUSE_TOO_LARGE)
+        error->cause = CAUSE_OTHER;
+    return false;
+}
+
+/* `block` has failed with `error`. Its halves are blocks in their own right, and are cached. */
+static bool read_from_halves(const ReadPlan *plan, const Slab *part, const Slab *block,
+                             Error *error) {
+    unsigned axis = 0;
+    uint64_t at = 0;
+    if (!find_cut(&plan->stored->storage, block, error->cause, &axis, &at))
+        return fail_for_good(&plan->stored->storage, block, error);
+    const uint64_t edges[] = {0, at, UNLIMITED};
+    for (unsigned half = 0; half < 2; half++) {
+        BlockLoad load = {.stored = plan->stored, .slab = *block};
+        Slab within = *part;
+        load.slab.axes[axis] = span_clip(block->axes[axis], edges[half], edges[half + 1], NULL);
+        within.axes[axis] = span_clip(part->axes[axis], edges[half], edges[half + 1], NULL);
+        if (within.axes[axis].count == 0)
+            continue;
+        g_autoptr(Block) loaded =
+            cache_get(plan->access.job, &blocks, key_of(&load), load_block, &load, error);
+        if (!(loaded ? copy_from_block(plan, &within, load.slab, loaded, error)
+                     : read_from_halves(plan, &within, &load.slab, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_part(const ReadPlan *plan, const Slab *part, Error *error) {
+    const Stored *stored = plan->stored;
+    const Access *access = &plan->access;
+    const Cut *cuts = plan->cuts;
+    if (plan->fills_share &&
         !share_reach_band(access->job, tiling_band(&stored->storage, access, cuts, part),
                           !access->out, error))
         return false;
@@ -182,20 +253,15 @@ static bool read_part(const Reading *reading, const Slab *part, Error *error) {
         choose_block(&load, cuts, part);
     queue_next_block(&load, access, cuts, part);
     /* The block that was pinned is finished with, and may have to make room for this one. */
-    if (!block && reading->pins && !(block = cache_peek(&blocks, key_of(&load))))
+    if (!block && plan->pins && !(block = cache_peek(&blocks, key_of(&load))))
         share_pin(access->job, NULL);
     if (!block &&
         !(block = cache_get(access->job, &blocks, key_of(&load), load_block, &load, error)))
-        return false;
-    if (reading->pins)
+        return read_from_halves(plan, part, &load.slab, error);
+    if (plan->pins)
         share_pin(access->job, block);
     stats.hits += !load.was_loaded;
-    for (Slab *held = &load.slab; held->rank < part->rank; held->rank++)
-        held->axes[held->rank] = (Span){0, 1, stored->array.shape.dims[held->rank]};
-    if (access->out)
-        access_copy(&stored->array, access, part, &load.slab, block->elements.data,
-                    block->heap.data);
-    return true;
+    return copy_from_block(plan, part, load.slab, block, error);
 }
 
 static bool is_being_loaded(const Stored *stored, const Cut *cuts, const Slab *part) {
@@ -204,10 +270,10 @@ static bool is_being_loaded(const Stored *stored, const Cut *cuts, const Slab *p
     return cache_is_loading(&blocks, key_of(&load));
 }
 
-static bool read_parts(Reading *reading, Error *error) {
-    const Stored *stored = reading->stored;
-    const Access *access = &reading->access;
-    Cut *cuts = reading->cuts;
+static bool read_parts(ReadPlan *plan, Error *error) {
+    const Stored *stored = plan->stored;
+    const Access *access = &plan->access;
+    Cut *cuts = plan->cuts;
     tiling_plan(&stored->storage, access, cuts);
 
     /* Threads that want the same blocks share the work: each passes over what another is loading,
@@ -229,34 +295,34 @@ static bool read_parts(Reading *reading, Error *error) {
         }
         while (taken < added && (added - taken == MOST_PUT_OFF ||
                                  !is_being_loaded(stored, cuts, &put_off[taken % MOST_PUT_OFF])))
-            if (!read_part(reading, &put_off[taken++ % MOST_PUT_OFF], error))
+            if (!read_part(plan, &put_off[taken++ % MOST_PUT_OFF], error))
                 return false;
         if (is_being_loaded(stored, cuts, &part))
             put_off[added++ % MOST_PUT_OFF] = part;
-        else if (!read_part(reading, &part, error))
+        else if (!read_part(plan, &part, error))
             return false;
     } while (slab_next_part(position, counts, &access->want));
     while (taken < added)
-        if (!read_part(reading, &put_off[taken++ % MOST_PUT_OFF], error))
+        if (!read_part(plan, &put_off[taken++ % MOST_PUT_OFF], error))
             return false;
     return true;
 }
 
 bool blocks_read(const Stored *stored, const Access *access, Error *error) {
-    Reading reading = {.stored = stored, .access = *access};
+    ReadPlan plan = {.stored = stored, .access = *access};
     Claim claim = {0};
     uint64_t need = claim.bytes = tiling_need(&stored->storage, access, &claim.is_one_block);
     if (need == 0)
-        return read_parts(&reading, error);
+        return read_parts(&plan, error);
     if (!share_enter(access->job, &claim, error))
         return false;
     /* A column has a part of the whole budget, and gets the same part of what was granted. */
     uint64_t columns = divide_up(settings.cache_size, MAX(access->budget, 1));
     if (claim.bytes < settings.cache_size)
-        reading.access.budget = claim.bytes / columns;
-    reading.pins = claim.is_one_block && claim.bytes == settings.cache_size;
-    reading.fills_share = columns == 1 && !access->by_grain && need > claim.bytes / 2;
-    bool done = read_parts(&reading, error);
+        plan.access.budget = claim.bytes / columns;
+    plan.pins = claim.is_one_block && claim.bytes == settings.cache_size;
+    plan.fills_share = columns == 1 && !access->by_grain && need > claim.bytes / 2;
+    bool done = read_parts(&plan, error);
     share_leave(access->job, &claim);
     return done;
 }

@@ -3,29 +3,20 @@
 #include "h5mount/settings.h"
 #include "internal.h"
 
-#define GAPS_TRUSTED_MICROSECONDS 400000
-
 /* Finding thousands of sources takes far longer than checking that they are unchanged. */
 typedef struct {
     Shared shared;
     Array *array;
-    SourceSet sources;
-    int64_t opened_at;
+    SourceBundle *sources;
 } Opened;
 DEFINE_SHARED(Opened)
 
-static Cache virtuals = CACHE_INIT("virtuals");
+static Cache virtuals = CACHE_INIT_AS("virtuals", CACHE_COSTLY);
 
 static void opened_clear(void *self) {
     Opened *opened = self;
     shared_unref(opened->array);
-    source_set_clear(&opened->sources);
-}
-
-static bool still_holds(const Opened *opened) {
-    bool gaps_hold = !opened->sources.has_gaps ||
-                     g_get_monotonic_time() - opened->opened_at < GAPS_TRUSTED_MICROSECONDS;
-    return gaps_hold && source_set_is_current(&opened->sources, false);
+    shared_unref(opened->sources);
 }
 
 static Array *cached_virtual(Job *job, const Object *dataset, bool missing_is_fill,
@@ -33,18 +24,20 @@ static Array *cached_virtual(Job *job, const Object *dataset, bool missing_is_fi
     Key key =
         key_with_number(object_key(dataset->file, dataset->description.address), missing_is_fill);
     g_autoptr(Opened) opened = cache_peek(&virtuals, key);
-    if (!opened || !still_holds(opened)) {
+    if (!opened || !source_bundle_holds(opened->sources)) {
+        g_auto(SourceSet) found = {0};
         shared_unref(opened);
         opened = shared_new(sizeof *opened, opened_clear);
-        opened->array = virtual_open(job, dataset, missing_is_fill, &opened->sources, error);
-        opened->opened_at = g_get_monotonic_time();
-        source_set_finish(&opened->sources);
+        opened->array = virtual_open(job, dataset, missing_is_fill, &found, error);
+        opened->sources = source_bundle_new(&found);
         if (opened->array) {
-            opened->shared.bytes += opened->array->shared.bytes;
+            /* Its memory is counted here, once, and not again for every selection of it. */
+            opened->shared.bytes += opened->array->shared.bytes + opened->sources->shared.bytes;
+            opened->array->shared.bytes = sizeof(Array);
             cache_put(&virtuals, key, opened);
         }
     }
-    source_set_add_all(sources, &opened->sources);
+    source_set_add_bundle(sources, opened->sources);
     return shared_ref(opened->array);
 }
 
@@ -79,11 +72,4 @@ bool dataset_find_shape(Job *job, const Object *dataset, SourceSet *sources, Sha
     if (array)
         memcpy(shape->dims, array->shape.dims, shape->rank * sizeof *shape->dims);
     return array || error->cause != CAUSE_TRANSIENT;
-}
-
-Shape dataset_shape(Job *job, const Object *dataset, SourceSet *sources) {
-    Shape shape;
-    Error ignored;
-    dataset_find_shape(job, dataset, sources, &shape, &ignored);
-    return shape;
 }

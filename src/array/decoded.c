@@ -24,7 +24,7 @@ typedef struct {
     Rules *rules;
     Error *error;
     bool failed;
-} Reading;
+} RuleSearch;
 
 static long double value_of(const NumberFormat *format, const uint8_t *value) {
     NumberKind kind = format->kind;
@@ -35,10 +35,10 @@ static long double value_of(const NumberFormat *format, const uint8_t *value) {
     return kind == NUMBER_I64 ? (long double)(int64_t)bits : (long double)bits;
 }
 
-static Attribute *attribute_named(Job *job, Reading *reading, const char *name) {
+static Attribute *attribute_named(Job *job, RuleSearch *search, const char *name) {
     Attribute *attribute =
-        reading->failed ? NULL : attribute_get(job, reading->dataset, name, reading->error);
-    reading->failed |= !attribute && reading->error->code != ENODATA;
+        search->failed ? NULL : attribute_get(job, search->dataset, name, search->error);
+    search->failed |= !attribute && search->error->code != ENODATA;
     return attribute;
 }
 
@@ -50,16 +50,16 @@ static const NumberFormat *format_of(const Type *type) {
 
 /* Up to `most` numbers of an attribute. Returns how many it has. With `is_single` it is one
  * that scales, which cannot be passed over as a marker of the wrong type can. */
-static size_t numbers_of(Job *job, Reading *reading, const char *name, long double *numbers,
+static size_t numbers_of(Job *job, RuleSearch *search, const char *name, long double *numbers,
                          size_t most, bool *is_single) {
-    g_autoptr(Attribute) attribute = attribute_named(job, reading, name);
+    g_autoptr(Attribute) attribute = attribute_named(job, search, name);
     const Values *values = attribute ? &attribute->values : NULL;
     const NumberFormat *format = values ? format_of(values->type) : NULL;
     if (!values || (!format && !is_single))
         return 0;
     if (!format || values_count(values) > most) {
-        reading->failed =
-            !fail(reading->error, EIO, "cannot apply %s: it is %s", name,
+        search->failed =
+            !fail(search->error, EIO, "cannot apply %s: it is %s", name,
                   format ? "past the limit of how many numbers it may hold" : "not a number");
         return 0;
     }
@@ -72,35 +72,35 @@ static size_t numbers_of(Job *job, Reading *reading, const char *name, long doub
 }
 
 /* A marker counts only if the variable's own type can hold it. */
-static bool as_stored(const Reading *reading, long double *number) {
-    const NumberFormat *stored = reading->stored;
+static bool as_stored(const RuleSearch *search, long double *number) {
+    const NumberFormat *stored = search->stored;
     if (stored->is_float)
         return isnan(*number) || stored->size > sizeof(float) || (float)*number == *number;
     long double range = ldexpl(1, (int)stored->precision);
     long double least = stored->is_signed ? -range / 2 : 0;
     if (!(*number >= least && *number < least + range && truncl(*number) == *number))
         return false;
-    if (*number < 0 && !reading->rules->format.is_signed)
+    if (*number < 0 && !search->rules->format.is_signed)
         *number += range;
     return true;
 }
 
-static size_t markers_of(Job *job, Reading *reading, const char *name, long double *numbers,
+static size_t markers_of(Job *job, RuleSearch *search, const char *name, long double *numbers,
                          size_t most) {
-    size_t count = numbers_of(job, reading, name, numbers, most, NULL);
+    size_t count = numbers_of(job, search, name, numbers, most, NULL);
     for (size_t i = 0; i < count; i++)
-        if (!as_stored(reading, &numbers[i]))
+        if (!as_stored(search, &numbers[i]))
             return 0;
     return count;
 }
 
-static bool says_unsigned(Job *job, Reading *reading) {
-    g_autoptr(Attribute) attribute = attribute_named(job, reading, "_Unsigned");
+static bool says_unsigned(Job *job, RuleSearch *search) {
+    g_autoptr(Attribute) attribute = attribute_named(job, search, "_Unsigned");
     return attribute && values_start_with(&attribute->values, "true");
 }
 
 /* Where a variable names no fill value, netCDF gives HDF5 its own for that type. */
-static size_t netcdf_fill(const Reading *reading, long double *number) {
+static size_t netcdf_fill(const RuleSearch *search, long double *number) {
     static const long double defaults[] = {
         [NUMBER_I8] = -127,
         [NUMBER_U8] = 255,
@@ -113,38 +113,37 @@ static size_t netcdf_fill(const Reading *reading, long double *number) {
         [NUMBER_F32] = 0x1.ep122L,
         [NUMBER_F64] = 0x1.ep122L,
     };
-    const Description *description = &reading->dataset->description;
-    *number = defaults[reading->stored->kind];
-    return *number != 0 && description->fill.length == reading->stored->size &&
-           value_of(reading->stored, description->fill.data) == *number &&
-           as_stored(reading, number);
+    const Description *description = &search->dataset->description;
+    *number = defaults[search->stored->kind];
+    return *number != 0 && description->fill.length == search->stored->size &&
+           value_of(search->stored, description->fill.data) == *number && as_stored(search, number);
 }
 
-static void read_markers(Job *job, Reading *reading) {
-    Rules *rules = reading->rules;
-    size_t count = markers_of(job, reading, "_FillValue", rules->missing, 1);
+static void read_markers(Job *job, RuleSearch *search) {
+    Rules *rules = search->rules;
+    size_t count = markers_of(job, search, "_FillValue", rules->missing, 1);
     if (count == 0)
-        count = netcdf_fill(reading, rules->missing);
-    rules->missing_count = count + markers_of(job, reading, "missing_value", rules->missing + count,
+        count = netcdf_fill(search, rules->missing);
+    rules->missing_count = count + markers_of(job, search, "missing_value", rules->missing + count,
                                               MAX_MISSING - count);
     for (size_t i = 0; i < rules->missing_count; i++)
         rules->nan_is_missing |= isnan(rules->missing[i]);
     long double range[2];
-    bool has_range = markers_of(job, reading, "valid_range", range, 2) == 2;
+    bool has_range = markers_of(job, search, "valid_range", range, 2) == 2;
     rules->least =
-        has_range || markers_of(job, reading, "valid_min", range, 1) ? range[0] : -INFINITY;
+        has_range || markers_of(job, search, "valid_min", range, 1) ? range[0] : -INFINITY;
     rules->most =
-        has_range || markers_of(job, reading, "valid_max", range + 1, 1) ? range[1] : INFINITY;
+        has_range || markers_of(job, search, "valid_max", range + 1, 1) ? range[1] : INFINITY;
 }
 
-static void read_scaling(Job *job, Reading *reading) {
-    Rules *rules = reading->rules;
+static void read_scaling(Job *job, RuleSearch *search) {
+    Rules *rules = search->rules;
     long double scale = 1;
     long double offset = 0;
     /* As NumPy promotes: float32 is enough only if it holds every stored value. */
     rules->is_single = rules->format.size <= (rules->format.is_float ? 4U : 2U);
-    numbers_of(job, reading, "scale_factor", &scale, 1, &rules->is_single);
-    numbers_of(job, reading, "add_offset", &offset, 1, &rules->is_single);
+    numbers_of(job, search, "scale_factor", &scale, 1, &rules->is_single);
+    numbers_of(job, search, "add_offset", &offset, 1, &rules->is_single);
     rules->is_scaled = scale != 1 || offset != 0;
     rules->scale = (double)scale;
     rules->offset = offset == 0 ? -0.0 : (double)offset; /* which changes no value, not even -0 */
@@ -176,24 +175,24 @@ static void decode_numbers(const void *context, const Type *from, const uint8_t 
 
 static Array *numbers_decoded(Job *job, const Array *array, const Object *dataset, Error *error) {
     g_autofree Rules *rules = g_new0(Rules, 1);
-    Reading reading = {dataset, format_of(array->type), rules, error, false};
+    RuleSearch search = {dataset, format_of(array->type), rules, error, false};
     g_autoptr(Type) base = type_ref(array->type);
-    if (base->class == TYPE_INTEGER && says_unsigned(job, &reading)) {
+    if (base->class == TYPE_INTEGER && says_unsigned(job, &search)) {
         type_unref(base);
         base = type_new(TYPE_INTEGER, array->type->size);
         base->number = array->type->number;
         base->number.is_signed = false;
-        reading.failed |= !type_finish(base, error);
+        search.failed |= !type_finish(base, error);
     }
     rules->format = *format_of(base);
-    read_markers(job, &reading);
+    read_markers(job, &search);
     if (base->class != TYPE_ENUM)
-        read_scaling(job, &reading);
+        read_scaling(job, &search);
     g_autoptr(Type) type = type_new(TYPE_OPTIONAL, 0);
     type->base = rules->is_scaled ? type_new_number(rules->is_single ? NUMBER_F32 : NUMBER_F64)
                                   : type_ref(base);
     type->size = type->base->size + 1;
-    if (reading.failed || !type_finish(type, error))
+    if (search.failed || !type_finish(type, error))
         return NULL;
     return array_convert(array, type, decode_numbers, g_steal_pointer(&rules));
 }

@@ -102,11 +102,11 @@ typedef struct {
     size_t strides[MAX_RANK], packed_strides[MAX_RANK];
     uint64_t spans[MAX_RANK + 1], useful[MAX_RANK + 1];
     bool is_dense[MAX_RANK + 1];
-} Reading;
+} ExtentRead;
 
-static bool finish_file(Reading *reading) {
-    bool unchanged = reading->fd < 0 || source_verify(reading->file, reading->fd, reading->error);
-    descriptor_clear(&reading->fd);
+static bool finish_file(ExtentRead *read) {
+    bool unchanged = read->fd < 0 || source_verify(read->file, read->fd, read->error);
+    descriptor_clear(&read->fd);
     return unchanged;
 }
 
@@ -119,82 +119,81 @@ static void fill_gaps(const Extents *extents, uint64_t start, uint64_t end, uint
     }
 }
 
-static bool read_bytes(Reading *reading, uint64_t start, uint64_t length, uint8_t *out) {
-    const GArray *present = reading->extents->present;
-    for (unsigned i = reading->next; i < present->len; i++) {
+static bool read_bytes(ExtentRead *read, uint64_t start, uint64_t length, uint8_t *out) {
+    const GArray *present = read->extents->present;
+    for (unsigned i = read->next; i < present->len; i++) {
         Extent extent = g_array_index(present, Extent, i);
         uint64_t from = MAX(start, extent.start);
         uint64_t to = MIN(start + length, extent.end);
         if (extent.start >= start + length)
             break;
-        reading->next = i;
+        read->next = i;
         if (from >= to)
             continue;
-        if (extent.file != reading->file &&
-            (!finish_file(reading) || (reading->fd = source_open(extent.file, reading->error)) < 0))
+        if (extent.file != read->file &&
+            (!finish_file(read) || (read->fd = source_open(extent.file, read->error)) < 0))
             return false;
-        reading->file = extent.file;
+        read->file = extent.file;
         stats.bytes_read += to - from;
-        if (!file_read_exactly(reading->fd, extent.offset + from - extent.start, to - from,
-                               out + from - start, reading->error))
+        if (!file_read_exactly(read->fd, extent.offset + from - extent.start, to - from,
+                               out + from - start, read->error))
             return false;
     }
-    fill_gaps(reading->extents, start, start + length, out);
+    fill_gaps(read->extents, start, start + length, out);
     return true;
 }
 
-static bool read_sieved(Reading *reading, unsigned axis, uint64_t start, uint8_t *out) {
+static bool read_sieved(ExtentRead *read, unsigned axis, uint64_t start, uint8_t *out) {
     uint64_t counts[MAX_RANK];
-    memcpy(counts, reading->counts, sizeof counts);
-    size_t stride = reading->strides[axis];
-    if (!reading->sieve)
-        reading->sieve = g_malloc(SIEVE_BYTES);
-    for (uint64_t done = 0; done < reading->counts[axis]; done += counts[axis]) {
-        counts[axis] = MIN(reading->counts[axis] - done, SIEVE_BYTES / stride);
-        if (!read_bytes(reading, start + done * stride,
-                        (counts[axis] - 1) * stride + reading->spans[axis + 1], reading->sieve))
+    memcpy(counts, read->counts, sizeof counts);
+    size_t stride = read->strides[axis];
+    if (!read->sieve)
+        read->sieve = g_malloc(SIEVE_BYTES);
+    for (uint64_t done = 0; done < read->counts[axis]; done += counts[axis]) {
+        counts[axis] = MIN(read->counts[axis] - done, SIEVE_BYTES / stride);
+        if (!read_bytes(read, start + done * stride,
+                        (counts[axis] - 1) * stride + read->spans[axis + 1], read->sieve))
             return false;
-        strided_copy(out + done * reading->packed_strides[axis], reading->packed_strides + axis,
-                     reading->sieve, reading->strides + axis, counts + axis, reading->rank - axis,
-                     reading->spans[reading->rank]);
+        strided_copy(out + done * read->packed_strides[axis], read->packed_strides + axis,
+                     read->sieve, read->strides + axis, counts + axis, read->rank - axis,
+                     read->spans[read->rank]);
     }
     return true;
 }
 
-static bool read_box(Reading *reading, unsigned axis, uint64_t start, uint8_t *out) {
-    if (reading->spans[axis] == reading->useful[axis])
-        return read_bytes(reading, start, reading->spans[axis], out);
-    if (reading->is_dense[axis] && reading->counts[axis] > 1 &&
-        reading->strides[axis] <= SIEVE_BYTES)
-        return read_sieved(reading, axis, start, out);
-    for (uint64_t i = 0; i < reading->counts[axis]; i++)
-        if (!read_box(reading, axis + 1, start + i * reading->strides[axis],
-                      out + i * reading->packed_strides[axis]))
+static bool read_box(ExtentRead *read, unsigned axis, uint64_t start, uint8_t *out) {
+    if (read->spans[axis] == read->useful[axis])
+        return read_bytes(read, start, read->spans[axis], out);
+    if (read->is_dense[axis] && read->counts[axis] > 1 && read->strides[axis] <= SIEVE_BYTES)
+        return read_sieved(read, axis, start, out);
+    for (uint64_t i = 0; i < read->counts[axis]; i++)
+        if (!read_box(read, axis + 1, start + i * read->strides[axis],
+                      out + i * read->packed_strides[axis]))
             return false;
     return true;
 }
 
 bool extents_read(const Extents *extents, const Slab *slab, uint8_t *out, Error *error) {
     const Description *description = &extents->dataset->description;
-    Reading reading = {.extents = extents, .fd = -1, .error = error, .rank = slab->rank};
+    ExtentRead read = {.extents = extents, .fd = -1, .error = error, .rank = slab->rank};
     uint64_t stride = description->type->size;
     uint64_t start = 0;
-    reading.spans[slab->rank] = reading.useful[slab->rank] = stride;
-    reading.is_dense[slab->rank] = true;
+    read.spans[slab->rank] = read.useful[slab->rank] = stride;
+    read.is_dense[slab->rank] = true;
     for (unsigned axis = slab->rank; axis-- > 0;) {
         Span span = slab->axes[axis];
         start += span.start * stride;
-        reading.counts[axis] = span.count;
-        reading.strides[axis] = span.step * stride;
-        reading.packed_strides[axis] = reading.useful[axis + 1];
-        reading.useful[axis] = span.count * reading.useful[axis + 1];
-        reading.spans[axis] = (span.count - 1) * reading.strides[axis] + reading.spans[axis + 1];
-        reading.is_dense[axis] =
-            reading.is_dense[axis + 1] &&
-            (span.count == 1 || reading.strides[axis] - reading.spans[axis + 1] <= WORTHLESS_GAP);
+        read.counts[axis] = span.count;
+        read.strides[axis] = span.step * stride;
+        read.packed_strides[axis] = read.useful[axis + 1];
+        read.useful[axis] = span.count * read.useful[axis + 1];
+        read.spans[axis] = (span.count - 1) * read.strides[axis] + read.spans[axis + 1];
+        read.is_dense[axis] =
+            read.is_dense[axis + 1] &&
+            (span.count == 1 || read.strides[axis] - read.spans[axis + 1] <= WORTHLESS_GAP);
         stride *= description->shape.dims[axis];
     }
-    bool done = read_box(&reading, 0, start, out);
-    g_free(reading.sieve);
-    return finish_file(&reading) && done;
+    bool done = read_box(&read, 0, start, out);
+    g_free(read.sieve);
+    return finish_file(&read) && done;
 }

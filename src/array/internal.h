@@ -38,3 +38,6 @@ Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Bu
                   bool missing_is_fill, SourceSet *sources, Error *error);
 Array *virtual_open(Job *job, const Object *dataset, bool missing_is_fill, SourceSet *sources,
                     Error *error);
+
+/* Fails with CAUSE_TOO_LARGE if the heap of the access has passed the limit of its job. */
+bool access_check_heap(const Access *access, Error *error);

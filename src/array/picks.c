@@ -4,30 +4,30 @@
 
 #define MAX_RUNS (4 * MIB)
 
-uint64_t comb_count_below(Comb comb, uint64_t index) {
-    if (index <= comb.start)
+uint64_t axis_pick_count_below(AxisPick pick, uint64_t index) {
+    if (index <= pick.start)
         return 0;
-    index -= comb.start;
-    return MIN(index / comb.stride * comb.block + MIN(index % comb.stride, comb.block),
-               comb.length);
+    index -= pick.start;
+    return MIN(index / pick.stride * pick.block + MIN(index % pick.stride, pick.block),
+               pick.length);
 }
 
-/* A solid comb is one block that never ends, so that it can be given any length. */
-static Comb solid(uint64_t start, uint64_t length) {
-    return (Comb){start, UNLIMITED, UNLIMITED, length};
+/* A solid pick is one block that never ends, so that it can be given any length. */
+static AxisPick solid(uint64_t start, uint64_t length) {
+    return (AxisPick){start, UNLIMITED, UNLIMITED, length};
 }
 
-static Comb comb_of(Pattern pattern) {
+static AxisPick axis_pick_of(Pattern pattern) {
     uint64_t length = saturating_multiply(pattern.count, pattern.block);
     if (pattern.count == 1 || pattern.stride == pattern.block)
         return solid(pattern.start, length);
-    return (Comb){pattern.start, pattern.stride, pattern.block, length};
+    return (AxisPick){pattern.start, pattern.stride, pattern.block, length};
 }
 
 static uint64_t offset_in_box(const Picks *picks, const uint64_t *indices) {
     uint64_t offset = 0;
     for (unsigned axis = 0; axis < picks->rank; axis++)
-        offset = offset * picks->combs[axis].length + indices[axis] - picks->combs[axis].start;
+        offset = offset * picks->axes[axis].length + indices[axis] - picks->axes[axis].start;
     return offset;
 }
 
@@ -58,10 +58,10 @@ static bool init_runs(Picks *picks, const Region *region, Error *error) {
         const Pattern *box = region->patterns + i * rank;
         uint64_t box_rows = 1;
         for (unsigned axis = 0; axis < rank; axis++) {
-            Comb bounds = picks->combs[axis];
+            AxisPick bounds = picks->axes[axis];
             uint64_t start = MIN(bounds.start, box[axis].start);
             uint64_t end = MAX(bounds.start + bounds.length, box[axis].start + box[axis].block);
-            picks->combs[axis] = solid(start, end - start);
+            picks->axes[axis] = solid(start, end - start);
             box_rows = saturating_multiply(box_rows, axis + 1 < rank ? box[axis].block : 1);
         }
         rows = saturating_add(rows, box_rows);
@@ -80,28 +80,28 @@ static bool init_runs(Picks *picks, const Region *region, Error *error) {
 
 bool picks_init(Picks *picks, const Region *region, const Shape *shape, Error *error) {
     *picks = (Picks){.rank = region->all ? shape->rank : region->rank};
-    picks->combs = g_new0(Comb, picks->rank);
+    picks->axes = g_new0(AxisPick, picks->rank);
     for (unsigned axis = 0; axis < picks->rank; axis++)
-        picks->combs[axis] =
-            region->all ? solid(0, shape->dims[axis]) : comb_of(region->patterns[axis]);
+        picks->axes[axis] =
+            region->all ? solid(0, shape->dims[axis]) : axis_pick_of(region->patterns[axis]);
     return region->all || region->box_count == 1 || init_runs(picks, region, error);
 }
 
 void picks_copy(Picks *copy, const Picks *picks) {
     *copy = *picks;
-    copy->combs = g_memdup2(picks->combs, picks->rank * sizeof(Comb));
+    copy->axes = g_memdup2(picks->axes, picks->rank * sizeof(AxisPick));
     copy->runs = g_memdup2(picks->runs, picks->run_count * sizeof(Run));
 }
 
 void picks_clear(Picks *picks) {
-    g_free(picks->combs);
+    g_free(picks->axes);
     g_free(picks->runs);
     *picks = (Picks){0};
 }
 
 int picks_unlimited_axis(const Picks *picks) {
     for (unsigned axis = 0; axis < picks->rank; axis++)
-        if (picks->combs[axis].length == UNLIMITED)
+        if (picks->axes[axis].length == UNLIMITED)
             return (int)axis;
     return -1;
 }
@@ -111,7 +111,7 @@ uint64_t picks_count(const Picks *picks) {
         return picks->runs[picks->run_count - 1].number + picks->runs[picks->run_count - 1].length;
     uint64_t count = 1;
     for (unsigned axis = 0; axis < picks->rank; axis++)
-        count = saturating_multiply(count, picks->combs[axis].length);
+        count = saturating_multiply(count, picks->axes[axis].length);
     return count;
 }
 
@@ -129,23 +129,23 @@ static const Run *find_run(const Picks *picks, uint64_t value, bool by_number) {
     return &picks->runs[low];
 }
 
-static uint64_t side_by_side(Comb comb, uint64_t number) {
-    return MIN(comb.block - number % comb.block, comb.length - number);
+static uint64_t side_by_side(AxisPick pick, uint64_t number) {
+    return MIN(pick.block - number % pick.block, pick.length - number);
 }
 
 bool picks_number(const Picks *picks, const uint64_t *indices, uint64_t *number, uint64_t *same) {
     *number = 0;
     *same = 1;
     for (unsigned axis = 0; axis < picks->rank; axis++) {
-        Comb comb = picks->combs[axis];
-        uint64_t below = comb_count_below(comb, indices[axis]);
-        if (below == comb.length || comb_index(comb, below) != indices[axis]) {
-            bool resumes = axis + 1 == picks->rank && below < comb.length;
-            *same = resumes ? comb_index(comb, below) - indices[axis] : UNLIMITED;
+        AxisPick pick = picks->axes[axis];
+        uint64_t below = axis_pick_count_below(pick, indices[axis]);
+        if (below == pick.length || axis_pick_index(pick, below) != indices[axis]) {
+            bool resumes = axis + 1 == picks->rank && below < pick.length;
+            *same = resumes ? axis_pick_index(pick, below) - indices[axis] : UNLIMITED;
             return false;
         }
-        *number = *number * comb.length + below;
-        *same = side_by_side(comb, below);
+        *number = *number * pick.length + below;
+        *same = side_by_side(pick, below);
     }
     if (picks->run_count == 0)
         return true;
@@ -169,11 +169,11 @@ uint64_t picks_indices(const Picks *picks, uint64_t number, uint64_t *indices) {
         number = run->first + number - run->number;
     }
     for (unsigned axis = picks->rank; axis-- > 0;) {
-        Comb comb = picks->combs[axis];
-        indices[axis] = comb_index(comb, number % comb.length);
+        AxisPick pick = picks->axes[axis];
+        indices[axis] = axis_pick_index(pick, number % pick.length);
         if (axis + 1 == picks->rank)
-            together = MIN(together, side_by_side(comb, number % comb.length));
-        number /= comb.length;
+            together = MIN(together, side_by_side(pick, number % pick.length));
+        number /= pick.length;
     }
     return together;
 }

@@ -6,28 +6,28 @@
 /* `length` indices along one axis: `block` of every `stride`, from `start`. */
 typedef struct {
     uint64_t start, stride, block, length;
-} Comb;
+} AxisPick;
 
-static inline bool comb_is_solid(Comb comb) {
-    return comb.block >= comb.length;
+static inline bool axis_pick_is_solid(AxisPick pick) {
+    return pick.block >= pick.length;
 }
 
-static inline uint64_t comb_index(Comb comb, uint64_t number) {
-    return comb.start + number / comb.block * comb.stride + number % comb.block;
+static inline uint64_t axis_pick_index(AxisPick pick, uint64_t number) {
+    return pick.start + number / pick.block * pick.stride + number % pick.block;
 }
 
 /* How many of its indices lie below `index`. */
-uint64_t comb_count_below(Comb comb, uint64_t index);
+uint64_t axis_pick_count_below(AxisPick pick, uint64_t index);
 
 /* Part of a row. `first` counts elements of the bounding box. */
 typedef struct {
     uint64_t first, length, number;
 } Run;
 
-/* The product of the combs or, if there are runs, those within the box that the combs give. */
+/* The product of the axes or, if there are runs, those within the box that the axes give. */
 typedef struct {
     unsigned rank;
-    Comb *combs;
+    AxisPick *axes;
     size_t run_count;
     Run *runs;
 } Picks;

@@ -11,47 +11,20 @@ typedef struct {
     uint64_t length;
 } Candidate;
 
-typedef struct {
-    Array array;
-    GPtrArray *columns;
-} Table;
-
 static void candidate_clear(void *self) {
     shared_unref(((Candidate *)self)->dataset);
 }
 
-static void table_clear(void *self) {
-    array_clear(self);
-    g_ptr_array_unref(((Table *)self)->columns);
-}
-
-static bool read_table(const Array *array, const Access *access, Error *error) {
-    const GPtrArray *columns = ((const Table *)array)->columns;
-    for (unsigned i = 0; i < columns->len; i++) {
-        const Array *column = columns->pdata[i];
-        const Member *member = &array->type->members[i];
-        Access inner = *access;
-        inner.budget /= columns->len;
-        inner.out = access->out ? access->out + member->offset : NULL;
-        size_t stride = member->type->size;
-        for (unsigned axis = 1; axis < column->shape.rank; axis++)
-            access_append_axis(&inner, column->shape.dims[axis],
-                               stride /= column->shape.dims[axis]);
-        if (!column->read(column, &inner, error))
-            return fail_within(error, "column %s", member->name);
-    }
-    return true;
-}
-
 /* netCDF stores a dimension that has no values as a float32 dataset that was never written. */
-static bool is_bare_dimension(Job *job, const Object *dataset) {
+bool dataset_is_bare_dimension(Job *job, const Object *dataset, bool *is_bare, Error *error) {
     const Description *description = &dataset->description;
+    *is_bare = false;
     if (description->fault || description->type->number.kind != NUMBER_F32 ||
         description->data_offset != NO_OFFSET)
-        return false;
-    Error ignored;
-    g_autoptr(Attribute) name = attribute_get(job, dataset, "NAME", &ignored);
-    return name && values_start_with(&name->values, NETCDF_DIMENSION_MARK);
+        return true;
+    g_autoptr(Attribute) name = attribute_get(job, dataset, "NAME", error);
+    *is_bare = name && values_start_with(&name->values, NETCDF_DIMENSION_MARK);
+    return name || error->cause != CAUSE_TRANSIENT;
 }
 
 /* Adds the link's target if it is a 1-D dataset. One that cannot be opened might be, and leaving it
@@ -72,10 +45,17 @@ static bool consider(Job *job, const Listing *listing, const Link *link, GArray 
         return true;
     if (!description->has_layout)
         return fail(error, EIO, "column %s: %s", link->name, description->fault);
-    if (description->shape.rank == 1 && !is_bare_dimension(job, object)) {
-        uint64_t length = dataset_shape(job, object, &passed).dims[0];
+    if (description->shape.rank != 1)
+        return true;
+    bool is_bare = false;
+    Shape shape;
+    if (!dataset_is_bare_dimension(job, object, &is_bare, error) ||
+        !dataset_find_shape(job, object, &passed, &shape, error))
+        return false;
+    if (!is_bare) {
         source_set_add_all(sources, &passed);
-        g_array_append_val(candidates, ((Candidate){link->name, shared_ref(object), length}));
+        g_array_append_val(candidates,
+                           ((Candidate){link->name, shared_ref(object), shape.dims[0]}));
     }
     return true;
 }
@@ -149,7 +129,7 @@ static Array *join(Job *job, const GArray *candidates, bool decoded, SourceSet *
                    Error *error) {
     Shape shape = {1, {commonest_length(candidates)}};
     g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(shared_unref);
-    g_autoptr(Type) type = type_new(TYPE_COMPOUND, 0);
+    g_autofree ZipColumn *members = g_new(ZipColumn, candidates->len);
     for (unsigned i = 0; i < candidates->len; i++) {
         const Candidate *candidate = &g_array_index(candidates, Candidate, i);
         if (candidate->length != shape.dims[0])
@@ -159,24 +139,12 @@ static Array *join(Job *job, const GArray *candidates, bool decoded, SourceSet *
             error_prefix(error, "column %s", candidate->name);
             return NULL;
         }
+        members[columns->len] =
+            (ZipColumn){candidate->name, column,
+                        column->shape.rank > 1 ? candidate->dataset->description.type : NULL};
         g_ptr_array_add(columns, column);
-        type_append_member(type, candidate->name,
-                           column->shape.rank > 1 ? candidate->dataset->description.type
-                                                  : column->type);
     }
-    if (!type_finish(type, error))
-        return NULL;
-    Table *table = array_new(sizeof *table, table_clear, type, &shape);
-    table->columns = g_steal_pointer(&columns);
-    table->array.read = read_table;
-    for (unsigned i = 0; i < table->columns->len; i++) {
-        const Array *column = table->columns->pdata[i];
-        uint64_t repeats = type->members[i].type->size / column->type->size;
-        table->array.shared.bytes += column->shared.bytes;
-        table->array.heap_guess += column->heap_guess * repeats;
-        table->array.heap_floor += column->heap_floor;
-    }
-    return &table->array;
+    return array_zip(members, columns->len, &shape, error);
 }
 
 Array *table_new(Job *job, const Object *group, char *const *names, bool decoded,

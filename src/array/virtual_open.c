@@ -123,13 +123,13 @@ static void pair_axes(Part *part) {
     unsigned other = 0;
     part->is_paired = part->target.run_count == 0 && part->source.run_count == 0;
     for (unsigned axis = 0; axis < part->target.rank; axis++) {
-        uint64_t length = part->target.combs[axis].length;
-        while (other < part->source.rank && part->source.combs[other].length == 1)
+        uint64_t length = part->target.axes[axis].length;
+        while (other < part->source.rank && part->source.axes[other].length == 1)
             other++;
         part->partner[axis] = (int8_t)(length == 1 ? -1 : (int)other);
         if (length != 1)
             part->is_paired &=
-                other < part->source.rank && part->source.combs[other++].length == length;
+                other < part->source.rank && part->source.axes[other++].length == length;
     }
 }
 
@@ -139,8 +139,8 @@ static bool fit_whole(Part *part) {
     uint64_t wanted = picks_count(&part->target);
     if (part->source.rank == 0 || wanted == picks_count(&part->source))
         return true;
-    part->source.combs[0].length = 1;
-    part->source.combs[0].length = wanted / MAX(picks_count(&part->source), 1);
+    part->source.axes[0].length = 1;
+    part->source.axes[0].length = wanted / MAX(picks_count(&part->source), 1);
     pair_axes(part);
     return part->is_paired;
 }
@@ -156,9 +156,9 @@ static bool fit_source(const Virtual *virtual, const Region *region, Part *part,
     int endless = picks_unlimited_axis(&part->source);
     int endless_target = picks_unlimited_axis(&part->target);
     if (endless >= 0 && endless_target >= 0) {
-        Comb *comb = &part->source.combs[endless];
-        part->target.combs[endless_target].length = comb->length =
-            comb_count_below(*comb, shape.dims[endless]);
+        AxisPick *pick = &part->source.axes[endless];
+        part->target.axes[endless_target].length = pick->length =
+            axis_pick_count_below(*pick, shape.dims[endless]);
     }
     if ((region->all && !fit_whole(part)) || picks_count(&part->source) > MAX_ELEMENTS ||
         picks_count(&part->source) != picks_count(&part->target))
@@ -167,21 +167,21 @@ static bool fit_source(const Virtual *virtual, const Region *region, Part *part,
     bool is_whole = true;
     bool has_some = true;
     for (unsigned axis = 0; axis < shape.rank; axis++) {
-        Comb comb = part->source.combs[axis];
-        is_whole &= comb_count_below(comb, shape.dims[axis]) == comb.length;
-        has_some &= comb.start < shape.dims[axis];
+        AxisPick pick = part->source.axes[axis];
+        is_whole &= axis_pick_count_below(pick, shape.dims[axis]) == pick.length;
+        has_some &= pick.start < shape.dims[axis];
     }
     part->is_short = !is_whole && has_some;
     return is_whole || picks_count(&part->target) == 0 ||
            fail(error, EIO, "it is too short for the mapping");
 }
 
-static bool grow_to_hold(Virtual *virtual, unsigned axis, Comb comb, Error *error) {
+static bool grow_to_hold(Virtual *virtual, unsigned axis, AxisPick pick, Error *error) {
     uint64_t *length = &virtual->array.shape.dims[axis];
-    if (comb.length == 0 || comb.length == UNLIMITED)
+    if (pick.length == 0 || pick.length == UNLIMITED)
         return true;
-    if (saturating_multiply((comb.length - 1) / comb.block, comb.stride) <= MAX_ELEMENTS) {
-        *length = MAX(*length, comb_index(comb, comb.length - 1) + 1);
+    if (saturating_multiply((pick.length - 1) / pick.block, pick.stride) <= MAX_ELEMENTS) {
+        *length = MAX(*length, axis_pick_index(pick, pick.length - 1) + 1);
         if (saturating_multiply(shape_elements(&virtual->array.shape), virtual->array.type->size) <=
             MAX_ELEMENTS)
             return true;
@@ -200,8 +200,8 @@ static Outcome add_part(Job *job, Opening *opening, Virtual *virtual, const Mapp
     if (in_series) {
         Pattern pattern = mapping->target.patterns[endless];
         uint64_t start = saturating_add(pattern.start, saturating_multiply(number, pattern.stride));
-        part.target.combs[endless] = (Comb){MIN(start, MAX_ELEMENTS), UNLIMITED, UNLIMITED,
-                                            MIN(pattern.block, MAX_ELEMENTS)};
+        part.target.axes[endless] = (AxisPick){MIN(start, MAX_ELEMENTS), UNLIMITED, UNLIMITED,
+                                               MIN(pattern.block, MAX_ELEMENTS)};
     }
     bool is_absent = false;
     if (!count_mappings(opening, 1))
@@ -217,8 +217,7 @@ static Outcome add_part(Job *job, Opening *opening, Virtual *virtual, const Mapp
     }
     if (in_series && !found && !strstr(mapping->file, "%b"))
         return SERIES_ENDED; /* the one file would fail for every number */
-    if (endless >= 0 &&
-        !grow_to_hold(virtual, (unsigned)endless, part.target.combs[endless], error))
+    if (endless >= 0 && !grow_to_hold(virtual, (unsigned)endless, part.target.axes[endless], error))
         return FAILED;
     if ((fits || part.is_short) && picks_count(&part.target) > 0) {
         opening->bytes +=

@@ -1,11 +1,23 @@
+/* Reads a virtual dataset from its sources.
+ *
+ * A mapping pairs the elements that it picks in the virtual dataset with those that it picks in a
+ * source, both numbered in C order. Suppose that it maps rows 0, 2 and 4 of a (6,4) dataset to a
+ * source of 12 values, and that row 2 is wanted.
+ *
+ *      virtual row 0     numbers 0 to 3
+ *      virtual row 2     numbers 4 to 7      so elements 4 to 7 of the source are read
+ *      virtual row 4     numbers 8 to 11
+ *
+ * What no mapping covers has the fill value. Mappings are kept in groups with a bounding box each,
+ * so that a read passes over most of them without looking. */
 #include "virtual.h"
 
 static const Part *part_at(const Virtual *virtual, size_t index) {
     return &g_array_index(virtual->parts, Part, index);
 }
 
-static Span bounds_of(Comb comb) {
-    return (Span){comb.start, 1, comb_index(comb, comb.length - 1) - comb.start + 1};
+static Span bounds_of(AxisPick pick) {
+    return (Span){pick.start, 1, axis_pick_index(pick, pick.length - 1) - pick.start + 1};
 }
 
 static bool meets(Span span, Span bounds) {
@@ -21,7 +33,7 @@ static size_t next_part(const Virtual *virtual, size_t index, const Slab *slab) 
         for (unsigned axis = 0; axis < virtual->rank; axis++) {
             in_group &= meets(slab->axes[axis], group[axis]);
             in_part &=
-                meets(slab->axes[axis], bounds_of(part_at(virtual, index)->target.combs[axis]));
+                meets(slab->axes[axis], bounds_of(part_at(virtual, index)->target.axes[axis]));
         }
         if (in_part)
             return index;
@@ -32,9 +44,9 @@ static size_t next_part(const Virtual *virtual, size_t index, const Slab *slab) 
 
 static bool covers(const Part *part, const Slab *want) {
     for (unsigned axis = 0; axis < part->target.rank; axis++) {
-        Comb comb = part->target.combs[axis];
-        if (!comb_is_solid(comb) || want->axes[axis].start < comb.start ||
-            span_last(want->axes[axis]) - comb.start >= comb.length)
+        AxisPick pick = part->target.axes[axis];
+        if (!axis_pick_is_solid(pick) || want->axes[axis].start < pick.start ||
+            span_last(want->axes[axis]) - pick.start >= pick.length)
             return false;
     }
     return !part->is_short && part->target.run_count == 0;
@@ -68,9 +80,9 @@ static void prepare(const Virtual *virtual, const Part *part, const Access *acce
         inner->order[axis] = (uint8_t)axis;
         inner->strides[axis] = axis < rank ? 0 : access->strides[own];
         inner->want.axes[axis] =
-            axis < rank ? (Span){part->source.combs[axis].start, 1, 1} : access->want.axes[own];
+            axis < rank ? (Span){part->source.axes[axis].start, 1, 1} : access->want.axes[own];
         inner->scope.axes[axis] =
-            axis < rank ? span_clip(bounds_of(part->source.combs[axis]), 0, shape->dims[axis], NULL)
+            axis < rank ? span_clip(bounds_of(part->source.axes[axis]), 0, shape->dims[axis], NULL)
                         : access->scope.axes[own];
     }
 }
@@ -79,7 +91,7 @@ static void pair_scope_and_order(const Virtual *virtual, const Part *part, const
                                  Access *inner) {
     unsigned place = 0;
     for (unsigned axis = 0; axis < part->source.rank; axis++)
-        if (part->source.combs[axis].length == 1)
+        if (part->source.axes[axis].length == 1)
             inner->order[place++] = (uint8_t)axis;
     for (unsigned i = 0; i < access->scope.rank; i++) {
         unsigned axis = access->order[i];
@@ -87,13 +99,14 @@ static void pair_scope_and_order(const Virtual *virtual, const Part *part, const
             inner->order[place++] = (uint8_t)(axis - virtual->rank + part->source.rank);
         } else if (part->partner[axis] >= 0) {
             unsigned other = (unsigned)part->partner[axis];
-            Comb target = part->target.combs[axis];
-            Comb source = part->source.combs[other];
+            AxisPick target = part->target.axes[axis];
+            AxisPick source = part->source.axes[other];
             Span scope = span_clip(access->scope.axes[axis], target.start,
                                    span_last(bounds_of(target)) + 1, NULL);
-            uint64_t low = comb_index(source, comb_count_below(target, scope.start));
-            uint64_t high = comb_index(source, comb_count_below(target, span_last(scope) + 1) - 1);
-            scope = comb_is_solid(target) && comb_is_solid(source)
+            uint64_t low = axis_pick_index(source, axis_pick_count_below(target, scope.start));
+            uint64_t high =
+                axis_pick_index(source, axis_pick_count_below(target, span_last(scope) + 1) - 1);
+            scope = axis_pick_is_solid(target) && axis_pick_is_solid(source)
                         ? (Span){low, scope.step, scope.count}
                         : (Span){low, 1, high + 1 - low};
             inner->scope.axes[other] = span_clip(scope, 0, part->array->shape.dims[other], NULL);
@@ -122,24 +135,24 @@ static void extend(GArray *segments, unsigned first, uint64_t place, uint64_t in
         g_array_append_val(segments, ((Segment){{place, 1, 1}, {index, 1, 1}}));
 }
 
-static void find_segments(Span want, Comb target, Comb source, uint64_t source_end,
+static void find_segments(Span want, AxisPick target, AxisPick source, uint64_t source_end,
                           GArray *segments) {
     uint64_t skipped = 0;
     unsigned first = segments->len;
-    target.length = comb_count_below(source, source_end);
+    target.length = axis_pick_count_below(source, source_end);
     if (target.length == 0)
         return;
     want = span_clip(want, target.start, span_last(bounds_of(target)) + 1, &skipped);
-    if (want.count > 0 && comb_is_solid(target) && comb_is_solid(source)) {
+    if (want.count > 0 && axis_pick_is_solid(target) && axis_pick_is_solid(source)) {
         want.start += source.start - target.start;
         g_array_append_val(segments, ((Segment){{skipped, 1, want.count}, want}));
         return;
     }
     for (uint64_t i = 0; i < want.count; i++) {
         uint64_t index = want.start + i * want.step;
-        uint64_t number = comb_count_below(target, index);
-        if (comb_index(target, number) == index)
-            extend(segments, first, skipped + i, comb_index(source, number));
+        uint64_t number = axis_pick_count_below(target, index);
+        if (axis_pick_index(target, number) == index)
+            extend(segments, first, skipped + i, axis_pick_index(source, number));
     }
 }
 
@@ -151,8 +164,8 @@ static bool read_paired(const Virtual *virtual, const Part *part, const Access *
     for (unsigned axis = 0; axis < virtual->rank; axis++) {
         int other = (int)part->partner[axis];
         firsts[axis] = segments->len;
-        find_segments(access->want.axes[axis], part->target.combs[axis],
-                      other < 0 ? (Comb){0, 1, 1, 1} : part->source.combs[other],
+        find_segments(access->want.axes[axis], part->target.axes[axis],
+                      other < 0 ? (AxisPick){0, 1, 1, 1} : part->source.axes[other],
                       other < 0 ? 1 : part->array->shape.dims[other], segments);
         if ((counts[axis] = segments->len - firsts[axis]) == 0)
             return true;
@@ -201,7 +214,7 @@ static bool read_unpaired(const Virtual *virtual, const Part *part, const Access
     uint64_t skipped[MAX_RANK];
     uint64_t counts[MAX_RANK];
     for (unsigned axis = 0; axis < box.rank; axis++) {
-        Span bounds = bounds_of(part->target.combs[axis]);
+        Span bounds = bounds_of(part->target.axes[axis]);
         box.axes[axis] =
             span_clip(access->want.axes[axis], bounds.start, span_last(bounds) + 1, &skipped[axis]);
         counts[axis] = 1;
@@ -255,7 +268,7 @@ static void absorb(Virtual *virtual, const Part *part, Span *group, bool starts_
     array->heap_floor = MAX(array->heap_floor, part->array->heap_floor);
     array->is_cached |= part->array->is_cached;
     for (unsigned axis = 0; axis < virtual->rank; axis++) {
-        Span bounds = bounds_of(part->target.combs[axis]);
+        Span bounds = bounds_of(part->target.axes[axis]);
         Span other = starts_group ? bounds : group[axis];
         uint64_t start = MIN(bounds.start, other.start);
         group[axis] = (Span){start, 1, MAX(span_last(bounds), span_last(other)) + 1 - start};

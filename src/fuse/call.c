@@ -19,10 +19,10 @@ static GQueue unanswered, abandoned;
 
 static void trace(const Call *call, const char *outcome) {
     if (settings.debug)
-        log_line("%s node=%" G_GINT64_MODIFIER "x pid=%d%s%s: %s after %.1f ms", call->operation,
-                 (uint64_t)call->id, call->thread, call->detail ? " " : "",
-                 call->detail ? call->detail : "", outcome,
-                 (double)(g_get_monotonic_time() - call->began_at) / G_TIME_SPAN_MILLISECOND);
+        log_trace("%s node=%" G_GINT64_MODIFIER "x pid=%d%s%s: %s after %.1f ms", call->operation,
+                  (uint64_t)call->id, call->thread, call->detail ? " " : "",
+                  call->detail ? call->detail : "", outcome,
+                  (double)(g_get_monotonic_time() - call->began_at) / G_TIME_SPAN_MILLISECOND);
 }
 
 static bool is_unwanted(const Call *call) {

@@ -131,6 +131,9 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t length, off_t offs
         bool done = stream_read(&call.job, stream, (uint64_t)offset, length, &slices, &error);
         if (!done)
             node_note_failure(&call.job, node_of(id), &error);
+        /* A short read would be the end of the file to the page cache. A direct reader gets what
+         * comes before the failure, and meets the failure with its next read. */
+        done |= slices.count > 0 && stream_is_direct(stream);
         if (call_finish(&call, done, &error))
             fuse_reply_iov(request, slices.parts, (int)slices.count);
     }

@@ -168,12 +168,17 @@ static bool values_fit_type(const Description *description) {
            inlined == saturating_multiply(shape_elements(&description->shape), type->size);
 }
 
+static unsigned array_axes(const Type *type) {
+    return type->class == TYPE_ARRAY ? type->rank + array_axes(type->base) : 0;
+}
+
 static bool is_complete(const Description *description) {
     switch (description->kind) {
     case OBJECT_GROUP:
         return true;
     case OBJECT_DATASET:
-        return description->type && description->has_layout;
+        return description->type && description->has_layout &&
+               description->shape.rank + array_axes(description->type) <= MAX_RANK;
     case OBJECT_DATATYPE:
         return description->type != NULL;
     default:

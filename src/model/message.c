@@ -21,6 +21,7 @@ void request_encode(const Request *request, Buffer *out) {
         wire_put_number(out, request->slab.axes[axis].count);
     }
     wire_put_number(out, request->element_size);
+    wire_put_number(out, request->heap_limit);
     wire_put_bytes(out, request->encoded_type, request->encoded_type_length);
     wire_put_bytes(out, request->given, request->given_length);
 }
@@ -47,6 +48,7 @@ bool request_decode(Cursor *cursor, Request *request, uint64_t *addresses) {
         cursor->failed |= span->step == 0 || span->count == 0;
     }
     request->element_size = wire_number_upto(cursor, MAX_ELEMENT_BYTES);
+    request->heap_limit = wire_number_upto(cursor, MAX_HEAP_BYTES);
     request->encoded_type = wire_bytes(cursor, &request->encoded_type_length);
     request->given = wire_bytes(cursor, &request->given_length);
     return !cursor->failed && request->file_count > 0 && request->address_count > 0;

@@ -1,4 +1,6 @@
 #include "h5mount/logical.h"
+#include "h5mount/values.h"
+#include "shape_wire.h"
 
 #include <string.h>
 
@@ -139,4 +141,24 @@ bool type_equal(const Type *a, const Type *b) {
     type_encode(a, &left);
     type_encode(b, &right);
     return left.length == right.length && memcmp(left.data, right.data, left.length) == 0;
+}
+
+void values_encode(const Values *values, Buffer *out) {
+    type_encode(values->type, out);
+    shape_encode(&values->shape, out);
+    wire_put_number(out, values->is_null);
+    wire_put_bytes(out, values->data.data, values->data.length);
+    wire_put_bytes(out, values->heap.data, values->heap.length);
+}
+
+bool values_decode(Cursor *cursor, Values *values) {
+    *values = (Values){.type = type_decode(cursor)};
+    shape_decode(cursor, &values->shape);
+    values->is_null = wire_number(cursor);
+    wire_copy_bytes(cursor, &values->data);
+    wire_copy_bytes(cursor, &values->heap);
+    uint64_t count = values_count(values);
+    return !cursor->failed &&
+           saturating_multiply(count, values->type->size) == values->data.length &&
+           values_check(values->type, values->data.data, count, &values->heap);
 }

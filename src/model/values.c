@@ -1,7 +1,5 @@
 #include "h5mount/values.h"
 
-#include "shape_wire.h"
-
 #include <string.h>
 
 static uint64_t load(const uint8_t *at) {
@@ -112,24 +110,4 @@ void values_clear(Values *values) {
     g_clear_pointer(&values->type, type_unref);
     buffer_clear(&values->data);
     buffer_clear(&values->heap);
-}
-
-void values_encode(const Values *values, Buffer *out) {
-    type_encode(values->type, out);
-    shape_encode(&values->shape, out);
-    wire_put_number(out, values->is_null);
-    wire_put_bytes(out, values->data.data, values->data.length);
-    wire_put_bytes(out, values->heap.data, values->heap.length);
-}
-
-bool values_decode(Cursor *cursor, Values *values) {
-    *values = (Values){.type = type_decode(cursor)};
-    shape_decode(cursor, &values->shape);
-    values->is_null = wire_number(cursor);
-    wire_copy_bytes(cursor, &values->data);
-    wire_copy_bytes(cursor, &values->heap);
-    uint64_t count = values_count(values);
-    return !cursor->failed &&
-           saturating_multiply(count, values->type->size) == values->data.length &&
-           values_check(values->type, values->data.data, count, &values->heap);
 }

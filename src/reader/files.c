@@ -1,10 +1,12 @@
 #include "files.h"
 
+#include "datatype.h"
 #include "driver.h"
 
 #include <malloc.h>
 
 #define KEPT_FILES 8
+#define LARGE_CHUNK_BYTES MIB
 
 static OpenFile kept[KEPT_FILES];
 static uint64_t uses;
@@ -64,12 +66,36 @@ hid_t files_object(OpenFile *file, uint64_t address, Error *error) {
     return file->object;
 }
 
+/* Variable-length values are read a part of a chunk at a time, so libhdf5 must keep the chunk that
+ * it has decoded. The size of its cache can only be given when a dataset is opened. */
+static bool reopen_to_keep_chunk(OpenFile *file, uint64_t address, Error *error) {
+    g_auto(Handle) access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk_cache(access, 1, MAX_CHUNK_BYTES, 1);
+    drop_object(file);
+    hobj_ref_t reference = address;
+    file->object = H5Rdereference2(file->id, access, H5R_OBJECT, &reference);
+    if (file->object < 0)
+        return library_fail(error, "cannot open the object");
+    file->dataset = dataset_new(file->object, error);
+    return file->dataset;
+}
+
+static bool has_large_variable_chunks(const Dataset *dataset) {
+    Error ignored;
+    if (dataset->stage_count == 0 || dataset->chunk_bytes < LARGE_CHUNK_BYTES)
+        return false;
+    g_autoptr(Type) type = datatype_import(dataset->type_id, &ignored);
+    return type && type->variable;
+}
+
 Dataset *files_dataset(OpenFile *file, uint64_t address, Error *error) {
     hid_t object = files_object(file, address, error);
-    if (object < 0)
+    if (object < 0 || file->dataset)
+        return object < 0 ? NULL : file->dataset;
+    file->dataset = dataset_new(object, error);
+    if (file->dataset && has_large_variable_chunks(file->dataset) &&
+        !reopen_to_keep_chunk(file, address, error))
         return NULL;
-    if (!file->dataset)
-        file->dataset = dataset_new(object, error);
     return file->dataset;
 }
 

@@ -14,8 +14,9 @@ static struct {
 } pool;
 
 static bool fail_on_limit(Error *error) {
-    return fail(error, EIO, "variable-length data is past the limit of %d MiB in one piece",
-                (int)(MAX_HEAP_BYTES / MIB));
+    return fail_as(error, CAUSE_TOO_LARGE, EIO,
+                   "variable-length data is past the limit of %d MiB in one piece",
+                   (int)(MAX_HEAP_BYTES / MIB));
 }
 
 static void *pool_take(size_t size, void *unused G_GNUC_UNUSED) {

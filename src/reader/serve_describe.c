@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define MANY_MAPPINGS 500
+
 static void describe_layout(const Dataset *dataset, Description *description) {
     description->has_layout = true;
     description->is_null = dataset->is_null;
@@ -90,6 +92,9 @@ static bool describe_dataset(OpenFile *file, hid_t id, const Request *request,
         !check_limits(dataset, type, error) ||
         !describe_fill(file, dataset, type_id, description, error))
         return false;
+    /* libhdf5 keeps about 24 KiB for each mapping until the file is closed. */
+    if (description->mapping_count > MANY_MAPPINGS)
+        files_release_soon();
     if (description->external_count > 0)
         return !type->variable ||
                fail(error, EIO, "variable-length data in external storage is not supported");
@@ -137,7 +142,7 @@ bool serve_describe(OpenFile *file, const Request *request, Buffer *body, Error 
             description.fault = g_strdup(error->text);
         description_encode(&description, body);
         description_clear(&description);
-        if (!sound && error->cause != CAUSE_OTHER)
+        if (!sound && error->cause != CAUSE_OTHER && error->cause != CAUSE_TOO_LARGE)
             return false;
     }
     return true;

@@ -129,7 +129,12 @@ bool serve_read(OpenFile *file, const Request *request, uint8_t *out, Buffer *bo
         return fail(error, EIO, "the dataset has changed since it was opened");
     if (request->given_length > 0)
         return convert_given(dataset, request, type_id, out, error);
-    if (!type->variable)
-        return read_fixed(dataset, request, type_id, out, error);
-    return read_variable(file, dataset, &request->slab, type_id, type, out, body, error);
+    if (type->variable && request->heap_limit > 0)
+        flatten_limit_pool(request->heap_limit);
+    bool done = type->variable
+                    ? read_variable(file, dataset, &request->slab, type_id, type, out, body, error)
+                    : read_fixed(dataset, request, type_id, out, error);
+    if (!done && error->cause == CAUSE_OTHER && dataset->layout == LAYOUT_CHUNKED)
+        error->cause = CAUSE_BAD_CHUNK;
+    return done;
 }

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* A check of each file may be as old again, so a change is out of view for under two seconds. */
+#define BUNDLE_TRUSTED_MICROSECONDS 400000
+
 void source_set_add(SourceSet *set, const SourceFile *file) {
     if (!set)
         return;
@@ -15,9 +18,27 @@ static size_t count_of(const SourceSet *set) {
     return set->files ? set->files->len : 0;
 }
 
+static size_t bundle_count(const SourceSet *set) {
+    return set->bundles ? set->bundles->len : 0;
+}
+
+static SourceBundle *bundle_at(const SourceSet *set, size_t position) {
+    return set->bundles->pdata[position];
+}
+
+void source_set_add_bundle(SourceSet *set, const SourceBundle *bundle) {
+    if (!set->bundles)
+        set->bundles = g_ptr_array_new_with_free_func(shared_unref);
+    if (set->bundles->len == 0 || bundle_at(set, set->bundles->len - 1) != bundle)
+        g_ptr_array_add(set->bundles, shared_ref(bundle));
+    set->has_gaps |= bundle->set.has_gaps;
+}
+
 void source_set_add_all(SourceSet *set, const SourceSet *other) {
     for (size_t i = 0; i < count_of(other); i++)
         source_set_add(set, other->files->pdata[i]);
+    for (size_t i = 0; i < bundle_count(other); i++)
+        source_set_add_bundle(set, bundle_at(other, i));
     set->has_gaps |= other->has_gaps;
 }
 
@@ -28,6 +49,8 @@ static int compare_versions(const void *a, const void *b) {
 
 Key source_set_finish(SourceSet *set) {
     Key key = {0};
+    for (size_t i = 0; i < bundle_count(set); i++)
+        key = key_with_key(key, bundle_at(set, i)->key);
     if (!set->files)
         return key;
     void **files = set->files->pdata;
@@ -49,6 +72,9 @@ bool source_set_is_growing(const SourceSet *set) {
     for (size_t i = 0; i < count_of(set); i++)
         if (((const SourceFile *)set->files->pdata[i])->is_growing)
             return true;
+    for (size_t i = 0; i < bundle_count(set); i++)
+        if (bundle_at(set, i)->is_growing)
+            return true;
     return false;
 }
 
@@ -58,12 +84,25 @@ static bool still_opens(const SourceFile *file) {
     return fd >= 0;
 }
 
+static bool bundle_is_current(SourceBundle *bundle, bool or_growing) {
+    int64_t now = g_get_monotonic_time();
+    if (!bundle->is_growing && now - bundle->checked_at < BUNDLE_TRUSTED_MICROSECONDS)
+        return true;
+    if (!source_set_is_current(&bundle->set, or_growing))
+        return false;
+    bundle->checked_at = g_get_monotonic_time();
+    return true;
+}
+
 bool source_set_is_current(const SourceSet *set, bool or_growing) {
     for (size_t i = 0; i < count_of(set); i++) {
         SourceFile *file = set->files->pdata[i];
         if (!(or_growing && file->is_growing ? still_opens(file) : source_is_current(file)))
             return false;
     }
+    for (size_t i = 0; i < bundle_count(set); i++)
+        if (!bundle_is_current(bundle_at(set, i), or_growing))
+            return false;
     return true;
 }
 
@@ -71,9 +110,45 @@ uint64_t source_set_bytes(const SourceSet *set) {
     uint64_t bytes = 0;
     for (size_t i = 0; i < count_of(set); i++)
         bytes += (uint64_t)((const SourceFile *)set->files->pdata[i])->status.st_size;
+    for (size_t i = 0; i < bundle_count(set); i++)
+        bytes += bundle_at(set, i)->bytes;
     return bytes;
 }
 
 void source_set_clear(SourceSet *set) {
     g_clear_pointer(&set->files, g_ptr_array_unref);
+    g_clear_pointer(&set->bundles, g_ptr_array_unref);
+}
+
+bool source_set_all(const SourceSet *set, bool (*test)(SourceFile *file, void *context),
+                    void *context) {
+    for (size_t i = 0; i < count_of(set); i++)
+        if (!test(set->files->pdata[i], context))
+            return false;
+    for (size_t i = 0; i < bundle_count(set); i++)
+        if (!source_set_all(&bundle_at(set, i)->set, test, context))
+            return false;
+    return true;
+}
+
+static void bundle_clear(void *self) {
+    source_set_clear(&((SourceBundle *)self)->set);
+}
+
+SourceBundle *source_bundle_new(SourceSet *set) {
+    SourceBundle *bundle = shared_new(sizeof *bundle, bundle_clear);
+    bundle->key = source_set_finish(set);
+    bundle->bytes = source_set_bytes(set);
+    bundle->is_growing = source_set_is_growing(set);
+    bundle->checked_at = bundle->made_at = g_get_monotonic_time();
+    bundle->shared.bytes += count_of(set) * sizeof(void *);
+    bundle->set = *set;
+    *set = (SourceSet){0};
+    return bundle;
+}
+
+bool source_bundle_holds(SourceBundle *bundle) {
+    bool gaps_hold = !bundle->set.has_gaps ||
+                     g_get_monotonic_time() - bundle->made_at < BUNDLE_TRUSTED_MICROSECONDS;
+    return gaps_hold && bundle_is_current(bundle, false);
 }

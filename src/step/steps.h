@@ -1,17 +1,36 @@
-/* The grammar of a selection. Pure. */
+/* What a step implements. A new one is a StepKind, and a row of the table in steps.c. */
 #pragma once
 
-#include "h5mount/error.h"
-#include "h5mount/shape.h"
+#include "h5mount/step.h"
 
-#include <glib.h>
+#include <errno.h>
+#include <string.h>
 
-typedef enum { STEP_SLICE, STEP_TRANSPOSE, STEP_FIELDS, STEP_INDEX, STEP_DECODED } StepKind;
+typedef struct StepKind StepKind;
 
 typedef struct {
-    StepKind kind;
-    char **items; /* the names of fields, or what is between the commas of a slice */
+    const StepKind *kind;
+    char **items; /* what its parser found between the commas, or NULL */
 } Step;
+
+/* What a step is applied to. All of it is borrowed. */
+typedef struct {
+    Job *job;
+    const Subject *subject;
+    const Array *array; /* the result of the steps before */
+} StepInput;
+
+struct StepKind {
+    /* A step is either this word, or whatever `parse` accepts. Parsing reads no file. */
+    const char *word;
+    bool (*parse)(const char *text, Step *step);
+    /* Says what the subject must know before it opens its array. It may be NULL. */
+    void (*prepare)(const Step *step, ColumnChoice *choice);
+    /* Gives ENOENT if the step does not fit the array. */
+    Array *(*apply)(const StepInput *input, const Step *step, Error *error);
+};
+
+extern const StepKind slice_step, transpose_step, fields_step, index_step, decoded_step;
 
 /* An array of Step, from text like "0:10,3@T". NULL, with ENOENT, if it is malformed. */
 GArray *steps_parse(const char *text, Error *error);

@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-#define QUOTING_WIDTH 3      /* two quotes, and the mark that guards a formula */
-#define REFERENCE_WIDTH 8192 /* its text is made up, so the file's size does not bound it */
+#define QUOTING_WIDTH 3 /* two quotes, and the mark that guards a formula */
 
 enum { SPECIAL_IN_CSV = 1, SPECIAL_IN_TSV = 2, STARTS_FORMULA = 4 };
 
@@ -21,43 +20,6 @@ static const uint8_t traits[256] = {
     ['-'] = STARTS_FORMULA,
     ['@'] = STARTS_FORMULA,
 };
-
-void put_number(const NumberFormat *format, const uint8_t *value, Buffer *out) {
-    char *start = (char *)buffer_reserve(out, 3 * format->size + 2 * NUMBER_SLACK);
-    out->length += (size_t)(number_write(format, value, start) - start);
-}
-
-void put_hex(const uint8_t *bytes, size_t length, Buffer *out) {
-    uint8_t *at = buffer_reserve(out, 2 * length);
-    for (size_t i = 0; i < length; i++) {
-        *at++ = "0123456789abcdef"[bytes[i] >> 4];
-        *at++ = "0123456789abcdef"[bytes[i] & 15];
-    }
-    out->length += 2 * length;
-}
-
-const uint8_t *text_of_string(const Type *type, const uint8_t *value, const uint8_t *heap,
-                              size_t *length) {
-    if (type_is_slot(type)) {
-        uint64_t count = 0;
-        value = heap_items(heap, value, &count);
-        *length = count;
-        return value;
-    }
-    size_t end = type->size;
-    if (type->pad == PAD_NULL_TERMINATED) {
-        *length = strnlen((const char *)value, end);
-        return value;
-    }
-    const char *padding = type->pad == PAD_SPACES ? "        " : "\0\0\0\0\0\0\0";
-    while (end >= 8 && memcmp(value + end - 8, padding, 8) == 0)
-        end -= 8;
-    /* NULs count as padding everywhere: they are what an unwritten string consists of. */
-    while (end > 0 && (value[end - 1] == (uint8_t)*padding || value[end - 1] == '\0'))
-        end--;
-    *length = end;
-    return value;
-}
 
 static uint8_t *escape_for_tsv(const uint8_t *text, size_t length, uint8_t *at) {
     static const char letters[256] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\'};
@@ -150,13 +112,6 @@ void cell_put(Dialect dialect, const Type *type, const uint8_t *value, const uin
     default:
         put_number(&type->number, value, out);
     }
-}
-
-size_t longest_label(const Type *enumeration) {
-    size_t longest = number_max_length(&enumeration->base->number);
-    for (size_t i = 0; i < enumeration->member_count; i++)
-        longest = MAX(longest, strlen(enumeration->members[i].name));
-    return longest;
 }
 
 uint64_t cell_width(const Type *type) {

@@ -7,6 +7,8 @@
 #include <assert.h>
 #include <string.h>
 
+#define REFERENCE_WIDTH 8192 /* Its text is made up, so the size of the file does not bound it. */
+
 static inline char separator_of(Dialect dialect) {
     return dialect.is_tsv ? '\t' : ',';
 }

@@ -1,10 +1,12 @@
 /* Lays out the lines of an array: its columns, their header and their widths. */
 #include "cell.h"
+#include "h5mount/number.h"
 
 #include <errno.h>
 #include <string.h>
 
 #define LABEL_WIDTH 20
+#define QUICK_EXPONENT_BITS 15
 
 typedef struct {
     Lines *lines;
@@ -68,6 +70,17 @@ static void choose_labels(Lines *lines, const Origin *origins, unsigned count, i
     }
 }
 
+/* An unusual float is printed with long integers, in a time that grows with the square of its
+ * largest exponent. */
+static uint64_t effort_of(const Type *type) {
+    if (type->class == TYPE_OPTIONAL)
+        return effort_of(type->base);
+    if (type->class != TYPE_FLOAT || type->number.kind != NUMBER_OTHER ||
+        type->number.exponent_bits <= QUICK_EXPONENT_BITS)
+        return 0;
+    return KIB << 2 * MIN(type->number.exponent_bits - QUICK_EXPONENT_BITS, 16);
+}
+
 static void add_up_widths(Lines *lines) {
     lines->element_width = divide_up(lines->label_count * LABEL_WIDTH, lines->line_length);
     const Type *previous = NULL;
@@ -79,6 +92,7 @@ static void add_up_widths(Lines *lines) {
             lines->heap_width = MAX(lines->heap_width, cell_heap_width(type));
         }
         lines->element_width += width;
+        lines->element_effort += effort_of(type);
         previous = type;
     }
 }
@@ -111,4 +125,23 @@ void lines_clear(Lines *lines) {
     type_unref(lines->type);
     g_free(lines->columns);
     buffer_clear(&lines->header);
+}
+
+static const NumberFormat label_format = {
+    .kind = NUMBER_U64,
+    .order = G_BYTE_ORDER == G_BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE,
+    .size = sizeof(uint64_t),
+    .precision = 64,
+};
+
+void put_labels(const Lines *lines, uint64_t position, Buffer *out) {
+    uint64_t indices[MAX_RANK];
+    for (unsigned axis = lines->shape.rank; axis-- > 0; position /= lines->shape.dims[axis])
+        indices[axis] = position % lines->shape.dims[axis];
+    for (unsigned i = 0; i < lines->label_count; i++) {
+        Origin label = lines->labels[i];
+        uint64_t index = label.start + (label.axis < 0 ? 0 : label.step * indices[label.axis]);
+        put_number(&label_format, (const uint8_t *)&index, out);
+        buffer_put_char(out, separator_of(lines->dialect));
+    }
 }

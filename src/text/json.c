@@ -78,7 +78,12 @@ static void put_object(const Type *type, const uint8_t *value, const uint8_t *he
 
 static void put_quoted(const Type *type, const uint8_t *value, Buffer *out) {
     buffer_put_char(out, '"');
-    cell_put((Dialect){0}, type, value, NULL, false, out);
+    if (type->class == TYPE_OPAQUE)
+        put_hex(value, type->size, out);
+    else if (type_has_ticks(type))
+        put_ticks(type, value, out);
+    else
+        put_number(&type->number, value, out);
     buffer_put_char(out, '"');
 }
 
@@ -148,7 +153,7 @@ uint64_t json_width(const Type *type) {
     if (type->class == TYPE_ENUM)
         return width + ESCAPE_WIDTH * longest_label(type);
     if (type->class == TYPE_REFERENCE)
-        return cell_width(type);
+        return REFERENCE_WIDTH;
     if (type->class == TYPE_CATEGORY)
         return width + ESCAPE_WIDTH * type->categories->width;
     if (type->base)

@@ -6,25 +6,6 @@
 
 #define BATCH 256
 
-static const NumberFormat label_format = {
-    .kind = NUMBER_U64,
-    .order = G_BYTE_ORDER == G_BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE,
-    .size = sizeof(uint64_t),
-    .precision = 64,
-};
-
-void put_labels(const Lines *lines, uint64_t position, Buffer *out) {
-    uint64_t indices[MAX_RANK];
-    for (unsigned axis = lines->shape.rank; axis-- > 0; position /= lines->shape.dims[axis])
-        indices[axis] = position % lines->shape.dims[axis];
-    for (unsigned i = 0; i < lines->label_count; i++) {
-        Origin label = lines->labels[i];
-        uint64_t index = label.start + (label.axis < 0 ? 0 : label.step * indices[label.axis]);
-        put_number(&label_format, (const uint8_t *)&index, out);
-        buffer_put_char(out, separator_of(lines->dialect));
-    }
-}
-
 static bool is_alone(const Lines *lines) {
     return lines->line_length == 1 && lines->column_count == 1 && lines->label_count == 0;
 }

@@ -122,13 +122,17 @@ Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceF
     return intern_file(job, &model, &place, content);
 }
 
+static bool is_readable(SourceFile *file, void *caller) {
+    return path_permits(file->path, caller);
+}
+
 Stream *node_open(Job *job, Node *node, const Caller *caller, Error *error) {
     g_autoptr(Content) content = node->ops->content(job, node, error);
     if (!content)
         return NULL;
-    for (unsigned i = 0; !caller_is_trusted(caller) && i < content->sources.files->len; i++)
-        if (!caller_may_read(caller, ((SourceFile *)content->sources.files->pdata[i])->path, error))
-            return NULL;
+    if (!caller_is_trusted(caller) &&
+        !source_set_all(&content->sources, is_readable, (void *)caller))
+        return fail_null(error, EACCES, "permission denied");
     /* On ESTALE the kernel looks the name up again, and finds the new version. */
     if (!source_set_is_current(&content->sources, true)) {
         error_set_stale(error);

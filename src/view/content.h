@@ -10,6 +10,13 @@
 
 #define PIECE_BYTES MIB
 
+/* A read of values that has this much variable-length data is made again in smaller parts. */
+#define PIECE_HEAP_BYTES (4 * MIB)
+
+typedef struct {
+    uint64_t first, count;
+} Range;
+
 typedef _Atomic uint64_t Length;
 typedef struct HeldPiece HeldPiece;
 
@@ -18,6 +25,10 @@ struct ContentOps {
     bool (*copy)(Job *job, const Content *content, uint64_t offset, size_t length, uint8_t *out,
                  HeldPiece *held, Error *error);
     bool (*render)(Job *job, const Content *content, uint64_t piece, Buffer *out, Error *error);
+    /* A content whose pieces are ranges of elements has these two instead of `render`. Any part of
+     * such a piece can be made by itself. */
+    Range (*range_of)(const Content *content, uint64_t piece);
+    bool (*render_range)(Job *job, const Content *content, Range range, Buffer *out, Error *error);
     /* Adds to the lengths of the pieces that a unit has a part in. NULL: a unit renders a piece. */
     bool (*measure)(Job *job, const Content *content, uint64_t unit, Length *lengths, Error *error);
 };
@@ -40,6 +51,10 @@ Content *packed_new(const Array *array, Buffer *prefix);
 typedef struct {
     Shared shared;
     Buffer bytes;
+    uint64_t length;
+    /* A piece that could not be made at once has no bytes. It lists fragments, which can. */
+    GArray *fragments;
+    Error *failure; /* If it is set, the fragments are only what comes before the failure. */
 } Piece;
 DEFINE_SHARED(Piece)
 
@@ -49,11 +64,15 @@ Piece *piece_get(Job *job, const Content *content, uint64_t number, Error *error
  * for every read, as soon as two files were read in turn. */
 struct HeldPiece {
     pthread_mutex_t lock;
-    uint64_t number;
+    Key key;
     Piece *piece;
 };
 
 Piece *piece_take(Job *job, const Content *content, uint64_t number, HeldPiece *held, Error *error);
+/* The piece itself or, if it has fragments, the one that holds the byte at `offset`. `start` gets
+ * the place of the result within the piece. */
+Piece *piece_part_at(Job *job, const Content *content, const Piece *piece, uint64_t offset,
+                     HeldPiece *held, uint64_t *start, Error *error);
 /* piece_get() for a caller that does not need the result, and so need not wait for another thread.
  */
 void piece_prepare(Job *job, const Content *content, uint64_t number);

@@ -5,6 +5,7 @@
 
 #define FIRST_PIECE_SHARE 32 /* it is small, so that `head` reads little */
 #define LEAST_BOX_WIDTH 256
+#define PIECE_COST_BYTES (32 * MIB)
 
 typedef struct {
     Content content;
@@ -33,7 +34,6 @@ static uint64_t piece_holding(const Delimited *text, uint64_t position) {
 }
 
 typedef struct {
-    Elements elements;
     Buffer data, heap;
 } Loaded;
 
@@ -43,25 +43,21 @@ static void loaded_clear(Loaded *loaded) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loaded, loaded_clear)
 
-static bool load_piece(Job *job, const Delimited *text, uint64_t piece, Loaded *loaded,
-                       Error *error) {
+static Range range_of(const Content *content, uint64_t piece) {
+    const Delimited *text = (const Delimited *)content;
     uint64_t first = piece_start(text, piece);
-    uint64_t count = piece_start(text, piece + 1) - first;
-    uint8_t *data = buffer_reserve(&loaded->data, count * text->array->type->size);
-    if (!array_read_range(job, text->array, first, count, data, &loaded->heap, error))
-        return false;
-    loaded->elements = (Elements){first, count, data, loaded->heap.data};
-    return true;
+    return (Range){first, piece_start(text, piece + 1) - first};
 }
 
-static bool render(Job *job, const Content *content, uint64_t piece, Buffer *out, Error *error) {
+static bool render_range(Job *job, const Content *content, Range range, Buffer *out, Error *error) {
     const Delimited *text = (const Delimited *)content;
     g_auto(Loaded) loaded = {0};
-    if (!load_piece(job, text, piece, &loaded, error))
+    uint8_t *data = buffer_reserve(&loaded.data, range.count * text->array->type->size);
+    if (!array_read_range(job, text->array, range.first, range.count, data, &loaded.heap, error))
         return false;
-    if (piece == 0)
+    if (range.first == 0)
         buffer_put(out, text->lines.header.data, text->lines.header.length);
-    lines_put(&text->lines, loaded.elements, out);
+    lines_put(&text->lines, (Elements){range.first, range.count, data, loaded.heap.data}, out);
     return true;
 }
 
@@ -97,31 +93,34 @@ static void measure_slab(const Delimited *text, const Slab *slab, Elements run, 
     } while (slab_next_part(position, counts, slab));
 }
 
-static bool measure_box(Job *job, const Delimited *text, uint64_t unit, Length *lengths,
-                        Error *error) {
+/* Measures a range of the elements of `box`, in C order. Without `corner`, that is the array. */
+static bool measure_range(Job *job, const Delimited *text, const Shape *box, const uint64_t *corner,
+                          Range range, Length *lengths, Error *error) {
     const Array *array = text->array;
-    Shape box = text->box;
-    uint64_t corner[MAX_RANK];
-    for (unsigned axis = box.rank; axis-- > 0;) {
-        uint64_t across = divide_up(array->shape.dims[axis], box.dims[axis]);
-        corner[axis] = unit % across * box.dims[axis];
-        box.dims[axis] = MIN(box.dims[axis], array->shape.dims[axis] - corner[axis]);
-        unit /= across;
-    }
+    Job limited = *job;
     Access access;
-    access_whole(job, &access, array);
-    access.by_grain = true;
+    access_whole(&limited, &access, array);
+    access.by_grain = corner;
     g_auto(Loaded) loaded = {0};
-    uint8_t *data = buffer_reserve(&loaded.data, text->in_piece * array->type->size);
-    for (uint64_t done = 0, total = shape_elements(&box); done < total;) {
-        done += slab_at(&access.want, &box, done, text->in_piece);
-        for (unsigned axis = 0; axis < box.rank; axis++)
+    uint8_t *data =
+        buffer_reserve(&loaded.data, MIN(text->in_piece, range.count) * array->type->size);
+    for (uint64_t done = 0, most = text->in_piece; done < range.count;) {
+        uint64_t count =
+            slab_at(&access.want, box, range.first + done, MIN(most, range.count - done));
+        for (unsigned axis = 0; corner && axis < box->rank; axis++)
             access.want.axes[axis].start += corner[axis];
         loaded.heap.length = 0;
-        if (!array_read_packed(array, &access, data, &loaded.heap, error))
-            return false;
+        limited.heap_limit = count > 1 ? PIECE_HEAP_BYTES : 0;
+        if (!array_read_packed(array, &access, data, &loaded.heap, error)) {
+            if (error->cause != CAUSE_TOO_LARGE || count == 1)
+                return false;
+            most = count / 2;
+            continue;
+        }
         measure_slab(text, &access.want, (Elements){.data = data, .heap = loaded.heap.data},
                      lengths);
+        done += count;
+        most = loaded.heap.length < PIECE_BYTES ? MIN(2 * most, text->in_piece) : most;
     }
     return true;
 }
@@ -129,15 +128,20 @@ static bool measure_box(Job *job, const Delimited *text, uint64_t unit, Length *
 static bool measure(Job *job, const Content *content, uint64_t unit, Length *lengths,
                     Error *error) {
     const Delimited *text = (const Delimited *)content;
+    const Shape *shape = &text->array->shape;
     if (unit == 0)
         lengths[0] += text->lines.header.length;
-    if (text->box.rank > 0)
-        return measure_box(job, text, unit, lengths, error);
-    g_auto(Loaded) loaded = {0};
-    if (!load_piece(job, text, unit, &loaded, error))
-        return false;
-    lengths[unit] += lines_measure(&text->lines, loaded.elements);
-    return true;
+    if (text->box.rank == 0)
+        return measure_range(job, text, shape, NULL, range_of(content, unit), lengths, error);
+    Shape box = text->box;
+    uint64_t corner[MAX_RANK];
+    for (unsigned axis = box.rank; axis-- > 0;) {
+        uint64_t across = divide_up(shape->dims[axis], box.dims[axis]);
+        corner[axis] = unit % across * box.dims[axis];
+        box.dims[axis] = MIN(box.dims[axis], shape->dims[axis] - corner[axis]);
+        unit /= across;
+    }
+    return measure_range(job, text, &box, corner, (Range){0, shape_elements(&box)}, lengths, error);
 }
 
 /* The bytes that a pass in C order must keep in the cache so as to load each grain only once. */
@@ -176,7 +180,8 @@ static void choose_units(Delimited *text, uint64_t element_bytes) {
 }
 
 static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
-    static const ContentOps ops = {.render = render, .measure = measure};
+    static const ContentOps ops = {
+        .range_of = range_of, .render_range = render_range, .measure = measure};
     g_autoptr(Content) content = content_new(sizeof(Delimited), delimited_clear, &ops);
     Delimited *text = (Delimited *)content;
     const Lines *lines = &text->lines;
@@ -188,6 +193,12 @@ static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
     uint64_t element_bytes = array->type->size + array->heap_guess;
     text->element_count = shape_elements(&array->shape);
     text->in_piece = MAX(PIECE_BYTES / MAX(lines->element_width, element_bytes), 1);
+    /* A series through many maps has few values, but a chunk to decode for each of them. */
+    content->cost = saturating_add(array_whole_cost(array),
+                                   saturating_multiply(text->element_count, lines->element_effort));
+    uint64_t element_cost = MAX(content->cost / MAX(text->element_count, 1), 1);
+    text->in_piece = CLAMP(PIECE_COST_BYTES / element_cost, 1, text->in_piece);
+    content->kind = CONTENT_MEASURED;
     text->in_first_piece = divide_up(text->in_piece, FIRST_PIECE_SHARE);
     content->piece_count = piece_holding(text, MAX(text->element_count, 1) - 1) + 1;
     choose_units(text, element_bytes);

@@ -41,14 +41,18 @@ bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const
     if (!dataset_facts[fact] ||
         !(fact == FACT_TYPE ? !!description->type : description->has_layout))
         return false;
-    Error ignored;
+    Error failure;
     g_auto(SourceSet) sources = {0};
     g_autoptr(Array) selection =
-        steps && fact <= FACT_TYPE ? steps_apply(job, subject, steps, &sources, &ignored) : NULL;
-    if (fact == FACT_SHAPE) {
-        Shape shape = selection ? selection->shape : dataset_shape(job, object, &sources);
+        steps && fact <= FACT_TYPE ? steps_apply(job, subject, steps, &sources, &failure) : NULL;
+    Shape shape = selection ? selection->shape : description->shape;
+    if (steps && fact <= FACT_TYPE && !selection && failure.cause == CAUSE_TRANSIENT)
+        return false;
+    if (fact == FACT_SHAPE && !selection &&
+        !dataset_find_shape(job, object, &sources, &shape, &failure))
+        return false;
+    if (fact == FACT_SHAPE)
         put_numbers(shape.dims, shape.rank, out);
-    }
     if (fact == FACT_TYPE)
         text_put_type(selection ? selection->type : description->type, out);
     if (fact == FACT_LAYOUT)

@@ -1,3 +1,15 @@
+/* Measures a text: finds where each of its pieces starts.
+ *
+ * Suppose that a text has three pieces, and is measured in two units, which may be boxes that cut
+ * across the pieces. Each unit adds the length of its part of a piece to that piece's counter.
+ *
+ *      after unit 1      0    10    40     0         starts[1..3] are lengths so far
+ *      after unit 0      0    30    90    50
+ *      when complete     0    30   120   170         summed: the starts, and then the size
+ *
+ * Units run on the scheduler's threads for as long as somebody waits. If all waiters leave, the
+ * counters stay in the cache, and the next waiter goes on from `next_unit`. Index.lock guards the
+ * fields that follow it, and is not held while a unit runs. */
 #include "index.h"
 
 #include "h5mount/cache.h"
@@ -73,7 +85,7 @@ void index_publish(Job *job, const Content *content, const uint64_t *starts) {
 unsigned content_progress(const Content *content) {
     g_autoptr(Index) index = cache_peek(cache_for(content), content->id);
     if (!index || index->is_complete)
-        return index || content->piece_count == 0 ? 100 : 0;
+        return index || content->kind != CONTENT_MEASURED ? 100 : 0;
     LOCKED(&index->lock);
     return (unsigned)(100 * index->units_done / content->unit_count);
 }
@@ -84,7 +96,7 @@ static bool measure_unit(Job *job, const Content *content, uint64_t unit, Length
         return content->ops->measure(job, content, unit, lengths, error);
     g_autoptr(Piece) piece = piece_get(job, content, unit, error);
     if (piece)
-        lengths[unit] = piece->bytes.length;
+        lengths[unit] = piece->length;
     return piece;
 }
 

@@ -152,11 +152,14 @@ Content *meta_open(Job *job, const Object *object, const Array *selection, Sourc
     const Description *description = &object->description;
     if (description->kind == OBJECT_UNKNOWN && !object_check(object, error))
         return NULL;
+    Shape shape = selection ? selection->shape : description->shape;
+    if (!selection && !dataset_find_shape(job, object, sources, &shape, error))
+        return NULL;
     Meta *meta = content_new(sizeof *meta, meta_clear, &ops);
     const Type *type = selection ? selection->type : description->type;
     meta->object = shared_ref(object);
     meta->type = type ? type_ref(type) : NULL;
-    meta->shape = selection ? selection->shape : dataset_shape(job, object, sources);
+    meta->shape = shape;
     meta->is_selection = selection;
     meta->content.shared.bytes += object->shared.bytes;
     content_set_whole(&meta->content, BASE_BOUND, BOUND_PER_FILE_BYTE);

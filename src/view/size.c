@@ -2,6 +2,7 @@
 #include "index.h"
 
 #define ALWAYS_MEASURED_BYTES (64 * KIB)
+#define CHEAP_BYTES (8 * MIB) /* to decode, for those few values */
 #define ALLOWANCE_BYTES (128 * MIB)
 #define REFILL_BYTES_PER_SECOND (16 * MIB)
 
@@ -21,25 +22,29 @@ static bool take_allowance(uint64_t bytes) {
 
 static bool is_worth(const Content *content, Effort effort) {
     return effort == MEASURE_ALL ||
-           (effort >= MEASURE_SMALL && content->value_bytes <= ALWAYS_MEASURED_BYTES) ||
-           (effort == MEASURE_ALLOWED && take_allowance(content->value_bytes));
+           (effort >= MEASURE_SMALL && content->value_bytes <= ALWAYS_MEASURED_BYTES &&
+            content->cost <= CHEAP_BYTES) ||
+           (effort == MEASURE_ALLOWED && take_allowance(MAX(content->value_bytes, content->cost)));
 }
 
 static bool measure_resident(Job *job, const Content *content, uint64_t *size, Error *error) {
     g_auto(Buffer) text = {0};
     for (uint64_t piece = 0; piece < content->piece_count; piece++)
-        if (!content->ops->render(job, content, piece, &text, error))
+        if (!(content->ops->range_of
+                  ? content->ops->render_range(job, content, content->ops->range_of(content, piece),
+                                               &text, error)
+                  : content->ops->render(job, content, piece, &text, error)))
             return false;
     *size = text.length;
     return true;
 }
 
 bool content_size(Job *job, Content *content, Effort effort, uint64_t *size, Error *error) {
-    if (content->piece_count == 0) {
+    if (content->kind != CONTENT_MEASURED) {
         *size = content->size;
         return true;
     }
-    if (content->is_resident)
+    if (content->is_resident && content->cost <= CHEAP_BYTES)
         return measure_resident(job, content, size, error);
     g_autoptr(Index) index = index_peek(content);
     if (!index && !is_worth(content, effort))

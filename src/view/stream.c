@@ -32,6 +32,7 @@ struct Stream {
     Shared shared;
     Content *content;
     Index *index;
+    bool is_direct;
     HeldPiece held;
     Share *share;
     /* Without an index: the starts of the pieces seen so far, and the end of the last. Only the
@@ -65,7 +66,7 @@ static Job with_share(const Job *job, const Stream *stream) {
 }
 
 Stream *stream_open(Job *job, Content *content, bool measures, Error *error) {
-    if (content->fault)
+    if (content->kind == CONTENT_FAULTY)
         return fail_null(error, EIO, "%s", content->fault);
     g_autoptr(Stream) stream = shared_new(sizeof *stream, stream_clear);
     stream->content = shared_ref(content);
@@ -73,7 +74,8 @@ Stream *stream_open(Job *job, Content *content, bool measures, Error *error) {
     pthread_mutex_init(&stream->held.lock, NULL);
     pthread_cond_init(&stream->read_ended, NULL);
     stream->share = share_new();
-    if (content->piece_count == 0)
+    stream->is_direct = !measures;
+    if (content->kind == CONTENT_DIRECT)
         return g_steal_pointer(&stream);
     Job own = with_share(job, stream);
     stream->index = measures ? index_get(&own, content, error) : index_peek(content);
@@ -82,6 +84,10 @@ Stream *stream_open(Job *job, Content *content, bool measures, Error *error) {
     if (!stream->index)
         stream->starts = g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), 1);
     return g_steal_pointer(&stream);
+}
+
+bool stream_is_direct(const Stream *stream) {
+    return stream->is_direct;
 }
 
 uint64_t stream_size(const Stream *stream) {
@@ -117,7 +123,7 @@ static void prepare(Job *job, void *self, uint64_t piece) {
     job->context = stream;
     Progress progress;
     share_begin_part(job, &progress, piece);
-    if (content->piece_count > 0)
+    if (content->kind == CONTENT_MEASURED)
         piece_prepare(job, content, piece);
     else
         content->ops->copy(job, content, piece * PIECE_BYTES,
@@ -151,7 +157,7 @@ static void move_to(Stream *stream, uint64_t piece) {
         return;
     bool is_sequential = piece > stream->piece && piece <= stream->piece + REORDERING;
     for (uint64_t passed = stream->piece; is_sequential && passed < piece; passed++)
-        if (passed > 0 && content->piece_count > 0)
+        if (passed > 0 && content->kind == CONTENT_MEASURED)
             piece_drop(content, passed - 1);
     stream->run = is_sequential ? stream->run + 1 : 0;
     stream->piece = piece;
@@ -160,8 +166,8 @@ static void move_to(Stream *stream, uint64_t piece) {
     uint64_t most = MIN(MIN(PIECES_AHEAD_PER_CORE * settings.cores,
                             budget_for_pieces() / PIECE_BYTES / count_busy(stream)),
                         settings.cache_size / CACHE_SHARE_AHEAD / PIECE_BYTES);
-    uint64_t end =
-        content->piece_count ? content->piece_count : divide_up(content->size, PIECE_BYTES);
+    uint64_t end = content->kind == CONTENT_MEASURED ? content->piece_count
+                                                     : divide_up(content->size, PIECE_BYTES);
     uint64_t last = MIN(piece + MIN(2 * stream->run, MAX(most, 1)), end - 1);
     while (stream->queued_to < last)
         scheduler_add(WORK_READ_AHEAD, prepare, stream, ++stream->queued_to);
@@ -170,6 +176,13 @@ static void move_to(Stream *stream, uint64_t piece) {
 void slices_clear(Slices *slices) {
     for (; slices->count > 0; slices->count--)
         shared_unref(slices->owners[slices->count - 1]);
+}
+
+size_t slices_length(const Slices *slices) {
+    size_t total = 0;
+    for (size_t i = 0; i < slices->count; i++)
+        total += slices->parts[i].iov_len;
+    return total;
 }
 
 static uint8_t *slices_start_own(Slices *slices, size_t length) {
@@ -182,15 +195,28 @@ static uint8_t *slices_start_own(Slices *slices, size_t length) {
 static void slices_add(Slices *slices, const Piece *piece, size_t offset, size_t length) {
     if (slices->count == MAX_SLICES) {
         g_auto(Slices) old = *slices;
-        size_t total = 0;
-        for (size_t i = 0; i < old.count; i++)
-            total += old.parts[i].iov_len;
-        uint8_t *at = slices_start_own(slices, total);
+        uint8_t *at = slices_start_own(slices, slices_length(&old));
         for (size_t i = 0; i < old.count; i++)
             at = mempcpy(at, old.parts[i].iov_base, old.parts[i].iov_len);
     }
     slices->parts[slices->count] = (struct iovec){piece->bytes.data + offset, length};
     slices->owners[slices->count++] = shared_ref(piece);
+}
+
+/* Adds the bytes of a piece from `offset` to `end`, which count from its start. */
+static bool add_part(Job *job, Stream *stream, const Piece *piece, uint64_t offset, uint64_t end,
+                     Slices *slices, Error *error) {
+    while (offset < end) {
+        uint64_t start = 0;
+        g_autoptr(Piece) part =
+            piece_part_at(job, stream->content, piece, offset, &stream->held, &start, error);
+        if (!part)
+            return false;
+        uint64_t stop = MIN(start + part->length, end);
+        slices_add(slices, part, offset - start, stop - offset);
+        offset = stop;
+    }
+    return true;
 }
 
 static uint64_t start_of(const Stream *stream, uint64_t piece) {
@@ -215,6 +241,7 @@ static uint64_t find_piece(const Stream *stream, uint64_t offset) {
 static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end, Slices *slices,
                         Error *error) {
     const Content *content = stream->content;
+    uint64_t wanted = end - offset;
     for (uint64_t number = find_piece(stream, offset);
          number < content->piece_count && offset < end; number++) {
         move_to(stream, number);
@@ -225,7 +252,13 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
         if (!piece)
             return false;
         uint64_t start = start_of(stream, number);
-        uint64_t stop = start + piece->bytes.length;
+        uint64_t stop = start + piece->length;
+        if (piece->failure) {
+            if (offset >= stop ||
+                add_part(job, stream, piece, offset - start, MIN(stop, end) - start, slices, error))
+                *error = *piece->failure;
+            return end <= stop && slices_length(slices) == wanted;
+        }
         if (!stream->index && number + 1 == stream->starts->len) {
             g_array_append_val(stream->starts, stop);
             if (number + 1 == content->piece_count)
@@ -234,9 +267,9 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
         if (stop != start_of(stream, number + 1))
             return fail_as(error, CAUSE_TRANSIENT, ESTALE,
                            "the data has changed since it was measured");
-        if (stop > offset)
-            slices_add(slices, piece, offset - start, MIN(stop, end) - offset);
-        else if (!job_check(job, error))
+        if (!(stop > offset ? add_part(job, stream, piece, offset - start, MIN(stop, end) - start,
+                                       slices, error)
+                            : job_check(job, error)))
             return false;
         offset = MAX(offset, stop);
     }
@@ -281,5 +314,7 @@ bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slice
     bool done = content->ops->copy(job, content, offset, length, slices_start_own(slices, length),
                                    &stream->held, error);
     share_end_part(job, &progress);
+    if (!done)
+        slices_clear(slices);
     return done;
 }

@@ -1,7 +1,9 @@
 #include "content.h"
+#include "h5mount/cache.h"
 
 #include <string.h>
 
+#define REMEMBERED_BYTES (64 * KIB)
 #define FAULTY_SIZE 1 /* tar would not even open an empty file, and so miss the error */
 
 static const struct {
@@ -30,24 +32,6 @@ bool view_suits(ViewKind view, ObjectKind kind) {
            (kind == OBJECT_GROUP ? views[view].is_text : kind != OBJECT_DATATYPE);
 }
 
-void *content_new(size_t size, void (*clear)(void *self), const ContentOps *ops) {
-    Content *content = shared_new(size, clear);
-    content->ops = ops;
-    return content;
-}
-
-void content_clear(void *self) {
-    Content *content = self;
-    source_set_clear(&content->sources);
-    g_free(content->fault);
-}
-
-void content_set_whole(Content *content, uint64_t bound, uint64_t bytes_per_file_byte) {
-    content->size = bound;
-    content->bytes_per_file_byte = bytes_per_file_byte;
-    content->piece_count = content->unit_count = 1;
-}
-
 /* `shape` gets that of the array, which under a SWMR writer the files' versions do not settle. */
 static Content *open_view(Job *job, const Subject *subject, ViewKind view, const char *steps,
                           SourceSet *sources, Key *shape, Error *error) {
@@ -73,8 +57,8 @@ static Content *open_view(Job *job, const Subject *subject, ViewKind view, const
     return content;
 }
 
-Content *content_open(Job *job, const Subject *subject, ViewKind view, const char *steps,
-                      Error *error) {
+static Content *make_content(Job *job, const Subject *subject, ViewKind view, const char *steps,
+                             Error *error) {
     const Object *object = subject->object;
     g_auto(SourceSet) sources = {0};
     Key details = key_with_number(key_with_text((Key){0}, steps ? steps : ""), view);
@@ -84,6 +68,7 @@ Content *content_open(Job *job, const Subject *subject, ViewKind view, const cha
         return NULL;
     if (!content) {
         content = content_new(sizeof *content, content_clear, NULL);
+        content->kind = CONTENT_FAULTY;
         content->fault = g_strdup(error->text);
         content->size = FAULTY_SIZE;
         details = key_with_text(details, content->fault);
@@ -96,5 +81,42 @@ Content *content_open(Job *job, const Subject *subject, ViewKind view, const cha
     content->shared.bytes += sources.files->len * sizeof(void *);
     content->sources = sources;
     sources = (SourceSet){0};
+    return content;
+}
+
+typedef struct {
+    Shared shared;
+    Content *content;
+    SourceBundle *sources;
+} Remembered;
+DEFINE_SHARED(Remembered)
+
+static void remembered_clear(void *self) {
+    shared_unref(((Remembered *)self)->content);
+    shared_unref(((Remembered *)self)->sources);
+}
+
+/* A content that is large in memory, like a table of many columns, also took long to put together.
+ * It is remembered, because every `stat` asks for it again. */
+Content *content_open(Job *job, const Subject *subject, ViewKind view, const char *steps,
+                      Error *error) {
+    static Cache cache = CACHE_INIT_AS("large contents", CACHE_COSTLY);
+    Key key = key_with_number(key_with_text(subject->key, steps ? steps : ""), view);
+    g_autoptr(Remembered) known = cache_peek(&cache, key);
+    if (known && source_bundle_holds(known->sources))
+        return shared_ref(known->content);
+    Content *content = make_content(job, subject, view, steps, error);
+    if (!content || content->shared.bytes < REMEMBERED_BYTES ||
+        source_set_is_growing(&content->sources))
+        return content;
+    g_auto(SourceSet) sources = {0};
+    source_set_add_all(&sources, &content->sources);
+    g_autoptr(Remembered) fresh = shared_new(sizeof *fresh, remembered_clear);
+    fresh->sources = source_bundle_new(&sources);
+    fresh->content = shared_ref(content);
+    /* Its memory is counted here, and not again by each node that shows it. */
+    fresh->shared.bytes += content->shared.bytes;
+    content->shared.bytes = REMEMBERED_BYTES;
+    cache_put(&cache, key, fresh);
     return content;
 }

@@ -15,7 +15,7 @@ static void try_steps(const char *text) {
         const Step *step = &g_array_index(steps, Step, i);
         Slab slab;
         bool keep[MAX_RANK];
-        if (step->kind != STEP_SLICE || !step_slab(step, &shape, &slab, keep, &error))
+        if (step->kind != &slice_step || !step_slab(step, &shape, &slab, keep, &error))
             continue;
         for (unsigned axis = 0; axis < shape.rank; axis++)
             g_assert_true(slab.axes[axis].count == 0 ||

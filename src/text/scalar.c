@@ -1,0 +1,47 @@
+/* The text of single values, which is the same in a cell and in JSON. */
+#include "cell.h"
+#include "h5mount/number.h"
+
+void put_number(const NumberFormat *format, const uint8_t *value, Buffer *out) {
+    char *start = (char *)buffer_reserve(out, 3 * format->size + 2 * NUMBER_SLACK);
+    out->length += (size_t)(number_write(format, value, start) - start);
+}
+
+void put_hex(const uint8_t *bytes, size_t length, Buffer *out) {
+    uint8_t *at = buffer_reserve(out, 2 * length);
+    for (size_t i = 0; i < length; i++) {
+        *at++ = "0123456789abcdef"[bytes[i] >> 4];
+        *at++ = "0123456789abcdef"[bytes[i] & 15];
+    }
+    out->length += 2 * length;
+}
+
+const uint8_t *text_of_string(const Type *type, const uint8_t *value, const uint8_t *heap,
+                              size_t *length) {
+    if (type_is_slot(type)) {
+        uint64_t count = 0;
+        value = heap_items(heap, value, &count);
+        *length = count;
+        return value;
+    }
+    size_t end = type->size;
+    if (type->pad == PAD_NULL_TERMINATED) {
+        *length = strnlen((const char *)value, end);
+        return value;
+    }
+    const char *padding = type->pad == PAD_SPACES ? "        " : "\0\0\0\0\0\0\0";
+    while (end >= 8 && memcmp(value + end - 8, padding, 8) == 0)
+        end -= 8;
+    /* NULs count as padding everywhere: they are what an unwritten string consists of. */
+    while (end > 0 && (value[end - 1] == (uint8_t)*padding || value[end - 1] == '\0'))
+        end--;
+    *length = end;
+    return value;
+}
+
+size_t longest_label(const Type *enumeration) {
+    size_t longest = number_max_length(&enumeration->base->number);
+    for (size_t i = 0; i < enumeration->member_count; i++)
+        longest = MAX(longest, strlen(enumeration->members[i].name));
+    return longest;
+}

@@ -1,0 +1,21 @@
+/* What every kind of content starts from. */
+#include "content.h"
+
+void *content_new(size_t size, void (*clear)(void *self), const ContentOps *ops) {
+    Content *content = shared_new(size, clear);
+    content->ops = ops;
+    return content;
+}
+
+void content_clear(void *self) {
+    Content *content = self;
+    source_set_clear(&content->sources);
+    g_free(content->fault);
+}
+
+void content_set_whole(Content *content, uint64_t bound, uint64_t bytes_per_file_byte) {
+    content->kind = CONTENT_MEASURED;
+    content->size = bound;
+    content->bytes_per_file_byte = bytes_per_file_byte;
+    content->piece_count = content->unit_count = 1;
+}
