@@ -36,6 +36,7 @@ COMPILE = $(CC) $(COMMON_CFLAGS) $(WARNINGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFL
 LINK = $(CC) -pthread $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS)
 CORE_LIBS = $(call package_libs,glib-2.0 libxxhash) -lm
 CODEC_LIBS = $(call package_libs,$(CODEC_PACKAGES))
+READER_LIBS = $(CODEC_LIBS) $(call package_libs,libseccomp) $(CORE_LIBS) $(HDF5_LIBS)
 
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1:%=src/%/*.c)))
 MODEL_OBJECTS := $(call objects_in,model)
@@ -53,7 +54,7 @@ $(BUILD)/h5mount: $(FRONT_OBJECTS) $(CORE_OBJECTS)
 	$(LINK) -o $@ $^ $(call package_libs,fuse3) $(CORE_LIBS)
 
 $(BUILD)/h5mount-reader: $(READER_OBJECTS) $(MODEL_OBJECTS)
-	$(LINK) -o $@ $^ $(CODEC_LIBS) $(call package_libs,libseccomp) $(CORE_LIBS) $(HDF5_LIBS)
+	$(LINK) -o $@ $^ $(READER_LIBS)
 
 $(BUILD)/src/reader/%.o: FOLDER_CFLAGS = $(READER_CFLAGS)
 $(BUILD)/src/fuse/%.o: FOLDER_CFLAGS = $(FUSE_CFLAGS)

@@ -15,13 +15,16 @@ test-peers: deps-peers
 	@$(MAKE) $(IN_PARALLEL) check TESTS='$(sort $(wildcard tests/peers/*.bats))'
 
 # Tests that run make must not inherit this one's job server and variables.
-check: all $(RUNNABLE_TESTS)
+check: all $(BUILD)/lying-reader $(RUNNABLE_TESTS)
 	@env -u MAKEFLAGS -u MAKELEVEL H5MOUNT='$(abspath $(BUILD))/h5mount' PYTHON='$(PYTHON)' \
 		SANITIZER_LOG='$(SANITIZER_LOG)' tests/run $(RUNNABLE_TESTS)
 
 # What ThreadSanitizer has something to say about.
 check-threads:
 	@$(MAKE) check TESTS='$(THREADED_UNIT_SOURCES) tests/concurrency.bats'
+
+$(BUILD)/lying-reader: $(BUILD)/tests/fixtures/liar.o $(READER_OBJECTS) $(MODEL_OBJECTS)
+	$(LINK) -Wl,--wrap=description_encode -o $@ $^ $(READER_LIBS)
 
 unit-tests: $(UNIT_TESTS)
 $(BUILD)/tests/unit/%.o: FOLDER_CFLAGS = -Isrc $(call package_cflags,$(CODEC_PACKAGES))

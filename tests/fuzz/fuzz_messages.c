@@ -28,14 +28,34 @@ static void try_values(Cursor cursor) {
     text_put_type(values.type, &text);
 }
 
+/* Lays out the text of a dataset and prints its first element, as the front would. */
+static void use_dataset(const Description *description) {
+    Shape shape = description->shape;
+    const Type *type = type_unfold(description->type, &shape);
+    g_auto(Lines) lines = {0};
+    g_auto(Buffer) text = {0};
+    if (!lines_init(&lines, (Dialect){.has_header = true}, type, &shape, NULL, 0, &(Error){0}))
+        return;
+    if (description->inline_data.length > 0)
+        lines_put(&lines, (Elements){0, 1, description->inline_data.data, NULL}, &text);
+    if (description->fill.length > 0)
+        json_put_element(description->type, description->fill.data, description->fill_heap.data, &text);
+}
+
+static void try_description(Cursor cursor) {
+    Description description;
+    if (description_decode(&cursor, &description) && description.kind == OBJECT_DATASET &&
+        !description.fault && description.type->size <= 4 * KIB)
+        use_dataset(&description);
+    description_clear(&description);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_auto(Buffer) message = {0};
     expand(data, size, &message);
     const Cursor start = {message.data, message.length, false};
     Cursor cursors[] = {start, start, start, start};
-    Description description;
-    description_decode(&cursors[0], &description);
-    description_clear(&description);
+    try_description(cursors[0]);
     link_decode(&cursors[1], &(Link){0});
     reply_head_decode(&cursors[2], &(ReplyHead){0});
     request_decode(&cursors[3], &(Request){0}, (uint64_t[MAX_DESCRIBED]){0});
