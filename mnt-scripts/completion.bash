@@ -14,16 +14,17 @@ _h5mount_options() {
     local last=${cur##*,}
     compopt -o nospace 2>/dev/null
     case $last in
-    views=*) _h5mount_reply "${cur%"${cur##*[=:]}"}" csv raw bare tsv npy meta table ;;
+    views=*) _h5mount_reply "${cur%"${cur##*[=:]}"}" csv raw bare tsv txt npy meta table ;;
     missing=*) _h5mount_reply "${cur%=*}=" error fill ;;
     text_size=*) _h5mount_reply "${cur%=*}=" auto exact ;;
-    allow_path=*)
+    allow_path=* | index_dir=*)
         local cur=${last#*=}
         _filedir -d
         ;;
     *)
-        _h5mount_reply "${cur%"$last"}" allow_other allow_path= cache_size= debug gid= guard_formulas \
-            idle_timeout= missing= noheader reader_timeout= readers= streamers= text_size= uid= \
+        _h5mount_reply "${cur%"$last"}" allow_other allow_path= cache_size= copiers= debug gid= \
+            guard_formulas idle_timeout= index_dir= match= \
+            missing= noheader reader_timeout= readers= streamers= text_size= uid= \
             umask= views=
         ;;
     esac

@@ -36,9 +36,14 @@ load resources
 }
 
 @test "opening names in turn from two large groups lists neither" {
-    enter extremes/extremes.h5
-    assert_equal "$(cat {images,labels}/{7,19999}.csv | xargs)" "0 1 2 0 1 2 0 1 2 0 1 2"
-    assert_at_most "$(counter bytes_read)" 200000
+    enter extremes/extremes.h5 readers=1
+    assert_equal "$(cat {images,labels}/19999.csv | xargs)" "0 1 2 0 1 2"
+    local before number
+    before=$(counter bytes_read)
+    for number in {100..119}; do
+        cat {images,labels}/"$number".csv >/dev/null
+    done
+    assert_at_most $(($(counter bytes_read) - before)) 500000
 }
 
 @test "a wide table is put together once" {

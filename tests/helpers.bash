@@ -18,6 +18,10 @@ export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}log_path=$SANITIZER_LOG
 export UBSAN_OPTIONS=${UBSAN_OPTIONS:+$UBSAN_OPTIONS:}log_path=$SANITIZER_LOG
 export TSAN_OPTIONS=${TSAN_OPTIONS:+$TSAN_OPTIONS:}log_path=$SANITIZER_LOG
 
+# Measured sizes are kept apart for each test, so that what should be cold is cold.
+export H5MOUNT_ENVIRONMENTS=${H5MOUNT_ENVIRONMENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/h5mount-environments}
+export XDG_CACHE_HOME=${BATS_TEST_TMPDIR:-$BATS_RUN_TMPDIR}/cache
+
 # Keyed by mount point.
 declare -gA WATCHDOG_OF=() LOG_OF=()
 MOUNT_COUNT=0

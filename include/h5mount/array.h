@@ -29,6 +29,8 @@ struct Array {
     uint64_t grain[MAX_RANK]; /* the box that is stored as one piece */
     uint64_t heap_guess;      /* bytes for one element */
     uint64_t heap_floor;      /* bytes that any element may have without the file holding them */
+    uint64_t heap_bound; /* the most that all elements together can have beyond that */
+    char *omitted; /* for a table: the names that it leaves out, a line each; a GRefString or NULL */
     bool is_cached;           /* else reading ahead gains nothing */
     bool is_resident;         /* reading it takes no time */
     bool is_text_only;        /* its values have no stored form */
@@ -40,6 +42,10 @@ DEFINE_SHARED(Array)
 
 /* A dataset with no steps. */
 Array *dataset_open(Job *job, const Object *dataset, SourceSet *sources, Error *error);
+
+/* The same for a caller that will read only `needed`, unless that is NULL. One frame of a virtual
+ * dataset then does not wait for the thousands of files that hold the others. */
+Array *dataset_open_part(Job *job, const Object *dataset, const Slab *needed, SourceSet *sources, Error *error);
 
 /* The same values in a new array, whose flags the caller may still set. */
 Array *array_alias(const Array *array);
@@ -89,8 +95,16 @@ bool array_read_packed(const Array *array, Access *access, uint8_t *out, Buffer 
 bool array_read_range(Job *job, const Array *array, uint64_t first, uint64_t count, uint8_t *out,
                       Buffer *heap, Error *error);
 
-/* Turns `count` packed elements of one type into those of another. */
-typedef void Conversion(const void *context, const Type *from, const uint8_t *in, const Type *to,
-                        uint8_t *out, size_t count);
+/* Packed elements of one type, and room for as many of another. */
+typedef struct {
+    const Type *from, *to;
+    const uint8_t *in;
+    uint8_t *out;
+    size_t count;
+    /* The slots of `in` point into it. If `to` is variable, its slots must do so too. */
+    Buffer *heap;
+} Batch;
+
+typedef bool Conversion(const void *context, const Batch *batch, Error *error);
 /* Takes over `context`, which is freed with g_free(). */
 Array *array_convert(const Array *array, const Type *type, Conversion *conversion, void *context);

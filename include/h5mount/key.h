@@ -23,3 +23,6 @@ GHashTable *key_table_new(void);
 
 /* Unlike a key, the same in every process: for names and inode numbers. */
 uint64_t stable_hash(uint64_t seed, const char *text);
+
+/* The same in every process too, for what is kept on disk. */
+Key lasting_key(const void *bytes, size_t length);

@@ -9,6 +9,11 @@
 #define NOT_SET UINT64_MAX
 
 typedef struct {
+    char **names; /* of processes, or NULL */
+    bool replaces; /* the built-in list, instead of adding to it */
+} ProgramList;
+
+typedef struct {
     char *source;      /* these three are absolute, with symlinks resolved */
     char *mount_point; /* but this may be /dev/fd/N */
     GPtrArray *allowed_paths;
@@ -17,7 +22,9 @@ typedef struct {
     uint64_t uid, gid, umask;
     uint64_t cores, readers, cache_size, reader_timeout, idle_timeout;
     unsigned listed_views; /* a bit for each ViewKind */
-    char **streamers;
+    ProgramList streamers, copiers;
+char **patterns; /* of the names of HDF5 files, or NULL for any name */
+char *index_directory; /* absolute, or NULL to keep no index */
     bool no_header, guard_formulas, exact_sizes, missing_is_fill;
 } Settings;
 

@@ -14,6 +14,7 @@ typedef struct WriterWatch WriterWatch;
 typedef struct {
     Shared shared;
     char *path; /* absolute, with no symlinks */
+    char *named_in; /* the directory of the symlink that led here, if that is another; or NULL */
     struct stat status;
     Key version;
     bool is_hdf5;
@@ -24,10 +25,20 @@ typedef struct {
 } SourceFile;
 DEFINE_SHARED(SourceFile)
 
-/* The present version of the file at a path with no symlinks. */
-SourceFile *source_get(Job *job, const char *path, Error *error);
+/* The present version of the file at a path with no symlinks. `named_in` may be NULL. */
+SourceFile *source_get(Job *job, const char *path, const char *named_in, Error *error);
+/* The same if the file has been opened before, and otherwise NULL. */
+SourceFile *source_peek(const char *path, const char *named_in, const struct stat *status);
+/* A version that is taken not to be HDF5, without a look inside. */
+SourceFile *source_of_plain_file(const char *path, const struct stat *status);
+
+/* What one file names another for. Each has its own variable for a search path. */
+typedef enum { NAMED_BY_LINK, NAMED_BY_MAPPING, NAMED_AS_STORAGE } Naming;
+
+/* Call it once, before the working directory changes and any thread starts. */
+void source_read_environment(void);
 /* The file that a name inside `owner` means. ENOENT if there is none, EACCES if not allowed. */
-SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Error *error);
+SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Naming naming, Error *error);
 /* Whether it was the present version a moment ago. */
 bool source_is_current(SourceFile *file);
 /* Both give ESTALE once this version's bytes are gone. Verify after reading, and close the
@@ -46,14 +57,29 @@ bool path_stat(const char *path, struct stat *status, Error *error);
 bool path_is_within(const char *path, const char *directory);
 bool path_is_allowed(const char *path);
 
+/* What a program does with the size of a file. */
+typedef enum {
+    HABIT_UNKNOWN, /* It may ask at any time, so `open` measures. */
+    HABIT_COPIER, /* It trusts a size from before it opens the file, so `stat` measures. */
+    HABIT_PAGED, /* It ignores sizes, and reads so little at a time that it needs the page cache. */
+    HABIT_DIRECT, /* It ignores sizes, reads much at a time, and does not mind a short read. */
+    HABIT_LISTED, /* The user says that it ignores sizes. */
+} Habit;
+
 /* Who is asking. Whoever serves the request owns it, and nothing keeps it afterwards. */
 typedef struct {
     uid_t uid;
     gid_t gid;
     size_t group_count;
     gid_t *groups;
-    bool is_streamer; /* a program that is known to ignore sizes */
+    pid_t thread;
+    /* It takes a look at /proc, so it is asked only about a text whose size is not known. */
+    Habit (*habit_of)(pid_t thread);
 } Caller;
+
+static inline Habit caller_habit(const Caller *caller) {
+    return caller->habit_of ? caller->habit_of(caller->thread) : HABIT_UNKNOWN;
+}
 
 /* Whether they may read whatever we can, so that no path needs checking. */
 bool caller_is_trusted(const Caller *caller);

@@ -1,17 +1,19 @@
 /* Values to characters, by the rules of h5mount(7). Pure. A `heap` is as in values.h. */
 #pragma once
 
-#include "h5mount/values.h"
+#include "h5mount/logical.h"
 
 typedef struct {
     bool is_tsv;
     bool has_header;
     bool guards_formulas;
+ bool is_aligned; /* Columns have a fixed width, and spaces between them. */
 } Dialect;
 
 typedef struct {
     size_t offset;
     const Type *type; /* neither a compound nor an array */
+size_t width; /* only in an aligned dialect */
 } Column;
 
 /* How the elements of an array become lines. The text of an element depends only on its value and
@@ -30,6 +32,7 @@ typedef struct {
     uint64_t heap_width;     /* the most for one byte of those */
     uint64_t element_effort; /* to print one, beyond the usual, as the bytes that take as long to
                                 decode */
+uint64_t aligned_width; /* of one element, with a space or newline after each cell */
 } Lines;
 
 /* `type` is not an array type. Clear the lines whatever the result. */
@@ -47,6 +50,10 @@ typedef struct {
 void lines_put(const Lines *lines, Elements elements, Buffer *out);
 uint64_t lines_measure(const Lines *lines, Elements elements);
 
+/* For an aligned dialect: the same as lines_put(), and where the text of an element starts. */
+void aligned_put(const Lines *lines, Elements elements, Buffer *out);
+uint64_t aligned_offset(const Lines *lines, uint64_t position);
+
 /* The bytes of a string of either kind, less any padding. */
 const uint8_t *text_of_string(const Type *type, const uint8_t *value, const uint8_t *heap,
                               size_t *length);
@@ -62,3 +69,9 @@ void json_put_text(const void *bytes, size_t length, Buffer *out);
 void json_put_key(const char *name, Buffer *out);
 void json_put_element(const Type *type, const uint8_t *value, const uint8_t *heap, Buffer *out);
 void json_put_values(const Values *values, Buffer *out);
+
+/* A value that has been resolved, as a double. It is NaN if it is missing or is no number. */
+double datum_number(Datum datum);
+/* The ticks of a duration, or those of an instant counted from 1970. False if they overflow. */
+bool ticks_since_1970(const Type *type, const uint8_t *value, int64_t *ticks);
+uint64_t ticks_in_second(unsigned decimals);

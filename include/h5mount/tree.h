@@ -11,6 +11,7 @@ Node *tree_root(void);
 
 typedef struct {
     struct stat status;
+    uint64_t generation;
     double status_seconds, name_seconds; /* how long the kernel may keep each */
 } NodeStatus;
 
@@ -21,10 +22,15 @@ void node_forget(Node *node, uint64_t lookups);
 /* For how long a failed lookup in it may be remembered. */
 double node_absence_seconds(Node *directory);
 
-bool node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status, Error *error);
+/* `is_for_read`: the kernel asks by itself, in the course of a read. */
+bool node_status(Job *job, Node *node, const Caller *caller, bool is_for_read, NodeStatus *status, Error *error);
 const char *node_link_target(const Node *node, const Caller *caller, Error *error);
 
-Stream *node_open(Job *job, Node *node, const Caller *caller, Error *error);
+/* `is_direct` says that the reads must bypass the page cache. */
+Stream *node_open(Job *job, Node *node, const Caller *caller, bool *is_direct, Error *error);
+/* Call it before a read is answered. If it is true, the kernel must first forget the size. */
+bool node_outgrows_size(Node *node, pid_t reader, uint64_t end);
+void node_close(Node *node, Stream *stream);
 /* True once: when the size is known, and the kernel may still hold or be sent a bound. */
 bool node_retract_bound(Node *node);
 /* Keeps the cause for user.h5.error, and logs it once. */

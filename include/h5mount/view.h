@@ -12,6 +12,7 @@ typedef enum {
     VIEW_NPY,
     VIEW_META,
     VIEW_BARE,
+    VIEW_TXT,
     VIEW_COUNT,
 } ViewKind;
 
@@ -28,6 +29,7 @@ typedef struct ContentOps ContentOps;
 typedef enum {
     CONTENT_DIRECT,   /* Its size is known, and any of its bytes can be copied out. */
     CONTENT_MEASURED, /* It is made in pieces, whose lengths have to be measured. */
+    CONTENT_PLACED, /* It is made in pieces, whose places follow from its type and shape. */
     CONTENT_FAULTY,   /* It has a name, and gives an error when it is opened. */
 } ContentKind;
 
@@ -37,12 +39,13 @@ typedef struct {
     ContentKind kind;
     const ContentOps *ops;
     Key id;
+    Key lasting_id; /* Unlike `id`, it is the same in every mount, and leaves out the sources. */
     Key data; /* the same for all views of the same data */
     SourceSet sources;
     char *fault;                  /* why a faulty content cannot be read */
     uint64_t size;                /* only an upper bound, if it has to be measured */
     uint64_t bytes_per_file_byte; /* the part of that bound which only the files' sizes give */
-    uint64_t piece_count;         /* of a measured content */
+    uint64_t piece_count;         /* of a measured or placed content */
     uint64_t unit_count;          /* Measuring is done in this many independent steps. */
     uint64_t value_bytes;         /* what they have to read */
     uint64_t cost;    /* the bytes that must be decoded for that, which may be far more */
@@ -62,16 +65,24 @@ typedef enum { MEASURE_NOTHING, MEASURE_SMALL, MEASURE_ALLOWED, MEASURE_ALL } Ef
 
 /* Leaves `size` alone if it is not known with that effort. */
 bool content_size(Job *job, Content *content, Effort effort, uint64_t *size, Error *error);
+/* Whether it has so few values, and they are so cheap, that it is always measured. */
+bool content_is_small(const Content *content);
 /* The percentage measured so far. */
 unsigned content_progress(const Content *content);
 
 typedef struct Stream Stream;
 DEFINE_SHARED(Stream)
 
-/* With `measures` false the caller must not rely on a size. */
-Stream *stream_open(Job *job, Content *content, bool measures, Error *error);
-/* Whether it was opened without measuring, for a reader that does not use the page cache. */
-bool stream_is_direct(const Stream *stream);
+typedef enum {
+    STREAM_MEASURED, /* Opening it measures it. */
+    STREAM_UNMEASURED, /* The reader does not rely on a size. */
+    STREAM_EAGER, /* The same, and where bytes are costly it would rather get few than wait. */
+} StreamMode;
+
+Stream *stream_open(Job *job, Content *content, StreamMode mode, Error *error);
+/* A size that is larger than `above` and that the text certainly has, in whole pages. If there is
+ * none, it gives the exact size. It makes only the pieces that are needed to tell. */
+bool stream_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size, bool *is_exact, Error *error);
 /* NOT_SET if it has not been measured. */
 uint64_t stream_size(const Stream *stream);
 /* Ends the read-ahead, and drops the caller's reference. */
@@ -90,7 +101,7 @@ size_t slices_length(const Slices *slices);
 void slices_clear(Slices *slices);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Slices, slices_clear)
 
-/* Gives fewer bytes than asked for only at the end. After a failure, `slices` holds the sound bytes
+/* Unless it is eager, it gives fewer bytes than asked for only at the end. After a failure, `slices` holds the sound bytes
  * that come before it. Any number of threads may call it. */
 bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slices *slices,
                  Error *error);

@@ -16,7 +16,9 @@ void *array_new(size_t size, void (*clear)(void *self), const Type *type, const 
 }
 
 void array_clear(void *self) {
-    type_unref(((Array *)self)->type);
+    Array *array = self;
+type_unref(array->type);
+g_clear_pointer(&array->omitted, g_ref_string_release);
 }
 
 static uint64_t cost_of_inner(const Array *array, const Slab *box) {
@@ -29,6 +31,7 @@ void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, co
     wrapper->array.shared.bytes += inner->shared.bytes;
     wrapper->array.type = type_ref(type);
     wrapper->array.cost = cost_of_inner;
+if (inner->omitted) g_ref_string_acquire(inner->omitted);
     wrapper->inner = shared_ref(inner);
     return wrapper;
 }

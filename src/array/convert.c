@@ -32,12 +32,13 @@ static bool read_converted(const Array *array, const Access *access, Error *erro
         for (unsigned axis = 0; axis < wanted.rank; axis++)
             part.want.axes[axis] = span_compose(access->want.axes[axis], part.want.axes[axis]);
         unused_heap.length = 0;
-        if (!array_read_packed(inner, &part, in,
-                               array->type->variable ? access->heap : &unused_heap, error))
+        Buffer *heap = array->type->variable ? access->heap : &unused_heap;
+        if (!array_read_packed(inner, &part, in, heap, error))
             return false;
         if (!access->out)
             continue;
-        converted->conversion(converted->context, inner->type, in, array->type, out, count);
+        if (!converted->conversion(converted->context, &(Batch){inner->type, array->type, in, out, count, heap}, error))
+            return false;
         access_copy(array, access, &part.want, &part.want, out, NULL);
     }
     return true;
@@ -48,7 +49,7 @@ Array *array_convert(const Array *array, const Type *type, Conversion *conversio
     converted->wrapper.array.read = read_converted;
     converted->wrapper.array.shared.bytes += type->footprint;
     if (!type->variable)
-        converted->wrapper.array.heap_guess = converted->wrapper.array.heap_floor = 0;
+        converted->wrapper.array.heap_guess = converted->wrapper.array.heap_floor = converted->wrapper.array.heap_bound = 0;
     converted->conversion = conversion;
     converted->context = context;
     return &converted->wrapper.array;

@@ -3,6 +3,9 @@
 #include "h5mount/settings.h"
 #include "internal.h"
 
+#define MANY_MAPPINGS 256
+#define SMALL_PART_RATIO 16
+
 /* Finding thousands of sources takes far longer than checking that they are unchanged. */
 typedef struct {
     Shared shared;
@@ -28,7 +31,7 @@ static Array *cached_virtual(Job *job, const Object *dataset, bool missing_is_fi
         g_auto(SourceSet) found = {0};
         shared_unref(opened);
         opened = shared_new(sizeof *opened, opened_clear);
-        opened->array = virtual_open(job, dataset, missing_is_fill, &found, error);
+        opened->array = virtual_open(job, dataset, NULL, missing_is_fill, &found, error);
         opened->sources = source_bundle_new(&found);
         if (opened->array) {
             /* Its memory is counted here, once, and not again for every selection of it. */
@@ -59,14 +62,30 @@ Array *dataset_open(Job *job, const Object *dataset, SourceSet *sources, Error *
     return array;
 }
 
+static bool can_grow(const Description *description) {
+    for (unsigned axis = 0; axis < description->shape.rank; axis++)
+        if (description->max_dims[axis] == UNLIMITED)
+            return true;
+    return false;
+}
+
+Array *dataset_open_part(Job *job, const Object *dataset, const Slab *needed, SourceSet *sources, Error *error) {
+    const Description *description = &dataset->description;
+    if (!needed || description->fault || !is_virtual(description) || can_grow(description) || description->mapping_count < MANY_MAPPINGS ||
+        slab_elements(needed) > shape_elements(&description->shape) / SMALL_PART_RATIO)
+        return dataset_open(job, dataset, sources, error);
+    source_set_add(sources, dataset->file);
+    Array *array = virtual_open(job, dataset, needed, settings.missing_is_fill, sources, error);
+    if (!array && error->code != ESTALE)
+        error->code = EIO;
+    return array;
+}
+
 bool dataset_find_shape(Job *job, const Object *dataset, SourceSet *sources, Shape *shape,
                         Error *error) {
     const Description *description = &dataset->description;
     *shape = description->shape;
-    bool can_grow = false;
-    for (unsigned axis = 0; axis < shape->rank; axis++)
-        can_grow |= description->max_dims[axis] == UNLIMITED;
-    if (!can_grow || description->fault || !is_virtual(description))
+    if (!can_grow(description) || description->fault || !is_virtual(description))
         return true;
     g_autoptr(Array) array = cached_virtual(job, dataset, true, sources, error);
     if (array)

@@ -14,8 +14,9 @@ typedef struct {
     long double missing[MAX_MISSING];
     bool nan_is_missing;
     long double least, most;
-    bool is_scaled, is_single;
-    double scale, offset;
+    bool is_scaled;
+    NumberKind scaled_kind;
+    long double scale, offset;
 } Rules;
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     Rules *rules;
     Error *error;
     bool failed;
+ bool has_whole_factor;
 } RuleSearch;
 
 static long double value_of(const NumberFormat *format, const uint8_t *value) {
@@ -48,14 +50,17 @@ static const NumberFormat *format_of(const Type *type) {
     return type_is_number(type) ? &type->number : NULL;
 }
 
-/* Up to `most` numbers of an attribute. Returns how many it has. With `is_single` it is one
+/* Up to `most` numbers of an attribute. Returns how many it has. With `scaled_kind` it is one
  * that scales, which cannot be passed over as a marker of the wrong type can. */
 static size_t numbers_of(Job *job, RuleSearch *search, const char *name, long double *numbers,
-                         size_t most, bool *is_single) {
+                         size_t most, NumberKind *scaled_kind) {
     g_autoptr(Attribute) attribute = attribute_named(job, search, name);
     const Values *values = attribute ? &attribute->values : NULL;
     const NumberFormat *format = values ? format_of(values->type) : NULL;
-    if (!values || (!format && !is_single))
+    if (!values || (!format && !scaled_kind))
+        return 0;
+    /* netCDF4-python passes over a range that has not two ends. */
+    if (format && strcmp(name, "valid_range") == 0 && values_count(values) != most)
         return 0;
     if (!format || values_count(values) > most) {
         search->failed =
@@ -66,8 +71,15 @@ static size_t numbers_of(Job *job, RuleSearch *search, const char *name, long do
     size_t count = values_count(values);
     for (size_t i = 0; i < count; i++)
         numbers[i] = value_of(format, values->data.data + i * format->size);
-    if (is_single)
-        *is_single &= format->is_float && format->size <= sizeof(float);
+    /* As NumPy promotes: integers stay whole, and float32 is kept if everything fits in one. */
+    if (scaled_kind && format->is_float) {
+        bool is_narrow = search->stored->size <= (search->stored->is_float ? 4U : 2U) && format->size <= sizeof(float);
+        *scaled_kind = is_narrow && *scaled_kind != NUMBER_F64 && !search->has_whole_factor ? NUMBER_F32 : NUMBER_F64;
+    } else if (scaled_kind) {
+        search->has_whole_factor = true;
+        if (search->stored->is_float || *scaled_kind == NUMBER_F32)
+            *scaled_kind = NUMBER_F64;
+    }
     return count;
 }
 
@@ -99,8 +111,20 @@ static bool says_unsigned(Job *job, RuleSearch *search) {
     return attribute && values_start_with(&attribute->values, "true");
 }
 
-/* Where a variable names no fill value, netCDF gives HDF5 its own for that type. */
-static size_t netcdf_fill(const RuleSearch *search, long double *number) {
+static bool is_netcdf(Job *job, RuleSearch *search) {
+    g_autoptr(Attribute) dimension = attribute_named(job, search, "_Netcdf4Dimid");
+    g_autoptr(Attribute) coordinates = attribute_named(job, search, "_Netcdf4Coordinates");
+    if (dimension || coordinates || search->failed)
+        return !search->failed;
+    g_autoptr(Object) root = object_get(job, search->dataset->file, ROOT_ADDRESS, search->error);
+    g_autoptr(Attribute) properties = root ? attribute_get(job, root, "_NCProperties", search->error) : NULL;
+    search->failed = !properties && search->error->cause == CAUSE_TRANSIENT;
+    return properties;
+}
+
+/* Where a variable names no fill value, netCDF has its own for each type. It gives that to HDF5,
+ * unless filling is turned off; the value then still marks what is missing, in all but bytes. */
+static size_t netcdf_fill(Job *job, RuleSearch *search, long double *number) {
     static const long double defaults[] = {
         [NUMBER_I8] = -127,
         [NUMBER_U8] = 255,
@@ -115,15 +139,18 @@ static size_t netcdf_fill(const RuleSearch *search, long double *number) {
     };
     const Description *description = &search->dataset->description;
     *number = defaults[search->stored->kind];
-    return *number != 0 && description->fill.length == search->stored->size &&
-           value_of(search->stored, description->fill.data) == *number && as_stored(search, number);
+    if (*number == 0 || (*number < 0 && !search->rules->format.is_signed))
+        return 0;
+    if (description->fill.length == search->stored->size)
+        return value_of(search->stored, description->fill.data) == *number;
+    return search->stored->size > 1 && is_netcdf(job, search);
 }
 
 static void read_markers(Job *job, RuleSearch *search) {
     Rules *rules = search->rules;
     size_t count = markers_of(job, search, "_FillValue", rules->missing, 1);
     if (count == 0)
-        count = netcdf_fill(search, rules->missing);
+        count = netcdf_fill(job, search, rules->missing);
     rules->missing_count = count + markers_of(job, search, "missing_value", rules->missing + count,
                                               MAX_MISSING - count);
     for (size_t i = 0; i < rules->missing_count; i++)
@@ -138,15 +165,15 @@ static void read_markers(Job *job, RuleSearch *search) {
 
 static void read_scaling(Job *job, RuleSearch *search) {
     Rules *rules = search->rules;
-    long double scale = 1;
-    long double offset = 0;
-    /* As NumPy promotes: float32 is enough only if it holds every stored value. */
-    rules->is_single = rules->format.size <= (rules->format.is_float ? 4U : 2U);
-    numbers_of(job, search, "scale_factor", &scale, 1, &rules->is_single);
-    numbers_of(job, search, "add_offset", &offset, 1, &rules->is_single);
-    rules->is_scaled = scale != 1 || offset != 0;
-    rules->scale = (double)scale;
-    rules->offset = offset == 0 ? -0.0 : (double)offset; /* which changes no value, not even -0 */
+    rules->scale = 1;
+    rules->scaled_kind = NUMBER_I64;
+    numbers_of(job, search, "scale_factor", &rules->scale, 1, &rules->scaled_kind);
+    numbers_of(job, search, "add_offset", &rules->offset, 1, &rules->scaled_kind);
+    rules->is_scaled = rules->scale != 1 || rules->offset != 0;
+    if (rules->scaled_kind == NUMBER_I64 && rules->format.kind == NUMBER_U64 && rules->scale >= 0 && rules->offset >= 0)
+        rules->scaled_kind = NUMBER_U64;
+    if (rules->offset == 0)
+        rules->offset = -0.0; /* Adding this changes no value, not even -0. */
 }
 
 static bool is_missing(const Rules *rules, long double value) {
@@ -157,25 +184,38 @@ static bool is_missing(const Rules *rules, long double value) {
     return missing;
 }
 
-static void decode_numbers(const void *context, const Type *from, const uint8_t *in, const Type *to,
-                           uint8_t *out, size_t count) {
+static bool scale_whole(const Rules *rules, long double value, uint8_t *out) {
+    __int128 result = 0;
+    bool is_signed = rules->scaled_kind == NUMBER_I64;
+    if (__builtin_mul_overflow((__int128)value, (__int128)rules->scale, &result) || __builtin_add_overflow(result, (__int128)rules->offset, &result))
+        return false;
+    memcpy(out, &(uint64_t){(uint64_t)result}, sizeof(uint64_t));
+    return is_signed ? result == (int64_t)result : result == (uint64_t)result;
+}
+
+static bool decode_numbers(const void *context, const Batch *batch, Error *error) {
     const Rules *rules = context;
-    for (size_t i = 0; i < count; i++, in += from->size, out += to->size) {
+    const uint8_t *in = batch->in;
+    uint8_t *out = batch->out;
+    for (size_t i = 0; i < batch->count; i++, in += batch->from->size, out += batch->to->size) {
         long double value = value_of(&rules->format, in);
-        out[to->size - 1] = !is_missing(rules, value);
+        bool is_present = !is_missing(rules, value);
+        out[batch->to->size - 1] = is_present;
         if (!rules->is_scaled)
-            memcpy(out, in, from->size);
-        else if (rules->is_single)
-            memcpy(out, &(float){(float)value * (float)rules->scale + (float)rules->offset},
-                   sizeof(float));
-        else
-            memcpy(out, &(double){(double)value * rules->scale + rules->offset}, sizeof(double));
+            memcpy(out, in, batch->from->size);
+        else if (rules->scaled_kind == NUMBER_F32)
+            memcpy(out, &(float){(float)value * (float)rules->scale + (float)rules->offset}, sizeof(float));
+        else if (rules->scaled_kind == NUMBER_F64)
+            memcpy(out, &(double){(double)value * (double)rules->scale + (double)rules->offset}, sizeof(double));
+        else if (!scale_whole(rules, is_present ? value : 0, out) && is_present)
+            return fail(error, EIO, "a value does not fit 64 bits once it is scaled");
     }
+    return true;
 }
 
 static Array *numbers_decoded(Job *job, const Array *array, const Object *dataset, Error *error) {
     g_autofree Rules *rules = g_new0(Rules, 1);
-    RuleSearch search = {dataset, format_of(array->type), rules, error, false};
+    RuleSearch search = {dataset, format_of(array->type), rules, error, false, false};
     g_autoptr(Type) base = type_ref(array->type);
     if (base->class == TYPE_INTEGER && says_unsigned(job, &search)) {
         type_unref(base);
@@ -189,7 +229,7 @@ static Array *numbers_decoded(Job *job, const Array *array, const Object *datase
     if (base->class != TYPE_ENUM)
         read_scaling(job, &search);
     g_autoptr(Type) type = type_new(TYPE_OPTIONAL, 0);
-    type->base = rules->is_scaled ? type_new_number(rules->is_single ? NUMBER_F32 : NUMBER_F64)
+    type->base = rules->is_scaled ? type_new_number(rules->scaled_kind)
                                   : type_ref(base);
     type->size = type->base->size + 1;
     if (search.failed || !type_finish(type, error))

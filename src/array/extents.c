@@ -36,7 +36,7 @@ static bool find_part(Job *job, const Object *dataset, const ExternalPart *part,
                       Error *error) {
     uint64_t wanted = extent->end - extent->start;
     extent->end = extent->start;
-    extent->file = source_find(job, dataset->file, part->file, error);
+    extent->file = source_find(job, dataset->file, part->file, NAMED_AS_STORAGE, error);
     g_auto(Descriptor) fd = extent->file ? source_open(extent->file, error) : -1;
     if (fd < 0)
         return false;

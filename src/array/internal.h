@@ -36,7 +36,8 @@ void access_fill(const Array *array, const Access *access, const Description *de
 /* `typed` is the dataset itself, or the same from object_get_as() with `encoded_type`. */
 Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Buffer *encoded_type,
                   bool missing_is_fill, SourceSet *sources, Error *error);
-Array *virtual_open(Job *job, const Object *dataset, bool missing_is_fill, SourceSet *sources,
+/* With `needed`, only the sources of that part are opened, and only that part may be read. */
+Array *virtual_open(Job *job, const Object *dataset, const Slab *needed, bool missing_is_fill, SourceSet *sources,
                     Error *error);
 
 /* Fails with CAUSE_TOO_LARGE if the heap of the access has passed the limit of its job. */

@@ -27,6 +27,26 @@ bool dataset_is_bare_dimension(Job *job, const Object *dataset, bool *is_bare, E
     return name || error->cause != CAUSE_TRANSIENT;
 }
 
+/* An NWB column X whose rows have different lengths is stored as all its values, and an X_index of
+ * where each row ends. Neither has one value for each row. */
+static bool is_part_of_ragged(Job *job, const Listing *listing, const Link *link, bool *is_part, Error *error) {
+    g_autofree char *index_name = g_strconcat(link->name, "_index", NULL);
+    const Link *indexes[] = {g_str_has_suffix(link->name, "_index") ? link : NULL, listing_find(listing, index_name)};
+    *is_part = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(indexes) && !*is_part; i++) {
+        if (!indexes[i])
+            continue;
+        g_autoptr(Object) index = link_follow(job, listing, indexes[i], NULL, error);
+        g_autoptr(Attribute) type = index ? attribute_get(job, index, "neurodata_type", error) : NULL;
+        if (index && !type && error->code == ENODATA)
+            type = attribute_get(job, index, "data_type", error);
+        if (!type && error->cause == CAUSE_TRANSIENT)
+            return false;
+        *is_part = type && values_start_with(&type->values, "VectorIndex");
+    }
+    return true;
+}
+
 /* Adds the link's target if it is a 1-D dataset. One that cannot be opened might be, and leaving it
  * out would hide that. */
 static bool consider(Job *job, const Listing *listing, const Link *link, GArray *candidates,
@@ -77,6 +97,11 @@ static bool find_named(Job *job, const Listing *listing, char *const *names, GAr
         unsigned count = candidates->len;
         if (!g_hash_table_add(taken, (void *)link))
             continue;
+        bool is_ragged = false;
+        if (link && names[1] && !is_part_of_ragged(job, listing, link, &is_ragged, error))
+            return false;
+        if (is_ragged)
+            return fail(error, ENOENT, "%s has no single value for each row; mount with -i", *name);
         if (link && !consider(job, listing, link, candidates, sources, error))
             return false;
         if (candidates->len == count)
@@ -92,7 +117,8 @@ static bool find_all(Job *job, const Listing *listing, GArray *candidates, Sourc
                      Error *error) {
     for (size_t i = 0; i < listing->count; i++) {
         listing_prepare(job, listing, i);
-        if (!consider(job, listing, &listing->links[i], candidates, sources, error))
+        bool is_ragged = false;
+if (!is_part_of_ragged(job, listing, &listing->links[i], &is_ragged, error) || (!is_ragged && !consider(job, listing, &listing->links[i], candidates, sources, error)))
             return false;
     }
     return candidates->len > 0 || fail(error, ENOENT, "the group has no 1-D dataset");
@@ -147,6 +173,20 @@ static Array *join(Job *job, const GArray *candidates, bool decoded, SourceSet *
     return array_zip(members, columns->len, &shape, error);
 }
 
+static char *names_left_out(const Listing *listing, const Type *table) {
+    g_autoptr(GHashTable) columns = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < table->member_count; i++)
+        g_hash_table_add(columns, table->members[i].name);
+    g_autoptr(GString) names = g_string_new("");
+    for (size_t i = 0; i < listing->count; i++)
+        if (!g_hash_table_contains(columns, listing->links[i].name)) {
+            g_autofree char *name = g_strdup(listing->links[i].name);
+            keep_to_one_line(name);
+            g_string_append_printf(names, "%s%s", names->len > 0 ? "\n" : "", name);
+        }
+    return g_ref_string_new(names->str);
+}
+
 Array *table_new(Job *job, const Object *group, char *const *names, bool decoded,
                  SourceSet *sources, Error *error) {
     source_set_add(sources, group->file);
@@ -155,5 +195,8 @@ Array *table_new(Job *job, const Object *group, char *const *names, bool decoded
     g_array_set_clear_func(candidates, candidate_clear);
     bool found = listing && (names ? find_named(job, listing, names, candidates, sources, error)
                                    : find_all(job, listing, candidates, sources, error));
-    return found ? join(job, candidates, decoded, sources, error) : NULL;
+    Array *table = found ? join(job, candidates, decoded, sources, error) : NULL;
+    if (table)
+        table->omitted = names_left_out(listing, table->type);
+    return table;
 }

@@ -48,3 +48,8 @@ GHashTable *key_table_new(void) {
 uint64_t stable_hash(uint64_t seed, const char *text) {
     return XXH64(text, strlen(text), seed);
 }
+
+Key lasting_key(const void *bytes, size_t length) {
+XXH128_hash_t digest = XXH3_128bits(bytes, length);
+return (Key){digest.low64, digest.high64};
+}

@@ -58,12 +58,29 @@ static bool set_views(const Option *option G_GNUC_UNUSED, const char *value) {
     return settings.listed_views != 0;
 }
 
-static bool set_streamers(const Option *option G_GNUC_UNUSED, const char *value) {
-    g_strfreev(settings.streamers);
-    settings.streamers = g_strsplit(value, ":", -1);
-    for (char **name = settings.streamers; *name; name++)
+static bool set_programs(const Option *option, const char *value) {
+    ProgramList *list = option->target;
+    bool adds = *value == '+';
+    g_autofree char *earlier = adds && list->names ? g_strjoinv(":", list->names) : NULL;
+    g_autofree char *all = earlier ? g_strjoin(":", earlier, value + 1, NULL) : g_strdup(value + adds);
+    g_strfreev(list->names);
+    list->names = g_strsplit(all, ":", -1);
+    list->replaces |= !adds;
+    for (char **name = list->names; *name; name++)
         (*name)[strnlen(*name, LONGEST_PROCESS_NAME)] = '\0';
     return true;
+}
+
+static bool set_patterns(const Option *option G_GNUC_UNUSED, const char *value) {
+    g_strfreev(settings.patterns);
+    settings.patterns = g_strsplit(value, ":", -1);
+    return *value;
+}
+
+static bool set_index_directory(const Option *option G_GNUC_UNUSED, const char *value) {
+    g_free(settings.index_directory);
+    settings.index_directory = strcmp(value, "none") == 0 ? NULL : g_canonicalize_filename(value, NULL);
+    return *value;
 }
 
 static bool add_path(const Option *option G_GNUC_UNUSED, const char *value) {
@@ -72,7 +89,7 @@ static bool add_path(const Option *option G_GNUC_UNUSED, const char *value) {
 }
 
 static const Option options[] = {
-    {"views", "VIEW:...", "list these: csv (the default), raw, bare, tsv, npy, meta, table",
+    {"views", "VIEW:...", "list these: csv (the default), raw, bare, tsv, txt, npy, meta, table",
      set_views, NULL, 0, 0},
     {"noheader", NULL, "leave out the header of a table", set_flag, &settings.no_header, 0, 0},
     {"guard_formulas", NULL, "put ' before text that a spreadsheet would run", set_flag,
@@ -81,8 +98,10 @@ static const Option options[] = {
      &settings.missing_is_fill, 0, 0},
     {"text_size", "auto|exact", "whether stat may give a bound for a large text", set_choice,
      &settings.exact_sizes, 0, 0},
-    {"streamers", "NAME:...", "programs that need no size (default cat:head)", set_streamers, NULL,
-     0, 0},
+    {"streamers", "[+]NAME:...", "programs that need no size, like cat, grep and awk", set_programs, &settings.streamers, 0, 0},
+    {"copiers", "[+]NAME:...", "programs for which stat is exact, like rsync", set_programs, &settings.copiers, 0, 0},
+    {"index_dir", "DIR|none", "where measured sizes are kept (default ~/.cache/h5mount)", set_index_directory, NULL, 0, 0},
+    {"match", "PATTERN:...", "take only files with such names for HDF5", set_patterns, NULL, 0, 0},
     {"allow_path", "DIR", "let names in files reach DIR too; repeatable", add_path, NULL, 0, 0},
     {"allow_other", NULL, "let other users read what the source lets them", set_flag,
      &settings.allow_other, 0, 0},
@@ -163,7 +182,8 @@ void options_set_defaults(void) {
     settings.readers = settings.cores + 1;
     settings.listed_views = 1U << VIEW_CSV;
     settings.allowed_paths = g_ptr_array_new_with_free_func(g_free);
-    set_streamers(NULL, "cat:head");
+    g_autofree char *directory = g_build_filename(g_get_user_cache_dir(), "h5mount", NULL);
+set_index_directory(NULL, directory);
 }
 
 void options_describe(FILE *out) {

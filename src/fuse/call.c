@@ -5,6 +5,7 @@
 #include "h5mount/settings.h"
 #include "h5mount/tree.h"
 #include "program.h"
+#include "habit.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -16,6 +17,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t call_began = PTHREAD_COND_INITIALIZER;
 static GQueue unanswered, abandoned;
+static pid_t last_interrupted; /* It may still want to end, though no signal is pending any more. */
 
 static void trace(const Call *call, const char *outcome) {
     if (settings.debug)
@@ -29,7 +31,7 @@ static bool is_unwanted(const Call *call) {
     if (fuse_req_interrupted(call->request))
         return program_fate(call->thread) != FATE_LIVING;
     /* If another program waits for the same pages, the kernel asks for them again on its behalf. */
-    return call->fills_page_cache && program_fate(call->thread) == FATE_DYING;
+    return (call->fills_page_cache || call->thread == last_interrupted) && program_fate(call->thread) == FATE_DYING;
 }
 
 static void abandon_unwanted(void) {
@@ -44,7 +46,8 @@ static void abandon_unwanted(void) {
             continue;
         g_queue_unlink(&unanswered, place);
         g_queue_push_tail_link(&abandoned, place);
-        call->is_abandoned = true;
+call->is_abandoned = true;
+last_interrupted = call->thread;
         fuse_reply_err(call->request, EINTR);
     }
 }
@@ -68,7 +71,7 @@ static bool is_cancelled(const Job *job) {
 /* Without allow_other, the kernel lets in only those who may read what we can. */
 static Caller caller_of(fuse_req_t request) {
     const struct fuse_ctx *context = fuse_req_ctx(request);
-    Caller caller = {.uid = settings.allow_other ? context->uid : 0, .gid = context->gid};
+    Caller caller = {.uid = settings.allow_other ? context->uid : 0, .gid = context->gid, .thread = context->pid, .habit_of = program_habit};
     if (caller_is_trusted(&caller))
         return caller;
     int count = fuse_req_getgroups(request, 0, NULL);

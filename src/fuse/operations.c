@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#define DIRECT_HANDLE UINT64_C(1) /* the spare bit of a pointer: reads bypass the page cache */
 #define XATTR_PREFIX "user."
 #define MOST_BACKGROUND_REQUESTS 64
 
@@ -33,7 +34,7 @@ static void on_init(void *unused G_GNUC_UNUSED, struct fuse_conn_info *connectio
 
 static struct fuse_entry_param entry_for(Node *node, const NodeStatus *status) {
     return (struct fuse_entry_param){.ino = (uintptr_t)node,
-                                     .attr = status->status,
+                                     .generation = status->generation, .attr = status->status,
                                      .attr_timeout = status->status_seconds,
                                      .entry_timeout = status->name_seconds};
 }
@@ -65,15 +66,13 @@ static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t lookups) {
     fuse_reply_none(request);
 }
 
-static void on_getattr(fuse_req_t request, fuse_ino_t id,
-                       struct fuse_file_info *file G_GNUC_UNUSED) {
+static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file) {
     g_auto(Call) call;
     NodeStatus status;
     Error error;
     if (!call_begin(&call, request, "getattr", id, NULL))
         return;
-    call.caller.is_streamer = id != FUSE_ROOT_ID && program_is_streamer(call.thread);
-    bool done = node_status(&call.job, node_of(id), &call.caller, &status, &error);
+    bool done = node_status(&call.job, node_of(id), &call.caller, file, &status, &error);
     if (call_finish(&call, done, &error))
         fuse_reply_attr(request, &status.status, status.status_seconds);
 }
@@ -102,25 +101,23 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
     Error error;
     if (!call_begin(&call, request, "open", id, NULL))
         return;
-    call.caller.is_streamer = program_is_streamer(call.thread);
-    Stream *stream = node_open(&call.job, node_of(id), &call.caller, &error);
+    bool is_direct = false;
+    Stream *stream = node_open(&call.job, node_of(id), &call.caller, &is_direct, &error);
     if (stream) {
         retract_bound(id);
-        file->fh = handle_add(stream);
+        file->fh = handle_add(stream) | (is_direct ? DIRECT_HANDLE : 0);
     }
-    /* Streamers read much at a time, which is fastest past the page cache, and may have only a
-     * bound, with which the page cache would pad. Others read little at a time, or map the file. */
-    file->direct_io = call.caller.is_streamer;
+    file->direct_io = is_direct;
     file->keep_cache = true;
     bool is_delivered = call_finish(&call, stream, &error) && fuse_reply_open(request, file) == 0;
     if (stream && !is_delivered)
-        stream_close(handle_remove(file->fh));
+        node_close(node_of(id), handle_remove(file->fh & ~DIRECT_HANDLE));
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t length, off_t offset,
                     struct fuse_file_info *file) {
     /* If the call is abandoned, the file can be closed while it is still being read. */
-    Stream *stream = shared_ref((Stream *)(uintptr_t)file->fh);
+    Stream *stream = shared_ref((Stream *)(uintptr_t)(file->fh & ~DIRECT_HANDLE));
     g_autofree char *range =
         settings.debug ? g_strdup_printf("%zu bytes at %jd", length, (intmax_t)offset) : NULL;
     g_auto(Call) call;
@@ -133,16 +130,18 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t length, off_t offs
             node_note_failure(&call.job, node_of(id), &error);
         /* A short read would be the end of the file to the page cache. A direct reader gets what
          * comes before the failure, and meets the failure with its next read. */
-        done |= slices.count > 0 && stream_is_direct(stream);
+        done |= slices.count > 0 && file->fh & DIRECT_HANDLE;
+if (node_outgrows_size(node_of(id), call.thread, (uint64_t)offset + length))
+fuse_lowlevel_notify_inval_inode(session, id, -1, 0);
         if (call_finish(&call, done, &error))
             fuse_reply_iov(request, slices.parts, (int)slices.count);
     }
     shared_unref(stream);
 }
 
-static void on_release(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED,
+static void on_release(fuse_req_t request, fuse_ino_t id,
                        struct fuse_file_info *file) {
-    stream_close(handle_remove(file->fh));
+    node_close(node_of(id), handle_remove(file->fh & ~DIRECT_HANDLE));
     fuse_reply_err(request, 0);
 }
 

@@ -12,6 +12,8 @@ typedef enum {
 } Fate;
 
 Fate program_fate(pid_t thread);
-bool program_is_streamer(pid_t thread);
+/* A file of /proc/THREAD, which the caller frees. NULL if it cannot be read, as for a process of
+ * another PID namespace. `length` may be NULL. */
+char *program_read(pid_t thread, const char *name, size_t *length);
 /* A bind mount or a race can lead us into our own mount, where we would wait for ourselves. */
 bool program_is_ourselves(pid_t thread);

@@ -11,8 +11,8 @@ typedef struct {
     Shared shared;
     size_t count;
     Object *objects[]; /* NULL for all but hard links */
-} Batch;
-DEFINE_SHARED(Batch)
+} DescribedBatch;
+DEFINE_SHARED(DescribedBatch)
 
 typedef struct {
     const Listing *listing;
@@ -22,7 +22,7 @@ typedef struct {
 static Cache batches = CACHE_INIT("batches");
 
 static void batch_clear(void *self) {
-    Batch *batch = self;
+    DescribedBatch *batch = self;
     for (size_t i = 0; i < batch->count; i++)
         shared_unref(batch->objects[i]);
 }
@@ -44,7 +44,7 @@ static void *load_batch(Job *job, void *context, Error *error) {
     if (hard > 0 &&
         !objects_describe(job, load->listing->file, addresses, hard, NULL, objects, error))
         return NULL;
-    Batch *batch = shared_new(sizeof *batch + count * sizeof(Object *), batch_clear);
+    DescribedBatch *batch = shared_new(sizeof *batch + count * sizeof(Object *), batch_clear);
     batch->count = count;
     for (size_t i = 0, taken = 0; i < count; i++)
         if (taken < hard && links[i].kind == LINK_HARD) {
@@ -72,7 +72,7 @@ void listing_prepare(Job *job, const Listing *listing, size_t position) {
 
 Object *listing_object(Job *job, const Listing *listing, const Link *link, Error *error) {
     size_t position = (size_t)(link - listing->links);
-    g_autoptr(Batch) batch = cache_peek(&batches, batch_key(listing, position / MAX_DESCRIBED));
+    g_autoptr(DescribedBatch) batch = cache_peek(&batches, batch_key(listing, position / MAX_DESCRIBED));
     /* A SWMR writer can make two loads of one listing differ. */
     Object *object = batch && position % MAX_DESCRIBED < batch->count
                          ? batch->objects[position % MAX_DESCRIBED]

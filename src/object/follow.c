@@ -46,7 +46,7 @@ static Object *follow(Job *job, Resolution *resolution, const Listing *listing, 
                          MAX_LINK_HOPS);
     if (link->kind == LINK_SOFT)
         return walk(job, resolution, listing->file, listing->address, link->path);
-    g_autoptr(SourceFile) file = source_find(job, listing->file, link->file, error);
+    g_autoptr(SourceFile) file = source_find(job, listing->file, link->file, NAMED_BY_LINK, error);
     if (file)
         return walk(job, resolution, file, ROOT_ADDRESS, link->path);
     error_prefix(error, "%s", link->file);

@@ -122,7 +122,7 @@ static bool add_needed_file(Job *job, Exchange *exchange, Error *error) {
     if (exchange->request->file_count == MAX_REQUEST_FILES)
         return fail(error, EIO, "references to other files are past the limit of %d in one piece",
                     MAX_REQUEST_FILES - 1);
-    g_autoptr(SourceFile) file = source_find(job, exchange->files[0], name, error);
+    g_autoptr(SourceFile) file = source_find(job, exchange->files[0], name, NAMED_BY_LINK, error);
     if (!file || !source_check_hdf5(file, error)) {
         error->code = error->code == ESTALE ? ESTALE : EIO;
         return fail_within(error, "cannot follow a reference to %s", name);

@@ -15,12 +15,12 @@ static bool is_release_due;
 static void drop_object(OpenFile *file) {
     g_clear_pointer(&file->dataset, dataset_free);
     handle_clear(&file->object);
-    file->has_many_links = false;
 }
 
 static void close_file(OpenFile *file) {
     drop_object(file);
     g_clear_pointer(&file->paths, g_hash_table_unref);
+g_clear_pointer(&file->large_groups, g_hash_table_unref);
     handle_clear(&file->id);
     file->last_use = 0;
 }

@@ -11,7 +11,7 @@ typedef struct OpenFile {
     uint64_t object_address;
     Handle object;
     Dataset *dataset;
-    bool has_many_links;
+    GHashTable *large_groups; /* the addresses of those that are known to have many links */
 } OpenFile;
 
 /* The request's first file. */

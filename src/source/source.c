@@ -19,11 +19,13 @@ enum { FLAG_WRITER = 1, FLAG_SWMR_WRITER = 4 };
 
 static Cache versions = CACHE_INIT("versions");
 
-static Key version_of(const char *path, const struct stat *status) {
+static Key version_of(const SourceFile *file, const struct stat *status) {
     uint64_t stamp[] = {status->st_dev,         status->st_ino,          status->st_size,
                         status->st_mtim.tv_sec, status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
                         status->st_ctim.tv_nsec};
-    return key_with_bytes(key_with_text((Key){0}, path), stamp, sizeof stamp);
+    /* The names in a file lead elsewhere if it is reached through a symlink in another directory. */
+Key place = key_with_text(key_with_text((Key){0}, file->path), file->named_in ? file->named_in : "");
+return key_with_bytes(place, stamp, sizeof stamp);
 }
 
 /* Writes within one tick of the kernel's clock leave the same times, so nothing is read from a
@@ -60,22 +62,44 @@ static bool probe(SourceFile *file, int fd, Error *error) {
 static void source_clear(void *self) {
     SourceFile *file = self;
     g_free(file->path);
+g_free(file->named_in);
     shared_unref(file->watch);
 }
 
 static bool is_version(const SourceFile *file, int fd) {
     struct stat status;
-    return fstat(fd, &status) == 0 && key_equal(file->version, version_of(file->path, &status));
+    return fstat(fd, &status) == 0 && key_equal(file->version, version_of(file, &status));
 }
 
-static void *load_version(Job *job G_GNUC_UNUSED, void *context, Error *error) {
-    const SourceFile *seen = context;
-    g_autoptr(SourceFile) file = shared_new(sizeof *file, source_clear);
+static SourceFile *source_new(const SourceFile *seen) {
+    SourceFile *file = shared_new(sizeof *file, source_clear);
     file->path = g_strdup(seen->path);
+    file->named_in = g_strdup(seen->named_in);
     file->status = seen->status;
     file->version = seen->version;
     file->shared.bytes += strlen(file->path);
     outlast_tick(file->status.st_ctim);
+    return file;
+}
+
+static SourceFile as_seen(const char *path, const char *named_in, const struct stat *status) {
+    g_autofree char *directory = named_in ? g_path_get_dirname(path) : NULL;
+    SourceFile seen = {.path = (char *)path, .named_in = g_strcmp0(named_in, directory) == 0 ? NULL : (char *)named_in, .status = *status};
+    seen.version = version_of(&seen, status);
+    return seen;
+}
+
+SourceFile *source_peek(const char *path, const char *named_in, const struct stat *status) {
+    return cache_peek(&versions, as_seen(path, named_in, status).version);
+}
+
+SourceFile *source_of_plain_file(const char *path, const struct stat *status) {
+    SourceFile seen = as_seen(path, NULL, status);
+    return source_new(&seen);
+}
+
+static void *load_version(Job *job G_GNUC_UNUSED, void *context, Error *error) {
+    g_autoptr(SourceFile) file = source_new(context);
     /* One that we may not read still has a name and a size. */
     g_auto(Descriptor) fd = path_open(file->path, O_RDONLY);
     if (fd < 0 && errno != EACCES) {
@@ -89,47 +113,21 @@ static void *load_version(Job *job G_GNUC_UNUSED, void *context, Error *error) {
     return g_steal_pointer(&file);
 }
 
-SourceFile *source_get(Job *job, const char *path, Error *error) {
-    SourceFile seen = {.path = (char *)path};
+SourceFile *source_get(Job *job, const char *path, const char *named_in, Error *error) {
+    struct stat status;
     int64_t now = g_get_monotonic_time();
-    if (!path_stat(path, &seen.status, error))
+    if (!path_stat(path, &status, error))
         return NULL;
-    if (!S_ISREG(seen.status.st_mode))
+    if (!S_ISREG(status.st_mode))
         return fail_null(error, EIO, "it is not a regular file");
-    seen.version = version_of(path, &seen.status);
+    SourceFile seen = as_seen(path, named_in, &status);
     SourceFile *file = cache_get(job, &versions, seen.version, load_version, &seen, error);
     if (file)
         file->checked_at = now;
     return file;
 }
 
-static SourceFile *get_if_allowed(Job *job, const char *path, Error *error) {
-    g_autofree char *resolved = path_resolve(path, error);
-    if (resolved && !path_is_allowed(resolved))
-        return fail_null(error, EACCES,
-                         "it lies outside the source's directory; allow it with -o allow_path=DIR");
-    return resolved ? source_get(job, resolved, error) : NULL;
-}
 
-SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Error *error) {
-    bool is_absolute = g_path_is_absolute(name);
-    SourceFile *file = is_absolute ? get_if_allowed(job, name, error) : NULL;
-    if (file || (is_absolute && error->cause == CAUSE_TRANSIENT))
-        return file;
-    Error beside;
-    g_autofree char *directory = g_path_get_dirname(owner->path);
-    const char *relative = is_absolute ? strrchr(name, '/') + 1 : name;
-    g_autofree char *path = g_strconcat(directory, "/", relative, NULL);
-    file = get_if_allowed(job, path, &beside);
-    if (!file && beside.code == ENOENT && settings.link_directory &&
-        strcmp(owner->path, settings.source) == 0) {
-        g_autofree char *beside_link = g_strconcat(settings.link_directory, "/", relative, NULL);
-        file = get_if_allowed(job, beside_link, &beside);
-    }
-    if (!file && (!is_absolute || beside.code != ENOENT))
-        *error = beside;
-    return file;
-}
 
 bool source_is_current(SourceFile *file) {
     int64_t now = g_get_monotonic_time();
@@ -138,7 +136,7 @@ bool source_is_current(SourceFile *file) {
     struct stat status;
     Error ignored;
     bool current = path_stat(file->path, &status, &ignored) &&
-                   key_equal(file->version, version_of(file->path, &status));
+                   key_equal(file->version, version_of(file, &status));
     file->checked_at = current ? now : now - TRUSTED_MICROSECONDS;
     return current;
 }
@@ -153,7 +151,7 @@ bool source_verify(const SourceFile *file, int fd, Error *error) {
     struct stat status;
     if (fstat(fd, &status) != 0)
         return fail_as_stale(file, error);
-    if (key_equal(file->version, version_of(file->path, &status)))
+    if (key_equal(file->version, version_of(file, &status)))
         return true;
     bool has_grown = file->watch && status.st_dev == file->status.st_dev &&
                      status.st_ino == file->status.st_ino &&

@@ -84,9 +84,9 @@ static Children *open_links(Job *job, const Subject *group, ChildrenUse use, Err
 }
 
 static Array *open_dataset(Job *job, const Subject *subject,
-                           const ColumnChoice *choice G_GNUC_UNUSED, SourceSet *sources,
+                           const ColumnChoice *choice, SourceSet *sources,
                            Error *error) {
-    return dataset_open(job, subject->object, sources, error);
+    return dataset_open_part(job, subject->object, choice->needed, sources, error);
 }
 
 static const SubjectOps group_ops = {.open_children = open_links};

@@ -40,8 +40,41 @@ static uint8_t *double_quotes(const uint8_t *text, size_t length, uint8_t *at) {
     return at;
 }
 
+static void put_word(const uint8_t *text, size_t length, Buffer *out) {
+    static const char letters[256] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\', ['"'] = '"'};
+    bool is_quoted = length == 0;
+    for (size_t i = 0; i < length; i++)
+        is_quoted |= g_ascii_isspace(text[i]) || text[i] == '\v' || text[i] == '"';
+    if (!is_quoted) {
+        buffer_put(out, text, length);
+        return;
+    }
+    buffer_put_char(out, '"');
+    for (size_t i = 0; i < length; i++) {
+        if (letters[text[i]])
+            buffer_put_char(out, '\\');
+        buffer_put_char(out, letters[text[i]] ? letters[text[i]] : (char)text[i]);
+    }
+    buffer_put_char(out, '"');
+}
+
+void cell_align(size_t start, size_t width, Buffer *out) {
+    size_t length = out->length - start;
+    assert(length <= width);
+    buffer_reserve(out, width - length + 1);
+    uint8_t *cell = out->data + start;
+    memmove(cell + width - length, cell, length);
+    memset(cell, ' ', width - length);
+    cell[width] = ' ';
+    out->length = start + width + 1;
+}
+
 void cell_put_text(Dialect dialect, const uint8_t *text, size_t length, bool is_alone,
                    Buffer *out) {
+if (dialect.is_aligned) {
+put_word(text, length, out);
+return;
+}
     uint8_t *start = buffer_reserve(out, 2 * length + QUOTING_WIDTH);
     unsigned found = 0;
     for (size_t i = 0; i < length; i++) {

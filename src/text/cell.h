@@ -7,10 +7,11 @@
 #include <assert.h>
 #include <string.h>
 
+#define LABEL_WIDTH 20 /* the digits of any index */
 #define REFERENCE_WIDTH 8192 /* Its text is made up, so the size of the file does not bound it. */
 
 static inline char separator_of(Dialect dialect) {
-    return dialect.is_tsv ? '\t' : ',';
+    return dialect.is_aligned ? ' ' : dialect.is_tsv ? '\t' : ',';
 }
 
 static inline bool has_printed_labels(const Type *type) {
@@ -30,6 +31,9 @@ static inline const uint8_t *printed_label(const Type *type, const uint8_t *valu
 void cell_put(Dialect dialect, const Type *type, const uint8_t *value, const uint8_t *heap,
               bool is_alone, Buffer *out);
 void cell_put_text(Dialect dialect, const uint8_t *text, size_t length, bool is_alone, Buffer *out);
+
+/* Pads what `out` has gained since `start` with spaces on its left, and adds one on its right. */
+void cell_align(size_t start, size_t width, Buffer *out);
 
 /* The longest text of a value: without what it has in the heap, and for each byte there. */
 uint64_t cell_width(const Type *type);

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <string.h>
 
-#define LABEL_WIDTH 20
 #define QUICK_EXPONENT_BITS 15
 
 typedef struct {
@@ -14,9 +13,24 @@ typedef struct {
     Buffer columns;
 } Flattening;
 
-static void put_name(Lines *lines, const char *name) {
-    cell_put_text(lines->dialect, (const uint8_t *)name, strlen(name), false, &lines->header);
-    buffer_put_char(&lines->header, separator_of(lines->dialect));
+static bool shows_header(const Lines *lines) {
+    return lines->dialect.has_header && lines->type->class == TYPE_COMPOUND;
+}
+
+/* Returns the width of the column in an aligned dialect, given that of its values. */
+static size_t put_name(Lines *lines, const char *name, size_t width) {
+    Buffer *header = &lines->header;
+    size_t start = header->length;
+    cell_put_text(lines->dialect, (const uint8_t *)name, strlen(name), false, header);
+    if (!lines->dialect.is_aligned || !shows_header(lines)) {
+        buffer_put_char(header, separator_of(lines->dialect));
+        return width;
+    }
+    width = MAX(width, header->length - start);
+    if (width > MAX_HEADER_BYTES)
+        width = MAX_HEADER_BYTES; /* The header is then too long, and is refused. */
+    cell_align(start, MAX(width, header->length - start), header);
+    return width;
 }
 
 static bool flatten(Flattening *flattening, const Type *type, size_t offset);
@@ -40,9 +54,11 @@ static bool flatten(Flattening *flattening, const Type *type, size_t offset) {
     if (type->class == TYPE_ARRAY)
         return flatten_axis(flattening, type, 0, offset, type->size);
     if (type->class != TYPE_COMPOUND) {
-        buffer_put(&flattening->columns, &(Column){offset, type}, sizeof(Column));
-        put_name(flattening->lines, name->str);
-        return flattening->lines->header.length <= MAX_HEADER_BYTES;
+        Lines *lines = flattening->lines;
+Column column = {offset, type, put_name(lines, name->str, lines->dialect.is_aligned ? cell_width(type) : 0)};
+lines->aligned_width += column.width + 1;
+buffer_put(&flattening->columns, &column, sizeof column);
+return flattening->lines->header.length <= MAX_HEADER_BYTES;
     }
     size_t length = name->len;
     for (size_t i = 0; i < type->member_count; i++) {
@@ -66,7 +82,7 @@ static void choose_labels(Lines *lines, const Origin *origins, unsigned count, i
         char name[sizeof "index" + LABEL_WIDTH] = "index";
         if (count > 1)
             g_snprintf(name, sizeof name, "index%u", axes[i]);
-        put_name(lines, name);
+        put_name(lines, name, LABEL_WIDTH);
     }
 }
 
@@ -95,6 +111,7 @@ static void add_up_widths(Lines *lines) {
         lines->element_effort += effort_of(type);
         previous = type;
     }
+lines->element_width = MAX(lines->element_width, lines->aligned_width * lines->dialect.is_aligned);
 }
 
 bool lines_init(Lines *lines, Dialect dialect, const Type *type, const Shape *shape,
@@ -115,7 +132,7 @@ bool lines_init(Lines *lines, Dialect dialect, const Type *type, const Shape *sh
         return fail(error, EIO, "the header is past the limit of %d MiB",
                     (int)(MAX_HEADER_BYTES / MIB));
     lines->header.data[lines->header.length - 1] = '\n';
-    if (!is_record || !dialect.has_header)
+    if (!shows_header(lines))
         lines->header.length = 0;
     add_up_widths(lines);
     return true;
@@ -141,7 +158,9 @@ void put_labels(const Lines *lines, uint64_t position, Buffer *out) {
     for (unsigned i = 0; i < lines->label_count; i++) {
         Origin label = lines->labels[i];
         uint64_t index = label.start + (label.axis < 0 ? 0 : label.step * indices[label.axis]);
-        put_number(&label_format, (const uint8_t *)&index, out);
+        size_t start = out->length;
+put_number(&label_format, (const uint8_t *)&index, out);
+if (lines->dialect.is_aligned) cell_align(start, LABEL_WIDTH, out); else
         buffer_put_char(out, separator_of(lines->dialect));
     }
 }

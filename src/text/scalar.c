@@ -1,6 +1,7 @@
 /* The text of single values, which is the same in a cell and in JSON. */
 #include "cell.h"
 #include "h5mount/number.h"
+#include <math.h>
 
 void put_number(const NumberFormat *format, const uint8_t *value, Buffer *out) {
     char *start = (char *)buffer_reserve(out, 3 * format->size + 2 * NUMBER_SLACK);
@@ -44,4 +45,14 @@ size_t longest_label(const Type *enumeration) {
     for (size_t i = 0; i < enumeration->member_count; i++)
         longest = MAX(longest, strlen(enumeration->members[i].name));
     return longest;
+}
+
+double datum_number(Datum datum) {
+    const Type *type = datum.type && datum.type->class == TYPE_ENUM ? datum.type->base : datum.type;
+    if (type && type_has_ticks(type)) {
+        int64_t ticks = 0;
+        memcpy(&ticks, datum.data, sizeof ticks);
+        return (double)type->time.epoch + (double)ticks / (double)ticks_in_second(type->time.decimals);
+    }
+    return type && type_is_number(type) ? number_to_double(&type->number, datum.data) : NAN;
 }

@@ -6,7 +6,7 @@
 
 #define NEAR_EPOCH_DAYS (2500 * 360) /* An epoch this close to 1970 adds no digit to any year. */
 
-static uint64_t ticks_in_second(unsigned decimals) {
+uint64_t ticks_in_second(unsigned decimals) {
     uint64_t ticks = 1;
     while (decimals-- > 0)
         ticks *= 10;
@@ -93,4 +93,11 @@ void put_ticks(const Type *type, const uint8_t *value, Buffer *out) {
     uint8_t *end = type->class == TYPE_DURATION ? write_duration(ticks, type->time.decimals, start)
                                                 : write_instant(ticks, type->time, start);
     out->length += (size_t)(end - start);
+}
+
+bool ticks_since_1970(const Type *type, const uint8_t *value, int64_t *ticks) {
+    memcpy(ticks, value, sizeof *ticks);
+    __int128 sum = (__int128)type->time.epoch * ticks_in_second(type->time.decimals) + *ticks;
+    *ticks = (int64_t)sum;
+    return sum == *ticks && sum != MISSING_TICKS;
 }

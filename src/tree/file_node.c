@@ -46,7 +46,7 @@ static Content *plain_content(Job *job G_GNUC_UNUSED, Node *node, Error *error G
 static void say_why(const Job *job) {
     g_autofree char *path = node_path(job->about);
     log_line("%s: measuring its text, to give an exact size; user.h5.progress tells how far that "
-             "is. cat and head do not wait",
+             "is. Streamers like cat, grep and awk do not wait, and nor does the txt view",
              path);
 }
 
@@ -58,10 +58,9 @@ static void explain_long_wait(Job *job, const Node *node) {
 static bool settle_size(Job *job, Node *node, const Caller *caller, Error *error) {
     if (node->is_exact)
         return true;
-    Effort effort = caller->is_streamer    ? MEASURE_SMALL
-                    : settings.exact_sizes ? MEASURE_ALL
-                                           : MEASURE_ALLOWED;
-    explain_long_wait(job, node);
+    Habit habit = node->is_small ? HABIT_UNKNOWN : caller_habit(caller);
+    Effort effort = habit >= HABIT_PAGED ? MEASURE_SMALL : habit == HABIT_COPIER || settings.exact_sizes ? MEASURE_ALL : MEASURE_ALLOWED;
+explain_long_wait(job, node);
     g_autoptr(Content) content = node->ops->content(job, node, error);
     if (content && learn_size(job, node, content, effort, error))
         return true;
@@ -89,6 +88,7 @@ static Node *intern_file(Job *job, Node *model, const Place *place, Content *con
     model->key = model->content_id = content->id;
     model->data = content->data;
     model->size = content->size;
+model->is_small = content_is_small(content);
     model->is_growing = source_set_is_growing(&content->sources);
     Node *node = node_intern(model, place);
     Error ignored;
@@ -126,7 +126,7 @@ static bool is_readable(SourceFile *file, void *caller) {
     return path_permits(file->path, caller);
 }
 
-Stream *node_open(Job *job, Node *node, const Caller *caller, Error *error) {
+Stream *file_node_open(Job *job, Node *node, const Caller *caller, StreamMode mode, Error *error) {
     g_autoptr(Content) content = node->ops->content(job, node, error);
     if (!content)
         return NULL;
@@ -139,7 +139,7 @@ Stream *node_open(Job *job, Node *node, const Caller *caller, Error *error) {
         return NULL;
     }
     explain_long_wait(job, node);
-    Stream *stream = stream_open(job, content, !caller->is_streamer, error);
+    Stream *stream = stream_open(job, content, mode, error);
     if (!stream) {
         node_note_failure(job, node, error);
         return NULL;
@@ -153,4 +153,30 @@ Stream *node_open(Job *job, Node *node, const Caller *caller, Error *error) {
 
 bool node_retract_bound(Node *node) {
     return node->is_exact && node->had_bound && !atomic_exchange(&node->is_bound_retracted, true);
+}
+
+bool file_node_measure(Job *job, Node *node, Error *error) {
+    explain_long_wait(job, node);
+    g_autoptr(Content) content = node->ops->content(job, node, error);
+    return content && learn_size(job, node, content, MEASURE_ALL, error);
+}
+
+void node_note_answer(Node *node, pid_t thread, bool is_exact) {
+    if (!is_exact)
+        node->times_told = atomic_exchange(&node->told_bound, thread) == thread ? node->times_told + 1 : 1;
+    else if (node->told_bound == thread)
+        node->told_bound = 0;
+}
+
+void node_warn_of_bound(Node *node, pid_t reader) {
+    /* With allow_other the kernel itself asks once at every open, to check the permissions. */
+    if (reader == 0 || node->told_bound != reader || node->times_told <= settings.allow_other ||
+        atomic_exchange(&node->told_bound, 0) != reader)
+        return;
+    g_autofree char *comm = g_strdup_printf("/proc/%d/comm", reader);
+    g_autofree char *name = NULL;
+    g_autofree char *path = node_path(node);
+    if (g_file_get_contents(comm, &name, NULL, NULL))
+        log_line("%s: %s was given an upper bound for the size, and reads without asking again; if it "
+                 "trusts that size, mount with -o copiers=+%s", path, g_strchomp(name), name);
 }

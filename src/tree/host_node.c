@@ -5,9 +5,41 @@
 #include "h5mount/sort.h"
 #include "status.h"
 #include "symlink_node.h"
+#include "h5mount/settings.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+
+/* With this in place of a job, a name is looked up only if no file has to be opened for it. */
+#define WITHOUT_OPENING NULL
+#define LEAST_HASH_DIGITS 30
+
+static bool may_be_hdf5(const char *name) {
+    for (char **pattern = settings.patterns; pattern && *pattern; pattern++)
+        if (fnmatch(*pattern, name, 0) == 0)
+            return true;
+    return !settings.patterns;
+}
+
+static SourceFile *file_at(Job *job, const Node *directory, const char *name, const char *path, const struct stat *status, Error *error) {
+    if (!may_be_hdf5(name))
+        return source_of_plain_file(path, status);
+    if (job != WITHOUT_OPENING)
+        return source_get(job, path, directory->path, error);
+    SourceFile *file = source_peek(path, directory->path, status);
+    return file ? file : fail_null(error, EAGAIN, "its kind is not known yet");
+}
+
+/* git-annex, DataLad and DVC keep each file under the hash of its bytes, and give it its name with
+ * a symlink. The names inside such a file mean the neighbours of the symlink, of which there may be
+ * several, so the file is shown in the place of each. */
+static bool is_named_by_hash(const char *path) {
+    for (const char *at = strrchr(path, '/'); *at; at++)
+        if (strspn(at, "0123456789abcdef") >= LEAST_HASH_DIGITS)
+            return true;
+    return false;
+}
 
 static Node *node_at(Job *job, Node *directory, const char *name, const char *path,
                      const struct stat *status, Error *error) {
@@ -21,7 +53,7 @@ static Node *node_at(Job *job, Node *directory, const char *name, const char *pa
     }
     if (!S_ISREG(status->st_mode))
         return fail_null(error, ENOENT, "special files are left out");
-    g_autoptr(SourceFile) file = source_get(job, path, error);
+    g_autoptr(SourceFile) file = file_at(job, directory, name, path, status, error);
     if (!file || !file->is_hdf5)
         return file ? plain_file_node(job, directory, name, file) : NULL;
     g_auto(Place) place = place_of_host(&file->status, file);
@@ -45,6 +77,11 @@ static Node *follow_symlink(Job *job, Node *directory, const char *name, const c
         return NULL;
     if (has_failed || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
         return dangling_node(job, directory, name, name, has_entry, directory->path, error);
+    if (S_ISREG(status.st_mode) && is_named_by_hash(real)) {
+        g_autoptr(SourceFile) file = file_at(job, directory, name, real, &status, error);
+        if (!file || file->is_hdf5)
+            return file ? node_at(job, directory, name, real, &status, error) : NULL;
+    }
     unsigned levels_up = 0;
     for (const Node *above = directory; above; above = above->parent, levels_up++)
         if (path_is_within(real, above->path)) {
@@ -84,12 +121,12 @@ static bool host_read(Job *job, const Directory *directory, uint64_t index, cons
     for (; index < names->len && sink->has_room(sink->context, names->pdata[index]); index++) {
         if (!job_check(job, error))
             return false;
-        Node *node = host_lookup(job, directory->node, names->pdata[index], NULL, error);
+        Node *node = host_lookup(WITHOUT_OPENING, directory->node, names->pdata[index], NULL, error);
         if (!node && error->code == EINTR)
             return false;
-        /* A name that cannot be examined must not hide those after it, so it is given with no
-         * kind. Its own lookup will tell the error. */
-        if (node || error->code != ENOENT)
+        /* A name that cannot be examined must not hide those after it, and only a look inside tells
+ * whether a file is a directory here. Both are given with no kind, which a lookup will tell. */
+if (node || error->code != ENOENT)
             sink_give(sink, names->pdata[index], node, index);
     }
     return true;

@@ -5,6 +5,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *nodes;
+static uint32_t next_generation;
 
 void place_clear(Place *place) {
     shared_unref(place->file);
@@ -49,12 +50,15 @@ static void node_clear(void *self) {
     shared_unref(node->parent);
     g_free(node->name);
     g_free(node->text);
+shared_unref(node->growth);
 }
 
 static Node *copy_of(const Node *model) {
     Node *node = shared_new(sizeof *node, node_clear);
     memcpy((Shared *)node + 1, (const Shared *)model + 1, sizeof *node - sizeof(Shared));
     shared_ref(node->parent);
+shared_ref(node->growth);
+node->generation = next_generation++;
     node->name = g_strdup(model->name);
     node->text = g_strdup(model->text);
     return node;
@@ -71,8 +75,10 @@ static void swap_places(Place *a, Place *b) {
 Node *node_intern(const Node *model, const Place *place) {
     g_auto(Place) spare = place_copy(place);
     LOCKED(&lock);
-    if (!nodes)
+    if (!nodes) {
         nodes = key_table_new();
+next_generation = g_random_int(); /* A handle may be left from an earlier mount. */
+}
     Node *node = g_hash_table_lookup(nodes, &model->key);
     if (!node) {
         node = copy_of(model);

@@ -54,6 +54,8 @@ Place place_of_host(const struct stat *status, const SourceFile *file);
 /* The same for a subject, with a copy of its whereabouts. */
 Place place_of_subject(const Subject *subject, const Whereabouts *found);
 
+typedef struct Growth Growth;
+
 struct Node {
     Shared shared;
 
@@ -61,6 +63,7 @@ struct Node {
     const NodeOps *ops;
     Key key;
     uint64_t inode_number;
+    uint64_t generation; /* tells it from an earlier node at the same address */
     Node *parent; /* under which it was first found; NULL for the root */
     char *name;
     union {
@@ -77,6 +80,12 @@ struct Node {
     /* A file's size is an upper bound until it is exact. */
     _Atomic uint64_t size;
     atomic_bool is_exact, had_bound, is_bound_retracted;
+
+    bool is_small; /* Measuring it takes no time. */
+    /* The thread that was last given a bound, and how many times in a row. */
+    _Atomic pid_t told_bound;
+    _Atomic unsigned times_told;
+    Growth *growth; /* of a streamer's own node, and otherwise NULL; it never changes */
 
     /* The table's lock guards these. It is never held while waiting for anything. */
     Place place;

@@ -43,7 +43,9 @@ void node_fill_status(Node *node, NodeStatus *status) {
         .st_mtim = place.mtime,
         .st_ctim = place.mtime,
     };
-    status->name_seconds = name_seconds(node, &place);
+    status->generation = node->generation;
+    /* Each program must look such a text up for itself, since a streamer gets a node of its own. */
+    status->name_seconds = node->growth || (!is_exact && !node->is_small) ? 0 : name_seconds(node, &place);
     /* A file's node is one version, so only a bound can change. */
     status->status_seconds = node->ops->type != S_IFREG ? status->name_seconds
                              : is_exact                 ? FOREVER_SECONDS

@@ -7,7 +7,7 @@ static bool was_asked_for(ViewKind view) {
 }
 
 static bool is_table_view(ViewKind view) {
-    return view == VIEW_CSV || view == VIEW_TSV;
+    return view == VIEW_CSV || view == VIEW_TSV || view == VIEW_TXT;
 }
 
 /* A table is listed once: as TSV for those who list TSV and not CSV, and otherwise as CSV. */

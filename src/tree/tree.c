@@ -3,6 +3,8 @@
 #include "h5mount/settings.h"
 #include "host_node.h"
 #include "status.h"
+#include "file_node.h"
+#include "growing_node.h"
 
 static Node *root;
 
@@ -22,7 +24,7 @@ bool tree_start(Job *job, Error *error) {
     if (!path_stat(settings.source, &status, error))
         return false;
     bool is_directory = S_ISDIR(status.st_mode);
-    g_autoptr(SourceFile) file = is_directory ? NULL : source_get(job, settings.source, error);
+    g_autoptr(SourceFile) file = is_directory ? NULL : source_get(job, settings.source, settings.link_directory, error);
     if (!is_directory && !(file && check_source(job, file, error)))
         return false;
     g_auto(Place) place = place_of_host(&status, file);
@@ -40,6 +42,11 @@ Node *tree_lookup(Job *job, Node *directory, const char *name, const Caller *cal
                   NodeStatus *status, Error *error) {
     g_assert(directory->ops->lookup);
     Node *node = directory->ops->lookup(job, directory, name, caller, error);
+    if (node && !node->is_exact && !node->is_small && caller_habit(caller) == HABIT_PAGED) {
+        Node *shared = node;
+        node = growing_node_new(shared);
+        node_forget(shared, 1);
+    }
     if (node)
         node_fill_status(node, status);
     return node;
@@ -47,11 +54,40 @@ Node *tree_lookup(Job *job, Node *directory, const char *name, const Caller *cal
 
 /* A node that cannot be brought up to date keeps its last status, so that `stat` works on a file
  * that cannot be read, and the mount point stays usable when its source is gone. */
-bool node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status, Error *error) {
+bool node_status(Job *job, Node *node, const Caller *caller, bool is_for_read, NodeStatus *status, Error *error) {
+if (node->growth) return growing_node_status(job, node, caller, is_for_read, status, error);
     if (node->ops->refresh && !node->ops->refresh(job, node, caller, error) && error->code == EINTR)
         return false;
     node_fill_status(node, status);
+    if (!is_for_read)
+        node_note_answer(node, caller->thread, status->status_seconds > 0);
     return true;
+}
+
+Stream *node_open(Job *job, Node *node, const Caller *caller, bool *is_direct, Error *error) {
+    Habit habit = caller_habit(caller);
+    bool is_growing = node->growth && habit == HABIT_PAGED && growing_node_claim(node);
+    /* These read much at a time, which is fastest past the page cache, and may have only an upper
+     * bound, up to which the page cache would pad. */
+    *is_direct = !node->growth && (habit == HABIT_DIRECT || habit == HABIT_LISTED);
+    StreamMode mode = *is_direct && habit == HABIT_DIRECT ? STREAM_EAGER : *is_direct || is_growing ? STREAM_UNMEASURED : STREAM_MEASURED;
+    Stream *stream = file_node_open(job, node, caller, mode, error);
+    if (is_growing)
+        growing_node_set_stream(node, stream);
+    if (mode != STREAM_MEASURED || habit == HABIT_PAGED)
+        node_note_answer(node, caller->thread, true);
+    return stream;
+}
+
+void node_close(Node *node, Stream *stream) {
+    if (node->growth)
+        growing_node_drop_stream(node, stream);
+    stream_close(stream);
+}
+
+bool node_outgrows_size(Node *node, pid_t reader, uint64_t end) {
+    node_warn_of_bound(node, reader);
+    return node->growth && growing_node_is_outgrown(node, end);
 }
 
 Directory *directory_open(Job *job, Node *node, const Caller *caller, Error *error) {

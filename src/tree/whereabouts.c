@@ -11,7 +11,7 @@ Subject *root_subject(Job *job, const SourceFile *file, Error *error) {
 }
 
 SourceFile *root_catch_up(Job *job, Node *node, const Place *place, Error *error) {
-    g_autoptr(SourceFile) file = source_get(job, place->file->path, error);
+    g_autoptr(SourceFile) file = source_get(job, place->file->path, place->file->named_in, error);
     if (!file)
         return NULL;
     /* In a host directory, its name now stands for a plain file. The mount's root stays. */

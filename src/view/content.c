@@ -1,6 +1,9 @@
 /* What every kind of content starts from. */
 #include "content.h"
 
+#define SMALL_VALUE_BYTES (64 * KIB)
+#define SMALL_COST_BYTES (8 * MIB) /* to decode, for those few values */
+
 void *content_new(size_t size, void (*clear)(void *self), const ContentOps *ops) {
     Content *content = shared_new(size, clear);
     content->ops = ops;
@@ -18,4 +21,8 @@ void content_set_whole(Content *content, uint64_t bound, uint64_t bytes_per_file
     content->size = bound;
     content->bytes_per_file_byte = bytes_per_file_byte;
     content->piece_count = content->unit_count = 1;
+}
+
+bool content_is_small(const Content *content) {
+    return content->value_bytes <= SMALL_VALUE_BYTES && content->cost <= SMALL_COST_BYTES;
 }

@@ -29,6 +29,8 @@ struct ContentOps {
      * such a piece can be made by itself. */
     Range (*range_of)(const Content *content, uint64_t piece);
     bool (*render_range)(Job *job, const Content *content, Range range, Buffer *out, Error *error);
+    /* Where a piece of a placed content starts. Past the last piece, it gives the size. */
+    uint64_t (*start_of)(const Content *content, uint64_t piece);
     /* Adds to the lengths of the pieces that a unit has a part in. NULL: a unit renders a piece. */
     bool (*measure)(Job *job, const Content *content, uint64_t unit, Length *lengths, Error *error);
 };
@@ -41,7 +43,7 @@ void content_set_whole(Content *content, uint64_t bound, uint64_t bytes_per_file
 
 /* ENOENT if the array has no such view. */
 typedef Content *Opener(const Array *array, Error *error);
-Opener csv_open, tsv_open, raw_open, npy_open;
+Opener txt_open, csv_open, tsv_open, raw_open, npy_open;
 /* `selection` is NULL for the object itself. */
 Content *meta_open(Job *job, const Object *object, const Array *selection, SourceSet *sources,
                    Error *error);
@@ -81,3 +83,24 @@ void piece_drop(const Content *content, uint64_t number);
 const char *layout_name(const Description *description);
 /* Its name, or else its number. */
 char *filter_name(const Filter *filter);
+
+/* How the elements of an array, in C order, are shared out among pieces. */
+typedef struct {
+    uint64_t count, in_first, in_each;
+} Cutting;
+
+/* Cuts an array whose elements take at most `element_width` bytes in the view, and sets the
+ * content's count of pieces, its cost and its value bytes. */
+Cutting cutting_choose(Content *content, const Array *array, uint64_t element_width, uint64_t element_effort);
+uint64_t cutting_start(const Cutting *cutting, uint64_t piece);
+uint64_t cutting_piece_holding(const Cutting *cutting, uint64_t position);
+Range cutting_range(const Cutting *cutting, uint64_t piece);
+
+/* Elements that have been read. Zero-initialise. */
+typedef struct {
+    Buffer data, heap;
+} Loaded;
+
+void loaded_clear(Loaded *loaded);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loaded, loaded_clear)
+bool loaded_read(Job *job, const Array *array, Range range, Loaded *loaded, Error *error);

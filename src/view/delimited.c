@@ -3,15 +3,13 @@
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
 
-#define FIRST_PIECE_SHARE 32 /* it is small, so that `head` reads little */
 #define LEAST_BOX_WIDTH 256
-#define PIECE_COST_BYTES (32 * MIB)
 
 typedef struct {
     Content content;
     Array *array;
     Lines lines;
-    uint64_t element_count, in_first_piece, in_piece;
+    Cutting cutting;
     Shape box; /* a unit of measuring; of rank 0 if that is a piece */
 } Delimited;
 
@@ -22,50 +20,28 @@ static void delimited_clear(void *self) {
     lines_clear(&text->lines);
 }
 
-static uint64_t piece_start(const Delimited *text, uint64_t piece) {
-    return piece == 0
-               ? 0
-               : MIN(text->in_first_piece + (piece - 1) * text->in_piece, text->element_count);
-}
 
-static uint64_t piece_holding(const Delimited *text, uint64_t position) {
-    return position < text->in_first_piece ? 0
-                                           : 1 + (position - text->in_first_piece) / text->in_piece;
-}
-
-typedef struct {
-    Buffer data, heap;
-} Loaded;
-
-static void loaded_clear(Loaded *loaded) {
-    buffer_clear(&loaded->data);
-    buffer_clear(&loaded->heap);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loaded, loaded_clear)
 
 static Range range_of(const Content *content, uint64_t piece) {
-    const Delimited *text = (const Delimited *)content;
-    uint64_t first = piece_start(text, piece);
-    return (Range){first, piece_start(text, piece + 1) - first};
+return cutting_range(&((const Delimited *)content)->cutting, piece);
 }
 
 static bool render_range(Job *job, const Content *content, Range range, Buffer *out, Error *error) {
     const Delimited *text = (const Delimited *)content;
     g_auto(Loaded) loaded = {0};
-    uint8_t *data = buffer_reserve(&loaded.data, range.count * text->array->type->size);
-    if (!array_read_range(job, text->array, range.first, range.count, data, &loaded.heap, error))
-        return false;
+    if (!loaded_read(job, text->array, range, &loaded, error))
+return false;
     if (range.first == 0)
         buffer_put(out, text->lines.header.data, text->lines.header.length);
-    lines_put(&text->lines, (Elements){range.first, range.count, data, loaded.heap.data}, out);
+    lines_put(&text->lines, (Elements){range.first, range.count, loaded.data.data, loaded.heap.data}, out);
     return true;
 }
 
 static void measure_run(const Delimited *text, Elements run, Length *lengths) {
     while (run.count > 0) {
         Elements part = run;
-        uint64_t piece = piece_holding(text, run.first);
-        part.count = MIN(run.count, piece_start(text, piece + 1) - run.first);
+        uint64_t piece = cutting_piece_holding(&text->cutting, run.first);
+        part.count = MIN(run.count, cutting_start(&text->cutting, piece + 1) - run.first);
         lengths[piece] += lines_measure(&text->lines, part);
         run.first += part.count;
         run.count -= part.count;
@@ -103,8 +79,8 @@ static bool measure_range(Job *job, const Delimited *text, const Shape *box, con
     access.by_grain = corner;
     g_auto(Loaded) loaded = {0};
     uint8_t *data =
-        buffer_reserve(&loaded.data, MIN(text->in_piece, range.count) * array->type->size);
-    for (uint64_t done = 0, most = text->in_piece; done < range.count;) {
+        buffer_reserve(&loaded.data, MIN(text->cutting.in_each, range.count) * array->type->size);
+    for (uint64_t done = 0, most = text->cutting.in_each; done < range.count;) {
         uint64_t count =
             slab_at(&access.want, box, range.first + done, MIN(most, range.count - done));
         for (unsigned axis = 0; corner && axis < box->rank; axis++)
@@ -120,7 +96,7 @@ static bool measure_range(Job *job, const Delimited *text, const Shape *box, con
         measure_slab(text, &access.want, (Elements){.data = data, .heap = loaded.heap.data},
                      lengths);
         done += count;
-        most = loaded.heap.length < PIECE_BYTES ? MIN(2 * most, text->in_piece) : most;
+        most = loaded.heap.length < PIECE_BYTES ? MIN(2 * most, text->cutting.in_each) : most;
     }
     return true;
 }
@@ -158,7 +134,7 @@ static uint64_t band_bytes(const Array *array, uint64_t element_bytes) {
 static void choose_units(Delimited *text, uint64_t element_bytes) {
     const Array *array = text->array;
     text->content.unit_count = text->content.piece_count;
-    if (array->shape.rank < 2 || text->element_count == 0 ||
+    if (array->shape.rank < 2 || text->cutting.count == 0 ||
         band_bytes(array, element_bytes) <= settings.cache_size / 2)
         return;
     Shape *box = &text->box;
@@ -169,7 +145,7 @@ static void choose_units(Delimited *text, uint64_t element_bytes) {
     uint64_t affordable = settings.cache_size / 4 / settings.cores / element_bytes;
     uint64_t widening =
         MIN(LEAST_BOX_WIDTH / box->dims[box->rank - 1], affordable / shape_elements(box));
-    uint64_t room = MAX(widening, MIN(text->in_piece, affordable) / shape_elements(box));
+    uint64_t room = MAX(widening, MIN(text->cutting.in_each, affordable) / shape_elements(box));
     text->content.unit_count = 1;
     for (unsigned axis = box->rank; axis-- > 0;) {
         uint64_t across = divide_up(array->shape.dims[axis], box->dims[axis]);
@@ -186,30 +162,20 @@ static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
     Delimited *text = (Delimited *)content;
     const Lines *lines = &text->lines;
     text->array = shared_ref(array);
-    if (!lines_init(&text->lines, (Dialect){is_tsv, !settings.no_header, settings.guard_formulas},
+    if (!lines_init(&text->lines, (Dialect){.is_tsv = is_tsv, .has_header = !settings.no_header, .guards_formulas = settings.guard_formulas},
                     array->type, &array->shape, array->origins,
                     array->is_labelled ? array->origin_rank : 0, error))
         return NULL;
     uint64_t element_bytes = array->type->size + array->heap_guess;
-    text->element_count = shape_elements(&array->shape);
-    text->in_piece = MAX(PIECE_BYTES / MAX(lines->element_width, element_bytes), 1);
-    /* A series through many maps has few values, but a chunk to decode for each of them. */
-    content->cost = saturating_add(array_whole_cost(array),
-                                   saturating_multiply(text->element_count, lines->element_effort));
-    uint64_t element_cost = MAX(content->cost / MAX(text->element_count, 1), 1);
-    text->in_piece = CLAMP(PIECE_COST_BYTES / element_cost, 1, text->in_piece);
     content->kind = CONTENT_MEASURED;
-    text->in_first_piece = divide_up(text->in_piece, FIRST_PIECE_SHARE);
-    content->piece_count = piece_holding(text, MAX(text->element_count, 1) - 1) + 1;
-    choose_units(text, element_bytes);
+text->cutting = cutting_choose(content, array, lines->element_width, lines->element_effort);
+choose_units(text, element_bytes);
 
     uint64_t width = saturating_add(lines->element_width,
                                     saturating_multiply(array->heap_floor, lines->heap_width));
     content->size =
-        saturating_add(lines->header.length, saturating_multiply(text->element_count, width));
-    content->bytes_per_file_byte = lines->heap_width;
-    content->value_bytes = saturating_multiply(text->element_count, element_bytes);
-    content->reads_ahead = true;
+        saturating_add(lines->header.length, saturating_multiply(text->cutting.count, width));
+    content->size = saturating_add(content->size, saturating_multiply(array->heap_bound, lines->heap_width));
     content->shared.bytes += lines->header.capacity + lines->column_count * sizeof(Column);
     return g_steal_pointer(&content);
 }

@@ -16,10 +16,12 @@
 #include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
 #include "h5mount/share.h"
+#include "index_store.h"
 
 #define MAX_PIECES (128 * MIB)
 #define UNITS_WORTH_SHARING 3
 #define UNITS_OF_COSTLY_INDEX 64
+#define WORTH_KEEPING_MICROSECONDS G_USEC_PER_SEC
 #define POLLS_OF_LONG_WAIT 40
 
 typedef struct {
@@ -60,6 +62,7 @@ static void *index_new(Job *job G_GNUC_UNUSED, void *context, Error *error) {
         return fail_null(error, ENOMEM, "there is no memory for the index of its text");
     Index *index = shared_new(sizeof *index, index_clear);
     index->starts = starts;
+index->began_at = g_get_monotonic_time();
     index->shared.bytes += content->piece_count * sizeof(Length);
     pthread_mutex_init(&index->lock, NULL);
     pthread_cond_init(&index->changed, NULL);
@@ -71,18 +74,35 @@ Index *index_peek(const Content *content) {
     return index && index->is_complete ? g_steal_pointer(&index) : NULL;
 }
 
-void index_publish(Job *job, const Content *content, const uint64_t *starts) {
-    Error ignored;
-    g_autoptr(Index) index = index_new(job, (void *)content, &ignored);
+static Index *cache_complete(const Content *content, const uint64_t *starts) {
+    Index *index = index_new(NULL, (void *)content, &(Error){0});
     if (!index)
-        return;
+        return NULL;
     for (uint64_t i = 0; i <= content->piece_count; i++)
         index->starts[i] = starts[i];
     index->is_complete = true;
     cache_put(cache_for(content), content->id, index);
+    return index;
+}
+
+Index *index_find(const Content *content) {
+    Index *index = index_peek(content);
+    g_autofree uint64_t *starts = index || content->piece_count > MAX_PIECES ? NULL : index_store_load(content);
+    return starts ? cache_complete(content, starts) : index;
+}
+
+static void keep_if_slow(const Content *content, const uint64_t *starts, int64_t began_at) {
+    if (g_get_monotonic_time() - began_at > WORTH_KEEPING_MICROSECONDS)
+        index_store_save(content, starts);
+}
+
+void index_publish(const Content *content, const uint64_t *starts, int64_t began_at) {
+    shared_unref(cache_complete(content, starts));
+    keep_if_slow(content, starts, began_at);
 }
 
 unsigned content_progress(const Content *content) {
+if (content->kind == CONTENT_MEASURED) shared_unref(index_find(content));
     g_autoptr(Index) index = cache_peek(cache_for(content), content->id);
     if (!index || index->is_complete)
         return index || content->kind != CONTENT_MEASURED ? 100 : 0;
@@ -117,6 +137,10 @@ static void do_next_unit(Job *job, Index *index, const Content *content) {
     if (done && ++index->units_done == content->unit_count) {
         for (uint64_t i = 0; i < content->piece_count; i++)
             index->starts[i + 1] += index->starts[i];
+        /* It is saved before any waiter returns, who might unmount at once. */
+        pthread_mutex_unlock(&index->lock);
+        keep_if_slow(content, (const uint64_t *)index->starts, index->began_at);
+        pthread_mutex_lock(&index->lock);
         index->is_complete = true;
     }
     if (index->failure || index->is_complete)
@@ -147,17 +171,19 @@ static void start_jobs(const Job *job, Index *index, Content *content) {
     measuring->index = shared_ref(index);
     /* An open file goes on to read in the same turn, while the blocks are still cached. */
     measuring->share = job->share ? shared_ref(job->share) : share_new();
-    for (; index->jobs < thread_count(); index->jobs++)
+    for (; index->jobs < MIN(thread_count(), content->unit_count); index->jobs++)
         scheduler_add(WORK_MEASURE, work, measuring, 0);
 }
 
 static bool await(Job *job, Index *index, Content *content, Error *error) {
     LOCKED(&index->lock);
     index->waiters++;
-    if (content->unit_count >= UNITS_WORTH_SHARING && has_work(index, content))
+    /* A unit cannot be stopped, so the waiter does the work itself only if that is little. */
+    bool is_little = content->unit_count < UNITS_WORTH_SHARING && content_is_small(content);
+    if (!is_little && has_work(index, content))
         start_jobs(job, index, content);
-    while (content->unit_count < UNITS_WORTH_SHARING && has_work(index, content))
-        do_next_unit(job, index, content);
+    while (is_little && has_work(index, content))
+do_next_unit(job, index, content);
     for (unsigned polls = 0; !index->is_complete && !index->failure; polls++) {
         if (polls == POLLS_OF_LONG_WAIT && job->on_long_wait)
             job->on_long_wait(job);
@@ -173,6 +199,8 @@ static bool await(Job *job, Index *index, Content *content, Error *error) {
 }
 
 Index *index_get(Job *job, Content *content, Error *error) {
+Index *known = index_find(content);
+if (known) return known;
     g_autoptr(Index) index =
         cache_get(job, cache_for(content), content->id, index_new, content, error);
     if (!index || index->is_complete)

@@ -14,13 +14,16 @@ typedef struct {
     pthread_cond_t changed;
     uint64_t next_unit, units_done;
     unsigned waiters, jobs;
+    int64_t began_at;
     Error *failure;
 } Index;
 DEFINE_SHARED(Index)
 
 /* NULL unless the text has been measured. */
 Index *index_peek(const Content *content);
+/* The same, but it also looks on disk. */
+Index *index_find(const Content *content);
 /* Measures it if need be, on all cores. EINTR if the waiter gives up; the progress is kept. */
 Index *index_get(Job *job, Content *content, Error *error);
 /* For a stream that has learnt every start by reading to the end. */
-void index_publish(Job *job, const Content *content, const uint64_t *starts);
+void index_publish(const Content *content, const uint64_t *starts, int64_t began_at);

@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define HEADER_ALIGNMENT 64
+#define VERSION_1_PREFIX 10
+#define LONGEST_LOADED_HEADER 10000
 #define MAGIC "\223NUMPY"
 
 static bool is_long_double(const NumberFormat *format) {
@@ -51,10 +53,31 @@ static Type *numpy_container(const Type *type) {
     return type_finish(result, &ignored) ? g_steal_pointer(&result) : NULL;
 }
 
+/* NumPy's dates are Gregorian, as are those of the standard calendar since 1582. */
+static Type *numpy_ticks(const Type *type) {
+    bool has_unit = type->time.decimals % 3 == 0 && type->time.calendar <= CALENDAR_STANDARD;
+    if (!has_unit || type->class == TYPE_DURATION)
+        return has_unit ? type_ref(type) : NULL;
+    return type_new_instant((TimeScale){.decimals = type->time.decimals});
+}
+
+/* A missing number is NaN, so integers become floats. A missing string is empty. */
+static Type *numpy_with_gaps(const Type *type) {
+    g_autoptr(Type) present = numpy_type(type_resolved(type));
+    if (!present || present->class == TYPE_STRING || type_has_ticks(present))
+        return g_steal_pointer(&present);
+    if (!type_is_number(present) && !type_is_boolean(present))
+        return NULL;
+    bool is_single = present->class == TYPE_FLOAT && present->size <= sizeof(float);
+    return type_new_number(is_single ? NUMBER_F32 : NUMBER_F64);
+}
+
 /* NULL if NumPy cannot hold the values. */
 static Type *numpy_type(const Type *type) {
     if (type->variable)
         return NULL;
+if (type_has_ticks(type)) return numpy_ticks(type);
+if (type_can_be_missing(type)) return numpy_with_gaps(type);
     if (type->class == TYPE_COMPOUND || type->class == TYPE_ARRAY)
         return numpy_container(type);
     if (type->class == TYPE_ENUM && !type_is_boolean(type))
@@ -70,22 +93,41 @@ static Type *numpy_type(const Type *type) {
     return kind == NUMBER_OTHER ? NULL : type_new_number(kind);
 }
 
-static void convert(const void *context, const Type *from, const uint8_t *in, const Type *to,
-                    uint8_t *out, size_t count) {
-    if (from->class == TYPE_ARRAY) {
-        convert(context, from->base, in, to->base, out, count * (from->size / from->base->size));
-        return;
+static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t *out, size_t count);
+
+static bool convert_logical(const Type *from, const uint8_t *in, const Type *to, uint8_t *out) {
+    Datum datum = datum_resolve(from, in, NULL);
+    if (type_has_ticks(to)) {
+        int64_t ticks = MISSING_TICKS;
+        bool fits = !datum.type || ticks_since_1970(datum.type, datum.data, &ticks);
+        memcpy(out, &ticks, sizeof ticks);
+        return fits;
     }
+    if (to->class == TYPE_STRING) {
+        memset(out, 0, to->size);
+        return !datum.type || convert(datum.type, datum.data, to, out, 1);
+    }
+    double value = datum_number(datum);
+    memcpy(out, to->size == sizeof value ? (void *)&value : &(float){(float)value}, to->size);
+    return true;
+}
+
+/* False if an instant is outside the range of NumPy's. */
+static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t *out, size_t count) {
+    if (from->class == TYPE_ARRAY)
+        return convert(from->base, in, to->base, out, count * (from->size / from->base->size));
     if (from->class == TYPE_ENUM && from != to)
         from = from->base;
     if (from == to) {
         memcpy(out, in, count * from->size);
-        return;
+        return true;
     }
+    bool fits = true;
     for (size_t i = 0; i < count; i++, in += from->size, out += to->size) {
         for (size_t m = 0; m < from->member_count; m++)
-            convert(context, from->members[m].type, in + from->members[m].offset,
-                    to->members[m].type, out + to->members[m].offset, 1);
+            fits &= convert(from->members[m].type, in + from->members[m].offset, to->members[m].type, out + to->members[m].offset, 1);
+        if (type_can_be_missing(from))
+            fits &= convert_logical(from, in, to, out);
         if (type_is_number(from))
             number_widen(&from->number, in, out);
         if (from->class == TYPE_STRING) {
@@ -95,6 +137,12 @@ static void convert(const void *context, const Type *from, const uint8_t *in, co
             memset(out + length, 0, to->size - length);
         }
     }
+    return fits;
+}
+
+static bool convert_batch(const void *unused G_GNUC_UNUSED, const Batch *batch, Error *error) {
+    return convert(batch->from, batch->in, batch->to, batch->out, batch->count) ||
+           fail(error, EIO, "an instant is outside the range of NumPy's datetime64; use the csv view");
 }
 
 /* A Python string literal in ASCII. Bytes that are not UTF-8 are taken for Latin-1. */
@@ -147,6 +195,9 @@ static void put_descr(const Type *type, Buffer *out) {
                              : format->is_signed ? "i"
                                                  : "u";
         buffer_printf(out, "'%s%s%zu'", order, letter, type->size);
+    } else if (type_has_ticks(type)) {
+        static const char *const units[] = {"s", "ms", "us", "ns", "ps", "fs", "as"};
+        buffer_printf(out, "'%c%c8[%s]'", G_BYTE_ORDER == G_BIG_ENDIAN ? '>' : '<', type->class == TYPE_INSTANT ? 'M' : 'm', units[type->time.decimals / 3]);
     } else if (type->class == TYPE_COMPOUND) {
         put_fields(type, out);
     } else {
@@ -157,6 +208,23 @@ static void put_descr(const Type *type, Buffer *out) {
     }
 }
 
+/* Turns the escapes of put_literal() for printable characters past ASCII into UTF-8. */
+static void unescape_letters(Buffer *text) {
+    enum { ESCAPE_LENGTH = sizeof "\\U00000000" - 1 };
+    size_t kept = 0;
+    for (size_t i = 0; i < text->length;) {
+        g_autofree char *digits = text->data[i] == '\\' ? g_strndup((char *)text->data + i + 2, ESCAPE_LENGTH - 2) : NULL;
+        gunichar letter = digits ? (gunichar)g_ascii_strtoull(digits, NULL, 16) : 0;
+        if (letter > 127 && g_unichar_isprint(letter)) {
+            kept += (size_t)g_unichar_to_utf8(letter, (char *)text->data + kept);
+            i += ESCAPE_LENGTH;
+        } else {
+            text->data[kept++] = text->data[i++];
+        }
+    }
+    text->length = kept;
+}
+
 static void put_header(const Type *type, const Shape *shape, Buffer *out) {
     g_auto(Buffer) text = {0};
     buffer_put_text(&text, "{'descr': ");
@@ -165,9 +233,16 @@ static void put_header(const Type *type, const Shape *shape, Buffer *out) {
     put_tuple(shape->dims, shape->rank, &text);
     buffer_put_text(&text, ", }");
 
-    /* Version 2 differs only in taking four bytes for the header's length. */
+    /* Version 2 takes four bytes for the header's length. Version 3 is also in UTF-8, which may
+     * bring a header with many escapes under the length that np.load() accepts. */
     char version = text.length + HEADER_ALIGNMENT <= UINT16_MAX ? 1 : 2;
-    size_t length_bytes = 2 * (size_t)version;
+    size_t escaped_length = text.length;
+    size_t padded = divide_up(text.length + 1 + VERSION_1_PREFIX, HEADER_ALIGNMENT) * HEADER_ALIGNMENT - VERSION_1_PREFIX;
+    if (padded > LONGEST_LOADED_HEADER)
+        unescape_letters(&text);
+    if (text.length < escaped_length)
+        version = 3;
+    size_t length_bytes = version == 1 ? 2 : 4;
     buffer_put_text(out, MAGIC);
     buffer_put(out, (char[]){version, 0}, 2);
     while ((out->length + length_bytes + text.length + 1) % HEADER_ALIGNMENT != 0)
@@ -183,7 +258,7 @@ Content *npy_open(const Array *array, Error *error) {
         return fail_null(error, ENOENT, "NumPy has no type that holds its values");
     g_autoptr(Array) converted = type_equal(type, array->type)
                                      ? shared_ref(array)
-                                     : array_convert(array, type, convert, NULL);
+                                     : array_convert(array, type, convert_batch, NULL);
     Buffer header = {0};
     put_header(type, &array->shape, &header);
     return packed_new(converted, &header);

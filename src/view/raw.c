@@ -95,7 +95,7 @@ Content *raw_open(const Array *array, Error *error) {
         return fail_null(error, ENOENT, "variable-length data has no raw form");
     Packed *packed = content_new(sizeof *packed, packed_clear, &lone_string);
     packed->array = shared_ref(array);
-    content_set_whole(&packed->content, array->heap_floor, 1);
+    content_set_whole(&packed->content, saturating_add(array->heap_floor, array->heap_bound), 0);
     packed->content.value_bytes = array->heap_guess;
     return &packed->content;
 }

@@ -21,18 +21,23 @@
 #include "index.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define PIECES_AHEAD_PER_CORE 4
 #define CACHE_SHARE_AHEAD 8
 /* The kernel sends reads side by side, so they arrive this many pieces out of turn. */
 #define REORDERING 2
+#define COSTLY_RATIO 64 /* of the bytes that are decoded to those that are shown */
+#define LEAST_GROWTH MIB
+#define MOST_GROWTH (256 * MIB)
 #define RECENT_MICROSECONDS 200000
 
 struct Stream {
     Shared shared;
     Content *content;
     Index *index;
-    bool is_direct;
+    bool is_eager;
+int64_t opened_at;
     HeldPiece held;
     Share *share;
     /* Without an index: the starts of the pieces seen so far, and the end of the last. Only the
@@ -65,7 +70,7 @@ static Job with_share(const Job *job, const Stream *stream) {
     return own;
 }
 
-Stream *stream_open(Job *job, Content *content, bool measures, Error *error) {
+Stream *stream_open(Job *job, Content *content, StreamMode mode, Error *error) {
     if (content->kind == CONTENT_FAULTY)
         return fail_null(error, EIO, "%s", content->fault);
     g_autoptr(Stream) stream = shared_new(sizeof *stream, stream_clear);
@@ -74,11 +79,13 @@ Stream *stream_open(Job *job, Content *content, bool measures, Error *error) {
     pthread_mutex_init(&stream->held.lock, NULL);
     pthread_cond_init(&stream->read_ended, NULL);
     stream->share = share_new();
-    stream->is_direct = !measures;
-    if (content->kind == CONTENT_DIRECT)
+    stream->is_eager = mode == STREAM_EAGER && content->cost / COSTLY_RATIO > content->value_bytes;
+    if (content->kind != CONTENT_MEASURED)
         return g_steal_pointer(&stream);
     Job own = with_share(job, stream);
-    stream->index = measures ? index_get(&own, content, error) : index_peek(content);
+    bool measures = mode == STREAM_MEASURED;
+stream->opened_at = g_get_monotonic_time();
+stream->index = measures ? index_get(&own, content, error) : index_find(content);
     if (!stream->index && measures)
         return NULL;
     if (!stream->index)
@@ -86,9 +93,6 @@ Stream *stream_open(Job *job, Content *content, bool measures, Error *error) {
     return g_steal_pointer(&stream);
 }
 
-bool stream_is_direct(const Stream *stream) {
-    return stream->is_direct;
-}
 
 uint64_t stream_size(const Stream *stream) {
     if (stream->index)
@@ -123,7 +127,7 @@ static void prepare(Job *job, void *self, uint64_t piece) {
     job->context = stream;
     Progress progress;
     share_begin_part(job, &progress, piece);
-    if (content->kind == CONTENT_MEASURED)
+    if (content->kind != CONTENT_DIRECT)
         piece_prepare(job, content, piece);
     else
         content->ops->copy(job, content, piece * PIECE_BYTES,
@@ -157,7 +161,7 @@ static void move_to(Stream *stream, uint64_t piece) {
         return;
     bool is_sequential = piece > stream->piece && piece <= stream->piece + REORDERING;
     for (uint64_t passed = stream->piece; is_sequential && passed < piece; passed++)
-        if (passed > 0 && content->kind == CONTENT_MEASURED)
+        if (passed > 0 && content->kind != CONTENT_DIRECT)
             piece_drop(content, passed - 1);
     stream->run = is_sequential ? stream->run + 1 : 0;
     stream->piece = piece;
@@ -166,7 +170,7 @@ static void move_to(Stream *stream, uint64_t piece) {
     uint64_t most = MIN(MIN(PIECES_AHEAD_PER_CORE * settings.cores,
                             budget_for_pieces() / PIECE_BYTES / count_busy(stream)),
                         settings.cache_size / CACHE_SHARE_AHEAD / PIECE_BYTES);
-    uint64_t end = content->kind == CONTENT_MEASURED ? content->piece_count
+    uint64_t end = content->kind != CONTENT_DIRECT ? content->piece_count
                                                      : divide_up(content->size, PIECE_BYTES);
     uint64_t last = MIN(piece + MIN(2 * stream->run, MAX(most, 1)), end - 1);
     while (stream->queued_to < last)
@@ -220,6 +224,7 @@ static bool add_part(Job *job, Stream *stream, const Piece *piece, uint64_t offs
 }
 
 static uint64_t start_of(const Stream *stream, uint64_t piece) {
+if (stream->content->kind == CONTENT_PLACED) return stream->content->ops->start_of(stream->content, piece);
     return stream->index ? stream->index->starts[piece]
                          : g_array_index(stream->starts, uint64_t, piece);
 }
@@ -227,7 +232,7 @@ static uint64_t start_of(const Stream *stream, uint64_t piece) {
 /* The last piece known to start at or before the offset. */
 static uint64_t find_piece(const Stream *stream, uint64_t offset) {
     uint64_t low = 0;
-    uint64_t high = stream->index ? stream->content->piece_count + 1 : stream->starts->len;
+    uint64_t high = stream->starts ? stream->starts->len : stream->content->piece_count + 1;
     while (high - low > 1) {
         uint64_t middle = low + (high - low) / 2;
         if (start_of(stream, middle) <= offset)
@@ -259,10 +264,10 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
                 *error = *piece->failure;
             return end <= stop && slices_length(slices) == wanted;
         }
-        if (!stream->index && number + 1 == stream->starts->len) {
+        if (stream->starts && number + 1 == stream->starts->len) {
             g_array_append_val(stream->starts, stop);
             if (number + 1 == content->piece_count)
-                index_publish(job, content, &g_array_index(stream->starts, uint64_t, 0));
+                index_publish(content, &g_array_index(stream->starts, uint64_t, 0), stream->opened_at);
         }
         if (stop != start_of(stream, number + 1))
             return fail_as(error, CAUSE_TRANSIENT, ESTALE,
@@ -271,7 +276,8 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
                                        slices, error)
                             : job_check(job, error)))
             return false;
-        offset = MAX(offset, stop);
+        if (stream->is_eager && slices->count > 0) break;
+offset = MAX(offset, stop);
     }
     return true;
 }
@@ -296,7 +302,7 @@ bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slice
     const Content *content = stream->content;
     Job own = with_share(job, stream);
     job = &own;
-    if (stream->index)
+    if (stream->index || content->kind == CONTENT_PLACED)
         return read_pieces(job, stream, offset, offset + length, slices, error);
     if (stream->starts) {
         if (!begin_reading(job, stream, error))
@@ -316,5 +322,47 @@ bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slice
     share_end_part(job, &progress);
     if (!done)
         slices_clear(slices);
+    return done;
+}
+
+/* Every element that has not been printed yet will give at least a separator. */
+static uint64_t certain_size(const Stream *stream) {
+    const Content *content = stream->content;
+    uint64_t next = stream->starts->len - 1;
+    if (!content->ops->range_of || next == content->piece_count)
+        return start_of(stream, next);
+    Range last = content->ops->range_of(content, content->piece_count - 1);
+    return start_of(stream, next) + last.first + last.count - content->ops->range_of(content, next).first;
+}
+
+static bool find_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size, bool *is_exact, Error *error) {
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t most = above + CLAMP(above, LEAST_GROWTH, MOST_GROWTH);
+    for (;;) {
+        *is_exact = stream->starts->len > stream->content->piece_count;
+        *size = *is_exact ? certain_size(stream) : MIN(certain_size(stream), most) / page * page;
+        if (*is_exact || *size > above)
+            return true;
+        g_auto(Slices) unused = {0};
+        uint64_t known = start_of(stream, stream->starts->len - 1);
+        unsigned known_count = stream->starts->len;
+        if (!read_pieces(job, stream, known, known + 1, &unused, error))
+            return false;
+        /* A piece that fails part of the way gives no end. Reading all of it gives its error. */
+        if (stream->starts->len == known_count)
+            return read_pieces(job, stream, known, INT64_MAX, &unused, error);
+    }
+}
+
+bool stream_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size, bool *is_exact, Error *error) {
+    *size = stream_size(stream);
+    *is_exact = *size != NOT_SET;
+    if (*is_exact)
+        return true;
+    Job own = with_share(job, stream);
+    if (!begin_reading(&own, stream, error))
+        return false;
+    bool done = find_lower_bound(&own, stream, above, size, is_exact, error);
+    end_reading(stream);
     return done;
 }

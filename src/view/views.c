@@ -17,6 +17,7 @@ static const struct {
     [VIEW_NPY] = {"npy", ".npy", npy_open, false},
     [VIEW_META] = {"meta", ".meta.json", NULL, false},
     [VIEW_BARE] = {"bare", "", raw_open, false},
+[VIEW_TXT] = {"txt", ".txt", txt_open, true},
 };
 
 const char *view_name(ViewKind view) {
@@ -44,8 +45,8 @@ static Content *open_view(Job *job, const Subject *subject, ViewKind view, const
     g_autoptr(Array) array = steps_apply(job, subject, steps, sources, error);
     if (!array)
         return NULL;
-    if (array->is_text_only && !views[view].is_text)
-        return fail_null(error, ENOENT, "@index and @decoded are for the csv and tsv views");
+    if (!views[view].is_text && (view == VIEW_NPY ? array->is_labelled : array->is_text_only))
+        return fail_null(error, ENOENT, "with these steps there is no %s view", views[view].name);
     *shape = key_with_bytes(*shape, array->shape.dims, array->shape.rank * sizeof(uint64_t));
     Content *content = view == VIEW_META ? meta_open(job, object, array, sources, error)
                                          : views[view].open(array, error);
@@ -75,6 +76,8 @@ static Content *make_content(Job *job, const Subject *subject, ViewKind view, co
     }
     content->data = key_with_key(subject->key, source_set_finish(&sources));
     content->id = key_with_key(content->data, details);
+    g_autofree char *name = g_strdup_printf("%s\n%" G_GUINT64_FORMAT " %d %s %s", subject->file->path, subject->number, subject->kind, views[view].name, steps ? steps : "");
+    content->lasting_id = lasting_key(name, strlen(name));
     uint64_t from_files =
         saturating_multiply(content->bytes_per_file_byte, source_set_bytes(&sources));
     content->size = MIN(saturating_add(content->size, from_files), INT64_MAX);

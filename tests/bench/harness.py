@@ -34,8 +34,9 @@ def medians(*contestants):
 def mounted(source, options="ro"):
     """Gives the mount point and the front's process."""
     with tempfile.TemporaryDirectory() as mount_point:
-        front = subprocess.Popen([os.environ["H5MOUNT"], "-f", "-o", options, source, mount_point],
-                                 stderr=subprocess.DEVNULL)
+        # No measured size is kept from one mount to the next, unless the options say where.
+        front = subprocess.Popen([os.environ["H5MOUNT"], "-f", "-o", f"index_dir=none,{options}",
+                                  source, mount_point], stderr=subprocess.DEVNULL)
         try:
             while not os.path.ismount(mount_point):
                 assert front.poll() is None, f"cannot mount {source}"

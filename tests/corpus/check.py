@@ -98,7 +98,8 @@ def judge_refusal(source, status, message):
 def front_on(source, mount_point, log):
     """The front is killed at the deadline, which frees whatever hangs on its mount."""
     front = subprocess.Popen(["timeout", "--foreground", "-s", "KILL", str(SECONDS_PER_FILE),
-                              H5MOUNT, "-f", source, mount_point], stdout=log, stderr=log)
+                              H5MOUNT, "-f", "-o", "index_dir=none", source, mount_point],
+                             stdout=log, stderr=log)
     try:
         while front.poll() is None and not os.path.ismount(mount_point):
             time.sleep(0.005)
