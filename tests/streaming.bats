@@ -20,7 +20,7 @@ load store
 @test "a streamer meets a bad chunk as an error, not as the end" {
     enter extremes/extremes.h5
     assert_equal "$(sed 2q torn.csv | xargs)" "0 1"
-    assert_fails_with "Input/output error" grep -c . torn.csv
+    assert_fails_with "Input/output error" grep -c x torn.csv
     assert_fails_with "Input/output error" md5sum torn.csv
 }
 
@@ -126,10 +126,10 @@ keep_an_index() { # [OPTIONS]
 }
 
 @test "the txt view has the cells of the CSV in fixed columns, for every type" {
-    enter types_and_shapes/types.h5
-    check aligned "$MNT"
-    enter types_and_shapes/shapes.h5
-    check aligned "$MNT"
+    for name in integers floats strings labels compounds shapes; do
+        enter "types_and_shapes/$name.h5"
+        check aligned "$MNT"
+    done
 }
 
 @test "the txt view needs no measuring, and quotes what would break its columns" {

@@ -29,12 +29,13 @@ struct Array {
     uint64_t grain[MAX_RANK]; /* the box that is stored as one piece */
     uint64_t heap_guess;      /* bytes for one element */
     uint64_t heap_floor;      /* bytes that any element may have without the file holding them */
-    uint64_t heap_bound; /* the most that all elements together can have beyond that */
-    char *omitted; /* for a table: the names that it leaves out, a line each; a GRefString or NULL */
-    bool is_cached;           /* else reading ahead gains nothing */
-    bool is_resident;         /* reading it takes no time */
-    bool is_text_only;        /* its values have no stored form */
-    bool is_labelled;         /* each line of text starts with its origin */
+    uint64_t heap_bound;      /* the most that all elements together can have beyond that */
+    char
+        *omitted; /* for a table: the names that it leaves out, a line each; a GRefString or NULL */
+    bool is_cached;    /* else reading ahead gains nothing */
+    bool is_resident;  /* reading it takes no time */
+    bool is_text_only; /* its values have no stored form */
+    bool is_labelled;  /* each line of text starts with its origin */
     unsigned origin_rank;
     Origin origins[MAX_RANK];
 };
@@ -45,7 +46,8 @@ Array *dataset_open(Job *job, const Object *dataset, SourceSet *sources, Error *
 
 /* The same for a caller that will read only `needed`, unless that is NULL. One frame of a virtual
  * dataset then does not wait for the thousands of files that hold the others. */
-Array *dataset_open_part(Job *job, const Object *dataset, const Slab *needed, SourceSet *sources, Error *error);
+Array *dataset_open_part(Job *job, const Object *dataset, const Slab *needed, SourceSet *sources,
+                         Error *error);
 
 /* The same values in a new array, whose flags the caller may still set. */
 Array *array_alias(const Array *array);

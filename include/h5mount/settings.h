@@ -9,7 +9,7 @@
 #define NOT_SET UINT64_MAX
 
 typedef struct {
-    char **names; /* of processes, or NULL */
+    char **names;  /* of processes, or NULL */
     bool replaces; /* the built-in list, instead of adding to it */
 } ProgramList;
 
@@ -23,8 +23,8 @@ typedef struct {
     uint64_t cores, readers, cache_size, reader_timeout, idle_timeout;
     unsigned listed_views; /* a bit for each ViewKind */
     ProgramList streamers, copiers;
-char **patterns; /* of the names of HDF5 files, or NULL for any name */
-char *index_directory; /* absolute, or NULL to keep no index */
+    char **patterns;       /* of the names of HDF5 files, or NULL for any name */
+    char *index_directory; /* absolute, or NULL to keep no index */
     bool no_header, guard_formulas, exact_sizes, missing_is_fill;
 } Settings;
 

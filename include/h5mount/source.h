@@ -13,7 +13,7 @@ typedef struct WriterWatch WriterWatch;
 /* One version of a regular file. It holds no descriptor, so any number can exist. */
 typedef struct {
     Shared shared;
-    char *path; /* absolute, with no symlinks */
+    char *path;     /* absolute, with no symlinks */
     char *named_in; /* the directory of the symlink that led here, if that is another; or NULL */
     struct stat status;
     Key version;
@@ -38,7 +38,8 @@ typedef enum { NAMED_BY_LINK, NAMED_BY_MAPPING, NAMED_AS_STORAGE } Naming;
 /* Call it once, before the working directory changes and any thread starts. */
 void source_read_environment(void);
 /* The file that a name inside `owner` means. ENOENT if there is none, EACCES if not allowed. */
-SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Naming naming, Error *error);
+SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Naming naming,
+                        Error *error);
 /* Whether it was the present version a moment ago. */
 bool source_is_current(SourceFile *file);
 /* Both give ESTALE once this version's bytes are gone. Verify after reading, and close the
@@ -60,7 +61,7 @@ bool path_is_allowed(const char *path);
 /* What a program does with the size of a file. */
 typedef enum {
     HABIT_UNKNOWN, /* It may ask at any time, so `open` measures. */
-    HABIT_COPIER, /* It trusts a size from before it opens the file, so `stat` measures. */
+    HABIT_COPIER,  /* It trusts a size from before it opens the file, so `stat` measures. */
     HABIT_PAGED, /* It ignores sizes, and reads so little at a time that it needs the page cache. */
     HABIT_DIRECT, /* It ignores sizes, reads much at a time, and does not mind a short read. */
     HABIT_LISTED, /* The user says that it ignores sizes. */

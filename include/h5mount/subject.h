@@ -21,7 +21,7 @@ typedef struct Children Children;
 typedef struct {
     char *const *fields; /* the only columns that are wanted, or NULL */
     bool is_decoded;     /* each column is decoded by its own attributes */
-    const Slab *needed; /* the only part of the stored dataset that will be read, or NULL */
+    const Slab *needed;  /* the only part of the stored dataset that will be read, or NULL */
 } ColumnChoice;
 
 /* Finding a few children by name must not cost as much as listing them all. */

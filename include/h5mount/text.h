@@ -7,13 +7,13 @@ typedef struct {
     bool is_tsv;
     bool has_header;
     bool guards_formulas;
- bool is_aligned; /* Columns have a fixed width, and spaces between them. */
+    bool is_aligned; /* Columns have a fixed width, and spaces between them. */
 } Dialect;
 
 typedef struct {
     size_t offset;
     const Type *type; /* neither a compound nor an array */
-size_t width; /* only in an aligned dialect */
+    size_t width;     /* only in an aligned dialect */
 } Column;
 
 /* How the elements of an array become lines. The text of an element depends only on its value and
@@ -32,7 +32,7 @@ typedef struct {
     uint64_t heap_width;     /* the most for one byte of those */
     uint64_t element_effort; /* to print one, beyond the usual, as the bytes that take as long to
                                 decode */
-uint64_t aligned_width; /* of one element, with a space or newline after each cell */
+    uint64_t aligned_width;  /* of one element, with a space or newline after each cell */
 } Lines;
 
 /* `type` is not an array type. Clear the lines whatever the result. */

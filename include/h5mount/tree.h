@@ -23,7 +23,8 @@ void node_forget(Node *node, uint64_t lookups);
 double node_absence_seconds(Node *directory);
 
 /* `is_for_read`: the kernel asks by itself, in the course of a read. */
-bool node_status(Job *job, Node *node, const Caller *caller, bool is_for_read, NodeStatus *status, Error *error);
+bool node_status(Job *job, Node *node, const Caller *caller, bool is_for_read, NodeStatus *status,
+                 Error *error);
 const char *node_link_target(const Node *node, const Caller *caller, Error *error);
 
 /* `is_direct` says that the reads must bypass the page cache. */

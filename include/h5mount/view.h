@@ -29,7 +29,7 @@ typedef struct ContentOps ContentOps;
 typedef enum {
     CONTENT_DIRECT,   /* Its size is known, and any of its bytes can be copied out. */
     CONTENT_MEASURED, /* It is made in pieces, whose lengths have to be measured. */
-    CONTENT_PLACED, /* It is made in pieces, whose places follow from its type and shape. */
+    CONTENT_PLACED,   /* It is made in pieces, whose places follow from its type and shape. */
     CONTENT_FAULTY,   /* It has a name, and gives an error when it is opened. */
 } ContentKind;
 
@@ -40,7 +40,7 @@ typedef struct {
     const ContentOps *ops;
     Key id;
     Key lasting_id; /* Unlike `id`, it is the same in every mount, and leaves out the sources. */
-    Key data; /* the same for all views of the same data */
+    Key data;       /* the same for all views of the same data */
     SourceSet sources;
     char *fault;                  /* why a faulty content cannot be read */
     uint64_t size;                /* only an upper bound, if it has to be measured */
@@ -74,15 +74,16 @@ typedef struct Stream Stream;
 DEFINE_SHARED(Stream)
 
 typedef enum {
-    STREAM_MEASURED, /* Opening it measures it. */
+    STREAM_MEASURED,   /* Opening it measures it. */
     STREAM_UNMEASURED, /* The reader does not rely on a size. */
-    STREAM_EAGER, /* The same, and where bytes are costly it would rather get few than wait. */
+    STREAM_EAGER,      /* The same, and where bytes are costly it would rather get few than wait. */
 } StreamMode;
 
 Stream *stream_open(Job *job, Content *content, StreamMode mode, Error *error);
 /* A size that is larger than `above` and that the text certainly has, in whole pages. If there is
  * none, it gives the exact size. It makes only the pieces that are needed to tell. */
-bool stream_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size, bool *is_exact, Error *error);
+bool stream_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size, bool *is_exact,
+                        Error *error);
 /* NOT_SET if it has not been measured. */
 uint64_t stream_size(const Stream *stream);
 /* Ends the read-ahead, and drops the caller's reference. */
@@ -101,8 +102,8 @@ size_t slices_length(const Slices *slices);
 void slices_clear(Slices *slices);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Slices, slices_clear)
 
-/* Unless it is eager, it gives fewer bytes than asked for only at the end. After a failure, `slices` holds the sound bytes
- * that come before it. Any number of threads may call it. */
+/* Unless it is eager, it gives fewer bytes than asked for only at the end. After a failure,
+ * `slices` holds the sound bytes that come before it. Any number of threads may call it. */
 bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slices *slices,
                  Error *error);
 

@@ -17,8 +17,8 @@ void *array_new(size_t size, void (*clear)(void *self), const Type *type, const 
 
 void array_clear(void *self) {
     Array *array = self;
-type_unref(array->type);
-g_clear_pointer(&array->omitted, g_ref_string_release);
+    type_unref(array->type);
+    g_clear_pointer(&array->omitted, g_ref_string_release);
 }
 
 static uint64_t cost_of_inner(const Array *array, const Slab *box) {
@@ -31,7 +31,8 @@ void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, co
     wrapper->array.shared.bytes += inner->shared.bytes;
     wrapper->array.type = type_ref(type);
     wrapper->array.cost = cost_of_inner;
-if (inner->omitted) g_ref_string_acquire(inner->omitted);
+    if (inner->omitted)
+        g_ref_string_acquire(inner->omitted);
     wrapper->inner = shared_ref(inner);
     return wrapper;
 }

@@ -37,7 +37,8 @@ static bool read_converted(const Array *array, const Access *access, Error *erro
             return false;
         if (!access->out)
             continue;
-        if (!converted->conversion(converted->context, &(Batch){inner->type, array->type, in, out, count, heap}, error))
+        if (!converted->conversion(converted->context,
+                                   &(Batch){inner->type, array->type, in, out, count, heap}, error))
             return false;
         access_copy(array, access, &part.want, &part.want, out, NULL);
     }
@@ -49,7 +50,8 @@ Array *array_convert(const Array *array, const Type *type, Conversion *conversio
     converted->wrapper.array.read = read_converted;
     converted->wrapper.array.shared.bytes += type->footprint;
     if (!type->variable)
-        converted->wrapper.array.heap_guess = converted->wrapper.array.heap_floor = converted->wrapper.array.heap_bound = 0;
+        converted->wrapper.array.heap_guess = converted->wrapper.array.heap_floor =
+            converted->wrapper.array.heap_bound = 0;
     converted->conversion = conversion;
     converted->context = context;
     return &converted->wrapper.array;

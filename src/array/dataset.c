@@ -69,9 +69,11 @@ static bool can_grow(const Description *description) {
     return false;
 }
 
-Array *dataset_open_part(Job *job, const Object *dataset, const Slab *needed, SourceSet *sources, Error *error) {
+Array *dataset_open_part(Job *job, const Object *dataset, const Slab *needed, SourceSet *sources,
+                         Error *error) {
     const Description *description = &dataset->description;
-    if (!needed || description->fault || !is_virtual(description) || can_grow(description) || description->mapping_count < MANY_MAPPINGS ||
+    if (!needed || description->fault || !is_virtual(description) || can_grow(description) ||
+        description->mapping_count < MANY_MAPPINGS ||
         slab_elements(needed) > shape_elements(&description->shape) / SMALL_PART_RATIO)
         return dataset_open(job, dataset, sources, error);
     source_set_add(sources, dataset->file);

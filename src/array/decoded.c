@@ -25,7 +25,7 @@ typedef struct {
     Rules *rules;
     Error *error;
     bool failed;
- bool has_whole_factor;
+    bool has_whole_factor;
 } RuleSearch;
 
 static long double value_of(const NumberFormat *format, const uint8_t *value) {
@@ -73,8 +73,11 @@ static size_t numbers_of(Job *job, RuleSearch *search, const char *name, long do
         numbers[i] = value_of(format, values->data.data + i * format->size);
     /* As NumPy promotes: integers stay whole, and float32 is kept if everything fits in one. */
     if (scaled_kind && format->is_float) {
-        bool is_narrow = search->stored->size <= (search->stored->is_float ? 4U : 2U) && format->size <= sizeof(float);
-        *scaled_kind = is_narrow && *scaled_kind != NUMBER_F64 && !search->has_whole_factor ? NUMBER_F32 : NUMBER_F64;
+        bool is_narrow = search->stored->size <= (search->stored->is_float ? 4U : 2U) &&
+                         format->size <= sizeof(float);
+        *scaled_kind = is_narrow && *scaled_kind != NUMBER_F64 && !search->has_whole_factor
+                           ? NUMBER_F32
+                           : NUMBER_F64;
     } else if (scaled_kind) {
         search->has_whole_factor = true;
         if (search->stored->is_float || *scaled_kind == NUMBER_F32)
@@ -117,7 +120,8 @@ static bool is_netcdf(Job *job, RuleSearch *search) {
     if (dimension || coordinates || search->failed)
         return !search->failed;
     g_autoptr(Object) root = object_get(job, search->dataset->file, ROOT_ADDRESS, search->error);
-    g_autoptr(Attribute) properties = root ? attribute_get(job, root, "_NCProperties", search->error) : NULL;
+    g_autoptr(Attribute) properties =
+        root ? attribute_get(job, root, "_NCProperties", search->error) : NULL;
     search->failed = !properties && search->error->cause == CAUSE_TRANSIENT;
     return properties;
 }
@@ -170,7 +174,8 @@ static void read_scaling(Job *job, RuleSearch *search) {
     numbers_of(job, search, "scale_factor", &rules->scale, 1, &rules->scaled_kind);
     numbers_of(job, search, "add_offset", &rules->offset, 1, &rules->scaled_kind);
     rules->is_scaled = rules->scale != 1 || rules->offset != 0;
-    if (rules->scaled_kind == NUMBER_I64 && rules->format.kind == NUMBER_U64 && rules->scale >= 0 && rules->offset >= 0)
+    if (rules->scaled_kind == NUMBER_I64 && rules->format.kind == NUMBER_U64 && rules->scale >= 0 &&
+        rules->offset >= 0)
         rules->scaled_kind = NUMBER_U64;
     if (rules->offset == 0)
         rules->offset = -0.0; /* Adding this changes no value, not even -0. */
@@ -187,7 +192,8 @@ static bool is_missing(const Rules *rules, long double value) {
 static bool scale_whole(const Rules *rules, long double value, uint8_t *out) {
     __int128 result = 0;
     bool is_signed = rules->scaled_kind == NUMBER_I64;
-    if (__builtin_mul_overflow((__int128)value, (__int128)rules->scale, &result) || __builtin_add_overflow(result, (__int128)rules->offset, &result))
+    if (__builtin_mul_overflow((__int128)value, (__int128)rules->scale, &result) ||
+        __builtin_add_overflow(result, (__int128)rules->offset, &result))
         return false;
     memcpy(out, &(uint64_t){(uint64_t)result}, sizeof(uint64_t));
     return is_signed ? result == (int64_t)result : result == (uint64_t)result;
@@ -204,9 +210,11 @@ static bool decode_numbers(const void *context, const Batch *batch, Error *error
         if (!rules->is_scaled)
             memcpy(out, in, batch->from->size);
         else if (rules->scaled_kind == NUMBER_F32)
-            memcpy(out, &(float){(float)value * (float)rules->scale + (float)rules->offset}, sizeof(float));
+            memcpy(out, &(float){(float)value * (float)rules->scale + (float)rules->offset},
+                   sizeof(float));
         else if (rules->scaled_kind == NUMBER_F64)
-            memcpy(out, &(double){(double)value * (double)rules->scale + (double)rules->offset}, sizeof(double));
+            memcpy(out, &(double){(double)value * (double)rules->scale + (double)rules->offset},
+                   sizeof(double));
         else if (!scale_whole(rules, is_present ? value : 0, out) && is_present)
             return fail(error, EIO, "a value does not fit 64 bits once it is scaled");
     }
@@ -229,8 +237,7 @@ static Array *numbers_decoded(Job *job, const Array *array, const Object *datase
     if (base->class != TYPE_ENUM)
         read_scaling(job, &search);
     g_autoptr(Type) type = type_new(TYPE_OPTIONAL, 0);
-    type->base = rules->is_scaled ? type_new_number(rules->scaled_kind)
-                                  : type_ref(base);
+    type->base = rules->is_scaled ? type_new_number(rules->scaled_kind) : type_ref(base);
     type->size = type->base->size + 1;
     if (search.failed || !type_finish(type, error))
         return NULL;

@@ -27,8 +27,9 @@ static const Type *find_field(const Type *type, const char *name, size_t *offset
 static bool pick_fields(const void *offsets, const Batch *batch, Error *error G_GNUC_UNUSED) {
     const Type *to = batch->to;
     for (size_t i = 0; i < to->member_count; i++)
-        strided_copy(batch->out + to->members[i].offset, &to->size, batch->in + ((const size_t *)offsets)[i],
-                     &batch->from->size, &(uint64_t){batch->count}, 1, to->members[i].type->size);
+        strided_copy(batch->out + to->members[i].offset, &to->size,
+                     batch->in + ((const size_t *)offsets)[i], &batch->from->size,
+                     &(uint64_t){batch->count}, 1, to->members[i].type->size);
     return true;
 }
 

@@ -37,8 +37,8 @@ void access_fill(const Array *array, const Access *access, const Description *de
 Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Buffer *encoded_type,
                   bool missing_is_fill, SourceSet *sources, Error *error);
 /* With `needed`, only the sources of that part are opened, and only that part may be read. */
-Array *virtual_open(Job *job, const Object *dataset, const Slab *needed, bool missing_is_fill, SourceSet *sources,
-                    Error *error);
+Array *virtual_open(Job *job, const Object *dataset, const Slab *needed, bool missing_is_fill,
+                    SourceSet *sources, Error *error);
 
 /* Fails with CAUSE_TOO_LARGE if the heap of the access has passed the limit of its job. */
 bool access_check_heap(const Access *access, Error *error);

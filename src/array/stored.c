@@ -97,7 +97,7 @@ Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Bu
     stored->element = type_ref(type);
     stored->key = object_key(dataset->file, description->address);
     describe_storage(stored, &typed->description);
-array->heap_bound = type->variable ? (uint64_t)dataset->file->status.st_size : 0;
+    array->heap_bound = type->variable ? (uint64_t)dataset->file->status.st_size : 0;
     if (typed == dataset && description->inline_data.length > 0) {
         array->read = read_inline;
         array->is_resident = true;

@@ -29,15 +29,18 @@ bool dataset_is_bare_dimension(Job *job, const Object *dataset, bool *is_bare, E
 
 /* An NWB column X whose rows have different lengths is stored as all its values, and an X_index of
  * where each row ends. Neither has one value for each row. */
-static bool is_part_of_ragged(Job *job, const Listing *listing, const Link *link, bool *is_part, Error *error) {
+static bool is_part_of_ragged(Job *job, const Listing *listing, const Link *link, bool *is_part,
+                              Error *error) {
     g_autofree char *index_name = g_strconcat(link->name, "_index", NULL);
-    const Link *indexes[] = {g_str_has_suffix(link->name, "_index") ? link : NULL, listing_find(listing, index_name)};
+    const Link *indexes[] = {g_str_has_suffix(link->name, "_index") ? link : NULL,
+                             listing_find(listing, index_name)};
     *is_part = false;
     for (size_t i = 0; i < G_N_ELEMENTS(indexes) && !*is_part; i++) {
         if (!indexes[i])
             continue;
         g_autoptr(Object) index = link_follow(job, listing, indexes[i], NULL, error);
-        g_autoptr(Attribute) type = index ? attribute_get(job, index, "neurodata_type", error) : NULL;
+        g_autoptr(Attribute) type =
+            index ? attribute_get(job, index, "neurodata_type", error) : NULL;
         if (index && !type && error->code == ENODATA)
             type = attribute_get(job, index, "data_type", error);
         if (!type && error->cause == CAUSE_TRANSIENT)
@@ -118,7 +121,8 @@ static bool find_all(Job *job, const Listing *listing, GArray *candidates, Sourc
     for (size_t i = 0; i < listing->count; i++) {
         listing_prepare(job, listing, i);
         bool is_ragged = false;
-if (!is_part_of_ragged(job, listing, &listing->links[i], &is_ragged, error) || (!is_ragged && !consider(job, listing, &listing->links[i], candidates, sources, error)))
+        if (!is_part_of_ragged(job, listing, &listing->links[i], &is_ragged, error) ||
+            (!is_ragged && !consider(job, listing, &listing->links[i], candidates, sources, error)))
             return false;
     }
     return candidates->len > 0 || fail(error, ENOENT, "the group has no 1-D dataset");

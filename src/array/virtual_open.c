@@ -18,7 +18,7 @@ typedef struct {
     uint64_t mapping_count;
     size_t bytes;
     Error *error;
-const Slab *needed; /* of the outermost dataset, or NULL for all of it */
+    const Slab *needed; /* of the outermost dataset, or NULL for all of it */
 } Opening;
 
 static Array *assemble(Job *job, Opening *opening, const Object *dataset);
@@ -112,7 +112,8 @@ static bool find_source(Job *job, Opening *opening, const Object *owner, const M
     bool is_same_file = strcmp(file_name, ".") == 0;
     part->name = is_same_file ? g_strdup(path) : g_strconcat(file_name, ":", path, NULL);
     g_autoptr(SourceFile) file =
-        is_same_file ? shared_ref(owner->file) : source_find(job, owner->file, file_name, NAMED_BY_MAPPING, error);
+        is_same_file ? shared_ref(owner->file)
+                     : source_find(job, owner->file, file_name, NAMED_BY_MAPPING, error);
     g_autoptr(Object) dataset = file ? object_find(job, file, path, opening->sources, error) : NULL;
     *is_absent = !dataset && error->code == ENOENT;
     opening->sources->has_gaps |= !dataset;
@@ -240,7 +241,9 @@ static bool region_is_unlimited(const Region *region) {
 static bool lies_outside(const Region *region, const Slab *slab) {
     for (unsigned axis = 0; !region->all && region->box_count == 1 && axis < region->rank; axis++) {
         Pattern pattern = region->patterns[axis];
-        uint64_t end = saturating_add(saturating_add(pattern.start, pattern.block), saturating_multiply(MAX(pattern.count, 1) - 1, pattern.stride));
+        uint64_t end =
+            saturating_add(saturating_add(pattern.start, pattern.block),
+                           saturating_multiply(MAX(pattern.count, 1) - 1, pattern.stride));
         if (span_clip(slab->axes[axis], pattern.start, end, NULL).count == 0)
             return true;
     }
@@ -253,7 +256,8 @@ static bool add_mapping(Job *job, Opening *opening, Virtual *virtual, const Mapp
         return true;
     if (!region->all && region->rank != virtual->rank)
         return fail(opening->error, EIO, "a virtual mapping is damaged: its rank is wrong");
-if (opening->needed && opening->depth == 1 && lies_outside(region, opening->needed)) return true;
+    if (opening->needed && opening->depth == 1 && lies_outside(region, opening->needed))
+        return true;
     g_auto(Picks) target = {0};
     if (!picks_init(&target, region, &virtual->dataset->description.shape, opening->error))
         return false;
@@ -294,10 +298,11 @@ static void forget(void *known, void *same G_GNUC_UNUSED, void *unused G_GNUC_UN
     g_free(known);
 }
 
-Array *virtual_open(Job *job, const Object *dataset, const Slab *needed, bool missing_is_fill, SourceSet *sources,
-                    Error *error) {
+Array *virtual_open(Job *job, const Object *dataset, const Slab *needed, bool missing_is_fill,
+                    SourceSet *sources, Error *error) {
     g_autoptr(GHashTable) known = key_table_new();
-    Opening opening = {&dataset->description, missing_is_fill, sources, known, .error = error, .needed = needed};
+    Opening opening = {&dataset->description, missing_is_fill, sources, known,
+                       .error = error,        .needed = needed};
     Array *array = open_once(job, &opening, dataset);
     g_hash_table_foreach(known, forget, NULL);
     if (array)

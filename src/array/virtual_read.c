@@ -266,8 +266,8 @@ static void absorb(Virtual *virtual, const Part *part, Span *group, bool starts_
     Array *array = &virtual->array;
     array->heap_guess = MAX(array->heap_guess, part->array->heap_guess);
     array->heap_floor = MAX(array->heap_floor, part->array->heap_floor);
-/* Each mapping may show all of its source once more. */
-array->heap_bound = saturating_add(array->heap_bound, part->array->heap_bound);
+    /* Each mapping may show all of its source once more. */
+    array->heap_bound = saturating_add(array->heap_bound, part->array->heap_bound);
     array->is_cached |= part->array->is_cached;
     for (unsigned axis = 0; axis < virtual->rank; axis++) {
         Span bounds = bounds_of(part->target.axes[axis]);

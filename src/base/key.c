@@ -50,6 +50,6 @@ uint64_t stable_hash(uint64_t seed, const char *text) {
 }
 
 Key lasting_key(const void *bytes, size_t length) {
-XXH128_hash_t digest = XXH3_128bits(bytes, length);
-return (Key){digest.low64, digest.high64};
+    XXH128_hash_t digest = XXH3_128bits(bytes, length);
+    return (Key){digest.low64, digest.high64};
 }

@@ -137,7 +137,7 @@ int main(int argc, char **argv) {
     Command command = {.for_libfuse = for_libfuse};
     Error error;
     options_set_defaults();
-source_read_environment();
+    source_read_environment();
     bool done = parse_command(argc, argv, &command, &error);
     if (done && command.action == DO_HELP)
         print_help();

@@ -62,7 +62,8 @@ static bool set_programs(const Option *option, const char *value) {
     ProgramList *list = option->target;
     bool adds = *value == '+';
     g_autofree char *earlier = adds && list->names ? g_strjoinv(":", list->names) : NULL;
-    g_autofree char *all = earlier ? g_strjoin(":", earlier, value + 1, NULL) : g_strdup(value + adds);
+    g_autofree char *all =
+        earlier ? g_strjoin(":", earlier, value + 1, NULL) : g_strdup(value + adds);
     g_strfreev(list->names);
     list->names = g_strsplit(all, ":", -1);
     list->replaces |= !adds;
@@ -79,7 +80,8 @@ static bool set_patterns(const Option *option G_GNUC_UNUSED, const char *value) 
 
 static bool set_index_directory(const Option *option G_GNUC_UNUSED, const char *value) {
     g_free(settings.index_directory);
-    settings.index_directory = strcmp(value, "none") == 0 ? NULL : g_canonicalize_filename(value, NULL);
+    settings.index_directory =
+        strcmp(value, "none") == 0 ? NULL : g_canonicalize_filename(value, NULL);
     return *value;
 }
 
@@ -98,9 +100,12 @@ static const Option options[] = {
      &settings.missing_is_fill, 0, 0},
     {"text_size", "auto|exact", "whether stat may give a bound for a large text", set_choice,
      &settings.exact_sizes, 0, 0},
-    {"streamers", "[+]NAME:...", "programs that need no size, like cat, grep and awk", set_programs, &settings.streamers, 0, 0},
-    {"copiers", "[+]NAME:...", "programs for which stat is exact, like rsync", set_programs, &settings.copiers, 0, 0},
-    {"index_dir", "DIR|none", "where measured sizes are kept (default ~/.cache/h5mount)", set_index_directory, NULL, 0, 0},
+    {"streamers", "[+]NAME:...", "programs that need no size, like cat, grep and awk", set_programs,
+     &settings.streamers, 0, 0},
+    {"copiers", "[+]NAME:...", "programs for which stat is exact, like rsync", set_programs,
+     &settings.copiers, 0, 0},
+    {"index_dir", "DIR|none", "where measured sizes are kept (default ~/.cache/h5mount)",
+     set_index_directory, NULL, 0, 0},
     {"match", "PATTERN:...", "take only files with such names for HDF5", set_patterns, NULL, 0, 0},
     {"allow_path", "DIR", "let names in files reach DIR too; repeatable", add_path, NULL, 0, 0},
     {"allow_other", NULL, "let other users read what the source lets them", set_flag,
@@ -183,7 +188,7 @@ void options_set_defaults(void) {
     settings.listed_views = 1U << VIEW_CSV;
     settings.allowed_paths = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *directory = g_build_filename(g_get_user_cache_dir(), "h5mount", NULL);
-set_index_directory(NULL, directory);
+    set_index_directory(NULL, directory);
 }
 
 void options_describe(FILE *out) {

@@ -4,8 +4,8 @@
 #include "h5mount/log.h"
 #include "h5mount/settings.h"
 #include "h5mount/tree.h"
-#include "program.h"
 #include "habit.h"
+#include "program.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -31,7 +31,8 @@ static bool is_unwanted(const Call *call) {
     if (fuse_req_interrupted(call->request))
         return program_fate(call->thread) != FATE_LIVING;
     /* If another program waits for the same pages, the kernel asks for them again on its behalf. */
-    return (call->fills_page_cache || call->thread == last_interrupted) && program_fate(call->thread) == FATE_DYING;
+    return (call->fills_page_cache || call->thread == last_interrupted) &&
+           program_fate(call->thread) == FATE_DYING;
 }
 
 static void abandon_unwanted(void) {
@@ -46,8 +47,8 @@ static void abandon_unwanted(void) {
             continue;
         g_queue_unlink(&unanswered, place);
         g_queue_push_tail_link(&abandoned, place);
-call->is_abandoned = true;
-last_interrupted = call->thread;
+        call->is_abandoned = true;
+        last_interrupted = call->thread;
         fuse_reply_err(call->request, EINTR);
     }
 }
@@ -71,7 +72,10 @@ static bool is_cancelled(const Job *job) {
 /* Without allow_other, the kernel lets in only those who may read what we can. */
 static Caller caller_of(fuse_req_t request) {
     const struct fuse_ctx *context = fuse_req_ctx(request);
-    Caller caller = {.uid = settings.allow_other ? context->uid : 0, .gid = context->gid, .thread = context->pid, .habit_of = program_habit};
+    Caller caller = {.uid = settings.allow_other ? context->uid : 0,
+                     .gid = context->gid,
+                     .thread = context->pid,
+                     .habit_of = program_habit};
     if (caller_is_trusted(&caller))
         return caller;
     int count = fuse_req_getgroups(request, 0, NULL);

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const char *name;
     Habit habit;
-    const char *mark; /* text that its executable holds */
+    const char *mark;                                /* text that its executable holds */
     bool (*uses_size)(const Invocation *invocation); /* NULL if it never does */
 } Streamer;
 
@@ -45,7 +45,8 @@ static bool has_negative_count(const Invocation *invocation) {
 /* With -T, grep takes the width of its line numbers from the size. */
 static bool aligns_numbers(const Invocation *invocation) {
     for (char **word = invocation->arguments; *word; word++)
-        if (**word == '-' && ((*word)[1] == '-' ? g_str_has_prefix(*word, "--ini") : !!strchr(*word, 'T')))
+        if (**word == '-' &&
+            ((*word)[1] == '-' ? g_str_has_prefix(*word, "--ini") : !!strchr(*word, 'T')))
             return true;
     return false;
 }
@@ -94,7 +95,8 @@ static const Streamer streamers[] = {
     {"sha512sum", HABIT_PAGED, COREUTILS, NULL},
 };
 
-static const char *const copiers[] = {"bsdtar", "bsdcpio", "cpio", "pax", "git", "diff", "wc", "rsync", "rclone", "tar", "httpd", NULL};
+static const char *const copiers[] = {"bsdtar", "bsdcpio", "cpio",   "pax", "git",   "diff",
+                                      "wc",     "rsync",   "rclone", "tar", "httpd", NULL};
 
 typedef struct {
     const Streamer *row;
@@ -108,7 +110,8 @@ typedef struct {
 DEFINE_SHARED(Verdict)
 
 static bool holds(GMappedFile *file, const char *text) {
-    return memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), text, strlen(text));
+    return memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), text,
+                  strlen(text));
 }
 
 /* splice() goes through the page cache even for a file that is opened to bypass it. */
@@ -120,7 +123,8 @@ static void *examine(Job *job G_GNUC_UNUSED, void *context, Error *error) {
         return NULL;
     }
     Verdict *verdict = shared_new(sizeof *verdict, NULL);
-    verdict->fits = holds(file, examination->row->mark) && !holds(file, "BusyBox") && !holds(file, "uutils") &&
+    verdict->fits = holds(file, examination->row->mark) && !holds(file, "BusyBox") &&
+                    !holds(file, "uutils") &&
                     !(examination->row->habit == HABIT_DIRECT && holds(file, "splice"));
     return verdict;
 }
@@ -129,10 +133,13 @@ static bool executable_fits(pid_t thread, const Streamer *row) {
     static Cache verdicts = CACHE_INIT("executables");
     g_autofree char *path = g_strdup_printf("/proc/%d/exe", thread);
     struct stat status;
-    if (stat(path, &status) != 0 || status.st_size == 0 || (uint64_t)status.st_size > LARGEST_STREAMER)
+    if (stat(path, &status) != 0 || status.st_size == 0 ||
+        (uint64_t)status.st_size > LARGEST_STREAMER)
         return false;
-    uint64_t identity[] = {row - streamers, status.st_dev, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-    g_autoptr(Verdict) verdict = cache_get(&(Job){0}, &verdicts, key_with_bytes((Key){0}, identity, sizeof identity),
+    uint64_t identity[] = {row - streamers, status.st_dev, status.st_ino, status.st_ctim.tv_sec,
+                           status.st_ctim.tv_nsec};
+    g_autoptr(Verdict) verdict =
+        cache_get(&(Job){0}, &verdicts, key_with_bytes((Key){0}, identity, sizeof identity),
                   examine, &(Examination){row, path}, &(Error){0});
     return verdict && verdict->fits;
 }
@@ -150,7 +157,8 @@ static char **arguments_of(pid_t thread) {
 }
 
 static bool is_listed(const ProgramList *list, const char *name, bool is_built_in) {
-    return (is_built_in && !list->replaces) || (list->names && g_strv_contains((const char *const *)list->names, name));
+    return (is_built_in && !list->replaces) ||
+           (list->names && g_strv_contains((const char *const *)list->names, name));
 }
 
 static Habit habit_as_streamer(pid_t thread, const char *name) {
@@ -162,7 +170,8 @@ static Habit habit_as_streamer(pid_t thread, const char *name) {
         if (!is_listed(&settings.streamers, name, true) || !executable_fits(thread, row))
             continue;
         g_auto(GStrv) arguments = row->uses_size ? arguments_of(thread) : NULL;
-        bool uses_size = row->uses_size && (!arguments || row->uses_size(&(Invocation){thread, arguments + 1}));
+        bool uses_size =
+            row->uses_size && (!arguments || row->uses_size(&(Invocation){thread, arguments + 1}));
         return uses_size ? HABIT_UNKNOWN : row->habit;
     }
     return !has_row && is_listed(&settings.streamers, name, false) ? HABIT_LISTED : HABIT_UNKNOWN;
@@ -172,7 +181,8 @@ static bool is_copier(pid_t thread, const char *name) {
     if (is_listed(&settings.copiers, name, g_strv_contains(copiers, name)))
         return true;
     g_auto(GStrv) arguments = strcmp(name, "busybox") == 0 ? arguments_of(thread) : NULL;
-    return arguments && arguments[1] && is_listed(&settings.copiers, arguments[1], g_strv_contains(copiers, arguments[1]));
+    return arguments && arguments[1] &&
+           is_listed(&settings.copiers, arguments[1], g_strv_contains(copiers, arguments[1]));
 }
 
 Habit program_habit(pid_t thread) {

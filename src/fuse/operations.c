@@ -34,7 +34,8 @@ static void on_init(void *unused G_GNUC_UNUSED, struct fuse_conn_info *connectio
 
 static struct fuse_entry_param entry_for(Node *node, const NodeStatus *status) {
     return (struct fuse_entry_param){.ino = (uintptr_t)node,
-                                     .generation = status->generation, .attr = status->status,
+                                     .generation = status->generation,
+                                     .attr = status->status,
                                      .attr_timeout = status->status_seconds,
                                      .entry_timeout = status->name_seconds};
 }
@@ -131,16 +132,15 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t length, off_t offs
         /* A short read would be the end of the file to the page cache. A direct reader gets what
          * comes before the failure, and meets the failure with its next read. */
         done |= slices.count > 0 && file->fh & DIRECT_HANDLE;
-if (node_outgrows_size(node_of(id), call.thread, (uint64_t)offset + length))
-fuse_lowlevel_notify_inval_inode(session, id, -1, 0);
+        if (node_outgrows_size(node_of(id), call.thread, (uint64_t)offset + length))
+            fuse_lowlevel_notify_inval_inode(session, id, -1, 0);
         if (call_finish(&call, done, &error))
             fuse_reply_iov(request, slices.parts, (int)slices.count);
     }
     shared_unref(stream);
 }
 
-static void on_release(fuse_req_t request, fuse_ino_t id,
-                       struct fuse_file_info *file) {
+static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file) {
     node_close(node_of(id), handle_remove(file->fh & ~DIRECT_HANDLE));
     fuse_reply_err(request, 0);
 }

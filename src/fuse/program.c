@@ -4,10 +4,10 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
-#include <unistd.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <string.h>
+#include <unistd.h>
 
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 #define ENDING_SIGNALS (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP))
@@ -56,10 +56,9 @@ Fate program_fate(pid_t thread) {
     uint64_t handled = signal_set(status, "\nSigCgt:") & ~SIGNAL_BIT(SIGINT);
     uint64_t survived = HARMLESS_SIGNALS | handled | signal_set(status, "\nSigBlk:") |
                         signal_set(status, "\nSigIgn:");
-    return is_editor_asked_to_end(thread, status, pending) || pending & ~survived ? FATE_DYING : FATE_LIVING;
+    return is_editor_asked_to_end(thread, status, pending) || pending & ~survived ? FATE_DYING
+                                                                                  : FATE_LIVING;
 }
-
-
 
 bool program_is_ourselves(pid_t thread) {
     return thread > 0 && tgkill(getpid(), thread, 0) == 0;

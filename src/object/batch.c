@@ -72,7 +72,8 @@ void listing_prepare(Job *job, const Listing *listing, size_t position) {
 
 Object *listing_object(Job *job, const Listing *listing, const Link *link, Error *error) {
     size_t position = (size_t)(link - listing->links);
-    g_autoptr(DescribedBatch) batch = cache_peek(&batches, batch_key(listing, position / MAX_DESCRIBED));
+    g_autoptr(DescribedBatch) batch =
+        cache_peek(&batches, batch_key(listing, position / MAX_DESCRIBED));
     /* A SWMR writer can make two loads of one listing differ. */
     Object *object = batch && position % MAX_DESCRIBED < batch->count
                          ? batch->objects[position % MAX_DESCRIBED]

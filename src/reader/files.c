@@ -20,7 +20,7 @@ static void drop_object(OpenFile *file) {
 static void close_file(OpenFile *file) {
     drop_object(file);
     g_clear_pointer(&file->paths, g_hash_table_unref);
-g_clear_pointer(&file->large_groups, g_hash_table_unref);
+    g_clear_pointer(&file->large_groups, g_hash_table_unref);
     handle_clear(&file->id);
     file->last_use = 0;
 }

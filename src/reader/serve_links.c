@@ -85,9 +85,12 @@ bool serve_links(OpenFile *file, const Request *request, Buffer *body, Error *er
     hid_t group = files_object(file, request->addresses[0], error);
     if (group < 0)
         return false;
-    if (!file->large_groups) file->large_groups = g_hash_table_new(NULL, NULL);
-void *address = GSIZE_TO_POINTER(request->addresses[0]);
-herr_t status = g_hash_table_contains(file->large_groups, address) ? 1 : collect_links(group, FEW_LINKS, body);
+    if (!file->large_groups)
+        file->large_groups = g_hash_table_new(NULL, NULL);
+    void *address = GSIZE_TO_POINTER(request->addresses[0]);
+    herr_t status = g_hash_table_contains(file->large_groups, address)
+                        ? 1
+                        : collect_links(group, FEW_LINKS, body);
     if (status <= 0)
         return status == 0 || library_fail(error, "cannot list the group");
     g_hash_table_add(file->large_groups, address);

@@ -26,7 +26,8 @@ static bool try_path(Search *search, const char *path) {
     if (!resolved)
         return error->cause == CAUSE_TRANSIENT;
     if (!path_is_allowed(resolved))
-        return !fail(error, EACCES, "it lies outside the source's directory; allow it with -o allow_path=DIR");
+        return !fail(error, EACCES,
+                     "it lies outside the source's directory; allow it with -o allow_path=DIR");
     g_autofree char *parent = g_path_get_dirname(path);
     g_autofree char *named_in = strcmp(path, resolved) == 0 ? NULL : path_resolve(parent, error);
     search->found = source_get(search->job, resolved, named_in, error);
@@ -38,9 +39,12 @@ static bool try_in(Search *search, const char *directory, const char *name) {
     return try_path(search, path);
 }
 
-static bool try_prefixes(Search *search, char *const *prefixes, const char *origin, const char *name) {
+static bool try_prefixes(Search *search, char *const *prefixes, const char *origin,
+                         const char *name) {
     for (; prefixes && *prefixes; prefixes++) {
-        g_autofree char *directory = g_str_has_prefix(*prefixes, ORIGIN) ? g_strconcat(origin, *prefixes + strlen(ORIGIN), NULL) : g_strdup(*prefixes);
+        g_autofree char *directory = g_str_has_prefix(*prefixes, ORIGIN)
+                                         ? g_strconcat(origin, *prefixes + strlen(ORIGIN), NULL)
+                                         : g_strdup(*prefixes);
         if (try_in(search, directory, name))
             return true;
     }
@@ -50,13 +54,18 @@ static bool try_prefixes(Search *search, char *const *prefixes, const char *orig
 static char **prefixes_of[NAMED_AS_STORAGE + 1];
 
 void source_read_environment(void) {
-    static const char *const variables[] = {[NAMED_BY_LINK] = "HDF5_EXT_PREFIX", [NAMED_BY_MAPPING] = "HDF5_VDS_PREFIX", [NAMED_AS_STORAGE] = "HDF5_EXTFILE_PREFIX"};
+    static const char *const variables[] = {[NAMED_BY_LINK] = "HDF5_EXT_PREFIX",
+                                            [NAMED_BY_MAPPING] = "HDF5_VDS_PREFIX",
+                                            [NAMED_AS_STORAGE] = "HDF5_EXTFILE_PREFIX"};
     for (Naming naming = 0; naming < G_N_ELEMENTS(variables); naming++) {
         const char *value = g_getenv(variables[naming]);
-        g_auto(GStrv) given = g_strsplit(value ? value : "", ":", naming == NAMED_AS_STORAGE ? 1 : -1);
+        g_auto(GStrv) given =
+            g_strsplit(value ? value : "", ":", naming == NAMED_AS_STORAGE ? 1 : -1);
         g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
         for (char **each = given; *each; each++) {
-            g_autofree char *absolute = g_str_has_prefix(*each, ORIGIN) ? g_strdup(*each) : g_canonicalize_filename(*each, NULL);
+            g_autofree char *absolute = g_str_has_prefix(*each, ORIGIN)
+                                            ? g_strdup(*each)
+                                            : g_canonicalize_filename(*each, NULL);
             if (**each)
                 g_strv_builder_add(kept, absolute);
         }
@@ -64,7 +73,8 @@ void source_read_environment(void) {
     }
 }
 
-SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Naming naming, Error *error) {
+SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Naming naming,
+                        Error *error) {
     Search search = {job, error, NULL};
     if (g_path_is_absolute(name)) {
         if (try_path(&search, name))
@@ -74,7 +84,8 @@ SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Nam
     g_autofree char *directory = g_path_get_dirname(owner->path);
     char *const *prefixes = prefixes_of[naming];
     /* For external storage, libhdf5 looks nowhere but under a prefix that is given. */
-    if (try_prefixes(&search, prefixes, owner->named_in ? owner->named_in : directory, name) || (prefixes && naming == NAMED_AS_STORAGE))
+    if (try_prefixes(&search, prefixes, owner->named_in ? owner->named_in : directory, name) ||
+        (prefixes && naming == NAMED_AS_STORAGE))
         return search.found;
     if (!owner->named_in || !try_in(&search, owner->named_in, name))
         try_in(&search, directory, name);

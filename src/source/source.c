@@ -23,9 +23,11 @@ static Key version_of(const SourceFile *file, const struct stat *status) {
     uint64_t stamp[] = {status->st_dev,         status->st_ino,          status->st_size,
                         status->st_mtim.tv_sec, status->st_mtim.tv_nsec, status->st_ctim.tv_sec,
                         status->st_ctim.tv_nsec};
-    /* The names in a file lead elsewhere if it is reached through a symlink in another directory. */
-Key place = key_with_text(key_with_text((Key){0}, file->path), file->named_in ? file->named_in : "");
-return key_with_bytes(place, stamp, sizeof stamp);
+    /* The names in a file lead elsewhere if it is reached through a symlink in another directory.
+     */
+    Key place =
+        key_with_text(key_with_text((Key){0}, file->path), file->named_in ? file->named_in : "");
+    return key_with_bytes(place, stamp, sizeof stamp);
 }
 
 /* Writes within one tick of the kernel's clock leave the same times, so nothing is read from a
@@ -62,7 +64,7 @@ static bool probe(SourceFile *file, int fd, Error *error) {
 static void source_clear(void *self) {
     SourceFile *file = self;
     g_free(file->path);
-g_free(file->named_in);
+    g_free(file->named_in);
     shared_unref(file->watch);
 }
 
@@ -84,7 +86,9 @@ static SourceFile *source_new(const SourceFile *seen) {
 
 static SourceFile as_seen(const char *path, const char *named_in, const struct stat *status) {
     g_autofree char *directory = named_in ? g_path_get_dirname(path) : NULL;
-    SourceFile seen = {.path = (char *)path, .named_in = g_strcmp0(named_in, directory) == 0 ? NULL : (char *)named_in, .status = *status};
+    SourceFile seen = {.path = (char *)path,
+                       .named_in = g_strcmp0(named_in, directory) == 0 ? NULL : (char *)named_in,
+                       .status = *status};
     seen.version = version_of(&seen, status);
     return seen;
 }
@@ -126,8 +130,6 @@ SourceFile *source_get(Job *job, const char *path, const char *named_in, Error *
         file->checked_at = now;
     return file;
 }
-
-
 
 bool source_is_current(SourceFile *file) {
     int64_t now = g_get_monotonic_time();

@@ -13,7 +13,9 @@ Array *steps_apply(Job *job, const Subject *subject, const char *text, SourceSet
         if (steps[i].kind->prepare)
             steps[i].kind->prepare(&steps[i], &choice);
     Slab first_slice;
-    if (count > 0 && steps[0].kind == &slice_step && step_slab(steps, &subject->object->description.shape, &first_slice, (bool[MAX_RANK]){0}, &(Error){0}))
+    if (count > 0 && steps[0].kind == &slice_step &&
+        step_slab(steps, &subject->object->description.shape, &first_slice, (bool[MAX_RANK]){0},
+                  &(Error){0}))
         choice.needed = &first_slice;
     Array *array = subject_open_array(job, subject, &choice, sources, error);
     for (size_t i = 0; array && i < count; i++) {

@@ -83,9 +83,8 @@ static Children *open_links(Job *job, const Subject *group, ChildrenUse use, Err
     return &links->children;
 }
 
-static Array *open_dataset(Job *job, const Subject *subject,
-                           const ColumnChoice *choice, SourceSet *sources,
-                           Error *error) {
+static Array *open_dataset(Job *job, const Subject *subject, const ColumnChoice *choice,
+                           SourceSet *sources, Error *error) {
     return dataset_open_part(job, subject->object, choice->needed, sources, error);
 }
 

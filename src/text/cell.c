@@ -41,7 +41,8 @@ static uint8_t *double_quotes(const uint8_t *text, size_t length, uint8_t *at) {
 }
 
 static void put_word(const uint8_t *text, size_t length, Buffer *out) {
-    static const char letters[256] = {['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\', ['"'] = '"'};
+    static const char letters[256] = {
+        ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\'] = '\\', ['"'] = '"'};
     bool is_quoted = length == 0;
     for (size_t i = 0; i < length; i++)
         is_quoted |= g_ascii_isspace(text[i]) || text[i] == '\v' || text[i] == '"';
@@ -71,10 +72,10 @@ void cell_align(size_t start, size_t width, Buffer *out) {
 
 void cell_put_text(Dialect dialect, const uint8_t *text, size_t length, bool is_alone,
                    Buffer *out) {
-if (dialect.is_aligned) {
-put_word(text, length, out);
-return;
-}
+    if (dialect.is_aligned) {
+        put_word(text, length, out);
+        return;
+    }
     uint8_t *start = buffer_reserve(out, 2 * length + QUOTING_WIDTH);
     unsigned found = 0;
     for (size_t i = 0; i < length; i++) {

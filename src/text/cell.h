@@ -7,7 +7,7 @@
 #include <assert.h>
 #include <string.h>
 
-#define LABEL_WIDTH 20 /* the digits of any index */
+#define LABEL_WIDTH 20       /* the digits of any index */
 #define REFERENCE_WIDTH 8192 /* Its text is made up, so the size of the file does not bound it. */
 
 static inline char separator_of(Dialect dialect) {

@@ -55,10 +55,12 @@ static bool flatten(Flattening *flattening, const Type *type, size_t offset) {
         return flatten_axis(flattening, type, 0, offset, type->size);
     if (type->class != TYPE_COMPOUND) {
         Lines *lines = flattening->lines;
-Column column = {offset, type, put_name(lines, name->str, lines->dialect.is_aligned ? cell_width(type) : 0)};
-lines->aligned_width += column.width + 1;
-buffer_put(&flattening->columns, &column, sizeof column);
-return flattening->lines->header.length <= MAX_HEADER_BYTES;
+        Column column = {
+            offset, type,
+            put_name(lines, name->str, lines->dialect.is_aligned ? cell_width(type) : 0)};
+        lines->aligned_width += column.width + 1;
+        buffer_put(&flattening->columns, &column, sizeof column);
+        return flattening->lines->header.length <= MAX_HEADER_BYTES;
     }
     size_t length = name->len;
     for (size_t i = 0; i < type->member_count; i++) {
@@ -111,7 +113,8 @@ static void add_up_widths(Lines *lines) {
         lines->element_effort += effort_of(type);
         previous = type;
     }
-lines->element_width = MAX(lines->element_width, lines->aligned_width * lines->dialect.is_aligned);
+    lines->element_width =
+        MAX(lines->element_width, lines->aligned_width * lines->dialect.is_aligned);
 }
 
 bool lines_init(Lines *lines, Dialect dialect, const Type *type, const Shape *shape,
@@ -159,8 +162,10 @@ void put_labels(const Lines *lines, uint64_t position, Buffer *out) {
         Origin label = lines->labels[i];
         uint64_t index = label.start + (label.axis < 0 ? 0 : label.step * indices[label.axis]);
         size_t start = out->length;
-put_number(&label_format, (const uint8_t *)&index, out);
-if (lines->dialect.is_aligned) cell_align(start, LABEL_WIDTH, out); else
-        buffer_put_char(out, separator_of(lines->dialect));
+        put_number(&label_format, (const uint8_t *)&index, out);
+        if (lines->dialect.is_aligned)
+            cell_align(start, LABEL_WIDTH, out);
+        else
+            buffer_put_char(out, separator_of(lines->dialect));
     }
 }

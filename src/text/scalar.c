@@ -52,7 +52,8 @@ double datum_number(Datum datum) {
     if (type && type_has_ticks(type)) {
         int64_t ticks = 0;
         memcpy(&ticks, datum.data, sizeof ticks);
-        return (double)type->time.epoch + (double)ticks / (double)ticks_in_second(type->time.decimals);
+        return (double)type->time.epoch +
+               (double)ticks / (double)ticks_in_second(type->time.decimals);
     }
     return type && type_is_number(type) ? number_to_double(&type->number, datum.data) : NAN;
 }

@@ -59,8 +59,10 @@ static bool settle_size(Job *job, Node *node, const Caller *caller, Error *error
     if (node->is_exact)
         return true;
     Habit habit = node->is_small ? HABIT_UNKNOWN : caller_habit(caller);
-    Effort effort = habit >= HABIT_PAGED ? MEASURE_SMALL : habit == HABIT_COPIER || settings.exact_sizes ? MEASURE_ALL : MEASURE_ALLOWED;
-explain_long_wait(job, node);
+    Effort effort = habit >= HABIT_PAGED                            ? MEASURE_SMALL
+                    : habit == HABIT_COPIER || settings.exact_sizes ? MEASURE_ALL
+                                                                    : MEASURE_ALLOWED;
+    explain_long_wait(job, node);
     g_autoptr(Content) content = node->ops->content(job, node, error);
     if (content && learn_size(job, node, content, effort, error))
         return true;
@@ -88,7 +90,7 @@ static Node *intern_file(Job *job, Node *model, const Place *place, Content *con
     model->key = model->content_id = content->id;
     model->data = content->data;
     model->size = content->size;
-model->is_small = content_is_small(content);
+    model->is_small = content_is_small(content);
     model->is_growing = source_set_is_growing(&content->sources);
     Node *node = node_intern(model, place);
     Error ignored;
@@ -163,7 +165,8 @@ bool file_node_measure(Job *job, Node *node, Error *error) {
 
 void node_note_answer(Node *node, pid_t thread, bool is_exact) {
     if (!is_exact)
-        node->times_told = atomic_exchange(&node->told_bound, thread) == thread ? node->times_told + 1 : 1;
+        node->times_told =
+            atomic_exchange(&node->told_bound, thread) == thread ? node->times_told + 1 : 1;
     else if (node->told_bound == thread)
         node->told_bound = 0;
 }
@@ -177,6 +180,8 @@ void node_warn_of_bound(Node *node, pid_t reader) {
     g_autofree char *name = NULL;
     g_autofree char *path = node_path(node);
     if (g_file_get_contents(comm, &name, NULL, NULL))
-        log_line("%s: %s was given an upper bound for the size, and reads without asking again; if it "
-                 "trusts that size, mount with -o copiers=+%s", path, g_strchomp(name), name);
+        log_line(
+            "%s: %s was given an upper bound for the size, and reads without asking again; if it "
+            "trusts that size, mount with -o copiers=+%s",
+            path, g_strchomp(name), name);
 }

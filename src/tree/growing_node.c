@@ -26,7 +26,7 @@ struct Growth {
     atomic_bool is_claimed;
     pthread_mutex_t lock; /* guards the rest, and is not held while a piece is made */
     Stream *stream;
-    uint64_t given; /* the largest lower bound so far */
+    uint64_t given;     /* the largest lower bound so far */
     GHashTable *bounds; /* all that were given */
 };
 
@@ -41,9 +41,18 @@ Node *growing_node_new(const Node *shared) {
     pthread_mutex_init(&growth->lock, NULL);
     growth->bounds = g_hash_table_new(NULL, NULL);
     g_auto(Place) place = node_place(shared);
-    Node *node = node_intern(&(Node){.ops = shared->ops, .key = key_with_number(shared->key, ++count),
-        .inode_number = shared->inode_number, .parent = shared->parent, .name = shared->name, .steps = shared->steps,
-        .view = shared->view, .is_growing = shared->is_growing, .content_id = shared->content_id, .data = shared->data, .growth = growth}, &place);
+    Node *node = node_intern(&(Node){.ops = shared->ops,
+                                     .key = key_with_number(shared->key, ++count),
+                                     .inode_number = shared->inode_number,
+                                     .parent = shared->parent,
+                                     .name = shared->name,
+                                     .steps = shared->steps,
+                                     .view = shared->view,
+                                     .is_growing = shared->is_growing,
+                                     .content_id = shared->content_id,
+                                     .data = shared->data,
+                                     .growth = growth},
+                             &place);
     shared_unref(growth);
     return node;
 }
@@ -97,9 +106,12 @@ static bool raise_bound(Job *job, Node *node, uint64_t *size, Error *error) {
     return true;
 }
 
-bool growing_node_status(Job *job, Node *node, const Caller *caller, bool is_for_read, NodeStatus *status, Error *error) {
+bool growing_node_status(Job *job, Node *node, const Caller *caller, bool is_for_read,
+                         NodeStatus *status, Error *error) {
     uint64_t bound = 0;
-    if (!node->is_exact && !(caller_habit(caller) == HABIT_PAGED ? raise_bound(job, node, &bound, error) : file_node_measure(job, node, error))) {
+    if (!node->is_exact &&
+        !(caller_habit(caller) == HABIT_PAGED ? raise_bound(job, node, &bound, error)
+                                              : file_node_measure(job, node, error))) {
         node_note_failure(job, node, error);
         return false;
     }

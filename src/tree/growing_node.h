@@ -1,11 +1,13 @@
-/* A streamer's own node for a text that has not been measured. growing_node.c tells how it works. */
+/* A streamer's own node for a text that has not been measured. growing_node.c tells how it works.
+ */
 #pragma once
 
 #include "node.h"
 
 /* A new node for the same text, with one lookup counted. */
 Node *growing_node_new(const Node *shared);
-bool growing_node_status(Job *job, Node *node, const Caller *caller, bool is_for_read, NodeStatus *status, Error *error);
+bool growing_node_status(Job *job, Node *node, const Caller *caller, bool is_for_read,
+                         NodeStatus *status, Error *error);
 
 /* True for the first open only. That open must then set its stream, which is NULL if it failed. */
 bool growing_node_claim(Node *node);

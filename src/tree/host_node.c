@@ -2,10 +2,10 @@
 
 #include "file_node.h"
 #include "group_node.h"
+#include "h5mount/settings.h"
 #include "h5mount/sort.h"
 #include "status.h"
 #include "symlink_node.h"
-#include "h5mount/settings.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -22,7 +22,8 @@ static bool may_be_hdf5(const char *name) {
     return !settings.patterns;
 }
 
-static SourceFile *file_at(Job *job, const Node *directory, const char *name, const char *path, const struct stat *status, Error *error) {
+static SourceFile *file_at(Job *job, const Node *directory, const char *name, const char *path,
+                           const struct stat *status, Error *error) {
     if (!may_be_hdf5(name))
         return source_of_plain_file(path, status);
     if (job != WITHOUT_OPENING)
@@ -121,12 +122,14 @@ static bool host_read(Job *job, const Directory *directory, uint64_t index, cons
     for (; index < names->len && sink->has_room(sink->context, names->pdata[index]); index++) {
         if (!job_check(job, error))
             return false;
-        Node *node = host_lookup(WITHOUT_OPENING, directory->node, names->pdata[index], NULL, error);
+        Node *node =
+            host_lookup(WITHOUT_OPENING, directory->node, names->pdata[index], NULL, error);
         if (!node && error->code == EINTR)
             return false;
         /* A name that cannot be examined must not hide those after it, and only a look inside tells
- * whether a file is a directory here. Both are given with no kind, which a lookup will tell. */
-if (node || error->code != ENOENT)
+         * whether a file is a directory here. Both are given with no kind, which a lookup will
+         * tell. */
+        if (node || error->code != ENOENT)
             sink_give(sink, names->pdata[index], node, index);
     }
     return true;

@@ -50,15 +50,15 @@ static void node_clear(void *self) {
     shared_unref(node->parent);
     g_free(node->name);
     g_free(node->text);
-shared_unref(node->growth);
+    shared_unref(node->growth);
 }
 
 static Node *copy_of(const Node *model) {
     Node *node = shared_new(sizeof *node, node_clear);
     memcpy((Shared *)node + 1, (const Shared *)model + 1, sizeof *node - sizeof(Shared));
     shared_ref(node->parent);
-shared_ref(node->growth);
-node->generation = next_generation++;
+    shared_ref(node->growth);
+    node->generation = next_generation++;
     node->name = g_strdup(model->name);
     node->text = g_strdup(model->text);
     return node;
@@ -77,8 +77,8 @@ Node *node_intern(const Node *model, const Place *place) {
     LOCKED(&lock);
     if (!nodes) {
         nodes = key_table_new();
-next_generation = g_random_int(); /* A handle may be left from an earlier mount. */
-}
+        next_generation = g_random_int(); /* A handle may be left from an earlier mount. */
+    }
     Node *node = g_hash_table_lookup(nodes, &model->key);
     if (!node) {
         node = copy_of(model);

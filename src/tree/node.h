@@ -64,7 +64,7 @@ struct Node {
     Key key;
     uint64_t inode_number;
     uint64_t generation; /* tells it from an earlier node at the same address */
-    Node *parent; /* under which it was first found; NULL for the root */
+    Node *parent;        /* under which it was first found; NULL for the root */
     char *name;
     union {
         char *text;

@@ -45,7 +45,8 @@ void node_fill_status(Node *node, NodeStatus *status) {
     };
     status->generation = node->generation;
     /* Each program must look such a text up for itself, since a streamer gets a node of its own. */
-    status->name_seconds = node->growth || (!is_exact && !node->is_small) ? 0 : name_seconds(node, &place);
+    status->name_seconds =
+        node->growth || (!is_exact && !node->is_small) ? 0 : name_seconds(node, &place);
     /* A file's node is one version, so only a bound can change. */
     status->status_seconds = node->ops->type != S_IFREG ? status->name_seconds
                              : is_exact                 ? FOREVER_SECONDS

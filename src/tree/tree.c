@@ -1,10 +1,10 @@
 /* The root, and the requests that each kind of node answers in its own way. */
+#include "file_node.h"
 #include "group_node.h"
+#include "growing_node.h"
 #include "h5mount/settings.h"
 #include "host_node.h"
 #include "status.h"
-#include "file_node.h"
-#include "growing_node.h"
 
 static Node *root;
 
@@ -24,7 +24,8 @@ bool tree_start(Job *job, Error *error) {
     if (!path_stat(settings.source, &status, error))
         return false;
     bool is_directory = S_ISDIR(status.st_mode);
-    g_autoptr(SourceFile) file = is_directory ? NULL : source_get(job, settings.source, settings.link_directory, error);
+    g_autoptr(SourceFile) file =
+        is_directory ? NULL : source_get(job, settings.source, settings.link_directory, error);
     if (!is_directory && !(file && check_source(job, file, error)))
         return false;
     g_auto(Place) place = place_of_host(&status, file);
@@ -54,8 +55,10 @@ Node *tree_lookup(Job *job, Node *directory, const char *name, const Caller *cal
 
 /* A node that cannot be brought up to date keeps its last status, so that `stat` works on a file
  * that cannot be read, and the mount point stays usable when its source is gone. */
-bool node_status(Job *job, Node *node, const Caller *caller, bool is_for_read, NodeStatus *status, Error *error) {
-if (node->growth) return growing_node_status(job, node, caller, is_for_read, status, error);
+bool node_status(Job *job, Node *node, const Caller *caller, bool is_for_read, NodeStatus *status,
+                 Error *error) {
+    if (node->growth)
+        return growing_node_status(job, node, caller, is_for_read, status, error);
     if (node->ops->refresh && !node->ops->refresh(job, node, caller, error) && error->code == EINTR)
         return false;
     node_fill_status(node, status);
@@ -70,7 +73,9 @@ Stream *node_open(Job *job, Node *node, const Caller *caller, bool *is_direct, E
     /* These read much at a time, which is fastest past the page cache, and may have only an upper
      * bound, up to which the page cache would pad. */
     *is_direct = !node->growth && (habit == HABIT_DIRECT || habit == HABIT_LISTED);
-    StreamMode mode = *is_direct && habit == HABIT_DIRECT ? STREAM_EAGER : *is_direct || is_growing ? STREAM_UNMEASURED : STREAM_MEASURED;
+    StreamMode mode = *is_direct && habit == HABIT_DIRECT ? STREAM_EAGER
+                      : *is_direct || is_growing          ? STREAM_UNMEASURED
+                                                          : STREAM_MEASURED;
     Stream *stream = file_node_open(job, node, caller, mode, error);
     if (is_growing)
         growing_node_set_stream(node, stream);

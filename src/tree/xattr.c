@@ -60,14 +60,16 @@ static bool put_measure(Job *job, Node *node, const char *name, Buffer *out) {
 
 static bool put_omitted(Job *job, const Node *node, const Subject *subject, Buffer *out) {
     g_auto(SourceSet) sources = {0};
-    g_autoptr(Array) array = node->ops->content ? steps_apply(job, subject, node->steps, &sources, &(Error){0}) : NULL;
+    g_autoptr(Array) array =
+        node->ops->content ? steps_apply(job, subject, node->steps, &sources, &(Error){0}) : NULL;
     if (array && array->omitted)
         buffer_put(out, array->omitted, MIN(strlen(array->omitted), MAX_XATTR_BYTES));
     return array && array->omitted;
 }
 
 static bool put_own(Job *job, Node *node, const Subject *subject, const char *name, Buffer *out) {
-if (strcmp(name, "omitted") == 0) return put_omitted(job, node, subject, out);
+    if (strcmp(name, "omitted") == 0)
+        return put_omitted(job, node, subject, out);
     if (strcmp(name, "error") != 0)
         return put_measure(job, node, name, out) ||
                dataset_put_fact(job, subject, node->steps, name, out);

@@ -91,7 +91,8 @@ typedef struct {
 
 /* Cuts an array whose elements take at most `element_width` bytes in the view, and sets the
  * content's count of pieces, its cost and its value bytes. */
-Cutting cutting_choose(Content *content, const Array *array, uint64_t element_width, uint64_t element_effort);
+Cutting cutting_choose(Content *content, const Array *array, uint64_t element_width,
+                       uint64_t element_effort);
 uint64_t cutting_start(const Cutting *cutting, uint64_t piece);
 uint64_t cutting_piece_holding(const Cutting *cutting, uint64_t position);
 Range cutting_range(const Cutting *cutting, uint64_t piece);

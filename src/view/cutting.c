@@ -4,14 +4,17 @@
 #define FIRST_PIECE_SHARE 32 /* The first piece is small, so that `head` reads little. */
 #define PIECE_COST_BYTES (32 * MIB)
 
-Cutting cutting_choose(Content *content, const Array *array, uint64_t element_width, uint64_t element_effort) {
+Cutting cutting_choose(Content *content, const Array *array, uint64_t element_width,
+                       uint64_t element_effort) {
     Cutting cutting = {.count = shape_elements(&array->shape)};
     uint64_t element_bytes = array->type->size + array->heap_guess;
     content->value_bytes = saturating_multiply(cutting.count, element_bytes);
-    content->cost = saturating_add(array_whole_cost(array), saturating_multiply(cutting.count, element_effort));
+    content->cost =
+        saturating_add(array_whole_cost(array), saturating_multiply(cutting.count, element_effort));
     /* A series through many maps has few values, but a chunk to decode for each of them. */
     uint64_t element_cost = MAX(content->cost / MAX(cutting.count, 1), 1);
-    cutting.in_each = MAX(MIN(PIECE_BYTES / MAX(element_width, element_bytes), PIECE_COST_BYTES / element_cost), 1);
+    cutting.in_each = MAX(
+        MIN(PIECE_BYTES / MAX(element_width, element_bytes), PIECE_COST_BYTES / element_cost), 1);
     cutting.in_first = divide_up(cutting.in_each, FIRST_PIECE_SHARE);
     content->piece_count = cutting_piece_holding(&cutting, MAX(cutting.count, 1) - 1) + 1;
     content->reads_ahead = true;

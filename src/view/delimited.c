@@ -20,20 +20,19 @@ static void delimited_clear(void *self) {
     lines_clear(&text->lines);
 }
 
-
-
 static Range range_of(const Content *content, uint64_t piece) {
-return cutting_range(&((const Delimited *)content)->cutting, piece);
+    return cutting_range(&((const Delimited *)content)->cutting, piece);
 }
 
 static bool render_range(Job *job, const Content *content, Range range, Buffer *out, Error *error) {
     const Delimited *text = (const Delimited *)content;
     g_auto(Loaded) loaded = {0};
     if (!loaded_read(job, text->array, range, &loaded, error))
-return false;
+        return false;
     if (range.first == 0)
         buffer_put(out, text->lines.header.data, text->lines.header.length);
-    lines_put(&text->lines, (Elements){range.first, range.count, loaded.data.data, loaded.heap.data}, out);
+    lines_put(&text->lines,
+              (Elements){range.first, range.count, loaded.data.data, loaded.heap.data}, out);
     return true;
 }
 
@@ -162,20 +161,24 @@ static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
     Delimited *text = (Delimited *)content;
     const Lines *lines = &text->lines;
     text->array = shared_ref(array);
-    if (!lines_init(&text->lines, (Dialect){.is_tsv = is_tsv, .has_header = !settings.no_header, .guards_formulas = settings.guard_formulas},
+    if (!lines_init(&text->lines,
+                    (Dialect){.is_tsv = is_tsv,
+                              .has_header = !settings.no_header,
+                              .guards_formulas = settings.guard_formulas},
                     array->type, &array->shape, array->origins,
                     array->is_labelled ? array->origin_rank : 0, error))
         return NULL;
     uint64_t element_bytes = array->type->size + array->heap_guess;
     content->kind = CONTENT_MEASURED;
-text->cutting = cutting_choose(content, array, lines->element_width, lines->element_effort);
-choose_units(text, element_bytes);
+    text->cutting = cutting_choose(content, array, lines->element_width, lines->element_effort);
+    choose_units(text, element_bytes);
 
     uint64_t width = saturating_add(lines->element_width,
                                     saturating_multiply(array->heap_floor, lines->heap_width));
     content->size =
         saturating_add(lines->header.length, saturating_multiply(text->cutting.count, width));
-    content->size = saturating_add(content->size, saturating_multiply(array->heap_bound, lines->heap_width));
+    content->size =
+        saturating_add(content->size, saturating_multiply(array->heap_bound, lines->heap_width));
     content->shared.bytes += lines->header.capacity + lines->column_count * sizeof(Column);
     return g_steal_pointer(&content);
 }

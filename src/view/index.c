@@ -62,7 +62,7 @@ static void *index_new(Job *job G_GNUC_UNUSED, void *context, Error *error) {
         return fail_null(error, ENOMEM, "there is no memory for the index of its text");
     Index *index = shared_new(sizeof *index, index_clear);
     index->starts = starts;
-index->began_at = g_get_monotonic_time();
+    index->began_at = g_get_monotonic_time();
     index->shared.bytes += content->piece_count * sizeof(Length);
     pthread_mutex_init(&index->lock, NULL);
     pthread_cond_init(&index->changed, NULL);
@@ -87,7 +87,8 @@ static Index *cache_complete(const Content *content, const uint64_t *starts) {
 
 Index *index_find(const Content *content) {
     Index *index = index_peek(content);
-    g_autofree uint64_t *starts = index || content->piece_count > MAX_PIECES ? NULL : index_store_load(content);
+    g_autofree uint64_t *starts =
+        index || content->piece_count > MAX_PIECES ? NULL : index_store_load(content);
     return starts ? cache_complete(content, starts) : index;
 }
 
@@ -102,7 +103,8 @@ void index_publish(const Content *content, const uint64_t *starts, int64_t began
 }
 
 unsigned content_progress(const Content *content) {
-if (content->kind == CONTENT_MEASURED) shared_unref(index_find(content));
+    if (content->kind == CONTENT_MEASURED)
+        shared_unref(index_find(content));
     g_autoptr(Index) index = cache_peek(cache_for(content), content->id);
     if (!index || index->is_complete)
         return index || content->kind != CONTENT_MEASURED ? 100 : 0;
@@ -183,7 +185,7 @@ static bool await(Job *job, Index *index, Content *content, Error *error) {
     if (!is_little && has_work(index, content))
         start_jobs(job, index, content);
     while (is_little && has_work(index, content))
-do_next_unit(job, index, content);
+        do_next_unit(job, index, content);
     for (unsigned polls = 0; !index->is_complete && !index->failure; polls++) {
         if (polls == POLLS_OF_LONG_WAIT && job->on_long_wait)
             job->on_long_wait(job);
@@ -199,8 +201,9 @@ do_next_unit(job, index, content);
 }
 
 Index *index_get(Job *job, Content *content, Error *error) {
-Index *known = index_find(content);
-if (known) return known;
+    Index *known = index_find(content);
+    if (known)
+        return known;
     g_autoptr(Index) index =
         cache_get(job, cache_for(content), content->id, index_new, content, error);
     if (!index || index->is_complete)

@@ -16,7 +16,8 @@ static uint64_t encoded_length(const IndexSubject *subject) {
 }
 
 void index_encode(const IndexSubject *subject, const uint64_t *starts, Buffer *out) {
-    uint64_t head[HEAD_NUMBERS] = {MAGIC, FORMAT_VERSION, subject->fingerprint.low, subject->fingerprint.high, subject->piece_count};
+    uint64_t head[HEAD_NUMBERS] = {MAGIC, FORMAT_VERSION, subject->fingerprint.low,
+                                   subject->fingerprint.high, subject->piece_count};
     buffer_put(out, head, sizeof head);
     buffer_put(out, starts, (subject->piece_count + 1) * sizeof *starts);
     Key checksum = lasting_key(out->data, out->length);
@@ -26,10 +27,12 @@ void index_encode(const IndexSubject *subject, const uint64_t *starts, Buffer *o
 uint64_t *index_decode(const IndexSubject *subject, const uint8_t *bytes, size_t length) {
     if (length != encoded_length(subject))
         return NULL;
-    g_autofree uint64_t *starts = g_memdup2(bytes + HEAD_NUMBERS * sizeof *starts, (subject->piece_count + 1) * sizeof *starts);
+    g_autofree uint64_t *starts = g_memdup2(bytes + HEAD_NUMBERS * sizeof *starts,
+                                            (subject->piece_count + 1) * sizeof *starts);
     g_auto(Buffer) expected = {0};
     index_encode(subject, starts, &expected);
-    bool is_sound = memcmp(bytes, expected.data, length) == 0 && starts[0] == 0 && starts[subject->piece_count] <= subject->bound;
+    bool is_sound = memcmp(bytes, expected.data, length) == 0 && starts[0] == 0 &&
+                    starts[subject->piece_count] <= subject->bound;
     for (uint64_t i = 0; i < subject->piece_count; i++)
         is_sound &= starts[i] <= starts[i + 1];
     return is_sound ? g_steal_pointer(&starts) : NULL;
@@ -39,7 +42,13 @@ uint64_t *index_decode(const IndexSubject *subject, const uint8_t *bytes, size_t
 static bool add_source(SourceFile *file, void *context) {
     const struct stat *status = &file->status;
     Key path = lasting_key(file->path, strlen(file->path));
-    uint64_t stamp[] = {path.low, path.high, status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec, status->st_ctim.tv_sec, status->st_ctim.tv_nsec};
+    uint64_t stamp[] = {path.low,
+                        path.high,
+                        status->st_size,
+                        status->st_mtim.tv_sec,
+                        status->st_mtim.tv_nsec,
+                        status->st_ctim.tv_sec,
+                        status->st_ctim.tv_nsec};
     Key key = lasting_key(stamp, sizeof stamp);
     Key *sum = context;
     *sum = (Key){sum->low + key.low, sum->high + key.high};
@@ -56,16 +65,29 @@ static bool describe(const Content *content, IndexSubject *subject) {
     Key sources = {0};
     source_set_all(&content->sources, add_source, &sources);
     Range second = content->ops->range_of(content, content->piece_count > 1);
-    uint64_t facts[] = {content->lasting_id.low, content->lasting_id.high, sources.low, sources.high,
-        content->sources.has_gaps, content->size, content->piece_count, second.first, second.count,
-        settings.no_header, settings.guard_formulas, settings.missing_is_fill,
-        program.st_size, program.st_mtim.tv_sec};
-    *subject = (IndexSubject){lasting_key(facts, sizeof facts), content->piece_count, content->size};
+    uint64_t facts[] = {content->lasting_id.low,
+                        content->lasting_id.high,
+                        sources.low,
+                        sources.high,
+                        content->sources.has_gaps,
+                        content->size,
+                        content->piece_count,
+                        second.first,
+                        second.count,
+                        settings.no_header,
+                        settings.guard_formulas,
+                        settings.missing_is_fill,
+                        program.st_size,
+                        program.st_mtim.tv_sec};
+    *subject =
+        (IndexSubject){lasting_key(facts, sizeof facts), content->piece_count, content->size};
     return encoded_length(subject) <= STORE_BYTES;
 }
 
 static char *path_of(const IndexSubject *subject) {
-    return g_strdup_printf("%s/%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x.index", settings.index_directory, subject->fingerprint.high, subject->fingerprint.low);
+    return g_strdup_printf("%s/%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x.index",
+                           settings.index_directory, subject->fingerprint.high,
+                           subject->fingerprint.low);
 }
 
 uint64_t *index_store_load(const Content *content) {
@@ -77,8 +99,9 @@ uint64_t *index_store_load(const Content *content) {
     struct stat status;
     uint64_t length = encoded_length(&subject);
     /* Another user could make a file whose checksum is right. */
-    if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || status.st_uid != geteuid() ||
-        status.st_mode & (S_IWGRP | S_IWOTH) || (uint64_t)status.st_size != length)
+    if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_uid != geteuid() || status.st_mode & (S_IWGRP | S_IWOTH) ||
+        (uint64_t)status.st_size != length)
         return NULL;
     g_autofree uint8_t *bytes = g_malloc(length);
     if (!file_read_exactly(fd, 0, length, bytes, &(Error){0}))
@@ -107,7 +130,8 @@ static void make_room(uint64_t needed) {
         g_autofree char *path = g_build_filename(settings.index_directory, name, NULL);
         struct stat status;
         if (g_regex_match(ours, name, 0, NULL) && lstat(path, &status) == 0) {
-            KeptFile file = {g_steal_pointer(&path), MAX((uint64_t)status.st_size, 16 * KIB), status.st_mtime};
+            KeptFile file = {g_steal_pointer(&path), MAX((uint64_t)status.st_size, 16 * KIB),
+                             status.st_mtime};
             g_array_append_val(files, file);
         }
     }
@@ -131,5 +155,6 @@ void index_store_save(const Content *content, const uint64_t *starts) {
     index_encode(&subject, starts, &bytes);
     make_room(bytes.length);
     unlink(path); /* A file that is replaced would pass on its permissions. */
-    g_file_set_contents_full(path, (const char *)bytes.data, (gssize)bytes.length, G_FILE_SET_CONTENTS_CONSISTENT, S_IRUSR | S_IWUSR, NULL);
+    g_file_set_contents_full(path, (const char *)bytes.data, (gssize)bytes.length,
+                             G_FILE_SET_CONTENTS_CONSISTENT, S_IRUSR | S_IWUSR, NULL);
 }

@@ -76,8 +76,10 @@ static Type *numpy_with_gaps(const Type *type) {
 static Type *numpy_type(const Type *type) {
     if (type->variable)
         return NULL;
-if (type_has_ticks(type)) return numpy_ticks(type);
-if (type_can_be_missing(type)) return numpy_with_gaps(type);
+    if (type_has_ticks(type))
+        return numpy_ticks(type);
+    if (type_can_be_missing(type))
+        return numpy_with_gaps(type);
     if (type->class == TYPE_COMPOUND || type->class == TYPE_ARRAY)
         return numpy_container(type);
     if (type->class == TYPE_ENUM && !type_is_boolean(type))
@@ -93,7 +95,8 @@ if (type_can_be_missing(type)) return numpy_with_gaps(type);
     return kind == NUMBER_OTHER ? NULL : type_new_number(kind);
 }
 
-static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t *out, size_t count);
+static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t *out,
+                    size_t count);
 
 static bool convert_logical(const Type *from, const uint8_t *in, const Type *to, uint8_t *out) {
     Datum datum = datum_resolve(from, in, NULL);
@@ -113,7 +116,8 @@ static bool convert_logical(const Type *from, const uint8_t *in, const Type *to,
 }
 
 /* False if an instant is outside the range of NumPy's. */
-static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t *out, size_t count) {
+static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t *out,
+                    size_t count) {
     if (from->class == TYPE_ARRAY)
         return convert(from->base, in, to->base, out, count * (from->size / from->base->size));
     if (from->class == TYPE_ENUM && from != to)
@@ -125,7 +129,8 @@ static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t
     bool fits = true;
     for (size_t i = 0; i < count; i++, in += from->size, out += to->size) {
         for (size_t m = 0; m < from->member_count; m++)
-            fits &= convert(from->members[m].type, in + from->members[m].offset, to->members[m].type, out + to->members[m].offset, 1);
+            fits &= convert(from->members[m].type, in + from->members[m].offset,
+                            to->members[m].type, out + to->members[m].offset, 1);
         if (type_can_be_missing(from))
             fits &= convert_logical(from, in, to, out);
         if (type_is_number(from))
@@ -142,7 +147,8 @@ static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t
 
 static bool convert_batch(const void *unused G_GNUC_UNUSED, const Batch *batch, Error *error) {
     return convert(batch->from, batch->in, batch->to, batch->out, batch->count) ||
-           fail(error, EIO, "an instant is outside the range of NumPy's datetime64; use the csv view");
+           fail(error, EIO,
+                "an instant is outside the range of NumPy's datetime64; use the csv view");
 }
 
 /* A Python string literal in ASCII. Bytes that are not UTF-8 are taken for Latin-1. */
@@ -197,7 +203,8 @@ static void put_descr(const Type *type, Buffer *out) {
         buffer_printf(out, "'%s%s%zu'", order, letter, type->size);
     } else if (type_has_ticks(type)) {
         static const char *const units[] = {"s", "ms", "us", "ns", "ps", "fs", "as"};
-        buffer_printf(out, "'%c%c8[%s]'", G_BYTE_ORDER == G_BIG_ENDIAN ? '>' : '<', type->class == TYPE_INSTANT ? 'M' : 'm', units[type->time.decimals / 3]);
+        buffer_printf(out, "'%c%c8[%s]'", G_BYTE_ORDER == G_BIG_ENDIAN ? '>' : '<',
+                      type->class == TYPE_INSTANT ? 'M' : 'm', units[type->time.decimals / 3]);
     } else if (type->class == TYPE_COMPOUND) {
         put_fields(type, out);
     } else {
@@ -213,7 +220,8 @@ static void unescape_letters(Buffer *text) {
     enum { ESCAPE_LENGTH = sizeof "\\U00000000" - 1 };
     size_t kept = 0;
     for (size_t i = 0; i < text->length;) {
-        g_autofree char *digits = text->data[i] == '\\' ? g_strndup((char *)text->data + i + 2, ESCAPE_LENGTH - 2) : NULL;
+        g_autofree char *digits =
+            text->data[i] == '\\' ? g_strndup((char *)text->data + i + 2, ESCAPE_LENGTH - 2) : NULL;
         gunichar letter = digits ? (gunichar)g_ascii_strtoull(digits, NULL, 16) : 0;
         if (letter > 127 && g_unichar_isprint(letter)) {
             kept += (size_t)g_unichar_to_utf8(letter, (char *)text->data + kept);
@@ -237,7 +245,9 @@ static void put_header(const Type *type, const Shape *shape, Buffer *out) {
      * bring a header with many escapes under the length that np.load() accepts. */
     char version = text.length + HEADER_ALIGNMENT <= UINT16_MAX ? 1 : 2;
     size_t escaped_length = text.length;
-    size_t padded = divide_up(text.length + 1 + VERSION_1_PREFIX, HEADER_ALIGNMENT) * HEADER_ALIGNMENT - VERSION_1_PREFIX;
+    size_t padded =
+        divide_up(text.length + 1 + VERSION_1_PREFIX, HEADER_ALIGNMENT) * HEADER_ALIGNMENT -
+        VERSION_1_PREFIX;
     if (padded > LONGEST_LOADED_HEADER)
         unescape_letters(&text);
     if (text.length < escaped_length)

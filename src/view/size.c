@@ -32,7 +32,8 @@ static int64_t take_allowance(uint64_t bytes) {
 
 static void spend_time(int64_t microseconds) {
     LOCKED(&allowance.lock);
-    allowance.microseconds = MIN(allowance.microseconds + (double)microseconds, ALLOWANCE_MICROSECONDS);
+    allowance.microseconds =
+        MIN(allowance.microseconds + (double)microseconds, ALLOWANCE_MICROSECONDS);
 }
 
 typedef struct {
@@ -51,7 +52,9 @@ static bool measure_within_allowance(Job *job, Content *content, Index **index, 
     int64_t allowed = take_allowance(MAX(content->value_bytes, content->cost));
     if (allowed == 0)
         return true;
-    Job limited = {.priority = job->priority, .is_cancelled = is_overdue, .context = &(Deadline){job, began_at + allowed}};
+    Job limited = {.priority = job->priority,
+                   .is_cancelled = is_overdue,
+                   .context = &(Deadline){job, began_at + allowed}};
     *index = index_get(&limited, content, error);
     spend_time(g_get_monotonic_time() - began_at);
     return *index || (error->code == EINTR && job_check(job, error));
@@ -61,7 +64,9 @@ static bool measure_resident(Job *job, const Content *content, uint64_t *size, E
     const ContentOps *ops = content->ops;
     g_auto(Buffer) text = {0};
     for (uint64_t piece = 0; piece < content->piece_count; piece++)
-        if (!(ops->range_of ? ops->render_range(job, content, ops->range_of(content, piece), &text, error) : ops->render(job, content, piece, &text, error)))
+        if (!(ops->range_of
+                  ? ops->render_range(job, content, ops->range_of(content, piece), &text, error)
+                  : ops->render(job, content, piece, &text, error)))
             return false;
     *size = text.length;
     return true;
@@ -79,7 +84,8 @@ bool content_size(Job *job, Content *content, Effort effort, uint64_t *size, Err
     bool must_measure = effort == MEASURE_ALL || (effort >= MEASURE_SMALL && is_small);
     if (!index && must_measure && !(index = index_get(job, content, error)))
         return false;
-    if (!index && effort == MEASURE_ALLOWED && !measure_within_allowance(job, content, &index, error))
+    if (!index && effort == MEASURE_ALLOWED &&
+        !measure_within_allowance(job, content, &index, error))
         return false;
     if (index)
         *size = index->starts[content->piece_count];

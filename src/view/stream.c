@@ -37,7 +37,7 @@ struct Stream {
     Content *content;
     Index *index;
     bool is_eager;
-int64_t opened_at;
+    int64_t opened_at;
     HeldPiece held;
     Share *share;
     /* Without an index: the starts of the pieces seen so far, and the end of the last. Only the
@@ -84,15 +84,14 @@ Stream *stream_open(Job *job, Content *content, StreamMode mode, Error *error) {
         return g_steal_pointer(&stream);
     Job own = with_share(job, stream);
     bool measures = mode == STREAM_MEASURED;
-stream->opened_at = g_get_monotonic_time();
-stream->index = measures ? index_get(&own, content, error) : index_find(content);
+    stream->opened_at = g_get_monotonic_time();
+    stream->index = measures ? index_get(&own, content, error) : index_find(content);
     if (!stream->index && measures)
         return NULL;
     if (!stream->index)
         stream->starts = g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), 1);
     return g_steal_pointer(&stream);
 }
-
 
 uint64_t stream_size(const Stream *stream) {
     if (stream->index)
@@ -171,7 +170,7 @@ static void move_to(Stream *stream, uint64_t piece) {
                             budget_for_pieces() / PIECE_BYTES / count_busy(stream)),
                         settings.cache_size / CACHE_SHARE_AHEAD / PIECE_BYTES);
     uint64_t end = content->kind != CONTENT_DIRECT ? content->piece_count
-                                                     : divide_up(content->size, PIECE_BYTES);
+                                                   : divide_up(content->size, PIECE_BYTES);
     uint64_t last = MIN(piece + MIN(2 * stream->run, MAX(most, 1)), end - 1);
     while (stream->queued_to < last)
         scheduler_add(WORK_READ_AHEAD, prepare, stream, ++stream->queued_to);
@@ -224,7 +223,8 @@ static bool add_part(Job *job, Stream *stream, const Piece *piece, uint64_t offs
 }
 
 static uint64_t start_of(const Stream *stream, uint64_t piece) {
-if (stream->content->kind == CONTENT_PLACED) return stream->content->ops->start_of(stream->content, piece);
+    if (stream->content->kind == CONTENT_PLACED)
+        return stream->content->ops->start_of(stream->content, piece);
     return stream->index ? stream->index->starts[piece]
                          : g_array_index(stream->starts, uint64_t, piece);
 }
@@ -267,7 +267,8 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
         if (stream->starts && number + 1 == stream->starts->len) {
             g_array_append_val(stream->starts, stop);
             if (number + 1 == content->piece_count)
-                index_publish(content, &g_array_index(stream->starts, uint64_t, 0), stream->opened_at);
+                index_publish(content, &g_array_index(stream->starts, uint64_t, 0),
+                              stream->opened_at);
         }
         if (stop != start_of(stream, number + 1))
             return fail_as(error, CAUSE_TRANSIENT, ESTALE,
@@ -276,8 +277,9 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
                                        slices, error)
                             : job_check(job, error)))
             return false;
-        if (stream->is_eager && slices->count > 0) break;
-offset = MAX(offset, stop);
+        if (stream->is_eager && slices->count > 0)
+            break;
+        offset = MAX(offset, stop);
     }
     return true;
 }
@@ -332,10 +334,12 @@ static uint64_t certain_size(const Stream *stream) {
     if (!content->ops->range_of || next == content->piece_count)
         return start_of(stream, next);
     Range last = content->ops->range_of(content, content->piece_count - 1);
-    return start_of(stream, next) + last.first + last.count - content->ops->range_of(content, next).first;
+    return start_of(stream, next) + last.first + last.count -
+           content->ops->range_of(content, next).first;
 }
 
-static bool find_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size, bool *is_exact, Error *error) {
+static bool find_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size,
+                             bool *is_exact, Error *error) {
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t most = above + CLAMP(above, LEAST_GROWTH, MOST_GROWTH);
     for (;;) {
@@ -354,7 +358,8 @@ static bool find_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t 
     }
 }
 
-bool stream_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size, bool *is_exact, Error *error) {
+bool stream_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size, bool *is_exact,
+                        Error *error) {
     *size = stream_size(stream);
     *is_exact = *size != NOT_SET;
     if (*is_exact)

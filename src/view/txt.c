@@ -38,7 +38,8 @@ static bool render_range(Job *job, const Content *content, Range range, Buffer *
 }
 
 Content *txt_open(const Array *array, Error *error) {
-    static const ContentOps ops = {.range_of = range_of, .render_range = render_range, .start_of = start_of};
+    static const ContentOps ops = {
+        .range_of = range_of, .render_range = render_range, .start_of = start_of};
     if (array->type->variable)
         return fail_null(error, ENOENT, "variable-length data has no txt view; use csv or tsv");
     g_autoptr(Content) content = content_new(sizeof(Aligned), aligned_clear, &ops);
@@ -46,7 +47,8 @@ Content *txt_open(const Array *array, Error *error) {
     const Lines *lines = &text->lines;
     text->array = shared_ref(array);
     if (!lines_init(&text->lines, (Dialect){.has_header = !settings.no_header, .is_aligned = true},
-                    array->type, &array->shape, array->origins, array->is_labelled ? array->origin_rank : 0, error))
+                    array->type, &array->shape, array->origins,
+                    array->is_labelled ? array->origin_rank : 0, error))
         return NULL;
     content->kind = CONTENT_PLACED;
     text->cutting = cutting_choose(content, array, lines->element_width, lines->element_effort);

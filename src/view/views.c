@@ -17,7 +17,7 @@ static const struct {
     [VIEW_NPY] = {"npy", ".npy", npy_open, false},
     [VIEW_META] = {"meta", ".meta.json", NULL, false},
     [VIEW_BARE] = {"bare", "", raw_open, false},
-[VIEW_TXT] = {"txt", ".txt", txt_open, true},
+    [VIEW_TXT] = {"txt", ".txt", txt_open, true},
 };
 
 const char *view_name(ViewKind view) {
@@ -76,7 +76,9 @@ static Content *make_content(Job *job, const Subject *subject, ViewKind view, co
     }
     content->data = key_with_key(subject->key, source_set_finish(&sources));
     content->id = key_with_key(content->data, details);
-    g_autofree char *name = g_strdup_printf("%s\n%" G_GUINT64_FORMAT " %d %s %s", subject->file->path, subject->number, subject->kind, views[view].name, steps ? steps : "");
+    g_autofree char *name =
+        g_strdup_printf("%s\n%" G_GUINT64_FORMAT " %d %s %s", subject->file->path, subject->number,
+                        subject->kind, views[view].name, steps ? steps : "");
     content->lasting_id = lasting_key(name, strlen(name));
     uint64_t from_files =
         saturating_multiply(content->bytes_per_file_byte, source_set_bytes(&sources));

@@ -39,7 +39,8 @@ static void use_dataset(const Description *description) {
     if (description->inline_data.length > 0)
         lines_put(&lines, (Elements){0, 1, description->inline_data.data, NULL}, &text);
     if (description->fill.length > 0)
-        json_put_element(description->type, description->fill.data, description->fill_heap.data, &text);
+        json_put_element(description->type, description->fill.data, description->fill_heap.data,
+                         &text);
 }
 
 static void try_description(Cursor cursor) {
