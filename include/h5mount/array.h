@@ -18,6 +18,8 @@ typedef struct {
     Buffer *heap; /* gains the variable-length parts */
 } Access;
 
+typedef struct Labels Labels;
+
 typedef struct Array Array;
 struct Array {
     Shared shared;
@@ -30,8 +32,10 @@ struct Array {
     uint64_t heap_guess;      /* bytes for one element */
     uint64_t heap_floor;      /* bytes that any element may have without the file holding them */
     uint64_t heap_bound;      /* the most that all elements together can have beyond that */
-    char
-        *omitted; /* for a table: the names that it leaves out, a line each; a GRefString or NULL */
+    /* These two are each a GRefString or NULL. */
+    char *omitted;     /* for a table: the names that it leaves out, a line each */
+    char *title;       /* for a header over values that have no fields */
+    Labels *labels;    /* see labels.h; or NULL */
     bool is_cached;    /* else reading ahead gains nothing */
     bool is_resident;  /* reading it takes no time */
     bool is_text_only; /* its values have no stored form */
@@ -49,8 +53,13 @@ Array *dataset_open(Job *job, const Object *dataset, SourceSet *sources, Error *
 Array *dataset_open_part(Job *job, const Object *dataset, const Slab *needed, SourceSet *sources,
                          Error *error);
 
+/* The same as dataset_open(), but each reference reads as `#` and the address of its target. */
+Array *dataset_open_addresses(Job *job, const Object *dataset, SourceSet *sources, Error *error);
+
 /* The same values in a new array, whose flags the caller may still set. */
 Array *array_alias(const Array *array);
+/* The same with a title, which is `value` if it is NULL. */
+Array *array_with_title(const Array *array, const char *title);
 /* An axis is dropped if `keep` is false for it. */
 Array *array_slice(const Array *array, const Slab *slab, const bool *keep);
 Array *array_transpose(const Array *array);
@@ -105,8 +114,13 @@ typedef struct {
     size_t count;
     /* The slots of `in` point into it. If `to` is variable, its slots must do so too. */
     Buffer *heap;
+    Job *job;
 } Batch;
 
 typedef bool Conversion(const void *context, const Batch *batch, Error *error);
 /* Takes over `context`, which is freed with g_free(). */
 Array *array_convert(const Array *array, const Type *type, Conversion *conversion, void *context);
+
+/* The same with a context that is a Shared value, of which it takes a reference. */
+Array *array_convert_with(const Array *array, const Type *type, Conversion *conversion,
+                          const void *context);

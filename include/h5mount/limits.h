@@ -15,6 +15,10 @@
 #define MAX_HEAP_BYTES GIB /* variable-length data in one block or attribute */
 #define MAX_MESSAGE_BYTES (MAX_HEAP_BYTES + MAX_ATTRIBUTE_BYTES + 64 * MIB)
 #define MAX_HEADER_BYTES (16 * MIB)
+#define MAX_LOADED_BYTES (256 * MIB) /* of names or labels that are held whole */
+#define MAX_PICKLE_BYTES GIB
+#define MAX_PICKLED_CONTAINER_BYTES (16 * MIB) /* of its text */
+#define MAX_PICKLE_DEPTH 32
 #define MAX_FILTERS 32
 #define MAX_VIRTUAL_DEPTH 16
 #define MAX_VIRTUAL_MAPPINGS 1000000 /* at all depths together */

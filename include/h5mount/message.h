@@ -29,6 +29,9 @@ typedef enum {
     REQUEST_ATTRIBUTE_NAMES, /* wire strings in any order, to the end */
     REQUEST_ATTRIBUTE,       /* values_encode() */
     REQUEST_READ,            /* the heap, as bare bytes to the end */
+    /* The pickle in `given` or, if that is empty, in the first element of the dataset, in the form
+     * that pickle.h describes. */
+    REQUEST_UNPICKLE,
     REQUEST_KIND_COUNT,
 } RequestKind;
 
@@ -47,6 +50,7 @@ typedef struct {
     size_t address_count; /* 1, but for REQUEST_DESCRIBE */
     const uint64_t *addresses;
     const char *name; /* of an attribute or a link */
+    bool by_address;  /* A reference reads as `#ADDRESS`, which takes no search for a path. */
 
     /* REQUEST_READ packs the slab's elements in C order into the window or, if they exceed it, into
      * a memfd that comes as one more descriptor, which the reader unmaps before it replies. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "h5mount/description.h"
+#include "h5mount/pickle.h"
 #include "h5mount/source.h"
 
 typedef struct {
@@ -67,3 +68,22 @@ DEFINE_SHARED(Attribute)
 AttributeNames *attribute_names_get(Job *job, const Object *object, Error *error);
 /* ENODATA if the object has none of that name. */
 Attribute *attribute_get(Job *job, const Object *object, const char *name, Error *error);
+
+/* The same, but each reference reads as `#` and the address of its target. */
+Attribute *attribute_get_addresses(Job *job, const Object *object, const char *name, Error *error);
+bool attribute_names_hold(const AttributeNames *names, const char *name);
+/* The object in that file that such a reference points to. EIO if it is null or of another kind. */
+Object *object_of_reference(Job *job, const SourceFile *file, const uint8_t *slot,
+                            const uint8_t *heap, Error *error);
+
+/* A pickle that a reader has parsed. It never changes. */
+typedef struct {
+    Shared shared;
+    Buffer message;
+    Pickle pickle;
+} Unpickled;
+DEFINE_SHARED(Unpickled)
+
+/* Parses `bytes` or, if `length` is 0, the first element of `holder`. The result is not cached. */
+Unpickled *unpickle(Job *job, const Object *holder, const uint8_t *bytes, size_t length,
+                    Error *error);

@@ -25,7 +25,7 @@ typedef struct {
     ProgramList streamers, copiers;
     char **patterns;       /* of the names of HDF5 files, or NULL for any name */
     char *index_directory; /* absolute, or NULL to keep no index */
-    bool no_header, guard_formulas, exact_sizes, missing_is_fill;
+    bool interpret, header, no_header, guard_formulas, exact_sizes, missing_is_fill;
 } Settings;
 
 extern Settings settings;

@@ -29,6 +29,8 @@ bool share_enter(Job *job, Claim *claim, Error *error);
 void share_leave(Job *job, const Claim *claim);
 /* Keeps this block cached, in place of the last, for as long as the turn lasts. */
 void share_pin(Job *job, const void *block);
+/* Keeps a block that cannot be loaded in parts cached until the pass ends. */
+void share_hold(Job *job, const void *block);
 
 /* Several threads work on one pass, each on a part of it such as a piece. If the first to come to a
  * new band loaded it at once, that would evict the blocks that the threads behind it still need. */

@@ -1,9 +1,16 @@
-/* Selections: the steps that follow an `@` in a name. */
+/* Selections: the steps that follow an `@` in a name. `steps` is like "0:10@T", or NULL. Every
+ * function gives ENOENT if they are malformed or do not fit. */
 #pragma once
 
 #include "h5mount/subject.h"
 
-/* The subject's array after `steps`, which is like "0:10@T", or NULL. Adds the files that it rests
- * on to `sources`. ENOENT if the steps do not fit. */
+/* What the steps start from: the subject as it is stored, or as its producer means it. */
+Subject *steps_subject(Job *job, const Subject *subject, const char *steps, Error *error);
+/* The subject's array after the steps. Adds the files that it rests on to `sources`. */
 Array *steps_apply(Job *job, const Subject *subject, const char *steps, SourceSet *sources,
                    Error *error);
+/* The same part of the values as they are stored, whatever a convention makes of them. */
+Array *steps_apply_to_stored(Job *job, const Subject *subject, const char *steps,
+                             SourceSet *sources, Error *error);
+/* Whether a step chooses by the name of an axis. */
+bool steps_name_axis(const char *steps);

@@ -51,6 +51,13 @@ struct Subject {
     uint64_t number;     /* tells it from others in that file, and is the same in every mount */
     uint32_t link_count; /* how many names it has in that file */
     struct timespec mtime;
+
+    bool is_table; /* It is the table of its group, and not the group. */
+    /* The rest is for convention.h. */
+    bool is_interpreted;
+    const char *convention; /* the name of the one that claims it, or NULL */
+    bool lists_directory;   /* It is a file of values, and is listed as a directory too. */
+    uint64_t part;          /* which element of its object it shows, from 1; or 0 for all */
 };
 DEFINE_SHARED(Subject)
 
@@ -63,6 +70,8 @@ void *subject_new(size_t size, void (*clear)(void *self), const SubjectOps *ops,
 void subject_clear(void *self);
 /* An object as it is stored. */
 Subject *subject_of_object(const Object *object);
+/* The same, as found in a directory. */
+Subject *subject_of_member(const Object *object, const Subject *parent, const char *name);
 /* The root group of a file, as it is stored. If the file is damaged, its object has the fault. */
 Subject *subject_of_file(Job *job, const SourceFile *file, Error *error);
 /* The 1-D datasets of a group side by side. It has the group's kind, and so only text views. */
@@ -83,6 +92,7 @@ typedef struct {
      * They start from the parent or, after a leading slash, from the root of the parent's file. */
     char *alias;
     char *destination; /* where a child that leads nowhere was meant to lead */
+    bool is_unlisted;  /* It only opens by name. */
     char *fault;       /* why it does not, unless the destination alone tells that */
 } Child;
 
@@ -113,3 +123,6 @@ DEFINE_SHARED(Children)
 bool subject_has_children(const Subject *subject);
 /* ENOENT if it is no directory. */
 Children *subject_open_children(Job *job, const Subject *subject, ChildrenUse use, Error *error);
+
+/* The links of the subject's object as they are stored, whatever children the subject has. */
+Children *subject_open_links(Job *job, const Subject *group, ChildrenUse use, Error *error);

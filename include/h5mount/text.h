@@ -2,6 +2,7 @@
 #pragma once
 
 #include "h5mount/logical.h"
+#include "h5mount/pickle.h"
 
 typedef struct {
     bool is_tsv;
@@ -9,6 +10,13 @@ typedef struct {
     bool guards_formulas;
     bool is_aligned; /* Columns have a fixed width, and spaces between them. */
 } Dialect;
+
+/* How the lines of an array start. */
+typedef struct {
+    const Origin *origins; /* Each line starts with these indices. */
+    unsigned origin_count;
+    const char *title; /* for a header over values that have no fields, or NULL */
+} Headings;
 
 typedef struct {
     size_t offset;
@@ -37,7 +45,7 @@ typedef struct {
 
 /* `type` is not an array type. Clear the lines whatever the result. */
 bool lines_init(Lines *lines, Dialect dialect, const Type *type, const Shape *shape,
-                const Origin *origins, unsigned origin_count, Error *error);
+                Headings headings, Error *error);
 void lines_clear(Lines *lines);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
 
@@ -61,6 +69,8 @@ const uint8_t *text_of_string(const Type *type, const uint8_t *value, const uint
 bool values_start_with(const Values *values, const char *start);
 /* An attribute's value as an extended attribute. Stops soon after `most` bytes. */
 bool text_put_attribute(const Values *values, size_t most, Buffer *out, Error *error);
+/* Writes a list of single characters as one string. False if the values are no such list. */
+bool text_put_characters(const Values *values, Buffer *out);
 /* Like `compound{a:int32le,b:float64le[3]}`. */
 void text_put_type(const Type *type, Buffer *out);
 
@@ -72,6 +82,17 @@ void json_put_values(const Values *values, Buffer *out);
 
 /* A value that has been resolved, as a double. It is NaN if it is missing or is no number. */
 double datum_number(Datum datum);
+/* The same, but exact for every 64-bit integer. */
+long double datum_exact(Datum datum);
+/* Its text as a cell would have it, without quotes or escapes. */
+void datum_put_plain(Datum datum, Buffer *out);
+/* That text for one of the values, in C order. The caller frees it. */
+char *values_text_at(const Values *values, uint64_t position);
 /* The ticks of a duration, or those of an instant counted from 1970. False if they overflow. */
 bool ticks_since_1970(const Type *type, const uint8_t *value, int64_t *ticks);
 uint64_t ticks_in_second(unsigned decimals);
+
+/* A pickled value as a cell would have it, without quotes. EIO if it is not plain data. */
+bool pickle_put_text(const Pickle *pickle, PickleNode node, Buffer *out, Error *error);
+/* None and NaN. */
+bool pickle_is_missing(const Pickle *pickle, PickleNode node);

@@ -59,3 +59,6 @@ bool directory_read(Job *job, const Directory *directory, uint64_t offset, const
 bool node_get_xattr(Job *job, Node *node, const char *name, const Caller *caller, Buffer *value,
                     Error *error);
 bool node_list_xattrs(Job *job, Node *node, const Caller *caller, Buffer *list, Error *error);
+
+/* The convention that a source which is one file seems to follow, or NULL. */
+const char *tree_convention(Job *job);

@@ -99,6 +99,7 @@ struct Type {
     size_t size;
     NumberFormat number;
     StringPad pad;
+    char *tag;      /* opaque: what its writer says that it holds, or NULL */
     Type *base;     /* enum, array, sequence, optional */
     unsigned rank;  /* array */
     uint64_t *dims; /* array */
@@ -131,6 +132,10 @@ static inline bool type_is_number(const Type *type) {
 
 static inline bool type_is_slot(const Type *type) {
     return type->class >= TYPE_VARSTRING && type->class <= TYPE_SEQUENCE;
+}
+
+static inline bool type_is_string(const Type *type) {
+    return type->class == TYPE_STRING || type->class == TYPE_VARSTRING;
 }
 
 static inline bool type_has_ticks(const Type *type) {

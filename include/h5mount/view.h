@@ -39,8 +39,9 @@ typedef struct {
     ContentKind kind;
     const ContentOps *ops;
     Key id;
-    Key lasting_id; /* Unlike `id`, it is the same in every mount, and leaves out the sources. */
-    Key data;       /* the same for all views of the same data */
+    Key lasting_id;  /* Unlike `id`, it is the same in every mount, and leaves out the sources. */
+    uint64_t number; /* tells what it shows from all else in its file, as Subject.number does */
+    Key data;        /* the same for all views of the same data */
     SourceSet sources;
     char *fault;                  /* why a faulty content cannot be read */
     uint64_t size;                /* only an upper bound, if it has to be measured */

@@ -19,6 +19,8 @@ void array_clear(void *self) {
     Array *array = self;
     type_unref(array->type);
     g_clear_pointer(&array->omitted, g_ref_string_release);
+    g_clear_pointer(&array->title, g_ref_string_release);
+    shared_unref(array->labels);
 }
 
 static uint64_t cost_of_inner(const Array *array, const Slab *box) {
@@ -33,6 +35,9 @@ void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, co
     wrapper->array.cost = cost_of_inner;
     if (inner->omitted)
         g_ref_string_acquire(inner->omitted);
+    if (inner->title)
+        g_ref_string_acquire(inner->title);
+    wrapper->array.labels = NULL;
     wrapper->inner = shared_ref(inner);
     return wrapper;
 }
@@ -49,7 +54,15 @@ static bool read_alias(const Array *array, const Access *access, Error *error) {
 Array *array_alias(const Array *array) {
     Array *alias = wrapper_new(sizeof(Wrapper), wrapper_clear, array, array->type);
     alias->read = read_alias;
+    alias->labels = shared_ref(array->labels);
     return alias;
+}
+
+Array *array_with_title(const Array *array, const char *title) {
+    Array *titled = array_alias(array);
+    if (!titled->title)
+        titled->title = g_ref_string_new(title ? title : "value");
+    return titled;
 }
 
 bool access_check_heap(const Access *access, Error *error) {
@@ -186,4 +199,30 @@ void access_fill(const Array *array, const Access *access, const Description *de
         stride *= array->shape.dims[axis];
     }
     place(array, access, access->out, counts, fill, strides, description->fill_heap.data);
+}
+
+void array_reshape(Array *array, const Shape *shape) {
+    array->shape = *shape;
+    array->origin_rank = shape->rank;
+    for (unsigned axis = 0; axis < shape->rank; axis++) {
+        array->grain[axis] = 1;
+        array->origins[axis] = (Origin){(int)axis, 0, 1};
+    }
+}
+
+bool access_read_runs(const Array *array, const Access *access, RunReader *read, Error *error) {
+    Span want = access->want.axes[0];
+    size_t size = array->type->size;
+    if (!access->out)
+        return true;
+    bool is_packed = access->strides[0] == size;
+    g_autofree uint8_t *room = is_packed ? NULL : g_malloc(want.count * size);
+    uint64_t length = want.step == 1 ? want.count : 1;
+    for (uint64_t done = 0; done < want.count; done += length)
+        if (!read(array, access, (Span){want.start + done * want.step, 1, length},
+                  (is_packed ? access->out : room) + done * size, error))
+            return false;
+    if (!is_packed)
+        access_copy(array, access, &access->want, &access->want, room, NULL);
+    return true;
 }

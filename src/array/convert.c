@@ -7,11 +7,12 @@ typedef struct {
     Wrapper wrapper;
     Conversion *conversion;
     void *context;
+    GDestroyNotify release;
 } Converted;
 
 static void converted_clear(void *self) {
     wrapper_clear(self);
-    g_free(((Converted *)self)->context);
+    ((Converted *)self)->release(((Converted *)self)->context);
 }
 
 /* In batches, as one small field of many wide records is a small read that needs a large one. */
@@ -37,8 +38,9 @@ static bool read_converted(const Array *array, const Access *access, Error *erro
             return false;
         if (!access->out)
             continue;
-        if (!converted->conversion(converted->context,
-                                   &(Batch){inner->type, array->type, in, out, count, heap}, error))
+        if (!converted->conversion(
+                converted->context,
+                &(Batch){inner->type, array->type, in, out, count, heap, access->job}, error))
             return false;
         access_copy(array, access, &part.want, &part.want, out, NULL);
     }
@@ -54,5 +56,13 @@ Array *array_convert(const Array *array, const Type *type, Conversion *conversio
             converted->wrapper.array.heap_bound = 0;
     converted->conversion = conversion;
     converted->context = context;
+    converted->release = g_free;
     return &converted->wrapper.array;
+}
+
+Array *array_convert_with(const Array *array, const Type *type, Conversion *conversion,
+                          const void *context) {
+    Array *result = array_convert(array, type, conversion, shared_ref(context));
+    ((Converted *)result)->release = shared_unref;
+    return result;
 }

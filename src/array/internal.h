@@ -1,7 +1,7 @@
 /* What the kinds of array share. */
 #pragma once
 
-#include "h5mount/array.h"
+#include "h5mount/compose.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,12 +17,20 @@ typedef struct {
     Array *inner;
 } Wrapper;
 
-/* Starts as a copy of `inner` in all but its type and how it is read. */
+/* Starts as a copy of `inner` in all but its type, its labels and how it is read. */
 void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, const Type *type);
 void wrapper_clear(void *self);
 
 /* As array_cost(), for a box that leaves out the last axes, which are taken whole. */
 uint64_t array_cost_of_rows(const Array *array, const Slab *rows);
+
+/* Gives a wrapper axes that have nothing to do with those of its inner array. */
+void array_reshape(Array *array, const Shape *shape);
+
+/* Makes packed elements that follow one another, for an array of one axis. */
+typedef bool RunReader(const Array *array, const Access *access, Span run, uint8_t *out,
+                       Error *error);
+bool access_read_runs(const Array *array, const Access *access, RunReader *read, Error *error);
 
 /* Adds an axis that is read whole and fastest. */
 void access_append_axis(Access *access, uint64_t length, size_t stride);

@@ -78,3 +78,19 @@ Array *array_transpose(const Array *array) {
         own_axes[axis] = (int)(whole.rank - 1 - axis);
     return slice_new(array, &whole, own_axes);
 }
+
+Array *array_permute(const Array *array, const int *axes) {
+    Slab whole;
+    slab_whole(&whole, &array->shape);
+    return slice_new(array, &whole, axes);
+}
+
+Array *array_narrow(const Array *array, unsigned axis, Span span, bool keep) {
+    Slab slab;
+    bool kept[MAX_RANK];
+    slab_whole(&slab, &array->shape);
+    slab.axes[axis] = span;
+    for (unsigned i = 0; i < MAX_RANK; i++)
+        kept[i] = i != axis || keep;
+    return array_slice(array, &slab, kept);
+}

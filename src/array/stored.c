@@ -119,3 +119,16 @@ Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Bu
     array->read = array->is_cached ? read_blocks : read_direct;
     return g_steal_pointer(&array);
 }
+
+Array *dataset_open_addresses(Job *job, const Object *dataset, SourceSet *sources, Error *error) {
+    source_set_add(sources, dataset->file);
+    Array *array = object_check(dataset, error)
+                       ? stored_new(job, dataset, dataset, NULL, false, sources, error)
+                       : NULL;
+    if (array && !dataset->description.is_null) {
+        Stored *stored = (Stored *)array;
+        stored->by_address = true;
+        stored->key = key_with_text(stored->key, "addresses");
+    }
+    return array;
+}

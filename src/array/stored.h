@@ -13,6 +13,7 @@ typedef struct {
     Extents *extents; /* NULL if only a reader can find the data */
     Storage storage;
     Key key;
+    bool by_address; /* see Request */
 } Stored;
 
 /* Reads through the cache of blocks. */

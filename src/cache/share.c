@@ -31,6 +31,7 @@ struct Share {
     unsigned readers, waiters; /* jobs that have entered, and that wait to */
     int64_t started_at, moved_at, slowest_read, narrowed_at;
     Shared *pinned;
+    GSList *held;
     bool has_ended;
     GQueue parts; /* the Progress of each job that is at work */
     uint64_t callers_band;
@@ -57,6 +58,7 @@ static void move_to(Share *share, GQueue *queue) {
 void share_end(Share *share) {
     LOCKED(&lock);
     share->has_ended = true;
+    g_slist_free_full(g_steal_pointer(&share->held), shared_unref);
     if (share->queue)
         move_to(share, NULL);
 }
@@ -195,6 +197,13 @@ void share_leave(Job *job, const Claim *claim) {
     share->readers--;
     share->moved_at = g_get_monotonic_time();
     share->slowest_read = MAX(share->slowest_read, share->moved_at - claim->made_at);
+}
+
+void share_hold(Job *job, const void *block) {
+    Share *share = job->share;
+    LOCKED(&lock);
+    if (share && !share->has_ended && !g_slist_find(share->held, block))
+        share->held = g_slist_prepend(share->held, shared_ref(block));
 }
 
 void share_pin(Job *job, const void *block) {

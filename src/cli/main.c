@@ -10,7 +10,7 @@
 #include <getopt.h>
 #include <signal.h>
 
-#define USAGE "h5mount [-f] [-o OPT,...] SOURCE [MOUNTPOINT]"
+#define USAGE "h5mount [-fi] [-o OPT,...] SOURCE [MOUNTPOINT]"
 
 typedef enum { DO_MOUNT, DO_UNMOUNT, DO_HELP, DO_VERSION } Action;
 
@@ -27,8 +27,10 @@ static void print_help(void) {
          "Mounts an HDF5 file, or a directory of them, read-only: groups are directories,\n"
          "datasets are CSV files, and attributes are extended attributes.\n"
          "With no MOUNTPOINT, run.h5 is mounted on ./run.\n\n"
-         "  -f                      stay in the foreground, and log to stderr\n"
-         "  -u                      unmount\n"
+         "  -i, --interpret         show pandas, netCDF, MATLAB and other files as their writers "
+         "mean them\n"
+         "  -f, --foreground        stay in the foreground, and log to stderr\n"
+         "  -u, --unmount           unmount\n"
          "  -h, --help              print this\n"
          "  -V, --version           print the version\n\n"
          "Options for -o:");
@@ -38,8 +40,10 @@ static void print_help(void) {
 
 static bool parse_command(int argc, char **argv, Command *command, Error *error) {
     static const struct option long_options[] = {
-        {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {0}};
-    for (int flag; (flag = getopt_long(argc, argv, ":fo:uhV", long_options, NULL)) != -1;) {
+        {"foreground", no_argument, NULL, 'f'}, {"interpret", no_argument, NULL, 'i'},
+        {"unmount", no_argument, NULL, 'u'},    {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},    {0}};
+    for (int flag; (flag = getopt_long(argc, argv, ":fio:uhV", long_options, NULL)) != -1;) {
         if (flag == '?' || flag == ':')
             return fail(error, EXIT_USAGE, "%s '%s'; usage: " USAGE,
                         flag == '?' ? "unknown flag" : "no value after",
@@ -47,6 +51,7 @@ static bool parse_command(int argc, char **argv, Command *command, Error *error)
         if (flag == 'o' && !options_parse(optarg, command->for_libfuse, error))
             return false;
         settings.foreground |= flag == 'f';
+        settings.interpret |= flag == 'i';
         Action action = flag == 'u'   ? DO_UNMOUNT
                         : flag == 'h' ? DO_HELP
                         : flag == 'V' ? DO_VERSION
@@ -101,6 +106,14 @@ static bool open_source(const char *source, Error *error) {
                 code == EXIT_NOT_HDF5 ? "; name an HDF5 file, or a directory" : "");
 }
 
+static void hint_at_interpreting(const char *source) {
+    const char *convention =
+        !settings.interpret && isatty(STDERR_FILENO) ? tree_convention(&(Job){0}) : NULL;
+    if (convention)
+        log_line("%s holds %s data; mount it with -i to see that as it is meant", source,
+                 strcmp(convention, "single types") == 0 ? "encoded" : convention);
+}
+
 static bool attach(const GPtrArray *for_libfuse, Error *error) {
     if (!g_str_has_prefix(settings.mount_point, "/dev/fd/") &&
         access("/dev/fuse", R_OK | W_OK) != 0)
@@ -120,6 +133,8 @@ static bool mount_and_serve(const Command *command, Error *error) {
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, no reader's status could be had */
     memory_start();
     bool done = open_source(source, error);
+    if (done)
+        hint_at_interpreting(source);
     daemon_block_signals();
     done = done && mount_point_prepare(command->operands[1], source, error) &&
            attach(command->for_libfuse, error);

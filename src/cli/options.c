@@ -93,6 +93,9 @@ static bool add_path(const Option *option G_GNUC_UNUSED, const char *value) {
 static const Option options[] = {
     {"views", "VIEW:...", "list these: csv (the default), raw, bare, tsv, txt, npy, meta, table",
      set_views, NULL, 0, 0},
+    {"interpret", NULL, "show data as the library that wrote it would; the same as -i", set_flag,
+     &settings.interpret, 0, 0},
+    {"header", NULL, "give a header to a dataset that has none", set_flag, &settings.header, 0, 0},
     {"noheader", NULL, "leave out the header of a table", set_flag, &settings.no_header, 0, 0},
     {"guard_formulas", NULL, "put ' before text that a spreadsheet would run", set_flag,
      &settings.guard_formulas, 0, 0},

@@ -14,6 +14,7 @@ void request_encode(const Request *request, Buffer *out) {
     for (size_t i = 0; i < request->address_count; i++)
         wire_put_number(out, request->addresses[i]);
     wire_put_string(out, request->name);
+    wire_put_number(out, request->by_address);
     wire_put_number(out, request->slab.rank);
     for (unsigned axis = 0; axis < request->slab.rank; axis++) {
         wire_put_number(out, request->slab.axes[axis].start);
@@ -39,6 +40,7 @@ bool request_decode(Cursor *cursor, Request *request, uint64_t *addresses) {
     for (size_t i = 0; i < request->address_count; i++)
         addresses[i] = wire_number(cursor);
     request->name = wire_string(cursor);
+    request->by_address = wire_number(cursor);
     request->slab.rank = (unsigned)wire_number_upto(cursor, MAX_RANK);
     for (unsigned axis = 0; axis < request->slab.rank; axis++) {
         Span *span = &request->slab.axes[axis];

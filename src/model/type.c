@@ -220,6 +220,7 @@ void type_unref(Type *type) {
     g_clear_pointer(&type->categories, categories_free);
     g_free(type->members);
     g_free(type->dims);
+    g_free(type->tag);
     g_free(type);
 }
 

@@ -65,6 +65,8 @@ void type_encode(const Type *type, Buffer *out) {
         number_encode(&type->number, type->class == TYPE_FLOAT, out);
     if (type->class == TYPE_STRING || type->class == TYPE_VARSTRING)
         wire_put_number(out, type->pad);
+    if (type->class == TYPE_OPAQUE)
+        wire_put_string(out, type->tag);
     logical_encode(type, out);
     if (has_base(type->class))
         type_encode(type->base, out);
@@ -116,6 +118,8 @@ static Type *decode_at_depth(Cursor *cursor, unsigned depth) {
         number_decode(cursor, class == TYPE_FLOAT, &type->number);
     if (class == TYPE_STRING || class == TYPE_VARSTRING)
         type->pad = (StringPad)wire_number_upto(cursor, PAD_SPACES);
+    if (class == TYPE_OPAQUE)
+        type->tag = g_strdup(wire_string(cursor));
     if (has_base(class))
         type->base = decode_at_depth(cursor, depth + 1);
     if (class == TYPE_ARRAY) {

@@ -12,13 +12,16 @@ static Cache attributes = CACHE_INIT("attributes");
 typedef struct {
     const Object *object;
     const char *name;
+    bool by_address;
 } AttributeLoad;
 
-static bool ask(Job *job, const Object *object, RequestKind kind, const char *name, Reply *reply,
-                Error *error) {
-    Request request = {
-        .kind = kind, .address_count = 1, .addresses = &object->description.address, .name = name};
-    return pool_ask(job, object->file, &request, reply, error);
+static bool ask(Job *job, const AttributeLoad *load, RequestKind kind, Reply *reply, Error *error) {
+    Request request = {.kind = kind,
+                       .address_count = 1,
+                       .addresses = &load->object->description.address,
+                       .name = load->name,
+                       .by_address = load->by_address};
+    return pool_ask(job, load->object->file, &request, reply, error);
 }
 
 static void names_clear(void *self) {
@@ -29,7 +32,7 @@ static void names_clear(void *self) {
 
 static void *load_names(Job *job, void *object, Error *error) {
     g_auto(Reply) reply = {0};
-    if (!ask(job, object, REQUEST_ATTRIBUTE_NAMES, NULL, &reply, error))
+    if (!ask(job, &(AttributeLoad){.object = object}, REQUEST_ATTRIBUTE_NAMES, &reply, error))
         return NULL;
     g_autoptr(AttributeNames) names = shared_new(sizeof *names, names_clear);
     names->names = g_new(const char *, reply.body.left / sizeof(uint64_t) + 1);
@@ -56,7 +59,7 @@ static void attribute_clear(void *self) {
 static void *load_attribute(Job *job, void *context, Error *error) {
     const AttributeLoad *load = context;
     g_auto(Reply) reply = {0};
-    if (!ask(job, load->object, REQUEST_ATTRIBUTE, load->name, &reply, error))
+    if (!ask(job, load, REQUEST_ATTRIBUTE, &reply, error))
         return NULL;
     g_autoptr(Attribute) attribute = shared_new(sizeof *attribute, attribute_clear);
     if (!values_decode(&reply.body, &attribute->values) && !fail_on_reply(error))
@@ -65,12 +68,26 @@ static void *load_attribute(Job *job, void *context, Error *error) {
     return g_steal_pointer(&attribute);
 }
 
-Attribute *attribute_get(Job *job, const Object *object, const char *name, Error *error) {
+static Attribute *get(Job *job, AttributeLoad *load, Error *error) {
+    const Object *object = load->object;
     g_autoptr(AttributeNames) names = attribute_names_get(job, object, error);
     if (!names)
         return NULL;
-    if (!bsearch(&name, names->names, names->count, sizeof name, compare_strings))
-        return fail_null(error, ENODATA, "there is no attribute named %s", name);
-    Key key = key_with_text(object_key(object->file, object->description.address), name);
-    return cache_get(job, &attributes, key, load_attribute, &(AttributeLoad){object, name}, error);
+    if (!attribute_names_hold(names, load->name))
+        return fail_null(error, ENODATA, "there is no attribute named %s", load->name);
+    Key key = key_with_text(object_key(object->file, object->description.address), load->name);
+    return cache_get(job, &attributes, key_with_number(key, load->by_address), load_attribute, load,
+                     error);
+}
+
+bool attribute_names_hold(const AttributeNames *names, const char *name) {
+    return bsearch(&name, names->names, names->count, sizeof name, compare_strings);
+}
+
+Attribute *attribute_get(Job *job, const Object *object, const char *name, Error *error) {
+    return get(job, &(AttributeLoad){object, name, false}, error);
+}
+
+Attribute *attribute_get_addresses(Job *job, const Object *object, const char *name, Error *error) {
+    return get(job, &(AttributeLoad){object, name, true}, error);
 }

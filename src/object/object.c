@@ -79,3 +79,15 @@ Object *object_get_as(Job *job, const Object *dataset, const Buffer *encoded_typ
 bool object_check(const Object *object, Error *error) {
     return !object->description.fault || fail(error, EIO, "%s", object->description.fault);
 }
+
+Object *object_of_reference(Job *job, const SourceFile *file, const uint8_t *slot,
+                            const uint8_t *heap, Error *error) {
+    uint64_t length = 0;
+    const char *bytes = (const char *)heap_items(heap, slot, &length);
+    g_autofree char *text = length > 0 ? g_strndup(bytes, length) : NULL;
+    uint64_t address = 0;
+    if (!text || *text != '#' ||
+        !g_ascii_string_to_unsigned(text + 1, 10, 1, UINT64_MAX, &address, NULL))
+        return fail_null(error, EIO, "a reference leads to no object of this file");
+    return object_get(job, file, address, error);
+}

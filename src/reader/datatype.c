@@ -87,6 +87,12 @@ static bool import_complex(hid_t id, Type *type, unsigned depth, Error *error) {
 }
 #endif
 
+static void import_tag(hid_t id, Type *type) {
+    char *tag = H5Tget_tag(id);
+    type->tag = g_strdup(tag);
+    H5free_memory(tag);
+}
+
 static void import_string(hid_t id, Type *type) {
     H5T_str_t pad = H5Tget_strpad(id);
     type->class = H5Tis_variable_str(id) > 0 ? TYPE_VARSTRING : TYPE_STRING;
@@ -110,6 +116,7 @@ static bool import_parts(hid_t id, Type *type, unsigned depth, Error *error) {
         return true;
     case H5T_OPAQUE:
         type->class = TYPE_OPAQUE;
+        import_tag(id, type);
         return true;
     case H5T_REFERENCE:
         type->class = TYPE_REFERENCE;

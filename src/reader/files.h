@@ -7,6 +7,7 @@ typedef struct OpenFile {
     uint64_t version, last_use;
     Handle id;
     GHashTable *paths; /* see reference.c */
+    bool by_address;   /* as the present request says */
     /* The object of the last request, which the next one most likely wants too. */
     uint64_t object_address;
     Handle object;

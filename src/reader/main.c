@@ -38,7 +38,10 @@ static bool serve(const Request *request, int own_memory, Buffer *body, Error *e
     OpenFile *file = files_open(request, error);
     if (!file)
         return false;
+    file->by_address = request->by_address;
     switch (request->kind) {
+    case REQUEST_UNPICKLE:
+        return serve_pickle(file, request, body, error);
     case REQUEST_LINKS:
         return serve_links(file, request, body, error);
     case REQUEST_DESCRIBE:

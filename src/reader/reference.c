@@ -30,18 +30,26 @@ static GHashTable *index_paths(hid_t file) {
     return paths;
 }
 
+/* NULL if only addresses are wanted. */
 static GHashTable *own_paths(OpenFile *file) {
-    if (!file->paths)
+    if (!file->paths && !file->by_address)
         file->paths = index_paths(file->id);
-    return file->paths;
+    return file->by_address ? NULL : file->paths;
 }
 
-static bool put_path(GHashTable *paths, uint64_t address, Buffer *out, Error *error) {
-    const char *path = g_hash_table_lookup(paths, &address);
-    if (!path)
-        return fail(error, EIO, UNRESOLVED ": no path leads to an object at address %" PRIu64,
-                    address);
-    buffer_put_text(out, path);
+/* An object that no path leads to may be alive, as in JLD2 files, or may have been deleted. */
+static bool put_path(hid_t file, GHashTable *paths, uint64_t address, Buffer *out, Error *error) {
+    const char *path = paths ? g_hash_table_lookup(paths, &address) : NULL;
+    if (path) {
+        buffer_put_text(out, path);
+        return true;
+    }
+    g_auto(Handle) object =
+        paths && address != ROOT_ADDRESS ? library_open_object(file, address) : H5I_INVALID_HID;
+    ObjectInfo info;
+    if (paths && (object < 0 || !library_object_info(object, &info) || info.link_count == 0))
+        return fail(error, EIO, UNRESOLVED ": there is no object at address %" PRIu64, address);
+    buffer_printf(out, "#%" PRIu64, address);
     return true;
 }
 
@@ -49,7 +57,8 @@ static bool put_path_of(GHashTable *paths, hid_t object, Buffer *out, Error *err
     ObjectInfo info;
     if (!library_object_info(object, &info))
         return library_fail(error, UNRESOLVED);
-    return put_path(paths, info.address, out, error);
+    g_auto(Handle) file = H5Iget_file_id(object);
+    return put_path(file, paths, info.address, out, error);
 }
 
 static void put_point(const hsize_t *coordinates, int rank, Buffer *out) {
@@ -161,7 +170,7 @@ bool reference_text(OpenFile *file, const uint8_t *element, size_t size, Buffer 
     if (size == sizeof(hobj_ref_t)) {
         hobj_ref_t address = 0;
         memcpy(&address, element, sizeof address);
-        return address == HADDR_UNDEF || put_path(own_paths(file), address, out, error);
+        return address == HADDR_UNDEF || put_path(file->id, own_paths(file), address, out, error);
     }
     if (size == sizeof(hdset_reg_ref_t))
         return put_old_region(file, element, out, error);

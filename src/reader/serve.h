@@ -16,3 +16,5 @@ hid_t wanted_type(const Dataset *dataset, const Request *request, Error *error);
 uint64_t guess_heap(OpenFile *file, const Dataset *dataset, hid_t type_id, const Type *type);
 /* Fills in the external storage and the virtual mappings. */
 bool describe_sources(const Dataset *dataset, Description *description, Error *error);
+
+bool serve_pickle(OpenFile *file, const Request *request, Buffer *body, Error *error);

@@ -1,68 +1,96 @@
 /* The steps that pick and turn axes by position: slices and @T. */
+#include "h5mount/labels.h"
 #include "steps.h"
 
+#define ELLIPSIS "..."
+
 /* Leaves `value` alone if the text is empty. A number too large for it is clamped. */
-static bool parse_number(const char *text, int64_t *value) {
+static bool parse_number(char *text, int64_t *value) {
     char *end = NULL;
-    if (*text)
-        *value = g_ascii_strtoll(text, &end, 10);
+    if (*g_strstrip(text))
+        *value = MAX(g_ascii_strtoll(text, &end, 10), -INT64_MAX);
     return !end || !*end;
 }
 
-static uint64_t clamp_bound(int64_t bound, int64_t length) {
-    return (uint64_t)(bound < 0 ? MAX(bound + length, 0) : MIN(bound, length));
+/* As in Python, a slice that goes backwards can stop at -1, before the first index. */
+static int64_t clamp_bound(int64_t bound, int64_t length, bool goes_back) {
+    return bound < 0 ? MAX(bound + length, -(int64_t)goes_back) : MIN(bound, length - goes_back);
 }
 
-static bool parse_item(const char *text, int64_t length, Span *span, bool *keep, Error *error) {
+static bool parse_item(const char *text, int64_t length, unsigned axis, Picks *picks,
+                       Error *error) {
     g_auto(GStrv) parts = g_strsplit(text, ":", -1);
-    int64_t numbers[] = {0, length, 1};
     unsigned count = g_strv_length(parts);
-    bool sound = count >= 1 && count <= G_N_ELEMENTS(numbers);
-    for (unsigned i = 0; sound && i < count; i++)
-        sound = parse_number(parts[i], &numbers[i]);
-    if (!sound || numbers[2] < 1)
-        return fail(error, ENOENT, "'%s' is not an index, nor a slice with a positive step", text);
-    *keep = count > 1;
-    if (!*keep && (numbers[0] >= length || numbers[0] < -length))
+    int64_t step = 1;
+    bool sound =
+        count >= 1 && count <= 3 && (count < 3 || parse_number(parts[2], &step)) && step != 0;
+    bool goes_back = picks->is_reversed[axis] = step < 0;
+    int64_t bounds[] = {goes_back ? INT64_MAX : 0, goes_back ? -INT64_MAX : length};
+    for (unsigned i = 0; sound && i < MIN(count, 2); i++)
+        sound = parse_number(parts[i], &bounds[i]);
+    if (!sound)
+        return fail(error, ENOENT, "'%s' is not an index, nor a slice like 0:10:2", text);
+    picks->keep[axis] = count > 1;
+    if (count == 1 && (bounds[0] >= length || bounds[0] < -length))
         return fail(error, ENOENT, "index %s is outside an axis of length %" G_GINT64_FORMAT, text,
                     length);
-    uint64_t start = clamp_bound(numbers[0], length);
-    uint64_t stop = *keep ? clamp_bound(numbers[1], length) : start + 1;
-    uint64_t picked = stop > start ? divide_up(stop - start, (uint64_t)numbers[2]) : 0;
-    *span = (Span){start, picked > 1 ? (uint64_t)numbers[2] : 1, picked};
+    int64_t start = clamp_bound(bounds[0], length, goes_back);
+    int64_t stop = count > 1 ? clamp_bound(bounds[1], length, goes_back) : start + 1;
+    uint64_t stride = (uint64_t)ABS(step);
+    uint64_t picked = divide_up((uint64_t)MAX(goes_back ? start - stop : stop - start, 0), stride);
+    uint64_t lowest =
+        goes_back && picked > 0 ? (uint64_t)start - (picked - 1) * stride : (uint64_t)MAX(start, 0);
+    picks->slab.axes[axis] = (Span){lowest, picked > 1 ? stride : 1, picked};
     return true;
 }
 
-bool step_slab(const Step *step, const Shape *shape, Slab *slab, bool *keep, Error *error) {
+bool step_picks(const Step *step, const Shape *shape, Picks *picks, Error *error) {
     unsigned count = g_strv_length(step->items);
-    if (count > shape->rank)
-        return fail(error, ENOENT, "%u indices are too many for %u axes", count, shape->rank);
-    slab->rank = shape->rank;
-    for (unsigned axis = 0; axis < shape->rank; axis++)
-        if (!parse_item(axis < count ? step->items[axis] : ":", (int64_t)shape->dims[axis],
-                        &slab->axes[axis], &keep[axis], error))
+    unsigned before = 0; /* the items before an ellipsis, or all */
+    while (before < count && strcmp(step->items[before], ELLIPSIS) != 0)
+        before++;
+    unsigned after = before < count ? count - before - 1 : 0;
+    if (before + after > shape->rank)
+        return fail(error, ENOENT, "%u indices are too many for %u axes", before + after,
+                    shape->rank);
+    picks->slab.rank = shape->rank;
+    for (unsigned axis = 0; axis < shape->rank; axis++) {
+        unsigned from_end = shape->rank - axis;
+        const char *item = axis < before       ? step->items[axis]
+                           : from_end <= after ? step->items[count - from_end]
+                                               : ":";
+        if (!parse_item(item, (int64_t)shape->dims[axis], axis, picks, error))
             return false;
+    }
     return true;
 }
 
 static bool parse_slice(const char *text, Step *step) {
-    if (!*text || strspn(text, "0123456789-:,") != strlen(text))
+    if (!text[strspn(text, " ")] || strspn(text, "0123456789-:,. ") != strlen(text))
         return false;
     step->items = g_strsplit(text, ",", -1);
+    for (char **item = step->items; *item; item++)
+        if (strchr(g_strstrip(*item), '.') && strcmp(*item, ELLIPSIS) != 0)
+            return false;
     return true;
 }
 
 static Array *apply_slice(const StepInput *input, const Step *step, Error *error) {
-    Slab slab;
-    bool keep[MAX_RANK];
-    return step_slab(step, &input->array->shape, &slab, keep, error)
-               ? array_slice(input->array, &slab, keep)
-               : NULL;
+    Picks picks;
+    if (!step_picks(step, &input->array->shape, &picks, error))
+        return NULL;
+    Array *array = labelled_slice(input->array, &picks.slab, picks.keep);
+    for (unsigned axis = 0, kept = 0; axis < picks.slab.rank; kept += picks.keep[axis++])
+        if (picks.is_reversed[axis] && picks.slab.axes[axis].count > 1) {
+            g_autoptr(Array) forwards = array;
+            array = labelled_reverse(forwards, kept);
+        }
+    return array;
 }
 
 static Array *apply_transpose(const StepInput *input, const Step *step G_GNUC_UNUSED,
                               Error *error G_GNUC_UNUSED) {
-    return array_transpose(input->array);
+    return labelled_transpose(input->array);
 }
 
 const StepKind slice_step = {.parse = parse_slice, .apply = apply_slice};

@@ -1,26 +1,112 @@
 /* Applies the steps of a selection, each of which yields another array. */
+#include "h5mount/convention.h"
+#include "h5mount/labels.h"
+#include "h5mount/settings.h"
 #include "steps.h"
+
+static GArray *parse_any(const char *text, Error *error) {
+    return text ? steps_parse(text, error) : g_array_new(false, false, sizeof(Step));
+}
+
+/* A group has values only by a convention. As stored, the nearest thing is its table. */
+static Subject *subject_for(Job *job, const Subject *subject, const GArray *steps, Error *error) {
+    Wish wish = WISH_NONE;
+    for (unsigned i = 0; i < steps->len; i++)
+        wish = MAX(wish, g_array_index(steps, Step, i).kind->wish);
+    bool is_group = subject->object->description.kind == OBJECT_GROUP && !subject->is_table;
+    if (wish == WISH_STORED || (wish == WISH_RATHER_STORED && !is_group)) {
+        g_autoptr(Subject) stored = subject_as_stored(subject);
+        return is_group ? subject_of_table(stored) : g_steal_pointer(&stored);
+    }
+    bool interprets =
+        is_group || wish == WISH_INTERPRETED || (subject->is_table && settings.interpret);
+    return interprets ? subject_interpreted(job, subject, error) : shared_ref(subject);
+}
+
+Subject *steps_subject(Job *job, const Subject *subject, const char *text, Error *error) {
+    g_autoptr(GArray) steps = parse_any(text, error);
+    return steps ? subject_for(job, subject, steps, error) : NULL;
+}
+
+/* Takes over the array, which may be NULL. */
+static Array *apply_all(Job *job, const Subject *subject, const GArray *steps, Array *array,
+                        Error *error) {
+    for (unsigned i = 0; array && i < steps->len; i++) {
+        const Step *step = &g_array_index(steps, Step, i);
+        g_autoptr(Array) before = array;
+        array = step->kind->apply
+                    ? step->kind->apply(&(StepInput){job, subject, before}, step, error)
+                    : shared_ref(before);
+    }
+    return array;
+}
+
+static Array *open_and_apply(Job *job, const Subject *subject, const GArray *steps,
+                             SourceSet *sources, Error *error) {
+    ColumnChoice choice = {0};
+    bool needs_all_columns = false;
+    for (unsigned i = 0; i < steps->len; i++) {
+        const Step *step = &g_array_index(steps, Step, i);
+        needs_all_columns |= step->kind == &label_step && !choice.fields;
+        if (step->kind->prepare)
+            step->kind->prepare(step, &choice);
+    }
+    if (needs_all_columns)
+        choice.fields = NULL;
+    Picks first;
+    if (steps->len > 0 && g_array_index(steps, Step, 0).kind == &slice_step &&
+        step_picks(&g_array_index(steps, Step, 0), &subject->object->description.shape, &first,
+                   &(Error){0}))
+        choice.needed = &first.slab;
+    return apply_all(job, subject, steps, subject_open_array(job, subject, &choice, sources, error),
+                     error);
+}
 
 Array *steps_apply(Job *job, const Subject *subject, const char *text, SourceSet *sources,
                    Error *error) {
-    g_autoptr(GArray) parsed = text ? steps_parse(text, error) : NULL;
-    if (text && !parsed)
+    g_autoptr(GArray) steps = parse_any(text, error);
+    g_autoptr(Subject) start = steps ? subject_for(job, subject, steps, error) : NULL;
+    return start ? open_and_apply(job, start, steps, sources, error) : NULL;
+}
+
+static bool has_same_shape(const Array *a, const Array *b) {
+    return a->shape.rank == b->shape.rank &&
+           memcmp(a->shape.dims, b->shape.dims, a->shape.rank * sizeof *a->shape.dims) == 0;
+}
+
+Array *steps_apply_to_stored(Job *job, const Subject *subject, const char *text, SourceSet *sources,
+                             Error *error) {
+    g_autoptr(GArray) steps = parse_any(text, error);
+    g_autoptr(Subject) shown = steps ? subject_for(job, subject, steps, error) : NULL;
+    if (!shown)
         return NULL;
-    const Step *steps = parsed ? (const Step *)parsed->data : NULL;
-    size_t count = parsed ? parsed->len : 0;
-    ColumnChoice choice = {0};
-    for (size_t i = 0; i < count; i++)
-        if (steps[i].kind->prepare)
-            steps[i].kind->prepare(&steps[i], &choice);
-    Slab first_slice;
-    if (count > 0 && steps[0].kind == &slice_step &&
-        step_slab(steps, &subject->object->description.shape, &first_slice, (bool[MAX_RANK]){0},
-                  &(Error){0}))
-        choice.needed = &first_slice;
-    Array *array = subject_open_array(job, subject, &choice, sources, error);
-    for (size_t i = 0; array && i < count; i++) {
-        g_autoptr(Array) before = array;
-        array = steps[i].kind->apply(&(StepInput){job, subject, before}, &steps[i], error);
-    }
-    return array;
+    if (shown->object->description.kind == OBJECT_GROUP)
+        return fail_null(error, ENOENT,
+                         "its values are stored in several datasets, so it has no raw view");
+    g_autoptr(Subject) stored = subject_as_stored(shown);
+    bool acts = false;
+    for (unsigned i = 0; i < steps->len; i++)
+        acts |= g_array_index(steps, Step, i).kind->apply != NULL;
+    if (!shown->convention || !acts)
+        return open_and_apply(job, stored, steps, sources, error);
+    g_autoptr(Array) meant = subject_open_array(job, shown, &(ColumnChoice){0}, sources, error);
+    g_autoptr(Array) bytes =
+        meant ? subject_open_array(job, stored, &(ColumnChoice){0}, sources, error) : NULL;
+    if (!bytes)
+        return NULL;
+    if (subject_has_other_axes(shown) || !has_same_shape(meant, bytes))
+        return fail_null(
+            error, ENOENT,
+            "its stored axes differ from those shown; start the steps of a raw view with @stored");
+    return apply_all(
+        job, stored, steps,
+        meant->labels ? array_with_labels(bytes, meant->labels, error) : shared_ref(bytes), error);
+}
+
+bool steps_name_axis(const char *text) {
+    g_autoptr(GArray) steps = parse_any(text, &(Error){0});
+    for (unsigned i = 0; steps && i < steps->len; i++)
+        if (g_array_index(steps, Step, i).kind == &label_step)
+            return true;
+    return false;
 }

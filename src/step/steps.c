@@ -2,8 +2,9 @@
 #include "steps.h"
 
 /* The first kind that accepts a step's text is the one that is meant. */
-static const StepKind *const kinds[] = {&transpose_step, &index_step, &decoded_step, &fields_step,
-                                        &slice_step};
+static const StepKind *const kinds[] = {&transpose_step,   &index_step, &decoded_step, &stored_step,
+                                        &interpreted_step, &long_step,  &wide_step,    &header_step,
+                                        &fields_step,      &slice_step, &label_step};
 
 static void step_clear(void *self) {
     g_strfreev(((Step *)self)->items);

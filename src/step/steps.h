@@ -20,19 +20,30 @@ typedef struct {
     const Array *array; /* the result of the steps before */
 } StepInput;
 
+/* A step can ask for the subject in one form. The strongest wish of all the steps is followed. */
+typedef enum { WISH_NONE, WISH_RATHER_STORED, WISH_INTERPRETED, WISH_STORED } Wish;
+
 struct StepKind {
     /* A step is either this word, or whatever `parse` accepts. Parsing reads no file. */
     const char *word;
     bool (*parse)(const char *text, Step *step);
     /* Says what the subject must know before it opens its array. It may be NULL. */
     void (*prepare)(const Step *step, ColumnChoice *choice);
-    /* Gives ENOENT if the step does not fit the array. */
+    Wish wish;
+    /* Gives ENOENT if the step does not fit the array. NULL leaves the array as it is. */
     Array *(*apply)(const StepInput *input, const Step *step, Error *error);
 };
 
-extern const StepKind slice_step, transpose_step, fields_step, index_step, decoded_step;
+extern const StepKind slice_step, transpose_step, fields_step, index_step, decoded_step,
+    stored_step, interpreted_step, label_step, long_step, wide_step, header_step;
 
 /* An array of Step, from text like "0:10,3@T". NULL, with ENOENT, if it is malformed. */
 GArray *steps_parse(const char *text, Error *error);
-/* What a slice picks from a shape, and which axes it keeps. */
-bool step_slab(const Step *step, const Shape *shape, Slab *slab, bool *keep, Error *error);
+/* What a slice picks from a shape. */
+typedef struct {
+    Slab slab;
+    bool keep[MAX_RANK];
+    bool is_reversed[MAX_RANK];
+} Picks;
+
+bool step_picks(const Step *step, const Shape *shape, Picks *picks, Error *error);

@@ -1,4 +1,6 @@
-/* The steps that change what each element shows: @fields=, @decoded and @index. */
+/* The steps that change what each element shows: @fields=, @decoded, @index, @stored and
+ * @interpreted. */
+#include "h5mount/labels.h"
 #include "steps.h"
 
 #define FIELDS_PREFIX "fields="
@@ -29,7 +31,8 @@ static void prepare_fields(const Step *step, ColumnChoice *choice) {
 }
 
 static Array *apply_fields(const StepInput *input, const Step *step, Error *error) {
-    return array_fields(input->array, step->items, error);
+    g_autoptr(Array) rows = array_as_rows(input->job, input->array, error);
+    return rows ? array_fields(rows, step->items, error) : NULL;
 }
 
 /* Each column of a table is decoded by its own attributes. */
@@ -39,15 +42,18 @@ static void prepare_decoded(const Step *step G_GNUC_UNUSED, ColumnChoice *choice
 
 static Array *apply_decoded(const StepInput *input, const Step *step G_GNUC_UNUSED, Error *error) {
     g_autoptr(Array) decoded =
-        array_decode(input->job, input->array, input->subject->object, error);
+        input->subject->convention
+            ? shared_ref(input->array)
+            : array_decode(input->job, input->array, input->subject->object, error);
     Array *array = decoded ? array_alias(decoded) : NULL;
     if (array)
         array->is_text_only = true;
     return array;
 }
 
-static Array *apply_index(const StepInput *input, const Step *step G_GNUC_UNUSED,
-                          Error *error G_GNUC_UNUSED) {
+static Array *apply_index(const StepInput *input, const Step *step G_GNUC_UNUSED, Error *error) {
+    if (input->array->origin_rank < input->array->shape.rank)
+        return fail_null(error, ENOENT, "after a choice by label, the indices are not known");
     Array *array = array_alias(input->array);
     array->is_text_only = array->is_labelled = true;
     return array;
@@ -55,6 +61,11 @@ static Array *apply_index(const StepInput *input, const Step *step G_GNUC_UNUSED
 
 const StepKind fields_step = {
     .parse = parse_fields, .prepare = prepare_fields, .apply = apply_fields};
-const StepKind decoded_step = {
-    .word = "decoded", .prepare = prepare_decoded, .apply = apply_decoded};
+const StepKind decoded_step = {.word = "decoded",
+                               .prepare = prepare_decoded,
+                               .wish = WISH_RATHER_STORED,
+                               .apply = apply_decoded};
 const StepKind index_step = {.word = "index", .apply = apply_index};
+
+const StepKind stored_step = {.word = "stored", .wish = WISH_STORED};
+const StepKind interpreted_step = {.word = "interpreted", .wish = WISH_INTERPRETED};

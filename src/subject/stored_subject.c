@@ -8,8 +8,6 @@ typedef struct {
     Listing *listing; /* NULL if the children are only to be found by name */
 } Links;
 
-static Subject *stored_subject(const Object *object, const Subject *parent, const char *name);
-
 static bool child_of_link(Job *job, const Children *children, const Listing *listing,
                           const Link *link, Child *child, Error *error) {
     Error cause;
@@ -21,7 +19,7 @@ static bool child_of_link(Job *job, const Children *children, const Listing *lis
     child->name = g_strdup(link->name);
     /* The root of a file that cannot be opened is no object at all. */
     if (object && (object->description.address != ROOT_ADDRESS || object_check(object, &cause))) {
-        child->subject = stored_subject(object, children->parent, link->name);
+        child->subject = subject_of_member(object, children->parent, link->name);
         child->alias = link->kind == LINK_SOFT ? g_strdup(link->path) : NULL;
     } else {
         child->destination = g_strjoin("/", link->file ? link->file : "", link->path, NULL);
@@ -67,7 +65,7 @@ static void links_clear(void *self) {
     shared_unref(links->listing);
 }
 
-static Children *open_links(Job *job, const Subject *group, ChildrenUse use, Error *error) {
+Children *subject_open_links(Job *job, const Subject *group, ChildrenUse use, Error *error) {
     static const ChildrenOps ops = {
         .find = find_link, .at = link_at, .names_starting = names_starting};
     if (!object_check(group->object, error))
@@ -88,13 +86,13 @@ static Array *open_dataset(Job *job, const Subject *subject, const ColumnChoice 
     return dataset_open_part(job, subject->object, choice->needed, sources, error);
 }
 
-static const SubjectOps group_ops = {.open_children = open_links};
+static const SubjectOps group_ops = {.open_children = subject_open_links};
 static const SubjectOps dataset_ops = {.open_array = open_dataset};
 static const SubjectOps datatype_ops = {0};
 
 /* An object too damaged to tell its kind passes for a dataset, so that opening it gives the cause.
  */
-static Subject *stored_subject(const Object *object, const Subject *parent, const char *name) {
+Subject *subject_of_member(const Object *object, const Subject *parent, const char *name) {
     ObjectKind kind = object->description.kind;
     const SubjectOps *ops = kind == OBJECT_GROUP      ? &group_ops
                             : kind == OBJECT_DATATYPE ? &datatype_ops
@@ -103,7 +101,7 @@ static Subject *stored_subject(const Object *object, const Subject *parent, cons
 }
 
 Subject *subject_of_object(const Object *object) {
-    return stored_subject(object, NULL, NULL);
+    return subject_of_member(object, NULL, NULL);
 }
 
 Subject *subject_of_file(Job *job, const SourceFile *file, Error *error) {

@@ -8,6 +8,9 @@ static Array *open_table(Job *job, const Subject *subject, const ColumnChoice *c
 
 Subject *subject_of_table(const Subject *group) {
     static const SubjectOps ops = {.open_array = open_table};
-    return subject_new(sizeof(Subject), subject_clear, &ops, group->object, group->parent,
-                       group->name);
+    Subject *table = subject_new(sizeof(Subject), subject_clear, &ops, group->object, group->parent,
+                                 group->name);
+    table->key = key_with_text(table->key, "table");
+    table->is_table = true;
+    return table;
 }

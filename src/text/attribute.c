@@ -21,7 +21,7 @@ bool text_put_attribute(const Values *values, size_t most, Buffer *out, Error *e
     if (shape.rank == 1)
         shape = (Shape){2, {1, count}};
     g_auto(Lines) lines;
-    if (!lines_init(&lines, (Dialect){0}, type, &shape, NULL, 0, error))
+    if (!lines_init(&lines, (Dialect){0}, type, &shape, (Headings){0}, error))
         return false;
     for (uint64_t done = 0; done < count && out->length <= most + 1; done += BATCH)
         lines_put(&lines,
@@ -40,4 +40,13 @@ bool values_start_with(const Values *values, const char *start) {
     const uint8_t *text = text_of_string(type, values->data.data, values->heap.data, &length);
     return length >= strlen(start) &&
            g_ascii_strncasecmp((const char *)text, start, strlen(start)) == 0;
+}
+
+bool text_put_characters(const Values *values, Buffer *out) {
+    if (values->type->class != TYPE_STRING || values->type->size != 1 || values->shape.rank != 1 ||
+        values->data.length == 0)
+        return false;
+    buffer_put(out, values->data.data,
+               strnlen((const char *)values->data.data, values->data.length));
+    return true;
 }

@@ -169,3 +169,32 @@ uint64_t cell_heap_width(const Type *type) {
         return type->class == TYPE_VARSTRING ? 2 : 0;
     return saturating_multiply(2, json_width(type));
 }
+
+void datum_put_plain(Datum datum, Buffer *out) {
+    const Type *type = datum.type;
+    if (!type)
+        return;
+    const char *label = type->class == TYPE_ENUM ? type_enum_label(type, datum.data) : NULL;
+    if (label) {
+        buffer_put_text(out, label);
+    } else if (type_is_string(type) || type->class == TYPE_REFERENCE) {
+        size_t length = 0;
+        const uint8_t *text = text_of_string(type, datum.data, datum.heap, &length);
+        buffer_put(out, text, length);
+    } else if (type->class == TYPE_COMPOUND || type->class == TYPE_ARRAY ||
+               type->class == TYPE_SEQUENCE) {
+        json_put_element(type, datum.data, datum.heap, out);
+    } else {
+        cell_put((Dialect){0}, type, datum.data, datum.heap, false, out);
+    }
+}
+
+char *values_text_at(const Values *values, uint64_t position) {
+    Buffer text = {0};
+    datum_put_plain(datum_resolve(values->type, values->data.data + position * values->type->size,
+                                  values->heap.data),
+                    &text);
+    buffer_put_char(&text, '\0');
+    g_autofree char *roomy = (char *)text.data;
+    return g_strdup(roomy);
+}

@@ -13,16 +13,12 @@ typedef struct {
     Buffer columns;
 } Flattening;
 
-static bool shows_header(const Lines *lines) {
-    return lines->dialect.has_header && lines->type->class == TYPE_COMPOUND;
-}
-
 /* Returns the width of the column in an aligned dialect, given that of its values. */
 static size_t put_name(Lines *lines, const char *name, size_t width) {
     Buffer *header = &lines->header;
     size_t start = header->length;
     cell_put_text(lines->dialect, (const uint8_t *)name, strlen(name), false, header);
-    if (!lines->dialect.is_aligned || !shows_header(lines)) {
+    if (!lines->dialect.is_aligned || !lines->dialect.has_header) {
         buffer_put_char(header, separator_of(lines->dialect));
         return width;
     }
@@ -72,6 +68,22 @@ static bool flatten(Flattening *flattening, const Type *type, size_t offset) {
     return true;
 }
 
+/* All values on a line share one column, which is as wide as the last name needs. */
+static bool flatten_titled(Flattening *flattening, const char *title, bool is_numbered) {
+    Lines *lines = flattening->lines;
+    size_t start = lines->header.length;
+    g_string_printf(flattening->name, is_numbered ? "%s[%" G_GUINT64_FORMAT "]" : "%s", title,
+                    lines->line_length - 1);
+    bool fits = flatten(flattening, lines->type, 0);
+    lines->header.length = is_numbered ? start : lines->header.length;
+    for (uint64_t i = 0; is_numbered && fits && i < lines->line_length; i++) {
+        g_string_printf(flattening->name, "%s[%" G_GUINT64_FORMAT "]", title, i);
+        put_name(lines, flattening->name->str, lines->aligned_width - 1);
+        fits = lines->header.length <= MAX_HEADER_BYTES;
+    }
+    return fits;
+}
+
 /* The axis that runs across a line has no one index. */
 static void choose_labels(Lines *lines, const Origin *origins, unsigned count, int across) {
     unsigned axes[MAX_RANK] = {0};
@@ -118,24 +130,27 @@ static void add_up_widths(Lines *lines) {
 }
 
 bool lines_init(Lines *lines, Dialect dialect, const Type *type, const Shape *shape,
-                const Origin *origins, unsigned origin_count, Error *error) {
+                Headings headings, Error *error) {
     bool is_record = type->class == TYPE_COMPOUND;
     int across = !is_record && shape->rank > 1 ? (int)shape->rank - 1 : -1;
+    dialect.has_header = headings.title || (dialect.has_header && is_record);
     *lines = (Lines){.dialect = dialect,
                      .type = type_ref(type),
                      .shape = *shape,
                      .line_length = across < 0 ? 1 : MAX(shape->dims[across], 1)};
-    choose_labels(lines, origins, origin_count, across);
+    choose_labels(lines, headings.origins, headings.origin_count, across);
     g_autoptr(GString) name = g_string_new("");
     Flattening flattening = {lines, name, {0}};
-    bool fits = flatten(&flattening, type, 0);
+    bool fits = headings.title && !is_record
+                    ? flatten_titled(&flattening, headings.title, across >= 0)
+                    : flatten(&flattening, type, 0);
     lines->columns = (Column *)flattening.columns.data;
     lines->column_count = flattening.columns.length / sizeof(Column);
     if (!fits)
         return fail(error, EIO, "the header is past the limit of %d MiB",
                     (int)(MAX_HEADER_BYTES / MIB));
     lines->header.data[lines->header.length - 1] = '\n';
-    if (!shows_header(lines))
+    if (!lines->dialect.has_header)
         lines->header.length = 0;
     add_up_widths(lines);
     return true;

@@ -57,3 +57,15 @@ double datum_number(Datum datum) {
     }
     return type && type_is_number(type) ? number_to_double(&type->number, datum.data) : NAN;
 }
+
+long double datum_exact(Datum datum) {
+    const Type *type = datum.type && datum.type->class == TYPE_ENUM ? datum.type->base : datum.type;
+    if (!type || !type_is_number(type) || type->number.is_float || type->size <= sizeof(uint32_t))
+        return datum_number(datum);
+    NumberKind kind = number_widened_kind(&type->number);
+    if (kind != NUMBER_I64 && kind != NUMBER_U64)
+        return datum_number(datum);
+    uint64_t bits = 0;
+    number_widen(&type->number, datum.data, (uint8_t *)&bits);
+    return kind == NUMBER_I64 ? (long double)(int64_t)bits : (long double)bits;
+}

@@ -47,10 +47,16 @@ bool entry_is_directory(const Entry *entry, ViewKind view) {
            subject_has_children(entry->child.subject);
 }
 
+/* Its only views but the directory are those that a convention may give it, which are not listed.
+ */
+static bool is_group(const Entry *entry) {
+    return entry->kind == ENTRY_CHILD && entry->child.subject->kind == OBJECT_GROUP;
+}
+
 bool entry_has_view(const Entry *entry, ViewKind view) {
     switch (entry->kind) {
     case ENTRY_CHILD:
-        return entry->child.subject->kind == OBJECT_GROUP
+        return is_group(entry) && (view == VIEW_BARE || view == VIEW_META)
                    ? view == VIEW_BARE
                    : view_suits(view, entry->child.subject->kind);
     case ENTRY_DANGLING:
@@ -64,8 +70,12 @@ bool entry_has_view(const Entry *entry, ViewKind view) {
 
 /* Any child but a dataset has only one view, which is listed whatever `views=` says. */
 bool entry_is_listed(const Entry *entry, ViewKind view) {
-    if (!entry_has_view(entry, view))
+    if (!entry_has_view(entry, view) || entry->child.is_unlisted)
         return false;
+    if (is_group(entry))
+        return view == VIEW_BARE;
+    if (entry_is_directory(entry, view) && entry->child.subject->lists_directory)
+        return true;
     if (entry->kind == ENTRY_SYNTHETIC)
         return entry->synthetic->is_listed(view);
     return !entry_is_dataset(entry) || settings.listed_views & 1U << view;
@@ -73,7 +83,7 @@ bool entry_is_listed(const Entry *entry, ViewKind view) {
 
 /* The bare view matches any name, so it is the last view of the first tier. */
 Tier entry_tier(const Entry *entry, ViewKind view) {
-    if (view > VIEW_BARE)
+    if (view > VIEW_BARE || (view != VIEW_BARE && is_group(entry)))
         return TIER_ADDED;
     return entry->kind == ENTRY_SYNTHETIC ? entry->synthetic->tier : TIER_FIRST;
 }

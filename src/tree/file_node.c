@@ -101,7 +101,7 @@ static Node *intern_file(Job *job, Node *model, const Place *place, Content *con
 
 Node *view_file_node(Job *job, const Whereabouts *found, const char *name, const ShownView *shown) {
     const Subject *subject = shown->subject;
-    uint64_t number = stable_hash(host_inode_number(subject->file->path) + subject->number,
+    uint64_t number = stable_hash(host_inode_number(subject->file->path) + shown->content->number,
                                   view_name(shown->view));
     g_auto(Place) place = place_of_subject(subject, found);
     cache_put(&contents, shown->content->id, shown->content);

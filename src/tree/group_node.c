@@ -149,7 +149,7 @@ static Outcome give_views(Job *job, const Group *group, Entry *entry, uint64_t i
             return outcome;
         has_any |= outcome == ENTRY_GIVEN;
     }
-    if (has_any || !entry_is_dataset(entry))
+    if (has_any || !entry_is_dataset(entry) || entry->child.is_unlisted)
         return ENTRY_GIVEN;
     /* A dataset that has none of the listed views must not vanish, so it is listed as CSV. */
     entry->view = VIEW_CSV;

@@ -210,7 +210,8 @@ static bool has_stem(Search *search, const Entry *entry, ViewKind view, const ch
 }
 
 static bool answers_to(Search *search, const Entry *entry, const Guess *guess) {
-    if (!guess->is_loose || entry->kind == ENTRY_SYNTHETIC)
+    if (!guess->is_loose || entry->kind == ENTRY_SYNTHETIC ||
+        (search->tier > TIER_FIRST && entry->kind == ENTRY_CHILD && !entry_is_dataset(entry)))
         return has_stem(search, entry, guess->view, guess->stem);
     if (!entry_is_dataset(entry) || entry_is_directory(entry, guess->view))
         return false;

@@ -16,6 +16,14 @@ static bool is_table_listed(ViewKind view) {
     return settings.listed_views & LISTED_TABLE && view == listed;
 }
 
+static bool is_binary_table_view(ViewKind view) {
+    return view == VIEW_NPY;
+}
+
+static bool is_never_listed(ViewKind view G_GNUC_UNUSED) {
+    return false;
+}
+
 static bool is_meta_view(ViewKind view) {
     return view == VIEW_META;
 }
@@ -26,6 +34,7 @@ static Subject *directory_itself(const Subject *directory) {
 
 const SyntheticName synthetic_names[] = {
     {".table", TIER_FIRST, is_table_view, is_table_listed, subject_of_table},
+    {".table", TIER_ADDED, is_binary_table_view, is_never_listed, subject_of_table},
     {"", TIER_FIRST, is_meta_view, was_asked_for, directory_itself},
     {0},
 };

@@ -2,6 +2,7 @@
 #include "file_node.h"
 #include "group_node.h"
 #include "growing_node.h"
+#include "h5mount/convention.h"
 #include "h5mount/settings.h"
 #include "host_node.h"
 #include "status.h"
@@ -112,4 +113,12 @@ bool directory_read(Job *job, const Directory *directory, uint64_t offset, const
         sink->take(sink->context, name, NULL, &status, offset + 1);
     }
     return directory->read(job, directory, offset - FIRST_ENTRY_OFFSET, sink, error);
+}
+
+const char *tree_convention(Job *job) {
+    Error ignored;
+    Node *root = tree_root();
+    g_autoptr(Subject) stored = root->ops->subject ? root->ops->subject(job, root, &ignored) : NULL;
+    g_autoptr(Subject) meant = stored ? subject_interpreted(job, stored, &ignored) : NULL;
+    return meant ? convention_nearby(job, meant) : NULL;
 }

@@ -2,12 +2,16 @@
 
 #include "entry.h"
 #include "h5mount/cache.h"
+#include "h5mount/convention.h"
+#include "h5mount/settings.h"
 
 /* Without this, each lookup would have to come down from the root of the file. */
 static Cache directory_subjects = CACHE_INIT("subjects of directories");
 
 Subject *root_subject(Job *job, const SourceFile *file, Error *error) {
-    return subject_of_file(job, file, error);
+    g_autoptr(Subject) root = subject_of_file(job, file, error);
+    return root && settings.interpret ? subject_interpreted(job, root, error)
+                                      : g_steal_pointer(&root);
 }
 
 SourceFile *root_catch_up(Job *job, Node *node, const Place *place, Error *error) {

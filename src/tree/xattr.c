@@ -1,5 +1,6 @@
 /* HDF5 attributes, and our own under `h5.`, as extended attributes. */
 #include "failure.h"
+#include "h5mount/convention.h"
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
 #include "status.h"
@@ -67,7 +68,17 @@ static bool put_omitted(Job *job, const Node *node, const Subject *subject, Buff
     return array && array->omitted;
 }
 
+static bool put_convention(Job *job, const Subject *subject, Buffer *out) {
+    g_autoptr(Subject) meant =
+        subject->is_table ? NULL : subject_interpreted(job, subject, &(Error){0});
+    if (meant && meant->convention)
+        buffer_put_text(out, meant->convention);
+    return meant && meant->convention;
+}
+
 static bool put_own(Job *job, Node *node, const Subject *subject, const char *name, Buffer *out) {
+    if (strcmp(name, "convention") == 0)
+        return put_convention(job, subject, out);
     if (strcmp(name, "omitted") == 0)
         return put_omitted(job, node, subject, out);
     if (strcmp(name, "error") != 0)
@@ -82,6 +93,8 @@ static bool put_own(Job *job, Node *node, const Subject *subject, const char *na
 static bool put_attribute(Job *job, Node *node, const Object *object, const char *name, Buffer *out,
                           Error *error) {
     g_autoptr(Attribute) attribute = attribute_get(job, object, name, error);
+    if (attribute && settings.interpret && text_put_characters(&attribute->values, out))
+        return out->length <= MAX_XATTR_BYTES || fail(error, E2BIG, "the value is too long");
     if (attribute && text_put_attribute(&attribute->values, MAX_XATTR_BYTES, out, error))
         return out->length <= MAX_XATTR_BYTES || fail(error, E2BIG, "the value is too long");
     error_prefix(error, "attribute %s", name);
@@ -131,6 +144,8 @@ bool node_list_xattrs(Job *job, Node *node, const Caller *caller, Buffer *list, 
     g_auto(Buffer) unused = {0};
     if (put_own(job, node, subject, "error", &unused))
         list_name(OWN_PREFIX, "error", list);
+    if (subject->convention)
+        list_name(OWN_PREFIX, "convention", list);
     for (const char *const *fact = dataset_facts; *fact; fact++)
         if (dataset_put_fact(job, subject, NULL, *fact, &unused))
             list_name(OWN_PREFIX, *fact, list);

@@ -4,6 +4,7 @@
 
 #include "h5mount/array.h"
 #include "h5mount/lock.h"
+#include "h5mount/text.h"
 #include "h5mount/view.h"
 
 #include <errno.h>
@@ -105,3 +106,7 @@ typedef struct {
 void loaded_clear(Loaded *loaded);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loaded, loaded_clear)
 bool loaded_read(Job *job, const Array *array, Range range, Loaded *loaded, Error *error);
+
+static inline Headings headings_of(const Array *array) {
+    return (Headings){array->origins, array->is_labelled ? array->origin_rank : 0, array->title};
+}

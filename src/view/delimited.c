@@ -165,8 +165,7 @@ static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
                     (Dialect){.is_tsv = is_tsv,
                               .has_header = !settings.no_header,
                               .guards_formulas = settings.guard_formulas},
-                    array->type, &array->shape, array->origins,
-                    array->is_labelled ? array->origin_rank : 0, error))
+                    array->type, &array->shape, headings_of(array), error))
         return NULL;
     uint64_t element_bytes = array->type->size + array->heap_guess;
     content->kind = CONTENT_MEASURED;

@@ -38,15 +38,17 @@ bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const
     int fact = 0;
     while (dataset_facts[fact] && strcmp(name, dataset_facts[fact]) != 0)
         fact++;
-    if (!dataset_facts[fact] ||
-        !(fact == FACT_TYPE ? !!description->type : description->has_layout))
+    bool is_selected =
+        (steps || (subject->convention && subject->kind == OBJECT_DATASET)) && fact <= FACT_TYPE;
+    bool is_stored = fact == FACT_TYPE ? !!description->type : description->has_layout;
+    if (!dataset_facts[fact] || !(is_stored || (is_selected && !subject->is_table)))
         return false;
     Error failure;
     g_auto(SourceSet) sources = {0};
     g_autoptr(Array) selection =
-        steps && fact <= FACT_TYPE ? steps_apply(job, subject, steps, &sources, &failure) : NULL;
+        is_selected ? steps_apply(job, subject, steps, &sources, &failure) : NULL;
     Shape shape = selection ? selection->shape : description->shape;
-    if (steps && fact <= FACT_TYPE && !selection && failure.cause == CAUSE_TRANSIENT)
+    if (is_selected && !selection && (failure.cause == CAUSE_TRANSIENT || !is_stored))
         return false;
     if (fact == FACT_SHAPE && !selection &&
         !dataset_find_shape(job, object, &sources, &shape, &failure))

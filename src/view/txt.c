@@ -47,8 +47,7 @@ Content *txt_open(const Array *array, Error *error) {
     const Lines *lines = &text->lines;
     text->array = shared_ref(array);
     if (!lines_init(&text->lines, (Dialect){.has_header = !settings.no_header, .is_aligned = true},
-                    array->type, &array->shape, array->origins,
-                    array->is_labelled ? array->origin_rank : 0, error))
+                    array->type, &array->shape, headings_of(array), error))
         return NULL;
     content->kind = CONTENT_PLACED;
     text->cutting = cutting_choose(content, array, lines->element_width, lines->element_effort);

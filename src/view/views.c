@@ -1,23 +1,28 @@
 #include "content.h"
 #include "h5mount/cache.h"
+#include "h5mount/labels.h"
+#include "h5mount/settings.h"
 
 #include <string.h>
 
 #define REMEMBERED_BYTES (64 * KIB)
 #define FAULTY_SIZE 1 /* tar would not even open an empty file, and so miss the error */
 
+/* What a view is made from: a table, the values with their axes, or the values as stored. */
+typedef enum { TAKES_ROWS, TAKES_VALUES, TAKES_STORED } Input;
+
 static const struct {
     const char *name, *suffix;
     Opener *open;
-    bool is_text;
+    Input takes;
 } views[VIEW_COUNT] = {
-    [VIEW_CSV] = {"csv", ".csv", csv_open, true},
-    [VIEW_RAW] = {"raw", ".raw", raw_open, false},
-    [VIEW_TSV] = {"tsv", ".tsv", tsv_open, true},
-    [VIEW_NPY] = {"npy", ".npy", npy_open, false},
-    [VIEW_META] = {"meta", ".meta.json", NULL, false},
-    [VIEW_BARE] = {"bare", "", raw_open, false},
-    [VIEW_TXT] = {"txt", ".txt", txt_open, true},
+    [VIEW_CSV] = {"csv", ".csv", csv_open, TAKES_ROWS},
+    [VIEW_RAW] = {"raw", ".raw", raw_open, TAKES_STORED},
+    [VIEW_TSV] = {"tsv", ".tsv", tsv_open, TAKES_ROWS},
+    [VIEW_NPY] = {"npy", ".npy", npy_open, TAKES_VALUES},
+    [VIEW_META] = {"meta", ".meta.json", NULL, TAKES_VALUES},
+    [VIEW_BARE] = {"bare", "", raw_open, TAKES_STORED},
+    [VIEW_TXT] = {"txt", ".txt", txt_open, TAKES_ROWS},
 };
 
 const char *view_name(ViewKind view) {
@@ -30,23 +35,45 @@ const char *view_suffix(ViewKind view) {
 
 bool view_suits(ViewKind view, ObjectKind kind) {
     return view == VIEW_META ||
-           (kind == OBJECT_GROUP ? views[view].is_text : kind != OBJECT_DATATYPE);
+           (kind == OBJECT_GROUP ? views[view].takes != TAKES_STORED : kind != OBJECT_DATATYPE);
+}
+
+static Array *open_rows(Job *job, const Subject *subject, const char *steps, SourceSet *sources,
+                        Error *error) {
+    g_autoptr(Array) array = steps_apply(job, subject, steps, sources, error);
+    g_autoptr(Array) rows = array ? array_as_rows(job, array, error) : NULL;
+    bool needs_title = rows && settings.header && rows->type->class != TYPE_COMPOUND;
+    return needs_title ? array_with_title(rows, subject->name) : g_steal_pointer(&rows);
+}
+
+static Array *open_array(Job *job, const Subject *subject, ViewKind view, const char *steps,
+                         SourceSet *sources, Error *error) {
+    /* The bare view has no suffix, so it would take that of a later view for part of a label. */
+    if (view == VIEW_BARE && steps_name_axis(steps))
+        return fail_null(error, ENOENT, "a choice by label needs a suffix, such as .csv");
+    if (views[view].takes == TAKES_ROWS)
+        return open_rows(job, subject, steps, sources, error);
+    g_autoptr(Array) array =
+        (views[view].takes == TAKES_STORED ? steps_apply_to_stored
+                                           : steps_apply)(job, subject, steps, sources, error);
+    if (array && (view == VIEW_RAW || view == VIEW_BARE || view == VIEW_META ? array->is_text_only
+                                                                             : array->is_labelled))
+        return fail_null(error, ENOENT, "with these steps there is no %s view", views[view].name);
+    return g_steal_pointer(&array);
 }
 
 /* `shape` gets that of the array, which under a SWMR writer the files' versions do not settle. */
 static Content *open_view(Job *job, const Subject *subject, ViewKind view, const char *steps,
                           SourceSet *sources, Key *shape, Error *error) {
     const Object *object = subject->object;
-    bool is_group = object->description.kind == OBJECT_GROUP;
     if (view == VIEW_META && !steps)
         return meta_open(job, object, NULL, sources, error);
-    if (!view_suits(view, object->description.kind) || (view == VIEW_META && is_group))
+    if (!view_suits(view, subject->kind) ||
+        (view == VIEW_META && object->description.kind == OBJECT_GROUP))
         return fail_null(error, ENOENT, "it has no %s view", views[view].name);
-    g_autoptr(Array) array = steps_apply(job, subject, steps, sources, error);
+    g_autoptr(Array) array = open_array(job, subject, view, steps, sources, error);
     if (!array)
         return NULL;
-    if (!views[view].is_text && (view == VIEW_NPY ? array->is_labelled : array->is_text_only))
-        return fail_null(error, ENOENT, "with these steps there is no %s view", views[view].name);
     *shape = key_with_bytes(*shape, array->shape.dims, array->shape.rank * sizeof(uint64_t));
     Content *content = view == VIEW_META ? meta_open(job, object, array, sources, error)
                                          : views[view].open(array, error);
@@ -76,9 +103,13 @@ static Content *make_content(Job *job, const Subject *subject, ViewKind view, co
     }
     content->data = key_with_key(subject->key, source_set_finish(&sources));
     content->id = key_with_key(content->data, details);
-    g_autofree char *name =
-        g_strdup_printf("%s\n%" G_GUINT64_FORMAT " %d %s %s", subject->file->path, subject->number,
-                        subject->kind, views[view].name, steps ? steps : "");
+    content->number =
+        subject->convention
+            ? stable_hash(subject->number, subject->is_table ? "table" : subject->convention)
+            : subject->number;
+    g_autofree char *name = g_strdup_printf("%s\n%" G_GUINT64_FORMAT " %d %d %s %s",
+                                            subject->file->path, content->number, subject->kind,
+                                            settings.header, views[view].name, steps ? steps : "");
     content->lasting_id = lasting_key(name, strlen(name));
     uint64_t from_files =
         saturating_multiply(content->bytes_per_file_byte, source_set_bytes(&sources));
@@ -101,17 +132,22 @@ static void remembered_clear(void *self) {
     shared_unref(((Remembered *)self)->sources);
 }
 
-/* A content that is large in memory, like a table of many columns, also took long to put together.
- * It is remembered, because every `stat` asks for it again. */
-Content *content_open(Job *job, const Subject *subject, ViewKind view, const char *steps,
+/* A content that is large in memory, like a table of many columns, also took long to put together,
+ * and so did one that a convention made. It is remembered, because every `stat` asks for it again.
+ */
+Content *content_open(Job *job, const Subject *named, ViewKind view, const char *steps,
                       Error *error) {
     static Cache cache = CACHE_INIT_AS("large contents", CACHE_COSTLY);
+    g_autoptr(Subject) subject =
+        view == VIEW_META && !steps ? shared_ref(named) : steps_subject(job, named, steps, error);
+    if (!subject)
+        return NULL;
     Key key = key_with_number(key_with_text(subject->key, steps ? steps : ""), view);
     g_autoptr(Remembered) known = cache_peek(&cache, key);
     if (known && source_bundle_holds(known->sources))
         return shared_ref(known->content);
     Content *content = make_content(job, subject, view, steps, error);
-    if (!content || content->shared.bytes < REMEMBERED_BYTES ||
+    if (!content || (content->shared.bytes < REMEMBERED_BYTES && !subject->convention) ||
         source_set_is_growing(&content->sources))
         return content;
     g_auto(SourceSet) sources = {0};
@@ -121,7 +157,7 @@ Content *content_open(Job *job, const Subject *subject, ViewKind view, const cha
     fresh->content = shared_ref(content);
     /* Its memory is counted here, and not again by each node that shows it. */
     fresh->shared.bytes += content->shared.bytes;
-    content->shared.bytes = REMEMBERED_BYTES;
+    content->shared.bytes = MIN(content->shared.bytes, REMEMBERED_BYTES);
     cache_put(&cache, key, fresh);
     return content;
 }

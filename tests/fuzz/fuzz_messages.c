@@ -34,7 +34,8 @@ static void use_dataset(const Description *description) {
     const Type *type = type_unfold(description->type, &shape);
     g_auto(Lines) lines = {0};
     g_auto(Buffer) text = {0};
-    if (!lines_init(&lines, (Dialect){.has_header = true}, type, &shape, NULL, 0, &(Error){0}))
+    if (!lines_init(&lines, (Dialect){.has_header = true}, type, &shape, (Headings){0},
+                    &(Error){0}))
         return;
     if (description->inline_data.length > 0)
         lines_put(&lines, (Elements){0, 1, description->inline_data.data, NULL}, &text);

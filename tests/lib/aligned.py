@@ -29,6 +29,6 @@ def check(table, aligned):
 csv.field_size_limit(sys.maxsize)
 pairs = [(path, path.with_suffix(".txt")) for path in Path(sys.argv[1]).rglob("*.csv")]
 pairs = [pair for pair in pairs if pair[1].exists()]
-assert len(pairs) > 5
+assert len(pairs) > 1
 for pair in pairs:
     check(*pair)

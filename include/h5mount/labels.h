@@ -1,0 +1,70 @@
+/* A labelled array knows what its axes mean. It still reads as its values alone, and becomes a
+ * table only when a view asks for its rows:
+ *
+ *      tas (time 2, lat 2)     time = Jan, Feb  on axis 0        time,lat,tas
+ *                              lat  = 60, 45    on axis 1   ->   Jan,60,280
+ *                                                                Jan,45,282 ...
+ *
+ * A coordinate is an array over some of the axes, and is sliced along with them. When its axis is
+ * dropped it is left with one value, and stays a column. */
+#pragma once
+
+#include "h5mount/compose.h"
+
+typedef enum {
+    ROLE_AXIS,   /* Its column stands for an axis. */
+    ROLE_BEFORE, /* Its column comes after those of the axes, and before the value. */
+    ROLE_AFTER,
+    ROLE_KEY,  /* A step can select by it, but it is no column. */
+    ROLE_PICK, /* It has the stored indices that are left on an axis of a sparse matrix. */
+} Role;
+
+typedef struct {
+    char *name;
+    char *units; /* or NULL */
+    Role role;
+    Array *values;
+    int axes[MAX_RANK];   /* for each axis of `values`, the axis that it runs along */
+    unsigned stored_axis; /* only for ROLE_PICK */
+} Coordinate;
+
+/* A matrix that is stored as compressed rows or columns. */
+typedef struct {
+    Array *values, *indices, *starts; /* SciPy's data, indices and indptr */
+    Shape shape;
+    unsigned major; /* the axis that `starts` runs along */
+    const char *names[2];
+    Array *labels[2];
+} SparseParts;
+
+/* Labels never change once an array has them. */
+struct Labels {
+    Shared shared;
+    char *value_name; /* NULL if the values are records, each of whose fields is a column */
+    GArray *coordinates;
+    Array *sparse; /* the whole matrix, if the rows are only its stored entries */
+};
+DEFINE_SHARED(Labels)
+
+Labels *labels_new(const char *value_name);
+/* Copies what the coordinate points to. */
+void labels_add(Labels *labels, const Coordinate *coordinate);
+/* Gives an axis its indices as a coordinate. With `name` NULL it is like `index0`, or `index`. */
+void labels_add_index(Labels *labels, const char *name, const Shape *shape, unsigned axis);
+/* EIO if a coordinate does not have the length of its axis. */
+Array *array_with_labels(const Array *array, const Labels *labels, Error *error);
+/* Labels each value with its indices in the dataset. */
+Array *array_with_indices(const Array *array, Error *error);
+/* It reads as a dense matrix with zeros in the gaps. */
+Array *array_sparse(const SparseParts *parts, Error *error);
+
+/* These take the labels along, if there are any. */
+Array *labelled_slice(const Array *array, const Slab *slab, const bool *keep);
+Array *labelled_transpose(const Array *array);
+Array *labelled_take(const Array *array, unsigned axis, GArray *runs);
+Array *labelled_reverse(const Array *array, unsigned axis);
+
+/* A record for each value, with its coordinates. An array without labels is given back as it is. */
+Array *array_as_rows(Job *job, const Array *array, Error *error);
+/* A record for each run along the last axis, with a field for each label on it. */
+Array *array_as_wide(Job *job, const Array *array, Error *error);

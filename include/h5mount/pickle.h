@@ -1,0 +1,50 @@
+/* A Python pickle as plain data: a list of nodes, and a pool of bytes that they point into. A node
+ * may be an item of several containers, or even of itself, so whoever walks them limits the depth.
+ *
+ *      ['a', None, 'a']      node 0  LIST  count 3, at 1        pool  "a", then the uint32 1, 2, 1
+ *                            node 1  TEXT  count 1, at 0
+ *                            node 2  NONE
+ */
+#pragma once
+
+#include "h5mount/buffer.h"
+
+#define PICKLE_MOST_COUNT ((1U << 28) - 1)
+
+typedef enum {
+    PICKLE_NONE,
+    PICKLE_TRUE,
+    PICKLE_FALSE,
+    /* These have `count` bytes. */
+    PICKLE_TEXT,    /* a string in UTF-8, or bytes */
+    PICKLE_INTEGER, /* in decimal */
+    PICKLE_FLOAT,   /* a float or a double, in host byte order */
+    PICKLE_OBJECT,  /* the name of a class or function; nothing more is known of it */
+    /* These have `count` items. */
+    PICKLE_LIST,  /* also a tuple or a set */
+    PICKLE_DICT,  /* keys and values in turn */
+    PICKLE_ARRAY, /* a list of its lengths, and a list of its elements in C order */
+    PICKLE_KIND_COUNT,
+} PickleKind;
+
+typedef struct {
+    uint32_t kind : 4, count : 28;
+    uint32_t at;
+} PickleNode;
+
+/* It borrows its memory. On the wire it is the root's number, the nodes and the pool. */
+typedef struct {
+    const uint8_t *nodes, *pool;
+    PickleNode root;
+} Pickle;
+
+/* Checks that every node and item lies within the message. */
+bool pickle_decode(Cursor *cursor, Pickle *pickle);
+/* A node of kind PICKLE_NONE if there is no such item. */
+PickleNode pickle_item(const Pickle *pickle, PickleNode container, uint64_t position);
+/* The value for a key that is a string, or PICKLE_NONE. */
+PickleNode pickle_find(const Pickle *pickle, PickleNode dict, const char *key);
+/* The elements of an array as a list. Any other node is given back as it is. */
+PickleNode pickle_elements(const Pickle *pickle, PickleNode node);
+/* A whole number that is not negative, or else UINT64_MAX. */
+uint64_t pickle_count(const Pickle *pickle, PickleNode node);

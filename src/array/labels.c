@@ -1,0 +1,185 @@
+/* The labels of an array, and how they follow it through a selection. */
+#include "h5mount/labels.h"
+
+#include "internal.h"
+
+static void coordinate_clear(void *self) {
+    Coordinate *coordinate = self;
+    g_free(coordinate->name);
+    g_free(coordinate->units);
+    shared_unref(coordinate->values);
+}
+
+static void labels_clear(void *self) {
+    Labels *labels = self;
+    g_free(labels->value_name);
+    g_array_unref(labels->coordinates);
+    shared_unref(labels->sparse);
+}
+
+Labels *labels_new(const char *value_name) {
+    Labels *labels = shared_new(sizeof *labels, labels_clear);
+    labels->value_name = g_strdup(value_name);
+    labels->coordinates = g_array_new(false, false, sizeof(Coordinate));
+    g_array_set_clear_func(labels->coordinates, coordinate_clear);
+    return labels;
+}
+
+void labels_add(Labels *labels, const Coordinate *coordinate) {
+    Coordinate own = *coordinate;
+    own.name = g_strdup(own.name);
+    own.units = g_strdup(own.units);
+    own.values = shared_ref(own.values);
+    labels->shared.bytes += own.values->shared.bytes;
+    g_array_append_val(labels->coordinates, own);
+}
+
+static void add_origin(Labels *labels, const char *name, Origin origin, const Shape *shape) {
+    g_autoptr(Array) indices =
+        array_range(origin.start, origin.step, origin.axis < 0 ? 1 : shape->dims[origin.axis]);
+    g_autoptr(Array) values =
+        origin.axis < 0 ? array_narrow(indices, 0, (Span){0, 1, 1}, false) : shared_ref(indices);
+    labels_add(labels,
+               &(Coordinate){.name = (char *)name, .values = values, .axes = {origin.axis}});
+}
+
+static char *index_name(unsigned axis, unsigned rank) {
+    return rank > 1 ? g_strdup_printf("index%u", axis) : g_strdup("index");
+}
+
+void labels_add_index(Labels *labels, const char *name, const Shape *shape, unsigned axis) {
+    g_autofree char *own_name = name ? g_strdup(name) : index_name(axis, shape->rank);
+    add_origin(labels, own_name, (Origin){(int)axis, 0, 1}, shape);
+}
+
+static Array *attach(Array *array, Labels *labels) {
+    shared_unref(array->labels);
+    array->labels = labels;
+    array->shared.bytes += labels ? labels->shared.bytes : 0;
+    return array;
+}
+
+Array *array_with_labels(const Array *array, const Labels *labels, Error *error) {
+    for (unsigned i = 0; i < labels->coordinates->len; i++) {
+        const Coordinate *coordinate = &g_array_index(labels->coordinates, Coordinate, i);
+        for (unsigned axis = 0; axis < coordinate->values->shape.rank; axis++) {
+            unsigned along = (unsigned)coordinate->axes[axis];
+            if (along >= array->shape.rank ||
+                coordinate->values->shape.dims[axis] != array->shape.dims[along])
+                return fail_null_on_lie(error, "%s differs in length from the axis that it labels",
+                                        coordinate->name);
+        }
+    }
+    return attach(array_alias(array), shared_ref(labels));
+}
+
+Array *array_with_indices(const Array *array, Error *error) {
+    if (array->origin_rank < array->shape.rank)
+        return fail_null(error, ENOENT, "after a choice by label, the indices are not known");
+    Labels *labels = labels_new("value");
+    for (unsigned axis = 0; axis < array->origin_rank; axis++) {
+        g_autofree char *name = index_name(axis, array->origin_rank);
+        add_origin(labels, name, array->origins[axis], &array->shape);
+    }
+    return attach(array_alias(array), labels);
+}
+
+/* Replaces the values of a coordinate, which it owns, and says which axes they now run along. */
+typedef void Follow(Coordinate *coordinate, const void *context);
+
+static Array *with_labels_of(const Array *before, Array *after, Follow *follow,
+                             const void *context) {
+    if (!before->labels)
+        return after;
+    Labels *labels = labels_new(before->labels->value_name);
+    labels->sparse = shared_ref(before->labels->sparse);
+    for (unsigned i = 0; i < before->labels->coordinates->len; i++) {
+        labels_add(labels, &g_array_index(before->labels->coordinates, Coordinate, i));
+        follow(&g_array_index(labels->coordinates, Coordinate, i), context);
+    }
+    return attach(after, labels);
+}
+
+static void replace_values(Coordinate *coordinate, Array *values) {
+    shared_unref(coordinate->values);
+    coordinate->values = values;
+}
+
+typedef struct {
+    const Slab *slab;
+    const bool *keep;
+} Slicing;
+
+static void follow_slice(Coordinate *coordinate, const void *context) {
+    const Slicing *slicing = context;
+    Slab slab = {.rank = coordinate->values->shape.rank};
+    bool keep[MAX_RANK];
+    for (unsigned axis = 0, kept = 0; axis < slab.rank; axis++) {
+        int along = coordinate->axes[axis];
+        slab.axes[axis] = slicing->slab->axes[along];
+        keep[axis] = slicing->keep[along];
+        int kept_before = 0;
+        for (int earlier = 0; earlier < along; earlier++)
+            kept_before += slicing->keep[earlier];
+        if (keep[axis])
+            coordinate->axes[kept++] = kept_before;
+    }
+    replace_values(coordinate, array_slice(coordinate->values, &slab, keep));
+}
+
+Array *labelled_slice(const Array *array, const Slab *slab, const bool *keep) {
+    return with_labels_of(array, array_slice(array, slab, keep), follow_slice,
+                          &(Slicing){slab, keep});
+}
+
+static void follow_transpose(Coordinate *coordinate, const void *shape) {
+    for (unsigned axis = 0; axis < coordinate->values->shape.rank; axis++)
+        coordinate->axes[axis] = (int)((const Shape *)shape)->rank - 1 - coordinate->axes[axis];
+}
+
+static void reverse_role(GArray *list, Role role) {
+    Coordinate *coordinates = (Coordinate *)list->data;
+    for (int low = 0, high = (int)list->len - 1; low < high;) {
+        if (coordinates[low].role != role) {
+            low++;
+        } else if (coordinates[high].role != role) {
+            high--;
+        } else {
+            Coordinate swapped = coordinates[low];
+            coordinates[low++] = coordinates[high];
+            coordinates[high--] = swapped;
+        }
+    }
+}
+
+Array *labelled_transpose(const Array *array) {
+    Array *result = with_labels_of(array, array_transpose(array), follow_transpose, &array->shape);
+    if (result->labels) {
+        reverse_role(result->labels->coordinates, ROLE_AXIS);
+        reverse_role(result->labels->coordinates, ROLE_PICK);
+    }
+    return result;
+}
+
+typedef struct {
+    unsigned axis;
+    GArray *runs; /* NULL to reverse the axis */
+} Picking;
+
+static void follow_pick(Coordinate *coordinate, const void *context) {
+    const Picking *picking = context;
+    for (unsigned axis = 0; axis < coordinate->values->shape.rank; axis++)
+        if (coordinate->axes[axis] == (int)picking->axis)
+            replace_values(coordinate, picking->runs
+                                           ? array_take(coordinate->values, axis, picking->runs)
+                                           : array_reverse(coordinate->values, axis));
+}
+
+Array *labelled_take(const Array *array, unsigned axis, GArray *runs) {
+    return with_labels_of(array, array_take(array, axis, runs), follow_pick,
+                          &(Picking){axis, runs});
+}
+
+Array *labelled_reverse(const Array *array, unsigned axis) {
+    return with_labels_of(array, array_reverse(array, axis), follow_pick, &(Picking){axis, NULL});
+}

@@ -1,0 +1,77 @@
+/* Marks values as missing. */
+#include "h5mount/text.h"
+#include "internal.h"
+
+#include <math.h>
+
+#define R_NA_PAYLOAD 1954
+
+static Array *masked(const Array *array, const Type *base, Conversion *conversion, void *context,
+                     Error *error) {
+    g_autofree void *owned = context;
+    if (base->class == TYPE_COMPOUND || type_can_be_missing(base))
+        return fail_null_on_lie(error, "values of its type cannot be masked");
+    g_autoptr(Type) type = type_new_optional(base, error);
+    return type ? array_convert(array, type, conversion, g_steal_pointer(&owned)) : NULL;
+}
+
+static void put(const Batch *batch, size_t i, bool is_present) {
+    uint8_t *out = batch->out + i * batch->to->size;
+    memcpy(out, batch->in + i * batch->from->size, batch->to->size - 1);
+    out[batch->to->size - 1] = is_present;
+}
+
+/* Each element is a value, and then a boolean. */
+static bool by_mask(const void *unused G_GNUC_UNUSED, const Batch *batch,
+                    Error *error G_GNUC_UNUSED) {
+    for (size_t i = 0; i < batch->count; i++)
+        put(batch, i, !batch->in[(i + 1) * batch->from->size - 1]);
+    return true;
+}
+
+Array *array_mask(const Array *array, const Array *mask, Error *error) {
+    g_autoptr(Array) booleans = array_as_booleans(mask, error);
+    if (!booleans)
+        return NULL;
+    if (mask->shape.rank != array->shape.rank)
+        return fail_null_on_lie(error, "its mask has another shape than its values");
+    g_auto(Columns) columns = {0};
+    columns_add(&columns, "values", array);
+    columns_add(&columns, "mask", booleans);
+    g_autoptr(Array) zipped = columns_join(&columns, &array->shape, error);
+    return zipped ? masked(zipped, array->type, by_mask, NULL, error) : NULL;
+}
+
+static bool by_text(const void *marker, const Batch *batch, Error *error G_GNUC_UNUSED) {
+    size_t marker_length = strlen(marker);
+    for (size_t i = 0; i < batch->count; i++) {
+        size_t length = 0;
+        const uint8_t *text = text_of_string(batch->from, batch->in + i * batch->from->size,
+                                             batch->heap->data, &length);
+        put(batch, i, length != marker_length || (length > 0 && memcmp(text, marker, length) != 0));
+    }
+    return true;
+}
+
+Array *array_mask_text(const Array *array, const char *text, Error *error) {
+    return type_is_string(array->type) ? masked(array, array->type, by_text, g_strdup(text), error)
+                                       : shared_ref(array);
+}
+
+static bool by_r(const void *unused G_GNUC_UNUSED, const Batch *batch, Error *error G_GNUC_UNUSED) {
+    const NumberFormat *format = &batch->from->number;
+    for (size_t i = 0; i < batch->count; i++) {
+        long double value = datum_exact((Datum){batch->from, batch->in + i * format->size, NULL});
+        uint64_t bits = 0;
+        memcpy(&bits, &(double){(double)value}, sizeof bits);
+        put(batch, i,
+            format->is_float ? !isnan(value) || (uint32_t)bits != R_NA_PAYLOAD
+                             : value != -ldexpl(1, (int)format->precision - 1));
+    }
+    return true;
+}
+
+Array *array_mask_r(const Array *array, Error *error) {
+    return type_is_number(array->type) ? masked(array, array->type, by_r, NULL, error)
+                                       : shared_ref(array);
+}

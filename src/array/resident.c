@@ -1,0 +1,90 @@
+/* Arrays that need no file: ranges, and values that are held in memory. */
+#include "internal.h"
+
+#define LOADED_AT_ONCE (64 * KIB)
+
+typedef struct {
+    Array array;
+    uint64_t start, step;
+} Progression;
+
+static bool make_run(const Array *array, const Access *access G_GNUC_UNUSED, Span run, uint8_t *out,
+                     Error *error G_GNUC_UNUSED) {
+    const Progression *range = (const Progression *)array;
+    for (uint64_t i = 0; i < run.count; i++)
+        memcpy(out + i * sizeof i, &(uint64_t){range->start + (run.start + i) * range->step},
+               sizeof i);
+    return true;
+}
+
+static bool read_progression(const Array *array, const Access *access, Error *error) {
+    return access_read_runs(array, access, make_run, error);
+}
+
+Array *array_range(uint64_t start, uint64_t step, uint64_t count) {
+    g_autoptr(Type) type = type_new_number(NUMBER_U64);
+    Progression *range = array_new(sizeof *range, array_clear, type, &(Shape){1, {count}});
+    range->array.read = read_progression;
+    range->array.is_resident = true;
+    range->start = start;
+    range->step = step;
+    return &range->array;
+}
+
+typedef struct {
+    Array array;
+    Values values;
+} Held;
+
+static void held_clear(void *self) {
+    array_clear(self);
+    values_clear(&((Held *)self)->values);
+}
+
+static bool read_held(const Array *array, const Access *access, Error *error G_GNUC_UNUSED) {
+    const Values *values = &((const Held *)array)->values;
+    Slab whole;
+    slab_whole(&whole, &array->shape);
+    if (access->out)
+        access_copy(array, access, &access->want, &whole, values->data.data, values->heap.data);
+    return true;
+}
+
+Array *array_of_values(Values *values) {
+    Held *held = array_new(sizeof *held, held_clear, values->type, &values->shape);
+    held->array.read = read_held;
+    held->array.is_resident = true;
+    held->array.heap_bound = values->heap.length;
+    held->array.shared.bytes += values->data.capacity + values->heap.capacity;
+    held->values = *values;
+    *values = (Values){0};
+    return &held->array;
+}
+
+Array *array_empty(const Type *type, const Shape *shape) {
+    g_assert(shape_elements(shape) == 0);
+    return array_new(sizeof(Array), array_clear, type, shape);
+}
+
+bool array_load(Job *job, const Array *array, Values *values, Error *error) {
+    uint64_t count = shape_elements(&array->shape);
+    size_t size = array->type->size;
+    *values = (Values){.type = type_ref(array->type), .shape = array->shape};
+    uint64_t bytes = saturating_multiply(count, size);
+    Job own = *job;
+    own.heap_limit = 0;
+    for (uint64_t done = 0;; done += LOADED_AT_ONCE) {
+        if (saturating_add(bytes, values->heap.length) > MAX_LOADED_BYTES)
+            return fail_on_lie(error, "its names or labels are past the limit of %d MiB",
+                               (int)(MAX_LOADED_BYTES / MIB));
+        uint8_t *data = buffer_reserve(&values->data, bytes);
+        if (done >= count)
+            break;
+        if (!job_check(job, error) ||
+            !array_read_range(&own, array, done, MIN(count - done, LOADED_AT_ONCE),
+                              data + done * size, &values->heap, error))
+            return false;
+    }
+    values->data.length = bytes;
+    return true;
+}

@@ -1,0 +1,237 @@
+/* The stored entries of a sparse matrix as a table, after any selection.
+ *
+ * The entries of the major indices that are left are cut into segments, and each segment knows the
+ * row of the table at which it starts. If minor indices were left out too, finding that takes a
+ * pass over the stored indices, and a read goes through its segments again. */
+#include "h5mount/sort.h"
+#include "internal.h"
+#include "sparse.h"
+
+#define MOST_PICKED_LENGTH (2 * GIB) /* One bit is kept for each index of an axis. */
+
+typedef struct {
+    uint64_t first, count; /* of its entries */
+    uint64_t major;        /* the index that holds the first of them */
+} Segment;
+
+typedef struct {
+    Array array; /* of records of the major index, the minor index and the value */
+    Array *matrix;
+    const SparseParts *parts;
+    uint8_t *picked[2]; /* for each stored axis, a bit for each index; NULL if all are left */
+    GArray *segments;
+    GArray *first_rows; /* one for each segment, and then the number of rows */
+} Entries;
+
+static void entries_clear(void *self) {
+    Entries *entries = self;
+    array_clear(self);
+    shared_unref(entries->matrix);
+    g_free(entries->picked[0]);
+    g_free(entries->picked[1]);
+    g_array_unref(entries->segments);
+    g_array_unref(entries->first_rows);
+}
+
+static bool is_picked(const uint8_t *picked, uint64_t index) {
+    return !picked || picked[index / 8] >> index % 8 & 1;
+}
+
+static bool note_picks(Job *job, Entries *entries, const Coordinate *pick, Error *error) {
+    uint64_t length = entries->parts->shape.dims[pick->stored_axis];
+    uint64_t count = shape_elements(&pick->values->shape);
+    if (count == length)
+        return true;
+    if (length > MOST_PICKED_LENGTH)
+        return fail(error, EIO, "an axis is past the limit for a selection of a sparse matrix");
+    uint8_t *picked = entries->picked[pick->stored_axis] = g_malloc0(length / 8 + 1);
+    entries->array.shared.bytes += length / 8;
+    g_autofree uint64_t *indices = g_new(uint64_t, ENTRIES_AT_ONCE);
+    for (uint64_t done = 0; done < count; done += ENTRIES_AT_ONCE) {
+        uint64_t some = MIN(count - done, ENTRIES_AT_ONCE);
+        if (!job_check(job, error) ||
+            !array_read_range(job, pick->values, done, some, (uint8_t *)indices, NULL, error))
+            return false;
+        for (uint64_t i = 0; i < some; i++)
+            picked[indices[i] / 8] |= 1 << indices[i] % 8;
+    }
+    return true;
+}
+
+static void add_entries(GArray *segments, uint64_t major, uint64_t first, uint64_t end) {
+    while (first < end) {
+        Segment *last = segments->len ? &g_array_index(segments, Segment, segments->len - 1) : NULL;
+        if (!last || last->first + last->count != first || last->count == ENTRIES_AT_ONCE) {
+            g_array_append_val(segments, ((Segment){first, 0, major}));
+            continue;
+        }
+        uint64_t count = MIN(end - first, ENTRIES_AT_ONCE - last->count);
+        last->count += count;
+        first += count;
+    }
+}
+
+static bool find_segments(Job *job, Entries *entries, Error *error) {
+    const SparseParts *parts = entries->parts;
+    uint64_t length = parts->shape.dims[parts->major];
+    if (parts->values->shape.dims[0] / ENTRIES_AT_ONCE > MAX_LOADED_BYTES / sizeof(Segment))
+        return fail(error, EIO, "its entries are past the limit for a sparse matrix");
+    g_autofree uint64_t *starts = g_new(uint64_t, ENTRIES_AT_ONCE + 1);
+    for (uint64_t done = 0; done < length; done += ENTRIES_AT_ONCE) {
+        uint64_t count = MIN(length - done, ENTRIES_AT_ONCE);
+        if (!sparse_read_starts(job, parts, done, count, starts, error))
+            return false;
+        for (uint64_t i = 0; i < count; i++)
+            if (is_picked(entries->picked[parts->major], done + i))
+                add_entries(entries->segments, done + i, starts[i], starts[i + 1]);
+    }
+    return true;
+}
+
+static bool count_rows(Job *job, Entries *entries, Error *error) {
+    const uint8_t *picked = entries->picked[!entries->parts->major];
+    g_autofree uint64_t *indices = g_new(uint64_t, ENTRIES_AT_ONCE);
+    uint64_t rows = 0;
+    g_array_append_val(entries->first_rows, rows);
+    for (unsigned s = 0; s < entries->segments->len; s++) {
+        Segment segment = g_array_index(entries->segments, Segment, s);
+        if (picked &&
+            !sparse_read_indices(job, entries->parts, segment.first, segment.count, indices, error))
+            return false;
+        for (uint64_t i = 0; picked && i < segment.count; i++)
+            rows += is_picked(picked, indices[i]);
+        rows += picked ? 0 : segment.count;
+        g_array_append_val(entries->first_rows, rows);
+    }
+    entries->array.shape.dims[0] = rows;
+    entries->array.shared.bytes += entries->segments->len * (sizeof(Segment) + sizeof rows);
+    return true;
+}
+
+/* Finds the major index of each entry, for entries that come in rising order. */
+typedef struct {
+    uint64_t major, first, count;
+    uint64_t starts[KIB + 1]; /* those of `count` indices from `first` */
+} MajorWalk;
+
+static bool walk_to(Job *job, const SparseParts *parts, MajorWalk *walk, uint64_t entry,
+                    Error *error) {
+    for (;; walk->major++) {
+        if (walk->major - walk->first >= walk->count) {
+            walk->first = walk->major;
+            walk->count = MIN(parts->shape.dims[parts->major] - walk->major, KIB);
+            if (walk->count == 0)
+                return fail_on_lie(error, "its offsets have changed");
+            if (!sparse_read_starts(job, parts, walk->first, walk->count, walk->starts, error))
+                return false;
+        }
+        if (entry < walk->starts[walk->major - walk->first + 1])
+            return true;
+    }
+}
+
+/* Gives `rows.count` rows of a segment, after leaving out `rows.start` of them. */
+static bool read_segment(Job *job, const Entries *entries, Segment segment, Span rows, uint8_t *out,
+                         Error *error) {
+    const SparseParts *parts = entries->parts;
+    const uint8_t *picked = entries->picked[!parts->major];
+    size_t size = parts->values->type->size;
+    if (!picked) {
+        segment = (Segment){segment.first + rows.start, rows.count, segment.major};
+        rows.start = 0;
+    }
+    g_autofree uint64_t *indices = g_new(uint64_t, segment.count);
+    g_autofree uint8_t *values = g_malloc(segment.count * size);
+    if (!sparse_read_indices(job, parts, segment.first, segment.count, indices, error) ||
+        !array_read_range(job, parts->values, segment.first, segment.count, values, NULL, error))
+        return false;
+    MajorWalk walk = {.major = segment.major};
+    uint64_t row = 0;
+    for (uint64_t i = 0; i < segment.count && row < rows.start + rows.count; i++) {
+        if (!is_picked(picked, indices[i]) || row++ < rows.start)
+            continue;
+        if (!walk_to(job, parts, &walk, segment.first + i, error))
+            return false;
+        out = mempcpy(out, (uint64_t[]){walk.major, indices[i]}, 2 * sizeof(uint64_t));
+        out = mempcpy(out, values + i * size, size);
+    }
+    return row == rows.start + rows.count || fail_on_lie(error, "its indices have changed");
+}
+
+static bool read_entry_run(const Array *array, const Access *access, Span run, uint8_t *out,
+                           Error *error) {
+    const Entries *entries = (const Entries *)array;
+    const uint64_t *first_rows = (const uint64_t *)entries->first_rows->data;
+    while (run.count > 0) {
+        size_t s = last_not_above(first_rows, entries->segments->len, run.start);
+        Span rows = {run.start - first_rows[s], 1, MIN(run.count, first_rows[s + 1] - run.start)};
+        if (!read_segment(access->job, entries, g_array_index(entries->segments, Segment, s), rows,
+                          out, error))
+            return false;
+        out += rows.count * array->type->size;
+        run = (Span){run.start + rows.count, 1, run.count - rows.count};
+    }
+    return true;
+}
+
+static bool read_entries(const Array *array, const Access *access, Error *error) {
+    return access_read_runs(array, access, read_entry_run, error);
+}
+
+static uint64_t entries_cost(const Array *array, const Slab *box) {
+    const Entries *entries = (const Entries *)array;
+    uint64_t scanned = entries->picked[!entries->parts->major]
+                           ? entries->segments->len * ENTRIES_AT_ONCE
+                           : array->shape.dims[0];
+    return divide_up(scanned * array->type->size, array->shape.dims[0] / slab_elements(box));
+}
+
+static Array *entries_new(Job *job, const Labels *labels, Error *error) {
+    const SparseParts *parts = &((const Sparse *)labels->sparse)->parts;
+    g_autoptr(Type) index = type_new_number(NUMBER_I64);
+    g_autoptr(Type) type = type_new(TYPE_COMPOUND, 0);
+    type_append_member(type, "major", index);
+    type_append_member(type, "minor", index);
+    type_append_member(type, "value", parts->values->type);
+    if (!type_finish(type, error))
+        return NULL;
+    g_autoptr(Array) array = array_new(sizeof(Entries), entries_clear, type, &(Shape){1, {0}});
+    Entries *entries = (Entries *)array;
+    entries->matrix = shared_ref(labels->sparse);
+    entries->parts = parts;
+    entries->segments = g_array_new(false, false, sizeof(Segment));
+    entries->first_rows = g_array_new(false, false, sizeof(uint64_t));
+    array->read = read_entries;
+    array->cost = entries_cost;
+    for (unsigned i = 0; i < labels->coordinates->len; i++) {
+        const Coordinate *pick = &g_array_index(labels->coordinates, Coordinate, i);
+        if (pick->role == ROLE_PICK && !note_picks(job, entries, pick, error))
+            return NULL;
+    }
+    return find_segments(job, entries, error) && count_rows(job, entries, error)
+               ? g_steal_pointer(&array)
+               : NULL;
+}
+
+Array *sparse_rows(Job *job, const Labels *labels, Error *error) {
+    const SparseParts *parts = &((const Sparse *)labels->sparse)->parts;
+    g_autoptr(Array) entries = entries_new(job, labels, error);
+    if (!entries)
+        return NULL;
+    g_auto(Columns) columns = {0};
+    for (unsigned i = 0; i < labels->coordinates->len; i++) {
+        const Coordinate *pick = &g_array_index(labels->coordinates, Coordinate, i);
+        if (pick->role != ROLE_PICK)
+            continue;
+        unsigned axis = pick->stored_axis;
+        g_autoptr(Array) codes =
+            array_member(entries, &entries->type->members[axis != parts->major], error);
+        g_autoptr(Array) column = array_lookup(job, codes, parts->labels[axis], error);
+        if (!column)
+            return NULL;
+        columns_add(&columns, parts->names[axis], column);
+    }
+    g_autoptr(Array) values = array_member(entries, &entries->type->members[2], error);
+    columns_add(&columns, labels->value_name, values);
+    return columns_join(&columns, &entries->shape, error);
+}

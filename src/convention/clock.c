@@ -1,0 +1,166 @@
+#include "clock.h"
+
+#include "h5mount/calendar.h"
+#include "h5mount/text.h"
+
+#include <string.h>
+
+#define MINUTE 60L
+#define HOUR 3600L
+#define DAY ((int64_t)SECONDS_IN_DAY)
+#define MOST_EPOCH_DECIMALS 9
+#define MOST_UNITS_LENGTH 256
+
+static const struct {
+    const char *numpy;
+    const char *cf; /* spellings, each between spaces */
+    int64_t ticks;
+    unsigned decimals;
+} time_units[] = {
+    {"as", "", 1, 18},
+    {"fs", "", 1, 15},
+    {"ps", "", 1, 12},
+    {"ns", " nanoseconds nanosecond nanosecs nanosec nsecs nsec ns ", 1, 9},
+    {"us", " microseconds microsecond microsecs microsec usecs usec us ", 1, 6},
+    {"ms", " milliseconds millisecond millisecs millisec msecs msec ms ", 1, 3},
+    {"s", " seconds second secs sec s ", 1, 0},
+    {"m", " minutes minute mins min ", MINUTE, 0},
+    {"h", " hours hour hrs hr h ", HOUR, 0},
+    {"D", " days day d ", DAY, 0},
+    {"W", " weeks week ", 7 * DAY, 0},
+};
+
+static const char *const calendars[] = {
+    [CALENDAR_GREGORIAN] = " proleptic_gregorian ",
+    [CALENDAR_STANDARD] = " standard gregorian ",
+    [CALENDAR_JULIAN] = " julian ",
+    [CALENDAR_NO_LEAP] = " noleap no_leap 365_day ",
+    [CALENDAR_ALL_LEAP] = " all_leap 366_day ",
+    [CALENDAR_360_DAY] = " 360_day ",
+};
+
+static bool is_among(const char *word, const char *words) {
+    g_autofree char *spaced = g_strconcat(" ", word, " ", NULL);
+    return strcasestr(words, spaced);
+}
+
+static bool find_calendar(const char *name, Calendar *calendar) {
+    for (*calendar = 0; *calendar < G_N_ELEMENTS(calendars); ++*calendar)
+        if (is_among(name, calendars[*calendar]))
+            return true;
+    return false;
+}
+
+/* Months and years have one length only in some calendars. */
+static bool find_cf_unit(const char *word, Clock *clock) {
+    Calendar calendar = clock->scale.calendar;
+    if (calendar == CALENDAR_360_DAY && is_among(word, " months month "))
+        clock->ticks_in_unit = 30 * DAY;
+    if (calendar == CALENDAR_NO_LEAP && is_among(word, " common_years common_year "))
+        clock->ticks_in_unit = 365 * DAY;
+    for (size_t i = 0; i < G_N_ELEMENTS(time_units); i++)
+        if (is_among(word, time_units[i].cf)) {
+            clock->ticks_in_unit = time_units[i].ticks;
+            clock->scale.decimals = time_units[i].decimals;
+        }
+    return clock->ticks_in_unit > 0;
+}
+
+static int64_t number_in(const GMatchInfo *match, const char *group, int64_t fallback) {
+    g_autofree char *text = g_match_info_fetch_named(match, group);
+    return text && *text ? g_ascii_strtoll(text, NULL, 10) : fallback;
+}
+
+/* A fraction in the epoch may need finer ticks than the unit does. */
+static void set_fraction(Clock *clock, const char *digits) {
+    unsigned count = (unsigned)MIN(strlen(digits), MOST_EPOCH_DECIMALS);
+    while (count > 0 && digits[count - 1] == '0')
+        count--;
+    g_autofree char *kept = g_strndup(digits, count);
+    unsigned decimals = MAX(clock->scale.decimals, (count + 2) / 3 * 3);
+    clock->ticks_in_unit *= (int64_t)ticks_in_second(decimals - clock->scale.decimals);
+    clock->first_tick =
+        g_ascii_strtoll(kept, NULL, 10) * (int64_t)ticks_in_second(decimals - count);
+    clock->scale.decimals = decimals;
+}
+
+static bool parse_epoch(const char *text, Clock *clock) {
+    static const char pattern[] =
+        "^(?<year>[+-]?\\d{1,7})(?:-(?<month>\\d\\d?)(?:-(?<day>\\d\\d?))?)?"
+        "(?:(?:T| "
+        "+)(?<hour>\\d\\d?)(?::(?<minute>\\d\\d?)(?::(?<second>\\d\\d?)(?:\\.(?<fraction>\\d*))?)?)"
+        "?)?"
+        " *(?<zone>Z|UTC|GMT|(?:UTC|GMT)? "
+        "?(?<sign>[+-]?)(?<zonehour>\\d\\d?)(?::?(?<zoneminute>\\d\\d))?)?$";
+    static GRegex *regex;
+    if (g_once_init_enter(&regex))
+        g_once_init_leave(&regex, g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+    g_autoptr(GMatchInfo) match = NULL;
+    int64_t day = 0;
+    if (!g_regex_match(regex, text, 0, &match))
+        return false;
+    Date date = {number_in(match, "year", 0), (unsigned)number_in(match, "month", 1),
+                 (unsigned)number_in(match, "day", 1)};
+    int64_t hour = number_in(match, "hour", 0);
+    int64_t minute = number_in(match, "minute", 0);
+    int64_t second = number_in(match, "second", 0);
+    if (!calendar_day(clock->scale.calendar, date, &day) || hour >= DAY / HOUR ||
+        minute >= MINUTE || second >= MINUTE)
+        return false;
+    g_autofree char *zone = g_match_info_fetch_named(match, "zone");
+    g_autofree char *sign = g_match_info_fetch_named(match, "sign");
+    g_autofree char *fraction = g_match_info_fetch_named(match, "fraction");
+    int64_t ahead =
+        number_in(match, "zonehour", 0) * HOUR + number_in(match, "zoneminute", 0) * MINUTE;
+    clock->scale.is_utc = zone && *zone;
+    clock->scale.epoch = day * DAY + hour * HOUR + minute * MINUTE + second +
+                         (sign && *sign == '-' ? ahead : -ahead);
+    set_fraction(clock, fraction ? fraction : "");
+    return true;
+}
+
+ClockResult clock_of_cf(const char *units, const char *calendar, Clock *clock, Error *error) {
+    const char *since = strlen(units) <= MOST_UNITS_LENGTH ? strcasestr(units, " since ") : NULL;
+    if (!since || (calendar && is_among(calendar, " none ")))
+        return CLOCK_NONE;
+    g_autofree char *unit = g_strstrip(g_strndup(units, (size_t)(since - units)));
+    g_autofree char *epoch = g_strstrip(g_strdup(since + strlen(" since ")));
+    *clock = (Clock){0};
+    /* Units like `seconds since launch` name no date, and so mean plain numbers. */
+    if (!g_ascii_isdigit(epoch[*epoch == '-' || *epoch == '+']))
+        return CLOCK_NONE;
+    bool is_sound =
+        (find_calendar(calendar && *calendar ? calendar : "standard", &clock->scale.calendar) ||
+         fail_on_lie(error, "the calendar '%.60s' is not known", calendar)) &&
+        (find_cf_unit(unit, clock) ||
+         fail_on_lie(error, "'%s' is no fixed length of time in its calendar", unit)) &&
+        (parse_epoch(epoch, clock) || fail_on_lie(error, "'%s' is no date in its calendar", epoch));
+    return is_sound ? CLOCK_PARSED : CLOCK_FAULTY;
+}
+
+ClockResult clock_of_numpy(const char *dtype, Clock *clock, Error *error) {
+    dtype += strspn(dtype, "<>=");
+    *clock = (Clock){.is_duration =
+                         g_str_has_prefix(dtype, "timedelta64") || g_str_has_prefix(dtype, "m8")};
+    if (!clock->is_duration && !g_str_has_prefix(dtype, "datetime64") &&
+        !g_str_has_prefix(dtype, "M8"))
+        return CLOCK_NONE;
+    const char *bracket = strchr(dtype, '[');
+    const char *unit = bracket ? bracket + 1 : "ns";
+    size_t digits = strspn(unit, "0123456789");
+    int64_t multiple = digits > 0 ? g_ascii_strtoll(unit, NULL, 10) : 1;
+    g_autofree char *name = g_strndup(unit + digits, strcspn(unit + digits, ",]"));
+    clock->scale.is_utc = strchr(unit, ',');
+    for (size_t i = 0; i < G_N_ELEMENTS(time_units) && multiple <= INT32_MAX; i++)
+        if (strcmp(name, time_units[i].numpy) == 0) {
+            clock->ticks_in_unit = time_units[i].ticks * multiple;
+            clock->scale.decimals = time_units[i].decimals;
+        }
+    if (!clock->is_duration && multiple <= INT16_MAX &&
+        (strcmp(name, "M") == 0 || strcmp(name, "Y") == 0))
+        clock->months_in_unit = (unsigned)multiple * (*name == 'Y' ? 12 : 1);
+    return clock->ticks_in_unit > 0 || clock->months_in_unit > 0 ||
+                   fail_on_lie(error, "%.60s counts no fixed length of time", dtype)
+               ? CLOCK_PARSED
+               : CLOCK_FAULTY;
+}

@@ -1,0 +1,81 @@
+/* MATLAB's arrays of numbers and characters. */
+#include "matlab.h"
+
+static const struct {
+    const char *class;
+    NumberKind kind;
+} numeric_classes[] = {
+    {"double", NUMBER_F64}, {"single", NUMBER_F32}, {"logical", NUMBER_U8}, {"int8", NUMBER_I8},
+    {"uint8", NUMBER_U8},   {"int16", NUMBER_I16},  {"uint16", NUMBER_U16}, {"int32", NUMBER_I32},
+    {"uint32", NUMBER_U32}, {"int64", NUMBER_I64},  {"uint64", NUMBER_U64},
+};
+
+static NumberKind kind_of(const char *class) {
+    for (size_t i = 0; i < G_N_ELEMENTS(numeric_classes); i++)
+        if (strcmp(class, numeric_classes[i].class) == 0)
+            return numeric_classes[i].kind;
+    return NUMBER_OTHER;
+}
+
+bool matlab_is_numeric(const char *class) {
+    return kind_of(class) != NUMBER_OTHER;
+}
+
+const char *matlab_class(Study *study, const Subject *subject) {
+    const char *class = study_text(study, subject, "MATLAB_class");
+    return class ? class : "";
+}
+
+bool matlab_is_empty(Study *study, const Subject *dataset) {
+    return study_number(study, dataset, "MATLAB_empty", 0) != 0;
+}
+
+static Array *empty_of_class(Study *study, const Subject *subject, const Shape *shape) {
+    NumberKind kind = kind_of(matlab_class(study, subject));
+    g_autoptr(Type) type = type_new_number(kind == NUMBER_OTHER ? NUMBER_F64 : kind);
+    if (shape_elements(shape) != 0)
+        study_refuse(study, "it claims to be empty, and its lengths are not 0");
+    return MAKE(study, array_empty(type, shape));
+}
+
+/* Characters are stored as (pages, columns, rows). Each row of each page is one string. */
+static Array *as_strings(Study *study, Array *units) {
+    int axes[MAX_RANK];
+    int rank = (int)units->shape.rank;
+    for (int axis = 0; axis < rank; axis++)
+        axes[axis] = rank < 2 || axis < rank - 2 ? axis : 2 * rank - 3 - axis;
+    Array *rows = MAKE(study, rank > 0 ? array_permute(units, axes) : array_flatten(units));
+    Array *strings = MAKE(study, array_join_characters(rows, study->error));
+    return MAKE(study, array_flatten(strings));
+}
+
+Array *matlab_open_array(Study *study, const Subject *dataset) {
+    Array *stored = study_open(study, dataset);
+    if (stored && matlab_is_empty(study, dataset)) {
+        Shape shape = study_shape(study, study_load(study, stored));
+        return empty_of_class(study, dataset, &shape);
+    }
+    if (stored && shape_elements(&stored->shape) > 0 &&
+        strcmp(matlab_class(study, dataset), "char") == 0)
+        return as_strings(study, stored);
+    Array *array = MAKE(study, array_transpose(stored));
+    return MAKE(study, array_renumbered(array));
+}
+
+/* The attribute is the number of rows. A matrix of only zeros has no entries stored at all. */
+Array *matlab_open_sparse(Study *study, const Subject *group) {
+    SparseParts parts = {.shape = study_shape(study, study_values(study, group, "MATLAB_sparse")),
+                         .major = 1,
+                         .names = {"row", "column"},
+                         .starts = study_open_child(study, group, "jc")};
+    bool has_entries = study_has_child(study, group, "data");
+    parts.values = has_entries ? study_open_child(study, group, "data")
+                               : empty_of_class(study, group, &(Shape){1, {0}});
+    parts.indices = has_entries ? study_open_child(study, group, "ir") : parts.values;
+    if (study->has_failed || parts.shape.rank != 1 || parts.starts->shape.dims[0] == 0)
+        return study_refuse(study, "it does not give its shape");
+    parts.shape.dims[parts.shape.rank++] = parts.starts->shape.dims[0] - 1;
+    for (unsigned axis = 0; axis < 2; axis++)
+        parts.labels[axis] = MAKE(study, array_range(1, 1, parts.shape.dims[axis]));
+    return study_sparse(study, group, parts);
+}

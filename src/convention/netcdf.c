@@ -1,0 +1,207 @@
+/* netCDF-4 and the CF conventions, and HDF5's dimension scales, on which they are built. */
+#include "netcdf_variable.h"
+
+static const char *dimension_name(Study *study, const Variable *variable, unsigned axis) {
+    char **own = study_texts(study, variable->dataset, "DIMENSION_LABELS");
+    if (own && axis < g_strv_length(own) && *own[axis])
+        return own[axis];
+    return variable->scales[axis] ? variable->scales[axis]->name : NULL;
+}
+
+static void label_dimensions(Study *study, Labels *labels, const Variable *variable,
+                             const Array *array) {
+    for (unsigned axis = 0; axis < array->shape.rank; axis++) {
+        const Subject *scale = axis < variable->rank ? variable->scales[axis] : NULL;
+        const char *name = axis < variable->rank ? dimension_name(study, variable, axis) : NULL;
+        Coordinate coordinate = {.name = (char *)name};
+        const Variable *own = is_dataset(scale) && !is_bare_dimension(study, scale)
+                                  ? variable_of(study, scale)
+                                  : NULL;
+        if (own && own->rank == 1) {
+            coordinate.name = (char *)(name ? name : study_format(study, "index%u", axis));
+            coordinate.values = variable_open(study, own);
+            coordinate.units = (char *)study_text(study, scale, "units");
+            coordinate.role = is_same_object(scale, variable->dataset) ? ROLE_KEY : ROLE_AXIS;
+        }
+        study_label_axis(study, labels, array, axis, coordinate);
+    }
+}
+
+static const Subject *find_variable(Study *study, const Subject *group, const char *name) {
+    for (; group; group = group->parent) {
+        const Subject *found = study_child(study, group, name);
+        if (is_bare_dimension(study, found))
+            found =
+                study_child(study, group, study_format(study, NETCDF_NAMESAKE_PREFIX "%s", name));
+        if (is_dataset(found))
+            return found;
+    }
+    return NULL;
+}
+
+/* False if `part` has a dimension that `whole` lacks. */
+static bool match_axes(const Variable *part, const Variable *whole, int *axes) {
+    for (unsigned axis = 0; axis < part->rank; axis++) {
+        axes[axis] = (int)whole->rank - 1;
+        while (axes[axis] >= 0 && !is_same_object(part->scales[axis], whole->scales[axes[axis]]))
+            axes[axis]--;
+        if (axes[axis] < 0)
+            return false;
+    }
+    return true;
+}
+
+/* `shown` holds the addresses of the variables that have a column already. Names that lead nowhere
+ * are passed over, since cutting variables out of a file leaves such names behind. */
+static void add_named_coordinates(Study *study, Labels *labels, const Variable *variable,
+                                  GHashTable *shown) {
+    const char *text = study_text(study, variable->dataset, "coordinates");
+    g_auto(GStrv) names = g_strsplit_set(text ? text : "", " \t\n,", -1);
+    for (char **name = names; *name; name++) {
+        const Subject *dataset = find_variable(study, variable->dataset->parent, *name);
+        const Variable *own = dataset ? variable_of(study, dataset) : NULL;
+        Coordinate coordinate = {.role = ROLE_BEFORE};
+        if (!own || (own->rank == 1 && is_same_object(own->scales[0], dataset)) ||
+            !match_axes(own, variable, coordinate.axes) ||
+            !g_hash_table_add(shown, &dataset->object->description.address))
+            continue;
+        coordinate.name = (char *)own->name;
+        coordinate.units = (char *)study_text(study, dataset, "units");
+        coordinate.values = variable_open(study, own);
+        if (!study->has_failed && coordinate.values->shape.rank == own->rank)
+            labels_add(labels, &coordinate);
+    }
+}
+
+static Array *open_variable(Study *study, const Subject *dataset) {
+    const Variable *variable = variable_of(study, dataset);
+    Array *array = variable_open(study, variable);
+    if (!array)
+        return NULL;
+    Labels *labels = study_labels(study, variable->name);
+    g_autoptr(GHashTable) shown = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_hash_table_add(shown, &dataset->object->description.address);
+    label_dimensions(study, labels, variable, array);
+    add_named_coordinates(study, labels, variable, shown);
+    return MAKE(study, array_with_labels(array, labels, study->error));
+}
+
+static bool has_scales(Study *study, const Subject *dataset) {
+    return study_has(study, dataset, "DIMENSION_LIST") ||
+           study_has(study, dataset, "_Netcdf4Coordinates") ||
+           study_says(study, dataset, "CLASS", "DIMENSION_SCALE");
+}
+
+/* Nothing marks a scalar, so its file has to tell. */
+static bool is_netcdf_file(Study *study, const Subject *dataset) {
+    const Subject *root = study_root(study, dataset);
+    const char *conventions = study_text(study, root, "Conventions");
+    return study_has(study, root, "_NCProperties") || study_has(study, root, "_nc3_strict") ||
+           (conventions && strstr(conventions, "CF"));
+}
+
+static Array *open_stored(Study *study, const Subject *dataset) {
+    return study_open(study, dataset);
+}
+
+bool netcdf_claim(Study *study, const Subject *subject, Meaning *meaning) {
+    if (!is_dataset(subject) || subject->object->description.is_null ||
+        !(has_scales(study, subject) || is_netcdf_file(study, subject)))
+        return false;
+    meaning->is_hidden = is_bare_dimension(study, subject);
+    meaning->open = meaning->is_hidden ? open_stored : open_variable;
+    meaning->name =
+        subject->name && variable_name(subject) != subject->name ? variable_name(subject) : NULL;
+    return true;
+}
+
+static const char *signature_of(Study *study, const Variable *variable) {
+    const char *signature = "";
+    for (unsigned axis = 0; axis < variable->rank; axis++) {
+        if (!variable->scales[axis])
+            return NULL;
+        signature = study_format(study, "%s %" G_GUINT64_FORMAT, signature,
+                                 variable->scales[axis]->object->description.address);
+    }
+    return variable->rank > 0 ? signature : NULL;
+}
+
+/* The variables that share the commonest dimensions, the larger on a tie. With `@fields=`, only
+ * those that it names take part. A coordinate variable gets its column as a dimension. */
+static const GPtrArray *commonest_variables(Study *study, const Subject *group,
+                                            const Listing *listing) {
+    GHashTable *sets = study_own(
+        study,
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+        (GDestroyNotify)g_hash_table_unref);
+    const GPtrArray *best = NULL;
+    uint64_t best_size = 0;
+    for (size_t i = 0; listing && i < listing->count; i++) {
+        listing_prepare(study->job, listing, i);
+        const Subject *dataset = listing->links[i].kind == LINK_HARD
+                                     ? study_child(study, group, listing->links[i].name)
+                                     : NULL;
+        const Variable *variable = is_dataset(dataset) &&
+                                           study_has(study, dataset, "DIMENSION_LIST") &&
+                                           study_wants(study, variable_name(dataset))
+                                       ? variable_of(study, dataset)
+                                       : NULL;
+        const char *signature = variable ? signature_of(study, variable) : NULL;
+        if (!signature)
+            continue;
+        if (!g_hash_table_contains(sets, signature))
+            g_hash_table_insert(sets, (char *)signature, g_ptr_array_new());
+        GPtrArray *set = g_hash_table_lookup(sets, signature);
+        uint64_t size = shape_elements(&dataset->object->description.shape);
+        g_ptr_array_add(set, (void *)variable);
+        if (!best || set->len > best->len || (set->len == best->len && size > best_size)) {
+            best = set;
+            best_size = size;
+        }
+    }
+    return best;
+}
+
+static char *names_left_out(Study *study, const Subject *group, const Listing *listing,
+                            GHashTable *shown) {
+    g_autoptr(GString) names = g_string_new("");
+    for (size_t i = 0; i < listing->count; i++) {
+        const Link *link = &listing->links[i];
+        if (link->kind == LINK_HARD &&
+            (g_hash_table_contains(shown, &link->address) ||
+             is_bare_dimension(study, study_child(study, group, link->name))))
+            continue;
+        g_autofree char *name = g_strdup(link->name);
+        keep_to_one_line(name);
+        g_string_append_printf(names, "%s%s", names->len > 0 ? "\n" : "", name);
+    }
+    return g_ref_string_new(names->str);
+}
+
+Array *netcdf_open_table(Study *study, const Subject *group) {
+    const Listing *listing = study_listing(study, group);
+    const GPtrArray *variables = commonest_variables(study, group, listing);
+    if (!variables)
+        return NULL;
+    const Variable *first = variables->pdata[0];
+    g_autoptr(GHashTable) shown = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_auto(Columns) columns = {0};
+    Shape shape = {.rank = first->rank};
+    for (unsigned axis = 0; axis < first->rank; axis++) {
+        shape.dims[axis] = variable_length(study, first, axis);
+        g_hash_table_add(shown, &first->scales[axis]->object->description.address);
+    }
+    Labels *labels = study_labels(study, NULL);
+    label_dimensions(study, labels, first, &(Array){.shape = shape});
+    for (unsigned i = 0; i < variables->len; i++)
+        add_named_coordinates(study, labels, variables->pdata[i], shown);
+    for (unsigned i = 0; i < variables->len; i++) {
+        const Variable *variable = variables->pdata[i];
+        if (g_hash_table_add(shown, &variable->dataset->object->description.address))
+            study_add_column(study, &columns, variable->name, variable_open(study, variable));
+    }
+    Array *table = MAKE(study, columns_join(&columns, &shape, study->error));
+    if (table)
+        table->omitted = names_left_out(study, group, listing, shown);
+    return MAKE(study, array_with_labels(table, labels, study->error));
+}

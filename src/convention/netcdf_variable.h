@@ -1,0 +1,22 @@
+/* A netCDF variable, or any dataset with dimension scales, and its dimensions. */
+#pragma once
+
+#include "conventions.h"
+
+typedef struct {
+    const Subject *dataset;
+    const char *name;
+    unsigned rank;                   /* less the axis along which characters make a string */
+    const Subject *scales[MAX_RANK]; /* NULL for an axis that has none */
+} Variable;
+
+/* The study owns it. */
+const Variable *variable_of(Study *study, const Subject *dataset);
+const char *variable_name(const Subject *dataset);
+bool is_same_object(const Subject *a, const Subject *b);
+/* Whether the dataset stands only for a dimension, and has no values. */
+bool is_bare_dimension(Study *study, const Subject *dataset);
+/* The present length of an axis. That of an unlimited dimension is its longest variable's. */
+uint64_t variable_length(Study *study, const Variable *variable, unsigned axis);
+/* Its values: decoded, padded to its dimensions, and as instants if its units count time. */
+Array *variable_open(Study *study, const Variable *variable);

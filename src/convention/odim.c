@@ -1,0 +1,41 @@
+/* ODIM radar data, which is packed by the attributes of a group called `what`. */
+#include "conventions.h"
+
+#include <math.h>
+
+/* A quantity may leave an attribute to the `what` of its scan. A quality field may not. */
+static double packing(Study *study, const Subject *data, const char *name, double fallback) {
+    const Subject *quantity = data->parent;
+    if (quantity->name && g_str_has_prefix(quantity->name, "data"))
+        fallback =
+            study_number(study, study_child(study, quantity->parent, "what"), name, fallback);
+    return study_number(study, study_child(study, quantity, "what"), name, fallback);
+}
+
+/* A marker for float32 data is stored as a double that may have more digits. */
+static double marker(Study *study, const Subject *data, const char *name) {
+    double value = packing(study, data, name, NAN);
+    return data->object->description.type->number.kind == NUMBER_F32 ? (float)value : value;
+}
+
+static Array *open_data(Study *study, const Subject *data) {
+    Array *array = study_open(study, data);
+    if (!array)
+        return NULL;
+    Scaling scaling = {packing(study, data, "gain", 1),
+                       packing(study, data, "offset", 0),
+                       {marker(study, data, "nodata"), marker(study, data, "undetect")},
+                       0,
+                       array->type->number.kind == NUMBER_F32};
+    return MAKE(study, array_scale(array, &scaling, NULL, study->error));
+}
+
+bool odim_claim(Study *study, const Subject *subject, Meaning *meaning) {
+    const char *conventions = is_dataset(subject) && is_named(subject, "data")
+                                  ? study_text(study, study_root(study, subject), "Conventions")
+                                  : NULL;
+    meaning->open = open_data;
+    return conventions && g_str_has_prefix(conventions, "ODIM") &&
+           !(isnan(packing(study, subject, "gain", NAN)) &&
+             isnan(packing(study, subject, "nodata", NAN)));
+}

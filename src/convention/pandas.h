@@ -1,0 +1,42 @@
+/* What pandas' two formats share. PyTables pickles every attribute that is not a number or string.
+ */
+#pragma once
+
+#include "conventions.h"
+
+/* A value of an attribute. Zeroed, it is None. */
+typedef struct {
+    const Pickle *pickle;
+    PickleNode node;
+} Python;
+
+/* None if the attribute is absent or is no pickle. */
+Python python_attribute(Study *study, const Subject *subject, const char *name);
+Python python_item(Python container, uint64_t position);
+Python python_find(Python dict, const char *key);
+/* A label as a column's name, with the levels of a tuple joined by dots. NULL for None. */
+const char *python_name(Study *study, Python label);
+/* The same for an attribute, pickled or not. */
+const char *pandas_name(Study *study, const Subject *subject, const char *attribute);
+
+/* Gives stored values the type that pandas calls `kind`, which may be NULL. */
+Array *pandas_typed(Study *study, Array *array, const char *kind, bool has_zone);
+/* Adds one column of a block of (rows, columns), or all of a block that has one axis. */
+void pandas_add_column(Study *study, Columns *columns, const char *name, const Array *block,
+                       uint64_t position);
+
+/* Where a column is stored. `block` is NULL if it was not opened, as none of it is wanted. */
+typedef struct {
+    const Array *block;
+    uint64_t position;
+    size_t offset; /* of a block within a record, if `type` is not NULL */
+    const Type *type;
+} Place;
+
+/* The places of columns by name. A name may repeat, and its places are then taken in turn. */
+typedef GHashTable Places;
+Places *places_new(Study *study);
+void places_add(Study *study, Places *places, const char *name, Place place);
+Place places_take(Study *study, Places *places, const char *name);
+
+Open pandas_open_fixed, pandas_open_table;

@@ -1,0 +1,135 @@
+/* pandas' table format: one dataset of records. Each field is the index, a column or a block of
+ * columns, and pickled attributes say which. */
+#include "pandas.h"
+
+#define SERIES_COLUMN "values"
+
+typedef struct {
+    const Subject *group, *dataset;
+    Array *records;
+    Python info; /* for each field: its zone, its frequency or its name */
+} Table;
+
+static const Member *member_named(Study *study, const Table *table, const char *field) {
+    const Type *type = table->records->type;
+    for (size_t i = 0; field && type->class == TYPE_COMPOUND && i < type->member_count; i++)
+        if (strcmp(type->members[i].name, field) == 0)
+            return &type->members[i];
+    return study_refuse(study, "its table has no field %s", field ? field : "for an index");
+}
+
+static const char *fact_of(Study *study, const Table *table, const char *field, const char *fact) {
+    return pandas_name(study, table->dataset, study_format(study, "%s_%s", field, fact));
+}
+
+/* The categories are a series of their own, unless there are none. */
+static Array *with_categories(Study *study, const Table *table, const char *field, Array *codes) {
+    const Subject *series =
+        study_child(study, table->group, study_format(study, "meta/%s/meta", field));
+    if (series && study_has_child(study, series, "meta"))
+        return study_refuse(study, "the categories of %s have categories", field);
+    g_autoptr(Type) string = type_new_string();
+    char *const *fields = g_steal_pointer(&study->fields);
+    Array *rows = series ? pandas_open_table(study, series) : NULL;
+    study->fields = fields;
+    Array *labels =
+        MAKE(study, rows ? array_member(rows, &rows->type->members[rows->type->member_count - 1],
+                                        study->error)
+                         : array_empty(string, &(Shape){1, {0}}));
+    return MAKE(study, array_lookup(study->job, codes, labels, study->error));
+}
+
+/* A field that needs no conversion stays in its record, which is then copied only once. */
+static Place open_field(Study *study, const Table *table, const char *field, bool is_index) {
+    const Member *member = member_named(study, table, field);
+    Array *stored = MAKE(study, array_member(table->records, member, study->error));
+    Python facts = python_find(table->info, field);
+    const char *kind = fact_of(study, table, field, is_index ? "kind" : "dtype");
+    Array *array =
+        pandas_typed(study, stored, kind, python_find(facts, "tz").node.kind != PICKLE_NONE);
+    if (is_index && array == stored && python_find(facts, "freq").node.kind != PICKLE_NONE)
+        study_refuse(
+            study,
+            "its index holds pandas periods, which are not read; @fields= reads the other columns");
+    const char *missing = pandas_name(study, table->group, "nan_rep");
+    if (g_strcmp0(fact_of(study, table, field, "meta"), "category") == 0)
+        array = with_categories(study, table, field, stored);
+    else if (!is_index)
+        array = MAKE(study, array_mask_text(array, missing ? missing : "nan", study->error));
+    if (study->has_failed || array != stored || table->records->type->variable)
+        return (Place){.block = array};
+    return (Place){.block = stored, .offset = member->offset, .type = stored->type};
+}
+
+static void add_place(Study *study, const Table *table, Columns *columns, const char *name,
+                      Place place) {
+    if (place.type && !study->has_failed)
+        columns_add_part(columns, name, table->records, place.type,
+                         place.offset + place.position * place.type->size);
+    else
+        pandas_add_column(study, columns, name, place.block, place.position);
+}
+
+static const char *label_at(Study *study, Python labels, uint64_t position) {
+    const char *name = python_name(study, python_item(labels, position));
+    return name ? name : "";
+}
+
+static Places *find_places(Study *study, const Table *table, bool opens_all) {
+    Places *places = places_new(study);
+    Python fields = python_attribute(study, table->group, "values_cols");
+    for (uint64_t f = 0; f < fields.node.count && !study->has_failed; f++) {
+        const char *field = label_at(study, fields, f);
+        Python labels =
+            python_attribute(study, table->dataset, study_format(study, "%s_kind", field));
+        Place place = {0};
+        for (uint64_t i = 0; i < labels.node.count && !study->has_failed; i++) {
+            const char *name = label_at(study, labels, i);
+            if (!place.block && (opens_all || study_wants(study, name)))
+                place = open_field(study, table, field, false);
+            if (place.block && (place.block->shape.rank == 2 ? place.block->shape.dims[1] : 1) !=
+                                   labels.node.count)
+                study_refuse(study, "%s has not as many columns as names", field);
+            place.position = i;
+            places_add(study, places, name, place);
+        }
+    }
+    return places;
+}
+
+/* With several levels, each is stored as a column, and the field `index` only counts the rows. */
+static void add_index(Study *study, const Table *table, Columns *columns) {
+    const char *field = python_name(
+        study, python_item(python_item(python_attribute(study, table->group, "index_cols"), 0), 1));
+    field = field ? field : "index";
+    const char *name =
+        python_name(study, python_find(python_find(table->info, field), "index_name"));
+    name = name ? name : "index";
+    if (study_wants(study, name))
+        add_place(study, table, columns, name, open_field(study, table, field, true));
+}
+
+Array *pandas_open_table(Study *study, const Subject *group) {
+    Table table = {group, study_need(study, group, "table"), NULL,
+                   python_attribute(study, group, "info")};
+    table.records = study_open(study, table.dataset);
+    Python labels =
+        python_item(python_item(python_attribute(study, group, "non_index_axes"), 0), 1);
+    if (study->has_failed || table.records->shape.rank != 1 || labels.node.kind != PICKLE_LIST)
+        return study_refuse(study, "it does not name its columns");
+    bool is_series = study_says(study, group, "pandas_type", "series_table");
+    Python levels = python_attribute(study, group, "levels");
+    g_auto(Columns) columns = {0};
+    if (levels.node.kind != PICKLE_LIST)
+        add_index(study, &table, &columns);
+    Places *places = find_places(study, &table, is_series);
+    for (uint64_t i = 0; i < labels.node.count && !study->has_failed; i++) {
+        const char *name = label_at(study, labels, i);
+        Place place = places_take(study, places, name);
+        if (is_series && i + 1 == labels.node.count && strcmp(name, SERIES_COLUMN) == 0)
+            name = "value";
+        if (study_wants(study, name))
+            add_place(study, &table, &columns, name, place);
+    }
+    return study_join(study, &columns, table.records->shape.dims[0]);
+}

@@ -1,0 +1,91 @@
+/* Types that one library gives a meaning to: PyTables' times, strings and pickles, h5py's
+ * datetime64, and rhdf5's NA. */
+#include "clock.h"
+#include "conventions.h"
+
+#define NUMPY_TAG "NUMPY:"
+#define MICRO_DECIMALS 6
+
+static bool is_time(const Type *type) {
+    if (type->class == TYPE_OPAQUE)
+        return type->size == sizeof(int64_t) && type->tag &&
+               g_str_has_prefix(type->tag, NUMPY_TAG) &&
+               clock_of_numpy(type->tag + strlen(NUMPY_TAG), &(Clock){0}, &(Error){0}) !=
+                   CLOCK_NONE;
+    return type->class == TYPE_TIME &&
+           (type->size == sizeof(int32_t) || type->size == sizeof(int64_t));
+}
+
+static bool holds_time(const Type *type) {
+    for (size_t i = 0; type->class == TYPE_COMPOUND && i < type->member_count; i++)
+        if (holds_time(type->members[i].type))
+            return true;
+    return type->class == TYPE_ARRAY ? holds_time(type->base) : is_time(type);
+}
+
+static Array *as_times(Study *study, Array *array) {
+    const Type *type = array->type;
+    bool is_timeval = type->size == sizeof(int64_t);
+    Clock clock = {.scale.decimals = is_timeval ? MICRO_DECIMALS : 0,
+                   .ticks_in_unit = 1,
+                   .is_timeval = is_timeval};
+    if (type->class == TYPE_OPAQUE) {
+        const char *dtype = type->tag + strlen(NUMPY_TAG);
+        g_autoptr(Type) ticks = type_new_number(NUMBER_I64);
+        ticks->number.order = *dtype == '>' ? ORDER_BIG : ORDER_LITTLE;
+        study->has_failed |= clock_of_numpy(dtype, &clock, study->error) != CLOCK_PARSED;
+        array = MAKE(study, array_retype(array, ticks));
+    }
+    return MAKE(study, array_as_times(array, &clock, study->error));
+}
+
+static Array *with_times(Study *study, Array *array) {
+    if (study->has_failed || !holds_time(array->type))
+        return array;
+    if (array->type->class != TYPE_COMPOUND)
+        return as_times(study, array);
+    g_auto(Columns) columns = {0};
+    for (size_t i = 0; i < array->type->member_count; i++) {
+        const Member *member = &array->type->members[i];
+        if (holds_time(member->type) || array->type->variable)
+            study_add_column(
+                study, &columns, member->name,
+                with_times(study, MAKE(study, array_member(array, member, study->error))));
+        else
+            columns_add_part(&columns, member->name, array, member->type, member->offset);
+    }
+    return MAKE(study, columns_join(&columns, &array->shape, study->error));
+}
+
+static bool has_r_markers(Study *study, const Subject *dataset) {
+    return study_has(study, dataset, "rhdf5-NA.OK") || study_has(study, dataset, "as.na") ||
+           study_says(study, dataset, "storage.mode", "logical");
+}
+
+Array *with_single_types(Study *study, const Subject *dataset, Array *array) {
+    const char *atom = study_text(study, dataset, "PSEUDOATOM");
+    if (g_strcmp0(atom, "object") == 0)
+        return MAKE(study, array_unpickle_each(array, dataset->object, study->error));
+    if (atom)
+        return MAKE(study, array_sequences_as_text(array, study->error));
+    if (!has_r_markers(study, dataset))
+        return with_times(study, array);
+    if (study_has(study, dataset, "as.na"))
+        return MAKE(study, array_mask_text(array, "NA", study->error));
+    array = MAKE(study, array_mask_r(array, study->error));
+    if (!study_says(study, dataset, "storage.mode", "logical"))
+        return array;
+    return MAKE(study, array_as_booleans(array, study->error));
+}
+
+static Array *open_single(Study *study, const Subject *dataset) {
+    return with_single_types(study, dataset, study_open(study, dataset));
+}
+
+bool single_types_claim(Study *study, const Subject *subject, Meaning *meaning) {
+    const Type *type = subject->object->description.type;
+    meaning->open = open_single;
+    return is_dataset(subject) && type &&
+           (holds_time(type) || study_has(study, subject, "PSEUDOATOM") ||
+            has_r_markers(study, subject));
+}
