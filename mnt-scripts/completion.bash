@@ -23,7 +23,7 @@ _h5mount_options() {
         ;;
     *)
         _h5mount_reply "${cur%"$last"}" allow_other allow_path= cache_size= copiers= debug gid= \
-            guard_formulas idle_timeout= index_dir= match= \
+            guard_formulas header idle_timeout= index_dir= interpret match= \
             missing= noheader reader_timeout= readers= streamers= text_size= uid= \
             umask= views=
         ;;
@@ -62,7 +62,7 @@ _h5mount() {
     elif [[ $prev == -u ]]; then
         _h5mount_mount_points
     elif [[ $cur == -* ]]; then
-        _h5mount_reply '' -f -o -u --help --version
+        _h5mount_reply '' -f -i -o -u --help --version
     elif ((${#operands[@]} == 0)); then
         _filedir
     elif ((${#operands[@]} == 1)); then
@@ -77,7 +77,7 @@ _h5run() {
     if ((${#operands[@]} < 2)) && [[ $prev == -o ]]; then
         _h5mount_options
     elif ((${#operands[@]} < 2)) && [[ $cur == -* ]]; then
-        _h5mount_reply '' -o --help
+        _h5mount_reply '' -i -o --help
     elif ((${#operands[@]} == 0)); then
         _filedir
     else

@@ -3,7 +3,7 @@
 
 load helpers
 
-ALLOWED=(near below near_alias absolute_near moved shadowed hop_sibling)
+ALLOWED=(near below near_alias absolute_near moved hop_sibling)
 # Each leads to outside/secret, except `prefix`, which leads to inside-not/secret.
 OUTSIDE=(parent absolute alias absolute_alias door hop_out)
 

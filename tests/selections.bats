@@ -12,11 +12,11 @@ load resources
 
 @test "a step that does not fit gives ENOENT and a log line" {
     enter selections/selections.h5
-    for step in "" 2 -3 0,0,0,0 ::0 ::-1 1:2:3:4 "," a 1.5 --1 T@ fields=a 99999999999999999999999 \
+    for step in "" 2 -3 0,0,0,0 ::0 ...,... 1:2:3:4 "," a 1.5 --1 T@ fields=a 99999999999999999999999 \
         "$(printf '0@%.0s' {1..100})0"; do
         assert_fails_with "No such file" cat "x@$step.csv"
     done
-    for name in events@fields={,no,"tid,tid"}.csv x@{index,decoded}.{raw,npy} scan@0.csv; do
+    for name in events@fields={,no,"tid,tid"}.csv x@{index,decoded}.raw x@index.npy scan@0.csv; do
         assert_fails_with "No such file" cat "$name"
     done
     grep -q 'x@2.csv: index 2 is outside an axis of length 2' "$LOG"

@@ -22,6 +22,7 @@ static bool read_broadcast(const Array *array, const Access *access, Error *erro
     const Array *values = broadcast->wrapper.inner;
     Access inner;
     access_whole(access->job, &inner, values);
+    inner.want.rank = values->shape.rank;
     for (unsigned axis = 0; axis < values->shape.rank; axis++) {
         inner.want.axes[axis] = access->want.axes[broadcast->axes[axis]];
         inner.scope.axes[axis] = access->scope.axes[broadcast->axes[axis]];

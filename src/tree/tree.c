@@ -117,7 +117,6 @@ bool directory_read(Job *job, const Directory *directory, uint64_t offset, const
 
 const char *tree_convention(Job *job) {
     Error ignored;
-    Node *root = tree_root();
     g_autoptr(Subject) stored = root->ops->subject ? root->ops->subject(job, root, &ignored) : NULL;
     g_autoptr(Subject) meant = stored ? subject_interpreted(job, stored, &ignored) : NULL;
     return meant ? convention_nearby(job, meant) : NULL;

@@ -1,0 +1,228 @@
+"""Compares a mount made with -i with what each producer's own library reads from the file."""
+import csv
+import datetime
+import decimal
+import itertools
+import json
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+
+csv.field_size_limit(sys.maxsize)
+warnings.simplefilter("ignore")
+MASKED = object()
+
+
+def rows_of(path):
+    with open(path, newline="", encoding="utf-8", errors="surrogateescape") as text:
+        return list(csv.reader(text))
+
+
+def instant_text(value, is_utc=False):
+    fraction = f"{value.microsecond * 1000 + getattr(value, 'nanosecond', 0):09}".rstrip("0")
+    year = f"{value.year:04}" if value.year >= 0 else f"-{-value.year:04}"
+    return (f"{year}-{value.month:02}-{value.day:02}T{value.hour:02}:{value.minute:02}:"
+            f"{value.second:02}{'.' * bool(fraction)}{fraction}{'Z' * is_utc}")
+
+
+def plain(value):
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "surrogateescape")
+    if isinstance(value, (list, tuple, np.ndarray)):
+        return [plain(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def is_same(cell, value):
+    if value is MASKED or value is None or value is pd.NaT or value is pd.NA:
+        return cell == ""
+    if isinstance(value, (bool, np.bool_)):
+        return cell == ("TRUE" if value else "FALSE")
+    if isinstance(value, (float, np.floating)):
+        return cell == "nan" if np.isnan(value) else cell != "" and type(value)(cell) == value
+    if isinstance(value, pd.Timestamp):
+        is_utc = value.tzinfo is not None
+        return cell == instant_text(value.tz_convert("UTC") if is_utc else value, is_utc)
+    if isinstance(value, pd.Timedelta):
+        return decimal.Decimal(cell) == decimal.Decimal(value.value).scaleb(-9)
+    if isinstance(value, datetime.date):
+        return cell == instant_text(pd.Timestamp(value))
+    if isinstance(value, (list, tuple, np.ndarray)):
+        return json.loads(cell) == plain(value)
+    return cell == str(plain(value))
+
+
+def assert_table(path, header, rows):
+    found = rows_of(path)
+    assert found[0] == header, (path, found[0], header)
+    count = 0
+    for count, expected in enumerate(rows, 1):
+        cells = found[count]
+        assert len(cells) == len(expected) and all(map(is_same, cells, expected)), (
+            path, count, cells, expected)
+    assert len(found) == count + 1, (path, len(found), count)
+
+
+def cells_of(column):
+    """NaN is a missing value in every column but one of floats."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "f":
+        return list(column.to_numpy())
+    return [MASKED if np.ndim(value) == 0 and pd.isna(value) else value for value in column]
+
+
+def assert_frame(path, frame):
+    if isinstance(frame, pd.Series):
+        frame = frame.to_frame("value" if frame.name is None else frame.name)
+    index = frame.index
+    header = [str(name) if name is not None else f"level_{n}" if index.nlevels > 1 else "index"
+              for n, name in enumerate(index.names)]
+    header += [".".join(map(str, name)) if isinstance(name, tuple) else str(name)
+               for name in frame.columns]
+    columns = [index.get_level_values(n) for n in range(index.nlevels)]
+    columns += [frame.iloc[:, n] for n in range(frame.shape[1])]
+    assert_table(path, header, zip(*map(cells_of, columns)))
+
+
+def pandas_checks(source, mount):
+    with pd.HDFStore(source, "r") as store:
+        for key in store.keys():
+            if "/meta/" not in key:
+                yield key, lambda key=key: assert_frame(f"{mount}{key}.csv", store[key])
+
+
+def netcdf_values(variable):
+    import cftime
+    import netCDF4
+    variable.set_auto_chartostring(False)
+    values = variable[...]
+    if variable.dtype == "S1":
+        data = np.ma.filled(values, b"\0")
+        return netCDF4.chartostring(data).astype(object) if data.ndim else data.astype(object)
+    mask = np.ma.getmaskarray(values)
+    data = np.asarray(np.ma.getdata(values))
+    if isinstance(variable.datatype, netCDF4.EnumType):
+        labels = {number: name for name, number in variable.datatype.enum_dict.items()}
+        data = np.vectorize(lambda number: labels.get(number, number), otypes=[object])(data)
+    group = variable.group()
+    holder = next((other for other in group.variables.values()
+                   if getattr(other, "bounds", None) == variable.name), variable)
+    units = str(getattr(variable, "units", getattr(holder, "units", "")))
+    cells = np.empty(data.shape, object)
+    for place in np.ndindex(data.shape):
+        cells[place] = MASKED if mask[place] else data[place]
+        if " since " in units and not mask[place] and data.dtype.kind in "iuf":
+            date = cftime.num2date(data[place], units, getattr(holder, "calendar", "standard"))
+            zone = units.endswith(("Z", "UTC")) or units[-6] in "+-" and units[-3] == ":"
+            cells[place] = instant_text(date, zone)
+    return cells
+
+
+def assert_variable(path, variable):
+    def find(name):
+        group = variable.group()
+        while group is not None and name not in group.variables:
+            group = group.parent
+        return group and group.variables[name]
+
+    def axes_of(other):
+        return other.dimensions[:-1] if other.dtype == "S1" else other.dimensions
+
+    values = netcdf_values(variable)
+    axes = axes_of(variable)
+    columns = {}
+    for name, length in zip(axes, values.shape):
+        scale = find(name)
+        is_coordinate = scale is not None and axes_of(scale) == (name,)
+        columns[name] = (name,), netcdf_values(scale) if is_coordinate else np.arange(length)
+    for name in getattr(variable, "coordinates", "").split():
+        other = find(name)
+        if other is not None and name not in axes and set(axes_of(other)) <= set(axes):
+            columns[name] = axes_of(other), netcdf_values(other)
+    if axes == (variable.name,) or variable.name not in axes:
+        columns.pop(variable.name, None)
+    parts = [*columns.values(), (axes, values)]
+    assert_table(path, [*columns, variable.name], (
+        [part[tuple(place[axes.index(name)] for name in names)] for names, part in parts]
+        for place in np.ndindex(values.shape)))
+
+
+def netcdf_checks(source, mount):
+    import netCDF4
+    with netCDF4.Dataset(source) as root:
+        groups = [root]
+        for group in groups:
+            groups += group.groups.values()
+            for name, variable in group.variables.items():
+                path = f"{mount}{group.path}/{name}.csv"
+                yield name, lambda path=path, variable=variable: assert_variable(path, variable)
+
+
+def assert_matrix(path, header, matrix, first, second):
+    if isinstance(matrix, np.ndarray):
+        places = itertools.product(range(len(first)), range(len(second)))
+        values = matrix.ravel()
+    else:
+        entries = matrix.tocoo()
+        places, values = zip(entries.row, entries.col), entries.data
+    first, second = list(first), list(second)
+    assert_table(path, header, ((first[i], second[j], v) for (i, j), v in zip(places, values)))
+
+
+def anndata_checks(source, mount):
+    import anndata
+    data = anndata.read_h5ad(source)
+    for name in "obs", "var":
+        yield name, lambda name=name: assert_frame(f"{mount}/{name}.csv", getattr(data, name))
+    layers = {f"layers/{name}": layer for name, layer in data.layers.items() if name is not None}
+    for name, matrix in {"X": data.X, **layers}.items():
+        yield name, lambda name=name, matrix=matrix: assert_matrix(
+            f"{mount}/{name}.csv", ["obs", "var", "value"], matrix, data.obs_names, data.var_names)
+
+
+def assert_nwb_table(path, table):
+    header, columns = ["id"], [table.id[:]]
+    for name in table.colnames:
+        column = table[name]
+        if type(column).__name__ == "DynamicTableRegion":
+            values = column.data[:]
+        else:
+            values = [column[row] for row in range(len(table))]
+        if type(column).__name__ != "VectorIndex" and np.ndim(values) == 2:
+            header += [f"{name}[{n}]" for n in range(len(values[0]))]
+            columns += list(np.array(values).T)
+        else:
+            header.append(name)
+            columns.append([f"/{hdf5_path(value)}" if hasattr(value, "object_id") else value
+                            for value in values])
+    assert_table(path, header, zip(*columns))
+
+
+def assert_series(path, series):
+    values = series.get_data_in_units()
+    found = np.array(rows_of(path)[1:], float).reshape(*values.shape, -1)
+    times = np.asarray(series.get_timestamps()).reshape(-1, *[1] * (values.ndim - 1))
+    assert (found[..., 0] == times).all(), path
+    np.testing.assert_allclose(found[..., -1], values, rtol=1e-6, atol=1e-9)
+
+
+def hdf5_path(container):
+    return container.get_read_io().manager.get_builder(container).path.removeprefix("root/")
+
+
+def nwb_checks(source, mount):
+    import hdmf.common
+    import pynwb
+    with pynwb.NWBHDF5IO(source, load_namespaces=True) as reader:
+        for item in reader.read().all_children():
+            if isinstance(item, hdmf.common.DynamicTable):
+                yield item.name, lambda item=item: assert_nwb_table(
+                    f"{mount}/{hdf5_path(item)}.csv", item)
+            elif isinstance(item, pynwb.TimeSeries) and np.size(item.data):
+                yield item.name, lambda item=item: assert_series(
+                    f"{mount}/{hdf5_path(item)}/data.csv", item)
+
+
+CHECKS = {"pandas": pandas_checks, "netCDF": netcdf_checks, "AnnData": anndata_checks,
+          "NWB": nwb_checks}
