@@ -9,3 +9,5 @@ check-corpus: all
 	@H5MOUNT='$(abspath $(BUILD))/h5mount' SECOND_PYTHON='$(SECOND_PYTHON)' \
 		PYTHONPATH='$(CURDIR)/tests/lib' PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1 \
 		'$(PYTHON)' tests/corpus/check.py '$(CORPUS)'
+	@PYTHONPATH='$(CURDIR)/tests/lib' PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1 \
+		'$(PYTHON)' tests/corpus/interpreted.py '$(abspath $(BUILD))/h5mount' '$(CORPUS)'

@@ -67,7 +67,7 @@ def write_pandas(rng, path):
         options = {"data_columns": True} if is_table and shape == 0 else {}
         (data.iloc[:, 0].rename(rng.choice([None, "own"])) if shape == 3 else data).to_hdf(
             path, key=f"k{key}", format="table" if is_table else "fixed",
-            complevel=int(rng.integers(2)), complib=rng.choice(["zlib", "blosc"]), **options)
+            complevel=int(rng.integers(2)), complib=["zlib", "blosc"][key // 3], **options)
 
 
 def write_netcdf(rng, path):
