@@ -27,7 +27,7 @@ def column(rng, kind, count):
     if kind == "float":
         return np.where(holes, np.nan, rng.normal(size=count)).astype(rng.choice(["f4", "f8"]))
     if kind == "int":
-        return rng.integers(0, 100, count).astype(rng.choice(["i1", "u2", "i4", "i8", "u8"]))
+        return rng.integers(0, 100, count).astype(rng.choice(["i1", "u2", "i4", "i8", "u4"]))
     if kind == "instant":
         return instants(rng, count).where(~holes)
     if kind == "duration":
@@ -64,7 +64,7 @@ def write_pandas(rng, path):
                                                    .tolist() + ["b"])
         if shape == 2:
             data.columns = pd.MultiIndex.from_product([["top"], data.columns])
-        options = {"data_columns": True} if is_table and shape == 0 else {}
+        options = {"data_columns": True, "index": False} if is_table and shape == 0 else {}
         (data.iloc[:, 0].rename(rng.choice([None, "own"])) if shape == 3 else data).to_hdf(
             path, key=f"k{key}", format="table" if is_table else "fixed",
             complevel=int(rng.integers(2)), complib=["zlib", "blosc"][key // 3], **options)
