@@ -34,9 +34,9 @@ COMMON_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5MOUNT_VERSIO
 	-pthread -ffp-contract=off -Iinclude -I$(BUILD)/generated $(call package_cflags,glib-2.0)
 COMPILE = $(CC) $(COMMON_CFLAGS) $(WARNINGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS)
-CORE_LIBS = $(call package_libs,glib-2.0 libxxhash) -lm
+CORE_LIBS = $(call package_libs,glib-2.0 libxxhash libpng) -lm
 CODEC_LIBS = $(call package_libs,$(CODEC_PACKAGES))
-READER_LIBS = $(CODEC_LIBS) $(call package_libs,libseccomp) $(CORE_LIBS) $(HDF5_LIBS)
+READER_LIBS = $(CODEC_LIBS) $(call package_libs,libseccomp glib-2.0 libxxhash) -lm $(HDF5_LIBS)
 
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1:%=src/%/*.c)))
 MODEL_OBJECTS := $(call objects_in,model)
@@ -57,6 +57,7 @@ $(BUILD)/h5mount-reader: $(READER_OBJECTS) $(MODEL_OBJECTS)
 	$(LINK) -o $@ $^ $(READER_LIBS)
 
 $(BUILD)/src/reader/%.o: FOLDER_CFLAGS = $(READER_CFLAGS)
+$(BUILD)/src/view/%.o: FOLDER_CFLAGS = $(call package_cflags,libpng)
 $(BUILD)/src/fuse/%.o: FOLDER_CFLAGS = $(FUSE_CFLAGS)
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)

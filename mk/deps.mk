@@ -2,7 +2,7 @@
 # the missing ones of PACKAGES_NAME.
 
 # pkg-config module:package
-LIBRARIES := fuse3:libfuse3-dev glib-2.0:libglib2.0-dev libxxhash:libxxhash-dev \
+LIBRARIES := fuse3:libfuse3-dev glib-2.0:libglib2.0-dev libxxhash:libxxhash-dev libpng:libpng-dev \
 	libdeflate:libdeflate-dev libzstd:libzstd-dev liblz4:liblz4-dev liblzf:liblzf-dev \
 	blosc:libblosc-dev libseccomp:libseccomp-dev gmp:libgmp-dev \
 	$(if $(HDF5_PREFIX),,hdf5:libhdf5-dev)

@@ -26,6 +26,8 @@ struct Array {
     /* Only array_read() and array_cost() call these. Without `cost`, it follows from the grain. */
     bool (*read)(const Array *array, const Access *access, Error *error);
     uint64_t (*cost)(const Array *array, const Slab *box);
+    /* See array_holding(). It may be NULL. */
+    Array *(*holding)(const Array *array, size_t *offset, size_t size);
     Type *type; /* never an array type, whose axes are among those of the shape */
     Shape shape;
     uint64_t grain[MAX_RANK]; /* the box that is stored as one piece */
@@ -33,13 +35,15 @@ struct Array {
     uint64_t heap_floor;      /* bytes that any element may have without the file holding them */
     uint64_t heap_bound;      /* the most that all elements together can have beyond that */
     /* These two are each a GRefString or NULL. */
-    char *omitted;     /* for a table: the names that it leaves out, a line each */
-    char *title;       /* for a header over values that have no fields */
-    Labels *labels;    /* see labels.h; or NULL */
-    bool is_cached;    /* else reading ahead gains nothing */
-    bool is_resident;  /* reading it takes no time */
-    bool is_text_only; /* its values have no stored form */
-    bool is_labelled;  /* each line of text starts with its origin */
+    char *omitted;       /* for a table: the names that it leaves out, a line each */
+    char *title;         /* for a header over values that have no fields */
+    Labels *labels;      /* see labels.h; or NULL */
+    bool is_cached;      /* else reading ahead gains nothing */
+    bool is_resident;    /* reading it takes no time */
+    bool is_made_whole;  /* reading any part takes as long as reading all */
+    bool is_logarithmic; /* a picture of it is scaled so */
+    bool is_text_only;   /* its values have no stored form */
+    bool is_labelled;    /* each line of text starts with its origin */
     unsigned origin_rank;
     Origin origins[MAX_RANK];
 };
@@ -88,6 +92,10 @@ typedef struct {
 /* One or more columns as records. Each column starts with the axes of `shape` (EIO if it is
  * shorter; the rest of a longer one is left out), and its further axes make an array member. */
 Array *array_zip(const ZipColumn *columns, size_t count, const Shape *shape, Error *error);
+
+/* The cheapest array of the same shape whose elements hold the `size` bytes at `*offset` in each of
+ * these, and where they hold them. Reading one column of a table then spares the others. */
+Array *array_holding(const Array *array, size_t *offset, size_t size);
 
 /* Reads `access->want`, which must lie within the scope and the shape. It may be empty. */
 bool array_read(const Array *array, const Access *access, Error *error);

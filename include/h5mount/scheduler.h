@@ -23,3 +23,9 @@ void scheduler_add(WorkKind kind, Task *task, void *shared, uint64_t number);
  * place meanwhile. Outside a task they do nothing. */
 void scheduler_pause(void);
 void scheduler_resume(void);
+
+typedef bool Work(Job *job, void *context, uint64_t number, Error *error);
+
+/* Does work for each number below `count`, started in order, on the caller's thread and on workers.
+ * It returns when all of it has ended, with the first failure. Cancelling `job` cancels it all. */
+bool scheduler_for_each(Job *job, uint64_t count, Work *work, void *context, Error *error);

@@ -86,6 +86,8 @@ double datum_number(Datum datum);
 long double datum_exact(Datum datum);
 /* Its text as a cell would have it, without quotes or escapes. */
 void datum_put_plain(Datum datum, Buffer *out);
+/* A bound on the length of that text, for a type that is not variable. */
+uint64_t text_most_bytes(const Type *type);
 /* That text for one of the values, in C order. The caller frees it. */
 char *values_text_at(const Values *values, uint64_t position);
 /* The ticks of a duration, or those of an instant counted from 1970. False if they overflow. */
@@ -96,3 +98,19 @@ uint64_t ticks_in_second(unsigned decimals);
 bool pickle_put_text(const Pickle *pickle, PickleNode node, Buffer *out, Error *error);
 /* None and NaN. */
 bool pickle_is_missing(const Pickle *pickle, PickleNode node);
+
+/* One column of a record, under its name in a header. */
+typedef struct {
+    char *name;
+    size_t offset;
+    const Type *type; /* neither a compound nor an array; borrowed */
+} Leaf;
+
+/* An array of Leaf. A type with no fields is one leaf called `title`. EIO past the header's limit.
+ */
+GArray *leaves_of(const Type *type, const char *title, Error *error);
+/* Whether its values are numbers to compute with, and not labels or times. */
+bool leaf_is_numeric(const Leaf *leaf);
+/* The leaf of each of `count` elements that lie `stride` apart. What is missing gives NaN. */
+void leaf_to_doubles(const Leaf *leaf, const uint8_t *elements, size_t stride, size_t count,
+                     double *out);

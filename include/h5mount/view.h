@@ -13,6 +13,9 @@ typedef enum {
     VIEW_META,
     VIEW_BARE,
     VIEW_TXT,
+    VIEW_PNG,
+    VIEW_SVG,
+    VIEW_PARQUET,
     VIEW_COUNT,
 } ViewKind;
 

@@ -33,6 +33,7 @@ void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, co
     wrapper->array.shared.bytes += inner->shared.bytes;
     wrapper->array.type = type_ref(type);
     wrapper->array.cost = cost_of_inner;
+    wrapper->array.holding = NULL;
     if (inner->omitted)
         g_ref_string_acquire(inner->omitted);
     if (inner->title)
@@ -51,9 +52,19 @@ static bool read_alias(const Array *array, const Access *access, Error *error) {
     return array_read(((const Wrapper *)array)->inner, access, error);
 }
 
+Array *array_holding(const Array *array, size_t *offset, size_t size) {
+    return array->holding ? array->holding(array, offset, size) : shared_ref(array);
+}
+
+static Array *inner_holding(const Array *array, size_t *offset, size_t size) {
+    const Array *inner = ((const Wrapper *)array)->inner;
+    return inner->holding ? inner->holding(inner, offset, size) : shared_ref(array);
+}
+
 Array *array_alias(const Array *array) {
     Array *alias = wrapper_new(sizeof(Wrapper), wrapper_clear, array, array->type);
     alias->read = read_alias;
+    alias->holding = inner_holding;
     alias->labels = shared_ref(array->labels);
     return alias;
 }

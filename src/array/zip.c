@@ -41,6 +41,29 @@ static uint64_t zip_cost(const Array *array, const Slab *box) {
     return cost;
 }
 
+static Array *zip_holding(const Array *array, size_t *offset, size_t size) {
+    const Member *member = array->type->members;
+    while (*offset >= member->offset + member->type->size)
+        member++;
+    const Array *column = ((const Zip *)array)->columns->pdata[member - array->type->members];
+    uint64_t position = (*offset - member->offset) / column->type->size;
+    size_t within = (*offset - member->offset) % column->type->size;
+    if (within + size > column->type->size)
+        return shared_ref(array);
+    Slab slab = {.rank = column->shape.rank};
+    bool keep[MAX_RANK];
+    for (unsigned axis = slab.rank; axis-- > 0;) {
+        keep[axis] = axis < array->shape.rank;
+        slab.axes[axis] = keep[axis] ? (Span){0, 1, array->shape.dims[axis]}
+                                     : (Span){position % column->shape.dims[axis], 1, 1};
+        position /= keep[axis] ? 1 : column->shape.dims[axis];
+    }
+    *offset = within;
+    bool is_whole =
+        slab.rank == array->shape.rank && slab_elements(&slab) == shape_elements(&column->shape);
+    return is_whole ? array_holding(column, offset, size) : array_slice(column, &slab, keep);
+}
+
 static Type *member_type(const ZipColumn *column, const Shape *shape, Error *error) {
     const Array *array = column->array;
     assert(array->shape.rank >= shape->rank);
@@ -69,6 +92,7 @@ Array *array_zip(const ZipColumn *columns, size_t count, const Shape *shape, Err
     zip->columns = g_ptr_array_new_full((unsigned)count, shared_unref);
     array->read = read_zip;
     array->cost = zip_cost;
+    array->holding = zip_holding;
     array->shared.bytes += type->footprint;
     for (size_t i = 0; i < count; i++) {
         const Array *column = columns[i].array;

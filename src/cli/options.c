@@ -91,8 +91,8 @@ static bool add_path(const Option *option G_GNUC_UNUSED, const char *value) {
 }
 
 static const Option options[] = {
-    {"views", "VIEW:...", "list these: csv (the default), raw, bare, tsv, txt, npy, meta, table",
-     set_views, NULL, 0, 0},
+    {"views", "VIEW:...", "list these, with colons between them, and not only csv", set_views, NULL,
+     0, 0},
     {"interpret", NULL, "show data as the library that wrote it would; the same as -i", set_flag,
      &settings.interpret, 0, 0},
     {"header", NULL, "give a header to a dataset that has none", set_flag, &settings.header, 0, 0},

@@ -30,12 +30,17 @@ Subject *steps_subject(Job *job, const Subject *subject, const char *text, Error
 
 /* Takes over the array, which may be NULL. */
 static Array *apply_all(Job *job, const Subject *subject, const GArray *steps, Array *array,
-                        Error *error) {
+                        SourceSet *sources, Error *error) {
+    Key key =
+        steps->len > 0 ? key_with_key(subject->key, source_set_finish(sources)) : subject->key;
+    for (unsigned i = 0; i < steps->len; i++)
+        key = key_with_key(key, g_array_index(steps, Step, i).key);
     for (unsigned i = 0; array && i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
         g_autoptr(Array) before = array;
         array = step->kind->apply
-                    ? step->kind->apply(&(StepInput){job, subject, before}, step, error)
+                    ? step->kind->apply(&(StepInput){job, subject, before, key_with_number(key, i)},
+                                        step, error)
                     : shared_ref(before);
     }
     return array;
@@ -59,7 +64,7 @@ static Array *open_and_apply(Job *job, const Subject *subject, const GArray *ste
                    &(Error){0}))
         choice.needed = &first.slab;
     return apply_all(job, subject, steps, subject_open_array(job, subject, &choice, sources, error),
-                     error);
+                     sources, error);
 }
 
 Array *steps_apply(Job *job, const Subject *subject, const char *text, SourceSet *sources,
@@ -98,9 +103,10 @@ Array *steps_apply_to_stored(Job *job, const Subject *subject, const char *text,
         return fail_null(
             error, ENOENT,
             "its stored axes differ from those shown; start the steps of a raw view with @stored");
-    return apply_all(
-        job, stored, steps,
-        meant->labels ? array_with_labels(bytes, meant->labels, error) : shared_ref(bytes), error);
+    return apply_all(job, stored, steps,
+                     meant->labels ? array_with_labels(bytes, meant->labels, error)
+                                   : shared_ref(bytes),
+                     sources, error);
 }
 
 bool steps_name_axis(const char *text) {

@@ -4,7 +4,8 @@
 /* The first kind that accepts a step's text is the one that is meant. */
 static const StepKind *const kinds[] = {&transpose_step,   &index_step, &decoded_step, &stored_step,
                                         &interpreted_step, &long_step,  &wide_step,    &header_step,
-                                        &fields_step,      &slice_step, &label_step};
+                                        &stats_step,       &log_step,   &fields_step,  &slice_step,
+                                        &label_step};
 
 static void step_clear(void *self) {
     g_strfreev(((Step *)self)->items);
@@ -25,11 +26,15 @@ GArray *steps_parse(const char *text, Error *error) {
     g_array_set_clear_func(steps, step_clear);
     g_auto(GStrv) texts = g_strsplit(text, "@", -1);
     for (char **each = texts; *each; each++) {
-        Step step = {0};
+        Step step = {.key = key_with_text((Key){0}, *each)};
         bool sound = parse_step(*each, &step);
         g_array_append_val(steps, step);
         if (!sound)
-            return fail_null(error, ENOENT, "'@%s' is not a step; see h5mount(7)", *each);
+            return fail_null(error, ENOENT,
+                             "'@%s' is not a step; the steps are slices like @0:10,3 and @T, "
+                             "@fields=a,b, @AXIS=VALUE, @index, @decoded, @stats, @long, @wide, "
+                             "@header, @log, @stored and @interpreted",
+                             *each);
     }
     return steps->len > 0 ? g_steal_pointer(&steps) : fail_null(error, ENOENT, "a step is empty");
 }

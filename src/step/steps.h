@@ -10,6 +10,7 @@ typedef struct StepKind StepKind;
 
 typedef struct {
     const StepKind *kind;
+    Key key;      /* of its text */
     char **items; /* what its parser found between the commas, or NULL */
 } Step;
 
@@ -18,6 +19,7 @@ typedef struct {
     Job *job;
     const Subject *subject;
     const Array *array; /* the result of the steps before */
+    Key key;            /* names that array, but for its shape */
 } StepInput;
 
 /* A step can ask for the subject in one form. The strongest wish of all the steps is followed. */
@@ -35,7 +37,8 @@ struct StepKind {
 };
 
 extern const StepKind slice_step, transpose_step, fields_step, index_step, decoded_step,
-    stored_step, interpreted_step, label_step, long_step, wide_step, header_step;
+    stored_step, interpreted_step, label_step, long_step, wide_step, header_step, stats_step,
+    log_step;
 
 /* An array of Step, from text like "0:10,3@T". NULL, with ENOENT, if it is malformed. */
 GArray *steps_parse(const char *text, Error *error);

@@ -198,3 +198,7 @@ char *values_text_at(const Values *values, uint64_t position) {
     g_autofree char *roomy = (char *)text.data;
     return g_strdup(roomy);
 }
+
+uint64_t text_most_bytes(const Type *type) {
+    return cell_width(type);
+}

@@ -17,7 +17,7 @@ static bool is_table_listed(ViewKind view) {
 }
 
 static bool is_binary_table_view(ViewKind view) {
-    return view == VIEW_NPY;
+    return view == VIEW_NPY || view == VIEW_SVG || view == VIEW_PARQUET;
 }
 
 static bool is_never_listed(ViewKind view G_GNUC_UNUSED) {

@@ -42,8 +42,17 @@ void content_clear(void *self);
 /* For a content that is made whole, by `render` alone. */
 void content_set_whole(Content *content, uint64_t bound, uint64_t bytes_per_file_byte);
 
+/* What a view is opened on. All of it is borrowed. */
+typedef struct {
+    Job *job;
+    const Subject *subject;
+    const Array *array; /* after the steps */
+    SourceSet *sources; /* gains any further file that the view reads */
+} Opening;
+
 /* ENOENT if the array has no such view. */
-typedef Content *Opener(const Array *array, Error *error);
+typedef Content *Opener(const Opening *opening, Error *error);
+Opener png_open, svg_open, parquet_open;
 Opener txt_open, csv_open, tsv_open, raw_open, npy_open;
 /* `selection` is NULL for the object itself. */
 Content *meta_open(Job *job, const Object *object, const Array *selection, SourceSet *sources,

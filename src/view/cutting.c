@@ -16,6 +16,8 @@ Cutting cutting_choose(Content *content, const Array *array, uint64_t element_wi
     cutting.in_each = MAX(
         MIN(PIECE_BYTES / MAX(element_width, element_bytes), PIECE_COST_BYTES / element_cost), 1);
     cutting.in_first = divide_up(cutting.in_each, FIRST_PIECE_SHARE);
+    if (array->is_made_whole)
+        cutting.in_first = cutting.in_each = MAX(cutting.count, 1);
     content->piece_count = cutting_piece_holding(&cutting, MAX(cutting.count, 1) - 1) + 1;
     content->reads_ahead = true;
     return cutting;

@@ -182,10 +182,12 @@ static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
     return g_steal_pointer(&content);
 }
 
-Content *csv_open(const Array *array, Error *error) {
+Content *csv_open(const Opening *opening, Error *error) {
+    const Array *array = opening->array;
     return delimited_open(array, false, error);
 }
 
-Content *tsv_open(const Array *array, Error *error) {
+Content *tsv_open(const Opening *opening, Error *error) {
+    const Array *array = opening->array;
     return delimited_open(array, true, error);
 }

@@ -126,14 +126,30 @@ static bool has_work(const Index *index, const Content *content) {
     return index->waiters > 0 && !index->failure && index->next_unit < content->unit_count;
 }
 
-/* Called, and returns, with the lock held. */
+static bool has_no_waiter(const Job *job) {
+    Index *index = job->context;
+    LOCKED(&index->lock);
+    return index->waiters == 0;
+}
+
+/* Called, and returns, with the lock held. A unit that is the only one may be a pass over all the
+ * data, so it is given up when the last waiter leaves. */
 static void do_next_unit(Job *job, Index *index, const Content *content) {
     uint64_t unit = index->next_unit++;
     Error error;
     pthread_mutex_unlock(&index->lock);
-    bool done = measure_unit(&(Job){.priority = job->priority, .share = job->share}, content, unit,
-                             index->starts + 1, &error);
+    Job own = {.priority = job->priority,
+               .share = job->share,
+               .is_cancelled = content->unit_count == 1 ? has_no_waiter : NULL,
+               .context = index};
+    bool done = measure_unit(&own, content, unit, index->starts + 1, &error);
     pthread_mutex_lock(&index->lock);
+    if (!done && error.code == EINTR && own.is_cancelled) {
+        for (uint64_t i = 0; i <= content->piece_count; i++)
+            index->starts[i] = 0;
+        index->next_unit = 0;
+        return;
+    }
     if (!done && !index->failure)
         index->failure = g_memdup2(&error, sizeof error);
     if (done && ++index->units_done == content->unit_count) {

@@ -262,7 +262,8 @@ static void put_header(const Type *type, const Shape *shape, Buffer *out) {
     buffer_put(out, text.data, text.length);
 }
 
-Content *npy_open(const Array *array, Error *error) {
+Content *npy_open(const Opening *opening, Error *error) {
+    const Array *array = opening->array;
     g_autoptr(Type) type = numpy_type(array->type);
     if (!type)
         return fail_null(error, ENOENT, "NumPy has no type that holds its values");

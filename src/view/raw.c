@@ -87,7 +87,8 @@ Content *packed_new(const Array *array, Buffer *prefix) {
     return &packed->content;
 }
 
-Content *raw_open(const Array *array, Error *error) {
+Content *raw_open(const Opening *opening, Error *error) {
+    const Array *array = opening->array;
     static const ContentOps lone_string = {.render = render_element};
     if (!array->type->variable)
         return packed_new(array, &(Buffer){0});

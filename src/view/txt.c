@@ -37,7 +37,8 @@ static bool render_range(Job *job, const Content *content, Range range, Buffer *
     return true;
 }
 
-Content *txt_open(const Array *array, Error *error) {
+Content *txt_open(const Opening *opening, Error *error) {
+    const Array *array = opening->array;
     static const ContentOps ops = {
         .range_of = range_of, .render_range = render_range, .start_of = start_of};
     if (array->type->variable)

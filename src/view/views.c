@@ -23,6 +23,9 @@ static const struct {
     [VIEW_META] = {"meta", ".meta.json", NULL, TAKES_VALUES},
     [VIEW_BARE] = {"bare", "", raw_open, TAKES_STORED},
     [VIEW_TXT] = {"txt", ".txt", txt_open, TAKES_ROWS},
+    [VIEW_PNG] = {"png", ".png", png_open, TAKES_VALUES},
+    [VIEW_SVG] = {"svg", ".svg", svg_open, TAKES_VALUES},
+    [VIEW_PARQUET] = {"parquet", ".parquet", parquet_open, TAKES_ROWS},
 };
 
 const char *view_name(ViewKind view) {
@@ -74,9 +77,12 @@ static Content *open_view(Job *job, const Subject *subject, ViewKind view, const
     g_autoptr(Array) array = open_array(job, subject, view, steps, sources, error);
     if (!array)
         return NULL;
+    if (array->is_logarithmic && view != VIEW_PNG && view != VIEW_SVG)
+        return fail_null(error, ENOENT, "@log is for the png and svg views");
     *shape = key_with_bytes(*shape, array->shape.dims, array->shape.rank * sizeof(uint64_t));
-    Content *content = view == VIEW_META ? meta_open(job, object, array, sources, error)
-                                         : views[view].open(array, error);
+    Content *content = view == VIEW_META
+                           ? meta_open(job, object, array, sources, error)
+                           : views[view].open(&(Opening){job, subject, array, sources}, error);
     if (content) {
         content->shared.bytes += array->shared.bytes;
         content->is_resident =

@@ -1,0 +1,18 @@
+/* The steps that sum values up, as numbers or in a picture: @stats and @log. */
+#include "h5mount/labels.h"
+#include "h5mount/pass.h"
+#include "steps.h"
+
+static Array *apply_stats(const StepInput *input, const Step *step G_GNUC_UNUSED, Error *error) {
+    return array_statistics(input->array, input->subject->name, input->key, error);
+}
+
+static Array *apply_log(const StepInput *input, const Step *step G_GNUC_UNUSED,
+                        Error *error G_GNUC_UNUSED) {
+    Array *array = array_alias(input->array);
+    array->is_logarithmic = true;
+    return array;
+}
+
+const StepKind stats_step = {.word = "stats", .apply = apply_stats};
+const StepKind log_step = {.word = "log", .apply = apply_log};

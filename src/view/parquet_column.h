@@ -1,0 +1,55 @@
+/* One column of a Parquet file: its type, and its pages. The numbers are those of parquet.thrift.
+ */
+#pragma once
+
+#include "h5mount/text.h"
+
+typedef enum {
+    PHYSICAL_BOOLEAN,
+    PHYSICAL_INT32,
+    PHYSICAL_INT64,
+    PHYSICAL_FLOAT = 4,
+    PHYSICAL_DOUBLE,
+    PHYSICAL_BYTES,
+    PHYSICAL_FIXED_BYTES
+} Physical;
+typedef enum { ENCODING_PLAIN, ENCODING_RLE = 3, ENCODING_DICTIONARY = 8 } Encoding;
+
+/* How a value is written. AS_TEXT takes the text of its cell in the CSV. */
+typedef enum { AS_BOOLEAN, AS_NUMBER, AS_TIMESTAMP, AS_DECIMAL, AS_BYTES, AS_TEXT } Form;
+
+#define DECIMAL_BYTES 9 /* The 19 digits of 64 bits need that many by Parquet's rule. */
+#define DECIMAL_DIGITS 21
+
+typedef struct {
+    char *name;
+    Leaf leaf;
+    unsigned depth;    /* of lists around the values */
+    const Type *item;  /* within those lists */
+    const Type *value; /* the same, resolved */
+    bool is_nullable;
+    Form form;
+    Physical physical;
+    NumberKind kind;   /* for AS_NUMBER: what it widens to */
+    unsigned decimals; /* for AS_TIMESTAMP: 3, 6 or 9 */
+    uint64_t width;    /* the most bytes for one value, or 0 if there is no such bound */
+    /* For a category of few labels: its dictionary page, which starts every chunk. */
+    Buffer dictionary;
+    unsigned code_bytes;
+} ParquetColumn;
+
+/* `group_rows` is the length of a row group. Clear the column whatever the result. */
+bool parquet_column_init(ParquetColumn *column, const Leaf *leaf, uint64_t group_rows,
+                         Error *error);
+void parquet_column_clear(void *self);
+/* Writes 1 + 2 * depth elements of the schema. */
+void parquet_put_schema(const ParquetColumn *column, Buffer *out);
+
+/* The length of a chunk of so many rows, if the column has a width. */
+uint64_t parquet_chunk_bytes(const ParquetColumn *column, uint64_t rows);
+/* Writes the pages of one chunk, padded to that length if the column has a width. The column's
+ * values start at `rows.data`, and lie `stride` apart. `entries` counts them and the empty lists.
+ */
+bool parquet_put_chunk(const ParquetColumn *column, Elements rows, size_t stride, uint64_t *entries,
+                       Buffer *out, Error *error);
+bool parquet_put_dictionary(ParquetColumn *column, Error *error);
