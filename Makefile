@@ -45,12 +45,16 @@ READER_OBJECTS := $(call objects_in,reader) $(CODEC_OBJECTS)
 CORE_OBJECTS := $(MODEL_OBJECTS) \
 	$(call objects_in,base text text/number cache source pool object array) \
 	$(call objects_in,subject convention step view tree)
-FRONT_OBJECTS := $(call objects_in,fuse cli)
+FRONT_OBJECTS := $(call objects_in,fuse cli h5cat)
+H5CAT_OBJECTS := $(call objects_in,h5cat)
 
 .PHONY: all clean
-all: $(BUILD)/h5mount $(BUILD)/h5mount-reader
+all: $(BUILD)/h5mount $(BUILD)/h5cat $(BUILD)/h5mount-reader
 
-$(BUILD)/h5mount: $(FRONT_OBJECTS) $(CORE_OBJECTS)
+$(BUILD)/h5cat: $(H5CAT_OBJECTS) $(patsubst %,$(BUILD)/src/cli/%.o,options progress source) $(CORE_OBJECTS)
+	$(LINK) -o $@ $^ $(CORE_LIBS)
+
+$(BUILD)/h5mount: $(filter-out $(H5CAT_OBJECTS),$(FRONT_OBJECTS)) $(CORE_OBJECTS)
 	$(LINK) -o $@ $^ $(call package_libs,fuse3) $(CORE_LIBS)
 
 $(BUILD)/h5mount-reader: $(READER_OBJECTS) $(MODEL_OBJECTS)

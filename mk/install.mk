@@ -12,12 +12,13 @@ installed_manual = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)"
 
 .PHONY: install uninstall
 install: all
-	install -D -t "$(INSTALL_ROOT)/bin" $(BUILD)/h5mount mnt-scripts/h5run
+	install -D -t "$(INSTALL_ROOT)/bin" $(BUILD)/h5mount $(BUILD)/h5cat mnt-scripts/h5run
 	install -D -t "$(INSTALL_ROOT)/libexec/h5mount" $(BUILD)/h5mount-reader
 	install -D -t "$(INSTALL_ROOT)/sbin" mnt-scripts/mount.hdf5
 	$(foreach page,$(MANUALS),install -D -m 644 man/$(page) $(call installed_manual,$(page)) &&) :
 	install -D -m 644 mnt-scripts/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/h5mount"
 	ln -sf h5mount "$(DESTDIR)$(COMPLETIONDIR)/h5run"
+	ln -sf h5mount "$(DESTDIR)$(COMPLETIONDIR)/h5cat"
 ifneq ($(MOUNT_HELPER_DIR),)
 	mkdir -p "$(DESTDIR)$(MOUNT_HELPER_DIR)"
 	ln -sf "$(PREFIX)/sbin/mount.hdf5" "$(DESTDIR)$(MOUNT_HELPER_DIR)/mount.hdf5"
@@ -27,6 +28,7 @@ endif
 
 uninstall:
 	rm -f "$(INSTALL_ROOT)/bin/h5mount" "$(INSTALL_ROOT)/bin/h5run" "$(INSTALL_ROOT)/sbin/mount.hdf5" \
+		"$(INSTALL_ROOT)/bin/h5cat" "$(DESTDIR)$(COMPLETIONDIR)/h5cat" \
 		"$(INSTALL_ROOT)/libexec/h5mount/h5mount-reader" \
 		"$(DESTDIR)$(COMPLETIONDIR)/h5mount" "$(DESTDIR)$(COMPLETIONDIR)/h5run" \
 		$(foreach page,$(MANUALS),$(call installed_manual,$(page))) \

@@ -34,6 +34,6 @@ $(UNIT_TESTS): %: %.o $(CORE_OBJECTS) $(CODEC_OBJECTS)
 
 ifdef SANITIZE
 SANITIZER_LOG := $(abspath $(BUILD))/sanitizer.log
-$(BUILD)/h5mount $(BUILD)/h5mount-reader: $(BUILD)/tests/sanitizer_log.o
+$(BUILD)/h5mount $(BUILD)/h5cat $(BUILD)/h5mount-reader: $(BUILD)/tests/sanitizer_log.o
 $(BUILD)/tests/sanitizer_log.o: FOLDER_CFLAGS = -DSANITIZER_LOG='"$(SANITIZER_LOG)"'
 endif

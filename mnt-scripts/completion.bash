@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Bash completion for h5mount and h5run, on top of the bash-completion package.
+# Bash completion for h5mount, h5cat and h5run, on top of the bash-completion package.
 
 # Readline replaces only what follows the last = or :, so that much is cut from each reply.
 _h5mount_reply() { # TYPED CHOICE...: TYPED is the part of $cur that is already settled
@@ -59,10 +59,10 @@ _h5mount() {
     _h5mount_find_operands
     if [[ $prev == -o ]]; then
         _h5mount_options
-    elif [[ $prev == -u ]]; then
+    elif [[ $prev == @(-u|--unmount|--status|--log) ]]; then
         _h5mount_mount_points
     elif [[ $cur == -* ]]; then
-        _h5mount_reply '' -f -i -o -u --help --version
+        _h5mount_reply '' -f -i -o -u --why --status --log --measure --help --version
     elif ((${#operands[@]} == 0)); then
         _filedir
     elif ((${#operands[@]} == 1)); then
@@ -91,5 +91,29 @@ _h5run() {
     fi
 }
 
+# Once the word goes on past a file, h5cat itself lists what is there.
+_h5cat() {
+    local cur prev words cword path flags=()
+    _init_completion -n =:@ || return
+    [[ " ${words[*]} " != *" -i "* ]] || flags=(-i)
+    local typed=${cur//\\/}
+    typed=${typed/#\~\//$HOME/}
+    if [[ $prev == -o ]]; then
+        _h5mount_options
+    elif [[ $cur == -* ]]; then
+        _h5mount_reply '' -f -i -l -o --help --version
+    elif [[ $typed == */* && ! -d ${typed%/*}/ ]]; then
+        compopt -o filenames 2>/dev/null
+        while IFS= read -r path; do
+            [[ $path != "$typed"* ]] || COMPREPLY+=("$path")
+        done < <(timeout 5 "${words[0]}" "${flags[@]}" -l -- "${typed%/*}" 2>/dev/null)
+        [[ ${COMPREPLY[0]-} != */ ]] || compopt -o nospace 2>/dev/null
+    else
+        compopt -o nospace 2>/dev/null
+        _filedir
+    fi
+}
+
+complete -F _h5cat h5cat
 complete -F _h5mount h5mount
 complete -F _h5run h5run

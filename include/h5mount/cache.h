@@ -54,3 +54,6 @@ bool budget_reserve(Job *job, uint64_t bytes, Error *error);
 void budget_release(uint64_t bytes);
 /* The bytes that pieces can take without crowding out blocks. */
 uint64_t budget_for_pieces(void);
+
+/* Of all caches together. */
+uint64_t cache_bytes_used(void);

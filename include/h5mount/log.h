@@ -2,9 +2,15 @@
  * text could end a line or drive a terminal is replaced, so names from files are safe to pass. */
 #pragma once
 
+#include "h5mount/buffer.h"
 #include <stdint.h>
 
 void log_to_syslog(void);
+/* For a program that reports its errors itself. */
+void log_quietly(void);
+/* The recent lines that follow the first `since` bytes of the log. A line comes before them with
+ * the length of the whole log, which is the `since` for the next call. */
+void log_put_recent(uint64_t since, Buffer *out);
 
 /* Logs one line, unless this place in the code has logged too many of late; the log then says how
  * many were dropped. Each place has its own limit, so that a flood of one message hides no other.

@@ -32,6 +32,7 @@ typedef enum {
     /* The pickle in `given` or, if that is empty, in the first element of the dataset, in the form
      * that pickle.h describes. */
     REQUEST_UNPICKLE,
+    REQUEST_STORED_BYTES, /* a number: what the values of a dataset take in the file */
     REQUEST_KIND_COUNT,
 } RequestKind;
 

@@ -17,6 +17,8 @@ Object *object_get(Job *job, const SourceFile *file, uint64_t address, Error *er
 /* A dataset, as if it had the type that a Description has encoded. */
 Object *object_get_as(Job *job, const Object *dataset, const Buffer *encoded_type, Error *error);
 Key object_key(const SourceFile *file, uint64_t address);
+/* What the values of a dataset take in its file. For a chunked one, that goes through its index. */
+bool dataset_stored_bytes(Job *job, const Object *dataset, uint64_t *bytes, Error *error);
 /* Fails with the object's fault, if it has one. */
 bool object_check(const Object *object, Error *error);
 

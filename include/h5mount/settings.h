@@ -26,6 +26,8 @@ typedef struct {
     char **patterns;       /* of the names of HDF5 files, or NULL for any name */
     char *index_directory; /* absolute, or NULL to keep no index */
     bool interpret, header, no_header, guard_formulas, exact_sizes, missing_is_fill;
+    /* The one thing that changes later: h5cat -f sets it after the first rows. */
+    atomic_bool has_given_header;
 } Settings;
 
 extern Settings settings;
@@ -33,6 +35,7 @@ extern Settings settings;
 /* The counters of user.h5.stats. */
 typedef struct {
     atomic_uint_least64_t hits, misses, chunks_decoded, bytes_read, reader_restarts;
+    atomic_uint_least64_t failures; /* that have been logged */
 } Stats;
 
 extern Stats stats;

@@ -97,6 +97,8 @@ typedef struct {
 } Child;
 
 void child_clear(Child *child);
+/* Why a child leads nowhere. The caller frees it. */
+char *child_fault(const Child *child);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Child, child_clear)
 
 /* Neither a missing child nor one that leads nowhere is a failure, and a transient error is never

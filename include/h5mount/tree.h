@@ -62,3 +62,8 @@ bool node_list_xattrs(Job *job, Node *node, const Caller *caller, Buffer *list, 
 
 /* The convention that a source which is one file seems to follow, or NULL. */
 const char *tree_convention(Job *job);
+
+/* Why a name in a directory does not exist or leads nowhere, or else NULL. The caller frees it. */
+char *node_why(Job *job, Node *directory, const char *name, const Caller *caller);
+/* Whether it is a file that shows a dataset under its own name, with no suffix. */
+bool node_is_bare_view(const Node *node);

@@ -64,6 +64,12 @@ Content *content_open(Job *job, const Subject *subject, ViewKind view, const cha
                       Error *error);
 Content *content_of_file(const SourceFile *file);
 
+typedef bool PartWriter(Job *job, const void *context, uint64_t part, Buffer *out, Error *error);
+/* A text of parts that are each written by themselves, side by side and ahead of the reader. It
+ * keeps a reference to `context`, which is a Shared value. `id` must change with the text. */
+Content *content_of_parts(Key id, uint64_t count, uint64_t bound, PartWriter *write,
+                          const void *context);
+
 /* How much measuring a question about the size is worth. */
 typedef enum { MEASURE_NOTHING, MEASURE_SMALL, MEASURE_ALLOWED, MEASURE_ALL } Effort;
 
@@ -88,6 +94,8 @@ Stream *stream_open(Job *job, Content *content, StreamMode mode, Error *error);
  * none, it gives the exact size. It makes only the pieces that are needed to tell. */
 bool stream_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size, bool *is_exact,
                         Error *error);
+/* About how much of it has been read, as a percentage. */
+unsigned stream_progress(const Stream *stream, uint64_t offset);
 /* NOT_SET if it has not been measured. */
 uint64_t stream_size(const Stream *stream);
 /* Ends the read-ahead, and drops the caller's reference. */

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <syslog.h>
 
 /* A line costs one second, and a place may run a hundred lines into debt. So it logs a hundred
@@ -12,7 +13,16 @@
 #define COST_OF_LINE ((int64_t)G_USEC_PER_SEC)
 #define MOST_DEBT (100 * COST_OF_LINE)
 
+#define RECENT_BYTES 60000 /* They must fit an extended attribute. */
+
 static bool uses_syslog;
+static bool is_quiet;
+
+static struct {
+    pthread_mutex_t lock;
+    Buffer text;
+    uint64_t forgotten; /* bytes that came before `text` */
+} recent = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Guards every LogLimit and the list. Nothing is written under it, because writing can block. */
 static pthread_mutex_t limits_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -37,11 +47,37 @@ static char *as_one_line(const char *text) {
     return g_string_free(line, false);
 }
 
+void log_quietly(void) {
+    is_quiet = true;
+}
+
+static void remember(const char *line) {
+    LOCKED(&recent.lock);
+    Buffer *text = &recent.text;
+    buffer_printf(text, "%.4096s\n", line);
+    if (text->length <= RECENT_BYTES)
+        return;
+    size_t gone =
+        (size_t)((uint8_t *)rawmemchr(text->data + text->length - RECENT_BYTES / 2, '\n') + 1 -
+                 text->data);
+    memmove(text->data, text->data + gone, text->length -= gone);
+    recent.forgotten += gone;
+}
+
+void log_put_recent(uint64_t since, Buffer *out) {
+    LOCKED(&recent.lock);
+    size_t seen = MIN(since - MIN(since, recent.forgotten), recent.text.length);
+    buffer_printf(out, "%" PRIu64 "\n", recent.forgotten + recent.text.length);
+    if (seen < recent.text.length)
+        buffer_put(out, recent.text.data + seen, recent.text.length - seen);
+}
+
 static void write_line(const char *text) {
     g_autofree char *line = as_one_line(text);
+    remember(line);
     if (uses_syslog)
         syslog(LOG_WARNING, "%s", line);
-    else
+    else if (!is_quiet)
         fprintf(stderr, "h5mount: %s\n", line);
 }
 

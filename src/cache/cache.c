@@ -240,3 +240,11 @@ void budget_release(uint64_t bytes) {
 uint64_t budget_for_pieces(void) {
     return accounts[CACHE_PIECES].allowance / 4 * 3 + settings.cache_size / BUDGET_PARTS_FOR_PIECES;
 }
+
+uint64_t cache_bytes_used(void) {
+    LOCKED(&lock);
+    uint64_t total = 0;
+    for (CacheKind kind = 0; kind < CACHE_KIND_COUNT; kind++)
+        total += accounts[kind].used;
+    return total;
+}

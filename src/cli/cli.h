@@ -29,7 +29,9 @@ bool mount_point_prepare(const char *given, const char *source, Error *error);
 /* Removes it if it was made here. */
 void mount_point_release(void);
 bool mount_point_detach(const char *path, bool even_if_busy, Error *error);
-/* `h5mount -u` */
+/* Our mounts: a source and then its mount point, for each. */
+GPtrArray *mount_points_list(void);
+/* `h5mount -u`, which takes a mount point or the source of one. */
 bool mount_point_unmount(const char *given, Error *error);
 
 /* daemon.c: forks. Only the child returns; the parent exits once it is ready or has failed. */
@@ -38,3 +40,18 @@ void daemon_report_ready(void);
 /* Serves the mount until it is unmounted, idle or signalled. Signals must be blocked by then. */
 void daemon_block_signals(void);
 bool daemon_serve(void);
+
+/* source.c: sets its paths in `settings`, and then starts the readers and the tree. */
+bool source_resolve(const char *source, Error *error);
+bool source_start(const char *source, Error *error);
+
+/* progress.c: a bar on standard error. It is drawn a few times a second at most. */
+void progress_show(const char *name, unsigned percent);
+void progress_clear(void);
+
+/* inquiries.c: each takes its operands, and gives whether all is well. */
+bool inquire_why(char **paths, Error *error);
+bool inquire_status(char **mount_points, Error *error);
+/* With -f, it goes on until the mount is gone or a signal comes. */
+bool inquire_log(char **mount_points, Error *error);
+bool inquire_measure(char **paths, Error *error);

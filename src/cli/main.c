@@ -12,7 +12,32 @@
 
 #define USAGE "h5mount [-fi] [-o OPT,...] SOURCE [MOUNTPOINT]"
 
-typedef enum { DO_MOUNT, DO_UNMOUNT, DO_HELP, DO_VERSION } Action;
+/* Of several, the last in this order is done. A long option with no letter gives its action. */
+typedef enum {
+    DO_MOUNT,
+    DO_WHY,
+    DO_STATUS,
+    DO_LOG,
+    DO_MEASURE,
+    DO_UNMOUNT,
+    DO_HELP,
+    DO_VERSION
+} Action;
+
+static const struct {
+    const char *usage;
+    int least_operands, most_operands;
+    bool (*inquire)(char **operands, Error *error);
+} actions[] = {
+    [DO_MOUNT] = {USAGE "; see h5mount --help", 1, 2, NULL},
+    [DO_WHY] = {"h5mount --why PATH...", 1, INT_MAX, inquire_why},
+    [DO_STATUS] = {"h5mount --status [MOUNTPOINT]", 0, 1, inquire_status},
+    [DO_LOG] = {"h5mount [-f] --log MOUNTPOINT", 1, 1, inquire_log},
+    [DO_MEASURE] = {"h5mount --measure PATH...", 1, INT_MAX, inquire_measure},
+    [DO_UNMOUNT] = {"h5mount -u MOUNTPOINT", 1, 1, NULL},
+    [DO_HELP] = {"", 0, INT_MAX, NULL},
+    [DO_VERSION] = {"", 0, INT_MAX, NULL},
+};
 
 typedef struct {
     Action action;
@@ -23,26 +48,41 @@ typedef struct {
 
 static void print_help(void) {
     puts("Usage: " USAGE "\n"
-         "       h5mount -u MOUNTPOINT\n\n"
+         "       h5mount -u MOUNTPOINT\n"
+         "       h5mount --why|--measure PATH...\n"
+         "       h5mount --status|--log MOUNTPOINT\n\n"
          "Mounts an HDF5 file, or a directory of them, read-only: groups are directories,\n"
          "datasets are CSV files, and attributes are extended attributes.\n"
-         "With no MOUNTPOINT, run.h5 is mounted on ./run.\n\n"
-         "  -i, --interpret         show pandas, netCDF, MATLAB and other files as their writers "
-         "mean them\n"
+         "With no MOUNTPOINT, run.h5 is mounted on ./run. h5cat needs no mount.\n\n"
+         "  -i, --interpret         show pandas, netCDF, MATLAB and others as they are meant\n"
          "  -f, --foreground        stay in the foreground, and log to stderr\n"
-         "  -u, --unmount           unmount\n"
+         "  -u, --unmount           unmount, by the mount point or by the source\n"
+         "      --why               say why a path in a mount fails, and what to do\n"
+         "      --status            show the mounts, their caches and running measures\n"
+         "      --log               print a mount's recent log; with -f, go on printing\n"
+         "      --measure           find the exact sizes of texts ahead of time\n"
          "  -h, --help              print this\n"
          "  -V, --version           print the version\n\n"
+         "A suffix picks a view, and steps after @ pick a part. They open without being listed:\n"
+         "  cat run/.contents.csv             what is in it; also .attributes.csv\n"
+         "  cat run/x@0:10,3.csv              a slice; also .tsv .txt .raw .npy .parquet\n"
+         "  cat run/x@stats.csv               count, missing, min, max, mean and std\n"
+         "  cat run/tas@lat=52,time=2020.csv  a choice by coordinate\n"
+         "  cat run/events@fields=t,e.csv     some columns; also @T @index @long @decoded\n"
+         "  cp run/frames@0.png run/y.svg .   pictures; x.meta.json has the metadata\n"
+         "  h5mount --why run/x@99.csv        the cause of any error\n\n"
          "Options for -o:");
     options_describe(stdout);
-    puts("\nSee h5mount(1), and h5mount(7) for views and selections such as x@0:10.csv.");
+    puts("\nSee h5mount(1), h5mount(7) and h5mount-conventions(7).");
 }
 
 static bool parse_command(int argc, char **argv, Command *command, Error *error) {
     static const struct option long_options[] = {
-        {"foreground", no_argument, NULL, 'f'}, {"interpret", no_argument, NULL, 'i'},
-        {"unmount", no_argument, NULL, 'u'},    {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},    {0}};
+        {"foreground", no_argument, NULL, 'f'},     {"interpret", no_argument, NULL, 'i'},
+        {"unmount", no_argument, NULL, 'u'},        {"why", no_argument, NULL, DO_WHY},
+        {"status", no_argument, NULL, DO_STATUS},   {"log", no_argument, NULL, DO_LOG},
+        {"measure", no_argument, NULL, DO_MEASURE}, {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},        {0}};
     for (int flag; (flag = getopt_long(argc, argv, ":fio:uhV", long_options, NULL)) != -1;) {
         if (flag == '?' || flag == ':')
             return fail(error, EXIT_USAGE, "%s '%s'; usage: " USAGE,
@@ -52,58 +92,18 @@ static bool parse_command(int argc, char **argv, Command *command, Error *error)
             return false;
         settings.foreground |= flag == 'f';
         settings.interpret |= flag == 'i';
-        Action action = flag == 'u'   ? DO_UNMOUNT
-                        : flag == 'h' ? DO_HELP
-                        : flag == 'V' ? DO_VERSION
-                                      : DO_MOUNT;
+        Action action = flag == 'u'          ? DO_UNMOUNT
+                        : flag == 'h'        ? DO_HELP
+                        : flag == 'V'        ? DO_VERSION
+                        : flag <= DO_MEASURE ? (Action)flag
+                                             : DO_MOUNT;
         command->action = MAX(command->action, action);
     }
     command->operands = argv + optind;
     command->operand_count = argc - optind;
-    if (command->action == DO_UNMOUNT && command->operand_count != 1)
-        return fail(error, EXIT_USAGE, "usage: h5mount -u MOUNTPOINT");
-    if (command->action == DO_MOUNT && (command->operand_count < 1 || command->operand_count > 2))
-        return fail(error, EXIT_USAGE, "usage: " USAGE "; see h5mount --help");
-    return true;
-}
-
-static bool resolve_paths(const char *source, Error *error) {
-    GPtrArray *allowed = settings.allowed_paths;
-    for (unsigned i = 0; i < allowed->len; i++) {
-        g_autofree char *given = allowed->pdata[i];
-        if (!(allowed->pdata[i] = realpath(given, NULL)))
-            return fail(error, EXIT_USAGE, "allow_path=%s: %s", given, g_strerror(errno));
-    }
-    struct stat status;
-    if (!(settings.source = realpath(source, NULL)) || stat(settings.source, &status) != 0 ||
-        access(settings.source, S_ISDIR(status.st_mode) ? R_OK | X_OK : R_OK) != 0)
-        return fail(error, EXIT_UNREADABLE, "cannot read %s: %s; check its name and permissions",
-                    source, g_strerror(errno));
-    if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
-        return fail(error, EXIT_UNREADABLE, "cannot read %s: it must be a file or a directory",
-                    source);
-    g_ptr_array_insert(allowed, 0,
-                       S_ISDIR(status.st_mode) ? g_strdup(settings.source)
-                                               : g_path_get_dirname(settings.source));
-    g_autofree char *named_in = g_path_get_dirname(source);
-    if (S_ISREG(status.st_mode) && g_file_test(source, G_FILE_TEST_IS_SYMLINK) &&
-        (settings.link_directory = realpath(named_in, NULL)))
-        g_ptr_array_add(allowed, g_strdup(settings.link_directory));
-    return true;
-}
-
-static bool open_source(const char *source, Error *error) {
-    if (!pool_start(error))
-        return fail(error, EXIT_OTHER, "%s", error->text);
-    if (tree_start(&(Job){0}, error))
-        return true;
-    ExitCode code = error->cause == CAUSE_NOT_HDF5    ? EXIT_NOT_HDF5
-                    : error->cause == CAUSE_WRITER    ? EXIT_WRITER
-                    : error->cause == CAUSE_TRANSIENT ? EXIT_OTHER
-                    : error->code == EIO              ? EXIT_DAMAGED
-                                                      : EXIT_UNREADABLE;
-    return fail(error, code, "%s: %s%s", source, error->text,
-                code == EXIT_NOT_HDF5 ? "; name an HDF5 file, or a directory" : "");
+    return (command->operand_count >= actions[command->action].least_operands &&
+            command->operand_count <= actions[command->action].most_operands) ||
+           fail(error, EXIT_USAGE, "usage: %s", actions[command->action].usage);
 }
 
 static void hint_at_interpreting(const char *source) {
@@ -114,25 +114,44 @@ static void hint_at_interpreting(const char *source) {
                  strcmp(convention, "single types") == 0 ? "encoded" : convention);
 }
 
+#define WITHOUT_FUSE "; h5cat reads the same files without FUSE"
+
+/* fusermount3 checks this too, but its reason would come after ours. */
+static bool may_allow_others(void) {
+    g_autofree char *rules = NULL;
+    return !settings.allow_other || geteuid() == 0 ||
+           g_str_has_prefix(settings.mount_point, "/dev/fd/") ||
+           (g_file_get_contents("/etc/fuse.conf", &rules, NULL, NULL) &&
+            g_regex_match_simple("^\\s*user_allow_other\\b", rules, G_REGEX_MULTILINE | G_REGEX_RAW,
+                                 0));
+}
+
 static bool attach(const GPtrArray *for_libfuse, Error *error) {
     if (!g_str_has_prefix(settings.mount_point, "/dev/fd/") &&
         access("/dev/fuse", R_OK | W_OK) != 0)
-        return fail(error, EXIT_NO_FUSE, "cannot use /dev/fuse: %s; %s", g_strerror(errno),
+        return fail(error, EXIT_NO_FUSE, "cannot use /dev/fuse: %s; %s" WITHOUT_FUSE,
+                    g_strerror(errno),
                     errno == ENOENT ? "run 'modprobe fuse', or pass the device to the container"
                                     : "ask for read and write access to it");
-    return session_mount(for_libfuse, error) ||
-           fail(error, EXIT_NO_FUSE,
-                "cannot mount (is fuse3 installed, and FUSE allowed here?): %s", error->text);
+    if (session_mount(for_libfuse, error))
+        return true;
+    if (!may_allow_others())
+        return fail(error, EXIT_NO_FUSE,
+                    "allow_other needs the line user_allow_other in /etc/fuse.conf: %s",
+                    error->text);
+    return fail(error, EXIT_NO_FUSE,
+                "cannot mount (is fuse3 installed, and FUSE allowed here?): %s" WITHOUT_FUSE,
+                error->text);
 }
 
 static bool mount_and_serve(const Command *command, Error *error) {
     const char *source = command->operands[0];
-    if (!resolve_paths(source, error) || (!settings.foreground && !daemon_start(error)))
+    if (!source_resolve(source, error) || (!settings.foreground && !daemon_start(error)))
         return false;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, no reader's status could be had */
     memory_start();
-    bool done = open_source(source, error);
+    bool done = source_start(source, error);
     if (done)
         hint_at_interpreting(source);
     daemon_block_signals();
@@ -160,6 +179,8 @@ int main(int argc, char **argv) {
         printf("h5mount " H5MOUNT_VERSION " (libfuse %s)\n", session_library_version());
     else if (done && command.action == DO_UNMOUNT)
         done = mount_point_unmount(command.operands[0], &error);
+    else if (done && actions[command.action].inquire)
+        done = actions[command.action].inquire(command.operands, &error);
     else if (done)
         done = mount_and_serve(&command, &error);
     if (!done)

@@ -116,8 +116,42 @@ bool mount_point_detach(const char *path, bool even_if_busy, Error *error) {
     return status == 0 || fail(error, EXIT_MOUNT_POINT, "%s", g_strchomp(said));
 }
 
+GPtrArray *mount_points_list(void) {
+    GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
+    FILE *table = setmntent("/proc/self/mounts", "r");
+    for (const struct mntent *entry; table && (entry = getmntent(table));)
+        if (strcmp(entry->mnt_type, "fuse.h5mount") == 0) {
+            g_ptr_array_add(list, g_strdup(entry->mnt_fsname));
+            g_ptr_array_add(list, g_strdup(entry->mnt_dir));
+        }
+    if (table)
+        endmntent(table);
+    return list;
+}
+
+/* Replaces the path of a source by that of its mount. It fails if there are several. */
+static bool find_mount_of(const char *given, char **path, Error *error) {
+    g_autofree char *source = realpath(given, NULL);
+    g_autoptr(GPtrArray) mounts = mount_points_list();
+    bool is_found = false;
+    for (unsigned i = 0; i < mounts->len; i += 2) {
+        if (g_strcmp0(mounts->pdata[i], source) != 0)
+            continue;
+        if (is_found)
+            return fail(error, EXIT_MOUNT_POINT,
+                        "%s is mounted on %s and on %s; name the one to unmount", given, *path,
+                        (char *)mounts->pdata[i + 1]);
+        is_found = true;
+        g_free(*path);
+        *path = g_strdup(mounts->pdata[i + 1]);
+    }
+    return true;
+}
+
 bool mount_point_unmount(const char *given, Error *error) {
     g_autofree char *path = resolve(given, error);
+    if (path && !is_mounted_here(path) && !find_mount_of(given, &path, error))
+        return false;
     if (!path || !is_mounted_here(path))
         return fail(error, EXIT_MOUNT_POINT,
                     "%s is not a mount of h5mount; 'findmnt -t fuse.h5mount' lists them", given);

@@ -2,6 +2,9 @@
 #include "h5mount/settings.h"
 #include "h5mount/view.h"
 
+#include <grp.h>
+#include <math.h>
+#include <pwd.h>
 #include <sched.h>
 #include <string.h>
 
@@ -25,16 +28,50 @@ static bool set_number(const Option *option, const char *value) {
                                       option->least, option->most, option->target, NULL);
 }
 
+/* A number, perhaps with a fraction, and then what `rest` gets. */
+static double leading_number(const char *value, const char **rest) {
+    g_autofree char *digits = g_strndup(value, strspn(value, "0123456789."));
+    char *end = NULL;
+    double number = g_ascii_strtod(digits, &end);
+    *rest = value + (end - digits);
+    return g_ascii_isdigit(*value) ? number : -1;
+}
+
+static bool set_within_range(const Option *option, double number) {
+    bool fits = number >= (double)option->least && number < (double)option->most + 1;
+    *(uint64_t *)option->target = fits ? (uint64_t)number : 0;
+    return fits;
+}
+
+/* G, GB and GiB all mean 2^30 bytes, as sizes of memory usually do. */
 static bool set_size(const Option *option, const char *value) {
     static const char units[] = "KMGT";
-    char *end = NULL;
-    uint64_t size = g_ascii_strtoull(value, &end, 10);
-    const char *unit = *end ? strchr(units, g_ascii_toupper(*end)) : NULL;
-    if (unit)
-        size = saturating_multiply(size, KIB << 10 * (unit - units));
-    *(uint64_t *)option->target = size;
-    return g_ascii_isdigit(*value) && !end[unit != NULL] && size >= option->least &&
-           size <= option->most;
+    const char *rest = NULL;
+    double size = leading_number(value, &rest);
+    const char *unit = *rest ? strchr(units, g_ascii_toupper(*rest)) : NULL;
+    rest += unit != NULL;
+    return (!*rest || g_ascii_strcasecmp(rest, "B") == 0 ||
+            (unit && g_ascii_strcasecmp(rest, "iB") == 0)) &&
+           set_within_range(option, size * (double)(unit ? KIB << 10 * (unit - units) : 1));
+}
+
+static bool set_seconds(const Option *option, const char *value) {
+    static const char units[] = "smhd";
+    static const double seconds[] = {1, 60, 3600, 86400, 1};
+    const char *rest = NULL;
+    double number = leading_number(value, &rest);
+    const char *unit = strchr(units, *rest);
+    return unit && (!*rest || !rest[1]) && number >= 0 &&
+           set_within_range(option, ceil(number * seconds[unit - units]));
+}
+
+static bool set_owner(const Option *option, const char *value) {
+    if (set_number(option, value))
+        return true;
+    const struct passwd *user = option->target == &settings.uid ? getpwnam(value) : NULL;
+    const struct group *group = option->target == &settings.gid ? getgrnam(value) : NULL;
+    *(uint64_t *)option->target = user ? user->pw_uid : group ? group->gr_gid : NOT_SET;
+    return user || group;
 }
 
 /* The value's name is like "off|on". */
@@ -113,16 +150,16 @@ static const Option options[] = {
     {"allow_path", "DIR", "let names in files reach DIR too; repeatable", add_path, NULL, 0, 0},
     {"allow_other", NULL, "let other users read what the source lets them", set_flag,
      &settings.allow_other, 0, 0},
-    {"uid", "N", "show this owner", set_number, &settings.uid, 0, UINT32_MAX - 1},
-    {"gid", "N", "show this group", set_number, &settings.gid, 0, UINT32_MAX - 1},
+    {"uid", "N", "show this owner, by name or number", set_owner, &settings.uid, 0, UINT32_MAX - 1},
+    {"gid", "N", "show this group, by name or number", set_owner, &settings.gid, 0, UINT32_MAX - 1},
     {"umask", "OCTAL", "show all read permissions but these", set_number, &settings.umask, 0, 0777},
     {"cache_size", "SIZE", "memory for decoded data, at least 1M (default 512M)", set_size,
      &settings.cache_size, MIB, SIZE_MAX / 2},
     {"readers", "N", "processes that run libhdf5 (default: cores + 1)", set_number,
      &settings.readers, 1, MOST_READERS},
-    {"reader_timeout", "SECONDS", "CPU time for one request (default 60)", set_number,
+    {"reader_timeout", "SECONDS", "CPU time for one request (default 60)", set_seconds,
      &settings.reader_timeout, 1, INT32_MAX},
-    {"idle_timeout", "SECONDS", "unmount when unused for so long (default 0: never)", set_number,
+    {"idle_timeout", "SECONDS", "unmount when unused for so long (default 0: never)", set_seconds,
      &settings.idle_timeout, 0, INT32_MAX},
     {"debug", NULL, "log each request, with its result and time", set_flag, &settings.debug, 0, 0},
 };
@@ -156,6 +193,11 @@ static bool parse_one(const char *text, GPtrArray *for_libfuse, Error *error) {
                     option->value_name ? "=" : "", option->value_name ? option->value_name : "",
                     option->help);
     }
+    for (ViewKind view = 0; view <= VIEW_COUNT; view++)
+        if (strcmp(text, view < VIEW_COUNT ? view_name(view) : "table") == 0)
+            return fail(error, EXIT_USAGE,
+                        "unknown option '%s'; views are set apart by colons, as in views=csv:%s",
+                        text, text);
     if (is_among(text, libfuse_options))
         g_ptr_array_add(for_libfuse, g_strdup(text));
     else if (*text && !is_among(text, ignored))

@@ -91,3 +91,19 @@ Object *object_of_reference(Job *job, const SourceFile *file, const uint8_t *slo
         return fail_null(error, EIO, "a reference leads to no object of this file");
     return object_get(job, file, address, error);
 }
+
+bool dataset_stored_bytes(Job *job, const Object *dataset, uint64_t *bytes, Error *error) {
+    const Description *description = &dataset->description;
+    *bytes = 0;
+    if (description->data_offset != NO_OFFSET)
+        *bytes = saturating_multiply(shape_elements(&description->shape), description->type->size);
+    if (description->data_offset != NO_OFFSET || description->layout == LAYOUT_VIRTUAL)
+        return true;
+    Request request = {
+        .kind = REQUEST_STORED_BYTES, .address_count = 1, .addresses = &description->address};
+    g_auto(Reply) reply = {0};
+    if (!pool_ask(job, dataset->file, &request, &reply, error))
+        return false;
+    *bytes = wire_number(&reply.body);
+    return !reply.body.failed || fail_on_reply(error);
+}

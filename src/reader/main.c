@@ -40,6 +40,8 @@ static bool serve(const Request *request, int own_memory, Buffer *body, Error *e
         return false;
     file->by_address = request->by_address;
     switch (request->kind) {
+    case REQUEST_STORED_BYTES:
+        return serve_stored_bytes(file, request, body, error);
     case REQUEST_UNPICKLE:
         return serve_pickle(file, request, body, error);
     case REQUEST_LINKS:

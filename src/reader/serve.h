@@ -18,3 +18,5 @@ uint64_t guess_heap(OpenFile *file, const Dataset *dataset, hid_t type_id, const
 bool describe_sources(const Dataset *dataset, Description *description, Error *error);
 
 bool serve_pickle(OpenFile *file, const Request *request, Buffer *body, Error *error);
+
+bool serve_stored_bytes(OpenFile *file, const Request *request, Buffer *body, Error *error);

@@ -147,3 +147,13 @@ bool serve_describe(OpenFile *file, const Request *request, Buffer *body, Error 
     }
     return true;
 }
+
+bool serve_stored_bytes(OpenFile *file, const Request *request, Buffer *body, Error *error) {
+    hid_t dataset = files_object(file, request->addresses[0], error);
+    if (dataset < 0)
+        return false;
+    hsize_t bytes = H5Dget_storage_size(dataset);
+    wire_put_number(body, bytes);
+    return bytes > 0 || H5Eget_num(H5E_DEFAULT) == 0 ||
+           library_fail(error, "cannot find its chunks");
+}

@@ -184,6 +184,26 @@ int source_open(const SourceFile *file, Error *error) {
     return -1;
 }
 
+static const char *what_it_is_instead(int fd) {
+    static const struct {
+        const char *start, *advice;
+    } formats[] = {
+        {"CDF\001", "it is netCDF-3; convert it with 'nccopy -k nc4 IN OUT'"},
+        {"CDF\002", "it is netCDF-3; convert it with 'nccopy -k nc4 IN OUT'"},
+        {"CDF\005", "it is netCDF-3; convert it with 'nccopy -k nc4 IN OUT'"},
+        {"\016\003\023\001", "it is HDF4; convert it with 'h4toh5 IN OUT'"},
+        {"MATLAB 5", "it is MATLAB 5; convert it in MATLAB with s = load('IN'); save('OUT', "
+                     "'-struct', 's', '-v7.3')"},
+        {"\037\213", "it is gzipped; unpack it with 'gunzip -k IN'"},
+    };
+    char start[sizeof "MATLAB 5"] = "";
+    for (size_t i = 0;
+         i < G_N_ELEMENTS(formats) && (i > 0 || pread(fd, start, sizeof start - 1, 0) > 0); i++)
+        if (g_str_has_prefix(start, formats[i].start))
+            return formats[i].advice;
+    return "it has no HDF5 signature";
+}
+
 bool source_check_hdf5(const SourceFile *file, Error *error) {
     if (file->is_flagged)
         return fail_as(error, CAUSE_WRITER, EIO,
@@ -193,5 +213,5 @@ bool source_check_hdf5(const SourceFile *file, Error *error) {
         return true;
     g_auto(Descriptor) fd = source_open(file, error);
     return fd >= 0 && fail_as(error, CAUSE_NOT_HDF5, EIO, "not an HDF5 file: %s",
-                              file->status.st_size ? "it has no HDF5 signature" : "it is empty");
+                              file->status.st_size ? what_it_is_instead(fd) : "it is empty");
 }

@@ -31,8 +31,8 @@ Subject *steps_subject(Job *job, const Subject *subject, const char *text, Error
 /* Takes over the array, which may be NULL. */
 static Array *apply_all(Job *job, const Subject *subject, const GArray *steps, Array *array,
                         SourceSet *sources, Error *error) {
-    Key key =
-        steps->len > 0 ? key_with_key(subject->key, source_set_finish(sources)) : subject->key;
+    Key key = array && steps->len > 0 ? key_with_key(subject->key, source_set_finish(sources))
+                                      : subject->key;
     for (unsigned i = 0; i < steps->len; i++)
         key = key_with_key(key, g_array_index(steps, Step, i).key);
     for (unsigned i = 0; array && i < steps->len; i++) {

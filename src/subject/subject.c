@@ -42,7 +42,9 @@ bool subject_is_same(const Subject *a, const Subject *b) {
 Array *subject_open_array(Job *job, const Subject *subject, const ColumnChoice *choice,
                           SourceSet *sources, Error *error) {
     if (!subject->ops->open_array)
-        return fail_null(error, ENOENT, "it has no values");
+        return fail_null(error, ENOENT,
+                         "it is a directory, and no convention makes it a table; its .table.csv "
+                         "joins its 1-D datasets");
     return subject->ops->open_array(job, subject, choice, sources, error);
 }
 
@@ -63,4 +65,11 @@ void child_clear(Child *child) {
     g_free(child->destination);
     g_free(child->fault);
     *child = (Child){0};
+}
+
+char *child_fault(const Child *child) {
+    return child->fault
+               ? g_strdup(child->fault)
+               : g_strdup_printf("it is a link to %s, which does not exist",
+                                 child->destination + (g_str_has_prefix(child->destination, "//")));
 }

@@ -2,6 +2,7 @@
 
 #include "h5mount/cache.h"
 #include "h5mount/log.h"
+#include "h5mount/settings.h"
 
 typedef struct {
     Shared shared;
@@ -19,6 +20,7 @@ typedef struct {
 static void *log_failure(Job *job G_GNUC_UNUSED, void *context, Error *error G_GNUC_UNUSED) {
     const FailureReport *report = context;
     g_autofree char *path = report->directory ? node_path(report->directory) : NULL;
+    stats.failures++;
     log_line("%s/%s: %s", path ? path : "", report->name, report->cause);
     Failure *failure = shared_new(sizeof *failure + strlen(report->cause) + 1, NULL);
     memcpy(failure->cause, report->cause, strlen(report->cause));

@@ -5,6 +5,7 @@
 #include "h5mount/cache.h"
 #include "h5mount/log.h"
 #include "h5mount/settings.h"
+#include "measures.h"
 #include "status.h"
 #include "whereabouts.h"
 
@@ -12,6 +13,9 @@ static Cache contents = CACHE_INIT("contents of nodes");
 
 static bool learn_size(Job *job, Node *node, Content *content, Effort effort, Error *error) {
     uint64_t size = NOT_SET;
+    g_auto(Measure) measure = {0};
+    if (effort == MEASURE_ALL)
+        measure_begin(&measure, node, content);
     if (!content_size(job, content, effort, &size, error))
         return false;
     if (size != NOT_SET) {
@@ -124,6 +128,27 @@ Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceF
     return intern_file(job, &model, &place, content);
 }
 
+static Content *own_content(Job *job G_GNUC_UNUSED, Node *node, Error *error G_GNUC_UNUSED) {
+    return shared_ref(node->own_content);
+}
+
+Node *private_file_node(Job *job, Node *directory, const char *name, Content *content,
+                        const Caller *caller) {
+    static const NodeOps ops = {.type = S_IFREG,
+                                .permissions = view_permissions,
+                                .refresh = settle_size,
+                                .content = own_content};
+    g_auto(Place) place = node_place(directory);
+    place.link_count = 1;
+    Node model = {.ops = &ops,
+                  .inode_number = stable_hash(directory->inode_number, name),
+                  .parent = directory,
+                  .name = (char *)name,
+                  .own_content = content,
+                  .audience = caller_key(caller)};
+    return intern_file(job, &model, &place, content);
+}
+
 static bool is_readable(SourceFile *file, void *caller) {
     return path_permits(file->path, caller);
 }
@@ -136,11 +161,15 @@ Stream *file_node_open(Job *job, Node *node, const Caller *caller, StreamMode mo
         !source_set_all(&content->sources, is_readable, (void *)caller))
         return fail_null(error, EACCES, "permission denied");
     /* On ESTALE the kernel looks the name up again, and finds the new version. */
-    if (!source_set_is_current(&content->sources, true)) {
+    if (!source_set_is_current(&content->sources, true) ||
+        (node->own_content && !key_equal(node->audience, caller_key(caller)))) {
         error_set_stale(error);
         return NULL;
     }
     explain_long_wait(job, node);
+    g_auto(Measure) measure = {0};
+    if (mode == STREAM_MEASURED && !node->is_exact)
+        measure_begin(&measure, node, content);
     Stream *stream = stream_open(job, content, mode, error);
     if (!stream) {
         node_note_failure(job, node, error);

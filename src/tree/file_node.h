@@ -22,3 +22,7 @@ bool file_node_measure(Job *job, Node *node, Error *error);
 /* These two log a program that reads a file after it was last told only a bound. */
 void node_note_answer(Node *node, pid_t thread, bool is_exact);
 void node_warn_of_bound(Node *node, pid_t reader);
+
+/* A file that keeps its content, and that opens only for callers like this one. */
+Node *private_file_node(Job *job, Node *directory, const char *name, Content *content,
+                        const Caller *caller);

@@ -1,5 +1,6 @@
 #include "group_node.h"
 
+#include "catalogue.h"
 #include "failure.h"
 #include "file_node.h"
 #include "h5mount/log.h"
@@ -93,12 +94,17 @@ static Node *node_of_entry(Job *job, const Group *group, const Entry *entry, con
                                &place);
 }
 
+/* A name may fit an entry in several tiers. The last to fit has the most specific suffix, so its
+ * reason is the one that is given. */
 static Node *group_lookup(Job *job, Node *node, const char *name, const Caller *caller,
                           Error *error) {
     g_autoptr(Group) group = group_open(job, node, CHILDREN_BY_NAME, caller, error);
     if (!group)
         return NULL;
-    g_autofree char *why_steps_fail = NULL;
+    Error reason;
+    error_set(&reason, CAUSE_OTHER, ENOENT,
+              "there is no such name; .contents.csv lists all that a directory holds");
+    bool has_steps = false;
     for (Tier tier = TIER_FIRST; tier < TIER_COUNT; tier++) {
         g_auto(Entry) entry = {0};
         bool is_named = entry_of_name(job, &group->space, tier, name, &entry, error);
@@ -107,16 +113,16 @@ static Node *group_lookup(Job *job, Node *node, const char *name, const Caller *
             node_note_failure(job, node, error);
         if (found || error->code != ENOENT)
             return found;
-        if (entry.steps) {
-            g_free(why_steps_fail);
-            why_steps_fail = g_strdup(error->text);
-        }
+        if (is_named)
+            reason = *error;
+        has_steps |= entry.steps != NULL;
     }
-    if (why_steps_fail) {
+    if (has_steps) {
         g_autofree char *path = node_path(node);
-        log_line("%s/%s: %s", path, name, why_steps_fail);
+        log_line("%s/%s: %s", path, name, reason.text);
     }
-    return NULL;
+    *error = reason;
+    return catalogue_lookup(job, node, group->children->parent, name, caller, error);
 }
 
 /* In a listing the children come first and then the synthetic names. Each has one index for every

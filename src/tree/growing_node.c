@@ -51,6 +51,8 @@ Node *growing_node_new(const Node *shared) {
                                      .is_growing = shared->is_growing,
                                      .content_id = shared->content_id,
                                      .data = shared->data,
+                                     .own_content = shared->own_content,
+                                     .audience = shared->audience,
                                      .growth = growth},
                              &place);
     shared_unref(growth);

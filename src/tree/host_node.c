@@ -1,26 +1,17 @@
 #include "host_node.h"
 
+#include "catalogue.h"
 #include "file_node.h"
 #include "group_node.h"
 #include "h5mount/settings.h"
-#include "h5mount/sort.h"
+#include "host_files.h"
 #include "status.h"
 #include "symlink_node.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 
 /* With this in place of a job, a name is looked up only if no file has to be opened for it. */
 #define WITHOUT_OPENING NULL
-#define LEAST_HASH_DIGITS 30
-
-static bool may_be_hdf5(const char *name) {
-    for (char **pattern = settings.patterns; pattern && *pattern; pattern++)
-        if (fnmatch(*pattern, name, 0) == 0)
-            return true;
-    return !settings.patterns;
-}
 
 static SourceFile *file_at(Job *job, const Node *directory, const char *name, const char *path,
                            const struct stat *status, Error *error) {
@@ -30,16 +21,6 @@ static SourceFile *file_at(Job *job, const Node *directory, const char *name, co
         return source_get(job, path, directory->path, error);
     SourceFile *file = source_peek(path, directory->path, status);
     return file ? file : fail_null(error, EAGAIN, "its kind is not known yet");
-}
-
-/* git-annex, DataLad and DVC keep each file under the hash of its bytes, and give it its name with
- * a symlink. The names inside such a file mean the neighbours of the symlink, of which there may be
- * several, so the file is shown in the place of each. */
-static bool is_named_by_hash(const char *path) {
-    for (const char *at = strrchr(path, '/'); *at; at++)
-        if (strspn(at, "0123456789abcdef") >= LEAST_HASH_DIGITS)
-            return true;
-    return false;
 }
 
 static Node *node_at(Job *job, Node *directory, const char *name, const char *path,
@@ -95,12 +76,14 @@ static Node *follow_symlink(Job *job, Node *directory, const char *name, const c
 }
 
 /* The kernel has checked that the caller may search the directory. */
-static Node *host_lookup(Job *job, Node *node, const char *name, const Caller *caller G_GNUC_UNUSED,
+static Node *host_lookup(Job *job, Node *node, const char *name, const Caller *caller,
                          Error *error) {
     g_autofree char *path = g_build_filename(node->path, name, NULL);
     struct stat status;
     if (!path_stat(path, &status, error))
-        return NULL;
+        return error->code == ENOENT && job != WITHOUT_OPENING
+                   ? catalogue_lookup(job, node, NULL, name, caller, error)
+                   : NULL;
     return S_ISLNK(status.st_mode) ? follow_symlink(job, node, name, path, error)
                                    : node_at(job, node, name, path, &status, error);
 }
@@ -133,21 +116,6 @@ static bool host_read(Job *job, const Directory *directory, uint64_t index, cons
             sink_give(sink, names->pdata[index], node, index);
     }
     return true;
-}
-
-static GPtrArray *read_names(const char *path, Error *error) {
-    int fd = path_open(path, O_RDONLY | O_DIRECTORY);
-    DIR *stream = fd < 0 ? NULL : fdopendir(fd);
-    if (!stream)
-        return fail_null(error, errno == EACCES ? EACCES : EIO, "%s", g_strerror(errno));
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (const struct dirent *entry; errno = 0, entry = readdir(stream);)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            g_ptr_array_add(names, g_strdup(entry->d_name));
-    int code = errno;
-    closedir(stream);
-    g_ptr_array_sort(names, compare_strings);
-    return code == 0 ? g_steal_pointer(&names) : fail_null(error, EIO, "%s", g_strerror(code));
 }
 
 static Directory *host_open_directory(Job *job G_GNUC_UNUSED, Node *node, const Caller *caller,

@@ -51,6 +51,7 @@ static void node_clear(void *self) {
     g_free(node->name);
     g_free(node->text);
     shared_unref(node->growth);
+    shared_unref(node->own_content);
 }
 
 static Node *copy_of(const Node *model) {
@@ -58,6 +59,7 @@ static Node *copy_of(const Node *model) {
     memcpy((Shared *)node + 1, (const Shared *)model + 1, sizeof *node - sizeof(Shared));
     shared_ref(node->parent);
     shared_ref(node->growth);
+    shared_ref(node->own_content);
     node->generation = next_generation++;
     node->name = g_strdup(model->name);
     node->text = g_strdup(model->text);

@@ -85,6 +85,9 @@ struct Node {
     /* The thread that was last given a bound, and how many times in a row. */
     _Atomic pid_t told_bound;
     _Atomic unsigned times_told;
+    /* These two never change, and are set only for a file that is made for one user. */
+    Content *own_content;
+    Key audience;
     Growth *growth; /* of a streamer's own node, and otherwise NULL; it never changes */
 
     /* The table's lock guards these. It is never held while waiting for anything. */

@@ -121,3 +121,7 @@ const char *tree_convention(Job *job) {
     g_autoptr(Subject) meant = stored ? subject_interpreted(job, stored, &ignored) : NULL;
     return meant ? convention_nearby(job, meant) : NULL;
 }
+
+bool node_is_bare_view(const Node *node) {
+    return node->ops->type == S_IFREG && node->ops->subject && node->view == VIEW_BARE;
+}

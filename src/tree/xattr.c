@@ -3,6 +3,7 @@
 #include "h5mount/convention.h"
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
+#include "reports.h"
 #include "status.h"
 
 #include <linux/limits.h>
@@ -27,20 +28,6 @@ static char *failure_of(Job *job, Node *node, const Subject *subject) {
                         : content           ? content->fault
                                             : NULL;
     return fault ? g_strdup(fault) : node_noted_failure(node);
-}
-
-static void put_stats(Buffer *out) {
-    const struct {
-        const char *name;
-        uint64_t value;
-    } counters[] = {{"hits", stats.hits},
-                    {"misses", stats.misses},
-                    {"chunks_decoded", stats.chunks_decoded},
-                    {"bytes_read", stats.bytes_read},
-                    {"reader_restarts", stats.reader_restarts}};
-    for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
-        buffer_printf(out, "%s%s=%" G_GUINT64_FORMAT, i > 0 ? "\n" : "", counters[i].name,
-                      counters[i].value);
 }
 
 static bool put_measure(Job *job, Node *node, const char *name, Buffer *out) {
@@ -104,10 +91,14 @@ static bool put_attribute(Job *job, Node *node, const Object *object, const char
 
 bool node_get_xattr(Job *job, Node *node, const char *name, const Caller *caller, Buffer *value,
                     Error *error) {
-    if (!node->parent && strcmp(name, OWN_PREFIX "stats") == 0) {
-        put_stats(value);
-        return true;
+    if (g_str_has_prefix(name, OWN_PREFIX)) {
+        bool is_given = node_report(job, node, name + strlen(OWN_PREFIX), caller, value, error);
+        if (is_given || error->code != ENODATA)
+            return is_given;
     }
+    if (node->own_content && g_str_has_prefix(name, OWN_PREFIX) &&
+        put_measure(job, node, name + strlen(OWN_PREFIX), value))
+        return true;
     if (!node->ops->subject)
         return fail(error, ENODATA, "no such attribute");
     g_autoptr(Subject) subject = subject_for(job, node, caller, error);

@@ -4,6 +4,7 @@
 
 #include "h5mount/array.h"
 #include "h5mount/lock.h"
+#include "h5mount/settings.h"
 #include "h5mount/text.h"
 #include "h5mount/view.h"
 
@@ -117,5 +118,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loaded, loaded_clear)
 bool loaded_read(Job *job, const Array *array, Range range, Loaded *loaded, Error *error);
 
 static inline Headings headings_of(const Array *array) {
-    return (Headings){array->origins, array->is_labelled ? array->origin_rank : 0, array->title};
+    return (Headings){array->origins, array->is_labelled ? array->origin_rank : 0,
+                      settings.has_given_header ? NULL : array->title};
 }

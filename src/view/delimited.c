@@ -163,7 +163,7 @@ static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
     text->array = shared_ref(array);
     if (!lines_init(&text->lines,
                     (Dialect){.is_tsv = is_tsv,
-                              .has_header = !settings.no_header,
+                              .has_header = !settings.no_header && !settings.has_given_header,
                               .guards_formulas = settings.guard_formulas},
                     array->type, &array->shape, headings_of(array), error))
         return NULL;

@@ -371,3 +371,10 @@ bool stream_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size
     end_reading(stream);
     return done;
 }
+
+unsigned stream_progress(const Stream *stream, uint64_t offset) {
+    const Content *content = stream->content;
+    if (stream_size(stream) == NOT_SET)
+        return (unsigned)(100 * find_piece(stream, offset) / content->piece_count);
+    return (unsigned)(100.0 * (double)offset / (double)MAX(stream_size(stream), 1));
+}

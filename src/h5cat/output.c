@@ -1,0 +1,130 @@
+/* Writes files, growing datasets and listings to standard output. */
+#include "../cli/cli.h"
+#include "h5cat.h"
+#include "h5mount/settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#define READ_BYTES MIB
+#define FOLLOW_MILLISECONDS 200
+
+/* SIGPIPE is ignored for the sake of the readers' sockets, so we end by it ourselves. */
+static void end_on_closed_pipe(void) {
+    signal(SIGPIPE, SIG_DFL);
+    raise(SIGPIPE);
+}
+
+static bool write_out(const uint8_t *bytes, size_t length, Error *error) {
+    while (length > 0) {
+        ssize_t written = write(STDOUT_FILENO, bytes, length);
+        if (written < 0 && errno == EPIPE)
+            end_on_closed_pipe();
+        if (written < 0 && errno == EAGAIN)
+            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+        else if (written < 0 && errno != EINTR)
+            return fail(error, EIO, "cannot write: %s", g_strerror(errno));
+        bytes += MAX(written, 0);
+        length -= (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+static bool copy_stream(Stream *stream, const char *shown_name, Error *error) {
+    bool shows_progress = shown_name && isatty(STDERR_FILENO) && !isatty(STDOUT_FILENO);
+    for (uint64_t offset = 0;;) {
+        g_auto(Slices) slices = {0};
+        bool done = stream_read(&(Job){0}, stream, offset, READ_BYTES, &slices, error);
+        for (size_t i = 0; i < slices.count; i++)
+            if (!write_out(slices.parts[i].iov_base, slices.parts[i].iov_len, error))
+                return false;
+        if (!done || slices.count == 0)
+            return done;
+        offset += slices_length(&slices);
+        if (shows_progress)
+            progress_show(shown_name, stream_progress(stream, offset));
+    }
+}
+
+bool copy_out(const char *path, const char *shown_name, Error *error) {
+    g_auto(Trail) trail = {0};
+    Stream *stream =
+        trail_follow(path, &trail, error)
+            ? node_open(&(Job){0}, trail_end(&trail), own_caller(), &(bool){false}, error)
+            : NULL;
+    if (!stream)
+        return false;
+    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)READ_BYTES); /* A larger pipe needs fewer turns. */
+    bool done = copy_stream(stream, shown_name, error);
+    progress_clear();
+    node_close(trail_end(&trail), stream);
+    return done;
+}
+
+static bool count_rows(const char *path, uint64_t *rows, Error *error) {
+    g_auto(Trail) trail = {0};
+    g_auto(Buffer) shape = {0};
+    if (!trail_follow(path, &trail, error))
+        return false;
+    bool has_shape =
+        node_get_xattr(&(Job){0}, trail_end(&trail), "h5.shape", own_caller(), &shape, error);
+    if (!has_shape && error->cause == CAUSE_TRANSIENT)
+        return false;
+    buffer_put_char(&shape, '\0');
+    *rows = g_ascii_strtoull((const char *)shape.data, NULL, 10);
+    return shape.length > 1 || fail(error, EIO, "-f needs a dataset that has rows");
+}
+
+/* New rows are one more selection of the same name, so only they are read. */
+bool follow_rows(const char *path, Error *error) {
+    const char *suffix = strrchr(path, '.');
+    if (!suffix || !g_strv_contains((const char *[]){".csv", ".tsv", ".raw", NULL}, suffix))
+        return fail(error, EIO, "-f follows only the csv, tsv and raw views");
+    for (uint64_t given = 0, turn = 0;; turn++) {
+        uint64_t rows = 0;
+        if (!count_rows(path, &rows, error)) {
+            if (error->code != ESTALE)
+                return false;
+            rows = given;
+        }
+        if (rows < given)
+            return fail(error, EIO, "it has lost rows since they were written out");
+        g_autofree char *part =
+            g_strdup_printf("%.*s@%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT "%s",
+                            (int)(suffix - path), path, given, rows, suffix);
+        if ((turn == 0 || rows > given) && !copy_out(part, NULL, error))
+            return false;
+        settings.has_given_header = true;
+        given = rows;
+        if (poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, FOLLOW_MILLISECONDS) > 0)
+            end_on_closed_pipe();
+    }
+}
+
+static bool always_has_room(void *context G_GNUC_UNUSED, const char *name G_GNUC_UNUSED) {
+    return true;
+}
+
+static void print_name(void *prefix, const char *name, Node *node, const NodeStatus *status,
+                       uint64_t next_offset G_GNUC_UNUSED) {
+    if (node && !strchr(name, '\n'))
+        printf("%s%s%s\n", (const char *)prefix, name, S_ISDIR(status->status.st_mode) ? "/" : "");
+    if (node)
+        node_forget(node, 1);
+}
+
+bool list_names(const char *path, const char *prefix, Error *error) {
+    g_auto(Trail) trail = {0};
+    if (!trail_follow(path, &trail, error))
+        return false;
+    g_autoptr(Directory) directory =
+        trail.is_directory ? directory_open(&(Job){0}, trail_end(&trail), own_caller(), error)
+                           : fail_null(error, ENOTDIR, "it is not a group");
+    return directory &&
+           directory_read(&(Job){0}, directory, 0,
+                          &(EntrySink){always_has_room, print_name, (void *)prefix}, error);
+}

@@ -1,0 +1,74 @@
+#!/usr/bin/env bats
+# h5cat gives the bytes of a mount, without one.
+
+load helpers
+
+h5cat() {
+    timeout 60 "${H5MOUNT%/*}/h5cat" "$@"
+}
+
+@test "every view and step has the bytes of the mount" {
+    enter conventions/month2.nc interpret
+    for name in tas.{csv,tsv,txt,raw,npy,parquet,meta.json} tas@{0.png,stats.csv,T@wide.csv} \
+        tas@lat=45,lon=0.svg .table.csv .contents.csv .attributes.csv; do
+        h5cat -i "$SOURCE/$name" | cmp - "$name"
+    done
+    h5cat -i "$SOURCE/tas@0" "$SOURCE" | cmp - <(cat tas@0.csv .contents.csv)
+}
+
+@test "it follows links, and a directory gives its contents" {
+    cd "$(fixture looking)/archive"
+    assert_equal "$(h5cat a.h5/g/up/g/temperature@0,0)" 0
+    assert_contains "$(h5cat .)" b/c.h5/g/temperature.csv,dataset
+    assert_contains "$(h5cat .attributes.csv)" b/c.h5,author
+    assert_equal "$(h5cat -l a.h5/g | xargs)" "a.h5/g/temperature.csv a.h5/g/up"
+}
+
+@test "it names each cause, with the exit codes of h5mount for a source" {
+    cd "$(fixture looking)/archive"
+    run -1 h5cat a.h5/g/temperature@9
+    assert_contains "$output" "outside an axis"
+    run -1 h5cat a.h5/far
+    assert_contains "$output" allow_path
+    run -3 h5cat b/none.h5/x
+    run -4 h5cat notes.txt
+    run -5 h5cat cut.h5
+    run -1 h5cat "$(fixture extremes)/extremes.h5/torn"
+    assert_equal "${lines[59999]}" 59999
+    assert_contains "${lines[60000]}" damaged
+}
+
+@test "it ends quietly on a closed pipe, and needs no /dev/fuse" {
+    source=$(fixture looking)/looking.h5
+    assert_equal "$({ h5cat "$source/<trace>" | head -n 1; } 2>&1)" 0
+    assert_equal "$(unshare -rm sh -c 'mount -t tmpfs none /dev && touch /dev/null && exec "$@"' - \
+        "${H5MOUNT%/*}/h5cat" "$source/filled@0")" 1
+}
+
+has_lines() { # FILE COUNT
+    (($(wc -l <"$1") >= $2))
+}
+
+@test "-f gives the header once, and then each new row" {
+    cd "$BATS_TEST_TMPDIR"
+    coproc "$PYTHON" -uc '
+import sys, h5py
+file = h5py.File("live.h5", "w", libver="latest")
+rows = file.create_dataset("rows", (0,), [("n", "i4")], maxshape=(None,))
+file.swmr_mode = True
+print()
+for line in sys.stdin:
+    rows.resize((len(rows) + 1,))
+    rows[-1] = (int(line),)
+    rows.flush()' 3>&-
+    writer=$! input=${COPROC[1]}
+    read -r -u "${COPROC[0]}"
+    timeout 60 "${H5MOUNT%/*}/h5cat" -f live.h5/rows >out 3>&- &
+    for number in 1 2 3; do
+        wait_until has_lines out "$number"
+        echo "$number" >&"$input"
+    done
+    wait_until has_lines out 4
+    kill $! "$writer"
+    assert_lines out n 1 2 3
+}
