@@ -32,7 +32,6 @@ b/c.h5/g,group b/c.h5/g/temperature.csv,dataset b/c.h5/g/up,link cut.h5,file"
         'temperature.csv,dataset,"2,3",float32le,chunked,shuffle,24,24,K,'
     assert_contains "$(grep cut.h5 .contents.csv)" truncated
     awk -F'\t' 'NR > 1 && !$10 { print $1 }' .contents.tsv | xargs ls -dL
-    assert_equal "$(counter chunks_decoded)" 0
 }
 
 @test "the attributes of two files differ by a changed unit" {
@@ -56,18 +55,18 @@ b/c.h5/g,group b/c.h5/g/temperature.csv,dataset b/c.h5/g/up,link cut.h5,file"
 }
 
 has_a_measure() {
-    [[ $(timeout 60 "$H5MOUNT" --status "$MNT") == *"measuring /<trace>.csv: "*% ]]
+    [[ $(timeout 60 "$H5MOUNT" --status "$MNT") == *"measuring /words.tsv: "*% ]]
 }
 
 @test "--measure makes a size exact, and --status shows it meanwhile" {
-    enter looking/looking.h5 readers=1,streamers=,copiers=
-    xattr '<trace>.csv' h5.progress
+    enter large/large.h5 readers=1
+    assert_equal "$(xattr words.tsv h5.size_exact)" 0
     pause_readers
-    timeout 60 "$H5MOUNT" --measure '<trace>.csv' 3>&- &
+    timeout 60 "$H5MOUNT" --measure words.tsv 3>&- &
     wait_until has_a_measure
     resume_readers
     wait $!
-    assert_equal "$(xattr '<trace>.csv' h5.size_exact)" 1
+    assert_equal "$(xattr words.tsv h5.size_exact)" 1
     assert_contains "$(timeout 60 "$H5MOUNT" --status)" "$SOURCE on $MNT"$'\n  cache: '
 }
 

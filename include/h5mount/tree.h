@@ -29,11 +29,14 @@ const char *node_link_target(const Node *node, const Caller *caller, Error *erro
 
 /* `is_direct` says that the reads must bypass the page cache. */
 Stream *node_open(Job *job, Node *node, const Caller *caller, bool *is_direct, Error *error);
-/* Call it before a read is answered. If it is true, the kernel must first forget the size. */
+/* Call it before a read is answered. If it is true, the kernel must first forget the size. `reader`
+ * is 0 for a streamer, which needs no warning of a bound. */
 bool node_outgrows_size(Node *node, pid_t reader, uint64_t end);
 void node_close(Node *node, Stream *stream);
 /* True once: when the size is known, and the kernel may still hold or be sent a bound. */
 bool node_retract_bound(Node *node);
+/* Whether the size is known, and the kernel has not been told it yet. */
+bool node_has_told_only_bounds(const Node *node);
 /* Keeps the cause for user.h5.error, and logs it once. */
 void node_note_failure(Job *job, Node *node, const Error *error);
 

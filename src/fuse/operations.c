@@ -97,6 +97,14 @@ static void retract_bound(fuse_ino_t id) {
         fuse_lowlevel_notify_inval_inode(session, id, -1, 0);
 }
 
+/* The kernel answers ESTALE by looking the name up and opening it again, but only once. This notes
+ * whether a thread's open has failed so, and gives whether the one before had. */
+static bool swap_staleness(pid_t thread, bool is_stale) {
+    static _Atomic pid_t stale_threads[KIB];
+    return atomic_exchange(&stale_threads[(size_t)thread % G_N_ELEMENTS(stale_threads)],
+                           is_stale ? thread : 0) == thread;
+}
+
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file) {
     g_auto(Call) call;
     Error error;
@@ -104,6 +112,15 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
         return;
     bool is_direct = false;
     Stream *stream = node_open(&call.job, node_of(id), &call.caller, &is_direct, &error);
+    /* sendfile() and splice() go by the size that the kernel has, even after it was withdrawn, and
+     * would get NULs up to a bound. Only another lookup gives the kernel the exact size. */
+    bool needs_lookup = stream && !is_direct && node_has_told_only_bounds(node_of(id));
+    if (!swap_staleness(call.thread, needs_lookup || (!stream && error.code == ESTALE)) &&
+        needs_lookup) {
+        retract_bound(id);
+        node_close(node_of(id), g_steal_pointer(&stream));
+        error_set_stale(&error);
+    }
     if (stream) {
         retract_bound(id);
         file->fh = handle_add(stream) | (is_direct ? DIRECT_HANDLE : 0);
@@ -132,7 +149,8 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t length, off_t offs
         /* A short read would be the end of the file to the page cache. A direct reader gets what
          * comes before the failure, and meets the failure with its next read. */
         done |= slices.count > 0 && file->fh & DIRECT_HANDLE;
-        if (node_outgrows_size(node_of(id), call.thread, (uint64_t)offset + length))
+        if (node_outgrows_size(node_of(id), file->fh & DIRECT_HANDLE ? 0 : call.thread,
+                               (uint64_t)offset + length))
             fuse_lowlevel_notify_inval_inode(session, id, -1, 0);
         if (call_finish(&call, done, &error))
             fuse_reply_iov(request, slices.parts, (int)slices.count);

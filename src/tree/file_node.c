@@ -186,6 +186,10 @@ bool node_retract_bound(Node *node) {
     return node->is_exact && node->had_bound && !atomic_exchange(&node->is_bound_retracted, true);
 }
 
+bool node_has_told_only_bounds(const Node *node) {
+    return node->is_exact && node->had_bound && !node->has_told_exact && !node->growth;
+}
+
 bool file_node_measure(Job *job, Node *node, Error *error) {
     explain_long_wait(job, node);
     g_autoptr(Content) content = node->ops->content(job, node, error);

@@ -79,7 +79,7 @@ struct Node {
 
     /* A file's size is an upper bound until it is exact. */
     _Atomic uint64_t size;
-    atomic_bool is_exact, had_bound, is_bound_retracted;
+    atomic_bool is_exact, had_bound, is_bound_retracted, has_told_exact;
 
     bool is_small; /* Measuring it takes no time. */
     /* The thread that was last given a bound, and how many times in a row. */

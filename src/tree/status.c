@@ -27,6 +27,8 @@ void node_fill_status(Node *node, NodeStatus *status) {
     /* This is marked first, so that an open which finds the size meanwhile cannot miss it. */
     if (!node->is_exact)
         node->had_bound = true;
+    else
+        node->has_told_exact = true;
     bool is_exact = node->is_exact;
     uint64_t size = node->size;
     mode_t given = settings.umask == NOT_SET ? place.mode : (mode_t)~settings.umask;

@@ -278,6 +278,20 @@ static bool lay_out(Parquet *parquet, Error *error) {
     return true;
 }
 
+/* Readers refuse a name that repeats, so it takes a mark like that of a file's name. */
+static void make_names_unique(GArray *leaves) {
+    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (unsigned i = 0; i < leaves->len; i++) {
+        Leaf *leaf = &g_array_index(leaves, Leaf, i);
+        for (unsigned count = 1; count > 0;) {
+            char *name = leaf->name;
+            count = GPOINTER_TO_UINT(g_hash_table_lookup(uses, name));
+            leaf->name = count > 0 ? g_strdup_printf("%s~%u", name, count) : g_strdup(name);
+            g_hash_table_insert(uses, name, GUINT_TO_POINTER(count + 1));
+        }
+    }
+}
+
 /* As in the CSV, the last of several axes runs across. */
 static Array *as_records(const Array *array, const char *title, Error *error) {
     Shape shape = array->shape;
@@ -296,6 +310,7 @@ Content *parquet_open(const Opening *opening, Error *error) {
     const Array *array = parquet->array = as_records(opening->array, title, error);
     if (!array || !(parquet->leaves = leaves_of(array->type, title, error)))
         return NULL;
+    make_names_unique(parquet->leaves);
     parquet->row_count = shape_elements(&array->shape);
     parquet->group_rows =
         CLAMP(GROUP_BYTES / (array->type->size + array->heap_guess), 1, MOST_GROUP_ROWS);

@@ -38,7 +38,8 @@ def check(path):
     tables = [pyarrow.parquet.read_table(path), polars.read_parquet(path, glob=False).to_arrow(),
               duckdb.read_parquet(str(path)).to_arrow_table()]
     for table in tables:
-        assert table.column_names == header and table.num_rows == len(rows), (path, table.schema)
+        names = [name.removesuffix("~1") for name in table.column_names]
+        assert names == header and table.num_rows == len(rows), (path, table.schema)
         for number, column in enumerate(table.columns):
             for row, value in zip(rows, cells_of(column)):
                 assert is_same(row[number], value, column.type), (path, number, row[number], value)

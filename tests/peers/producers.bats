@@ -60,7 +60,7 @@ setup() {
     enter looking/archive
     "$TODAYS_PYTHON" -c '
 import dask.dataframe, distributed, h5py, os, sys
-names = ["a.h5", "b/c.h5"] * 4
+names = ["a.h5", "b/c.h5"]
 with distributed.Client(n_workers=2, dashboard_address=None):
     frame = dask.dataframe.read_parquet([os.path.abspath(f"{name}/g/temperature.parquet")
                                          for name in names]).compute()

@@ -11,7 +11,7 @@ setup() {
 }
 
 run_in() { # DIRECTORY COMMAND: $T is an empty directory
-    T=$(mktemp -d -p "$BATS_TEST_TMPDIR") timeout 120 sh -c "cd '$1' && $2"
+    T=$(mktemp -d -p "$BATS_TEST_TMPDIR") timeout 120 sh -c "cd '$1' || exit; $2"
     echo "status $?"
 }
 
@@ -25,7 +25,8 @@ assert_as_on_a_copy() { # COMMAND...
         assert_equal "$(tail -c 9 "$BATS_TEST_TMPDIR/expected")" "status 0"
         (($(wc -c <"$BATS_TEST_TMPDIR/expected") > 9))
         run_in "$MNT" "$command" | cmp - "$BATS_TEST_TMPDIR/expected"
-        assert_prints_nothing sed -n '/upper bound/p' "$LOG"
+        # These two do ask before they open, and the log rightly says so.
+        assert_prints_nothing sed -n '/vim/d;/uutils/d;/upper bound/p' "$LOG"
         unmount_h5
     done
 }
