@@ -26,8 +26,14 @@ HDF5_CFLAGS = $(call package_cflags,hdf5)
 HDF5_LIBS = $(call package_libs,hdf5)
 endif
 
-CODEC_PACKAGES := libdeflate libzstd liblz4 liblzf blosc
-READER_CFLAGS = $(call package_cflags,$(CODEC_PACKAGES) libseccomp) $(HDF5_CFLAGS)
+# These two are built where their libraries are found.
+found = $(shell $(PKG_CONFIG) --exists '$(2)' && echo $(1))
+BLOSC2 = $(call found,blosc2,blosc2 >= 2.7)
+LZO_PLUGIN = $(call found,$(BUILD)/plugins/libh5lzo.so,lzo2)
+
+CODEC_PACKAGES = libdeflate libzstd liblz4 liblzf blosc $(BLOSC2)
+READER_CFLAGS = $(call package_cflags,$(CODEC_PACKAGES) libseccomp) $(HDF5_CFLAGS) \
+	$(if $(BLOSC2),-DHAS_BLOSC2)
 FUSE_CFLAGS = $(call package_cflags,fuse3) \
 	-DFUSE_USE_VERSION=$(shell $(PKG_CONFIG) --atleast-version=3.12 fuse3 && echo 312 || echo 35)
 COMMON_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5MOUNT_VERSION='"$(VERSION)"' \
@@ -49,7 +55,12 @@ FRONT_OBJECTS := $(call objects_in,fuse cli h5cat)
 H5CAT_OBJECTS := $(call objects_in,h5cat)
 
 .PHONY: all clean
-all: $(BUILD)/h5mount $(BUILD)/h5cat $(BUILD)/h5mount-reader
+all: $(BUILD)/h5mount $(BUILD)/h5cat $(BUILD)/h5mount-reader $(LZO_PLUGIN)
+
+$(BUILD)/plugins/libh5lzo.so: src/plugins/lzo.c
+	@mkdir -p $(@D)
+	$(CC) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(HDF5_CFLAGS) $(call package_cflags,lzo2) \
+		-shared -fPIC -o $@ $< $(call package_libs,lzo2) $(HDF5_LIBS)
 
 $(BUILD)/h5cat: $(H5CAT_OBJECTS) $(patsubst %,$(BUILD)/src/cli/%.o,options progress source) $(CORE_OBJECTS)
 	$(LINK) -o $@ $^ $(CORE_LIBS)

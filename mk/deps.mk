@@ -9,7 +9,8 @@ LIBRARIES := fuse3:libfuse3-dev glib-2.0:libglib2.0-dev libxxhash:libxxhash-dev 
 
 PACKAGES_build := gcc libc6-dev pkg-config fuse3 \
 	$(foreach library,$(LIBRARIES),$(lastword $(subst :, ,$(library))))
-PACKAGES_demo := $(PACKAGES_build) attr python3-h5py
+PACKAGES_filters := liblzo2-dev hdf5-filter-plugin hdf5-filter-plugin-zfp-serial libvbz-hdf-plugin0
+PACKAGES_demo := $(PACKAGES_build) $(PACKAGES_filters) attr python3-h5py
 # python3-hdf5plugin only recommends the filters that the fixtures are written with.
 PACKAGES_test := $(PACKAGES_demo) bats bash-completion bsdutils gawk hdf5-filter-plugin \
 	hdf5-filter-plugin-blosc-serial hdf5-tools jq man-db mawk mount procps python3-hdf5plugin \

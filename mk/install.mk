@@ -14,6 +14,7 @@ installed_manual = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(1)"
 install: all
 	install -D -t "$(INSTALL_ROOT)/bin" $(BUILD)/h5mount $(BUILD)/h5cat mnt-scripts/h5run
 	install -D -t "$(INSTALL_ROOT)/libexec/h5mount" $(BUILD)/h5mount-reader
+	$(if $(LZO_PLUGIN),install -D -m 644 -t "$(INSTALL_ROOT)/libexec/h5mount/plugins" $(LZO_PLUGIN))
 	install -D -t "$(INSTALL_ROOT)/sbin" mnt-scripts/mount.hdf5
 	$(foreach page,$(MANUALS),install -D -m 644 man/$(page) $(call installed_manual,$(page)) &&) :
 	install -D -m 644 mnt-scripts/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/h5mount"
@@ -33,4 +34,5 @@ uninstall:
 		"$(DESTDIR)$(COMPLETIONDIR)/h5mount" "$(DESTDIR)$(COMPLETIONDIR)/h5run" \
 		$(foreach page,$(MANUALS),$(call installed_manual,$(page))) \
 		$(if $(MOUNT_HELPER_DIR),"$(DESTDIR)$(MOUNT_HELPER_DIR)/mount.hdf5")
+	rm -rf "$(INSTALL_ROOT)/libexec/h5mount/plugins"
 	[ ! -d "$(INSTALL_ROOT)/libexec/h5mount" ] || rmdir "$(INSTALL_ROOT)/libexec/h5mount"

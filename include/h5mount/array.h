@@ -57,6 +57,10 @@ Array *dataset_open(Job *job, const Object *dataset, SourceSet *sources, Error *
 Array *dataset_open_part(Job *job, const Object *dataset, const Slab *needed, SourceSet *sources,
                          Error *error);
 
+/* A compound in which variable-length fields other than these are left empty, so that a bad value
+ * in one of them does no harm. NULL if that gains nothing or fails; dataset_open() then does. */
+Array *dataset_open_fields(Job *job, const Object *dataset, char *const *fields, SourceSet *sources,
+                           Error *error);
 /* The same as dataset_open(), but each reference reads as `#` and the address of its target. */
 Array *dataset_open_addresses(Job *job, const Object *dataset, SourceSet *sources, Error *error);
 

@@ -10,8 +10,9 @@ typedef enum {
     CAUSE_TRANSIENT,  /* says nothing about the file, so it must not be remembered */
     CAUSE_NEEDS_FILE, /* a reader must be handed the file that the text names */
     CAUSE_UNSOUND, /* a virtual dataset is at fault itself, so `missing=fill` does not excuse it */
-    CAUSE_TOO_LARGE, /* the values exceed a limit on memory, and fewer at a time may not */
-    CAUSE_BAD_CHUNK, /* some chunk cannot be read, and the others may be sound */
+    CAUSE_TOO_LARGE,  /* the values exceed a limit on memory, and fewer at a time may not */
+    CAUSE_BAD_CHUNK,  /* some chunk cannot be read, and the others may be sound */
+    CAUSE_NEEDS_PART, /* see RequestFile */
     CAUSE_COUNT,
 } ErrorCause;
 

@@ -40,6 +40,13 @@ typedef struct {
     uint64_t version; /* equal versions are the same bytes, so an open file can be kept */
     bool growing;     /* a SWMR writer holds it */
     const char *name; /* of a later file: the text of the CAUSE_NEEDS_FILE that asked for it */
+    bool is_salvaged; /* It is read even if it is cut short, or flagged by a writer that died. */
+    /* For a file that is stored in several parts: part N has the addresses from N * part_span on.
+     * It is 0 for any other. A reader that needs a later part sends a reply with CAUSE_NEEDS_PART
+     * and its number, in the middle of the request. It gets one wire string back, which is empty if
+     * the part's descriptor comes with it, and otherwise says why not. */
+    uint64_t part_span;
+    uint64_t bytes; /* of all parts together */
 } RequestFile;
 
 /* Pointers are borrowed. */
@@ -50,7 +57,8 @@ typedef struct {
     RequestFile files[MAX_REQUEST_FILES];
     size_t address_count; /* 1, but for REQUEST_DESCRIBE */
     const uint64_t *addresses;
-    const char *name; /* of an attribute or a link */
+    const char *name; /* of an attribute or a link; for a read, the only variable-length fields that
+                         are wanted, each between newlines */
     bool by_address;  /* A reference reads as `#ADDRESS`, which takes no search for a path. */
 
     /* REQUEST_READ packs the slab's elements in C order into the window or, if they exceed it, into

@@ -25,7 +25,7 @@ typedef struct {
     ProgramList streamers, copiers;
     char **patterns;       /* of the names of HDF5 files, or NULL for any name */
     char *index_directory; /* absolute, or NULL to keep no index */
-    bool interpret, header, no_header, guard_formulas, exact_sizes, missing_is_fill;
+    bool interpret, salvage, header, no_header, guard_formulas, exact_sizes, missing_is_fill;
     /* The one thing that changes later: h5cat -f sets it after the first rows. */
     atomic_bool has_given_header;
 } Settings;

@@ -18,8 +18,10 @@ typedef struct {
     struct stat status;
     Key version;
     bool is_hdf5;
-    bool is_flagged; /* as open by a writer that does not allow readers */
-    bool is_growing; /* a SWMR writer holds it: it only gains data */
+    bool is_flagged;    /* as open by a writer that does not allow readers */
+    bool is_growing;    /* a SWMR writer holds it: it only gains data */
+    uint64_t part_span; /* not 0 if it is the first of several parts: see RequestFile */
+    uint64_t bytes;     /* of all its parts */
     WriterWatch *watch;
     _Atomic int64_t checked_at;
 } SourceFile;
@@ -46,6 +48,8 @@ bool source_is_current(SourceFile *file);
  * descriptor. It shares its position with others, so use pread(). */
 int source_open(const SourceFile *file, Error *error);
 bool source_verify(const SourceFile *file, int fd, Error *error);
+/* Opens a later part of a family or split file. Negative on failure. */
+int source_open_part(const SourceFile *file, uint64_t number, Error *error);
 /* Fails with the cause unless libhdf5 may try to open it. */
 bool source_check_hdf5(const SourceFile *file, Error *error);
 

@@ -41,6 +41,7 @@ static bool fill_block(Job *job, const Stored *stored, const Slab *slab, Block *
                        .address_count = 1,
                        .addresses = &dataset->description.address,
                        .slab = *slab,
+                       .name = stored->fields,
                        .by_address = stored->by_address,
                        .element_size = stored->element->size,
                        .encoded_type = stored->encoded_type.data,

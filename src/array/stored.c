@@ -9,6 +9,7 @@ static void stored_clear(void *self) {
     type_unref(stored->element);
     buffer_clear(&stored->encoded_type);
     shared_unref(stored->extents);
+    g_free(stored->fields);
 }
 
 static bool read_inline(const Array *array, const Access *access, Error *error G_GNUC_UNUSED) {
@@ -97,7 +98,7 @@ Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Bu
     stored->element = type_ref(type);
     stored->key = object_key(dataset->file, description->address);
     describe_storage(stored, &typed->description);
-    array->heap_bound = type->variable ? (uint64_t)dataset->file->status.st_size : 0;
+    array->heap_bound = type->variable ? dataset->file->bytes : 0;
     if (typed == dataset && description->inline_data.length > 0) {
         array->read = read_inline;
         array->is_resident = true;
@@ -131,4 +132,25 @@ Array *dataset_open_addresses(Job *job, const Object *dataset, SourceSet *source
         stored->key = key_with_text(stored->key, "addresses");
     }
     return array;
+}
+
+Array *dataset_open_fields(Job *job, const Object *dataset, char *const *fields, SourceSet *sources,
+                           Error *error) {
+    const Description *description = &dataset->description;
+    if (description->fault || description->type->class != TYPE_COMPOUND ||
+        !description->type->variable || description->is_null ||
+        description->layout == LAYOUT_VIRTUAL)
+        return NULL;
+    source_set_add(sources, dataset->file);
+    Stored *stored = (Stored *)stored_new(job, dataset, dataset, NULL, false, sources, error);
+    if (!stored)
+        return NULL;
+    GString *wanted = g_string_new("\n");
+    for (size_t i = 0; i < description->type->member_count; i++)
+        for (char *const *field = fields; *field; field++)
+            if (g_str_has_prefix(*field, description->type->members[i].name))
+                g_string_append_printf(wanted, "%s\n", description->type->members[i].name);
+    stored->fields = g_string_free(wanted, false);
+    stored->key = key_with_text(stored->key, stored->fields);
+    return &stored->array;
 }

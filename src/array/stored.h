@@ -13,6 +13,7 @@ typedef struct {
     Extents *extents; /* NULL if only a reader can find the data */
     Storage storage;
     Key key;
+    char *fields;    /* as Request.name, or NULL for all */
     bool by_address; /* see Request */
 } Stored;
 

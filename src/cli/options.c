@@ -132,6 +132,8 @@ static const Option options[] = {
      0, 0},
     {"interpret", NULL, "show data as the library that wrote it would; the same as -i", set_flag,
      &settings.interpret, 0, 0},
+    {"salvage", NULL, "read what is there of a truncated file, or of one whose writer died",
+     set_flag, &settings.salvage, 0, 0},
     {"header", NULL, "give a header to a dataset that has none", set_flag, &settings.header, 0, 0},
     {"noheader", NULL, "leave out the header of a table", set_flag, &settings.no_header, 0, 0},
     {"guard_formulas", NULL, "put ' before text that a spreadsheet would run", set_flag,

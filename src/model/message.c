@@ -9,6 +9,9 @@ void request_encode(const Request *request, Buffer *out) {
         wire_put_number(out, request->files[i].version);
         wire_put_number(out, request->files[i].growing);
         wire_put_string(out, request->files[i].name);
+        wire_put_number(out, request->files[i].is_salvaged);
+        wire_put_number(out, request->files[i].part_span);
+        wire_put_number(out, request->files[i].bytes);
     }
     wire_put_number(out, request->address_count);
     for (size_t i = 0; i < request->address_count; i++)
@@ -34,6 +37,9 @@ bool request_decode(Cursor *cursor, Request *request, uint64_t *addresses) {
         request->files[i].version = wire_number(cursor);
         request->files[i].growing = wire_number(cursor);
         request->files[i].name = wire_string(cursor);
+        request->files[i].is_salvaged = wire_number(cursor);
+        request->files[i].part_span = wire_number(cursor);
+        request->files[i].bytes = wire_number(cursor);
     }
     request->address_count = wire_number_upto(cursor, MAX_DESCRIBED);
     request->addresses = addresses;

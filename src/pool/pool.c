@@ -35,7 +35,8 @@ static void add_file(Exchange *exchange, const SourceFile *file, const char *nam
     exchange->files[index] = shared_ref(file);
     exchange->names[index] = g_strdup(name);
     exchange->request->files[index] =
-        (RequestFile){file->version.low, file->is_growing, exchange->names[index]};
+        (RequestFile){file->version.low, file->is_growing, exchange->names[index],
+                      settings.salvage,  file->part_span,  file->bytes};
 }
 
 static bool explain_death(Exchange *exchange, Process *process, Error *error) {
@@ -55,6 +56,16 @@ static bool explain_death(Exchange *exchange, Process *process, Error *error) {
                 signal ? g_strsignal(signal) : "it exited");
 }
 
+/* If the reader has gone, the next receive finds that out. */
+static bool send_part(const SourceFile *file, const char *number, const Process *process) {
+    Error refusal;
+    g_auto(Descriptor) fd = source_open_part(file, g_ascii_strtoull(number, NULL, 10), &refusal);
+    g_auto(Buffer) message = {0};
+    wire_put_string(&message, fd < 0 ? refusal.text : "");
+    message_send(process->socket, &message, NULL, &fd, fd >= 0);
+    return true;
+}
+
 static bool talk(Exchange *exchange, Slot *slot, const int *fds, size_t fd_count, Error *error) {
     Process *process = &slot->process;
     if (process->pid == 0 && !(process_start(process, error) && process_await(process, error)))
@@ -66,14 +77,17 @@ static bool talk(Exchange *exchange, Slot *slot, const int *fds, size_t fd_count
         return explain_death(exchange, process, error);
     if (!process_await_reply(process))
         slot_note_stall(slot);
-    if (!message_receive(process->socket, &reply->message, NULL, NULL))
-        return explain_death(exchange, process, error);
     ReplyHead head;
-    reply->body = (Cursor){reply->message.data, reply->message.length, false};
-    if (!reply_head_decode(&reply->body, &head)) {
-        explain_death(exchange, process, error);
-        return fail_on_reply(error);
-    }
+    do {
+        if (!message_receive(process->socket, &reply->message, NULL, NULL))
+            return explain_death(exchange, process, error);
+        reply->body = (Cursor){reply->message.data, reply->message.length, false};
+        if (!reply_head_decode(&reply->body, &head)) {
+            explain_death(exchange, process, error);
+            return fail_on_reply(error);
+        }
+    } while (head.error.code != 0 && head.error.cause == CAUSE_NEEDS_PART &&
+             send_part(exchange->files[0], head.error.text, process));
     stats.chunks_decoded += head.chunks_decoded;
     stats.bytes_read += head.bytes_read;
     if (head.error.code != 0) {

@@ -65,6 +65,16 @@ static bool must_wait(bool is_background) {
     return stopped || idle.length == 0 || working >= settings.readers || (is_background && crowded);
 }
 
+/* A reader that served the file last has it open still. */
+static Slot *take_idle(const SourceFile *file) {
+    unsigned place = 0;
+    for (const GList *each = idle.head; each; each = each->next, place++)
+        if (key_equal(((const Slot *)each->data)->version, file->version) &&
+            ((const Slot *)each->data)->process.pid > 0)
+            return g_queue_pop_nth(&idle, place);
+    return g_queue_pop_head(&idle);
+}
+
 Slot *slot_take(Job *job, const SourceFile *file, Error *error) {
     bool is_background = job->priority == PRIORITY_BACKGROUND;
     LOCKED(&lock);
@@ -77,7 +87,7 @@ Slot *slot_take(Job *job, const SourceFile *file, Error *error) {
         if (!is_wanted)
             return NULL;
     }
-    Slot *slot = g_queue_pop_head(&idle);
+    Slot *slot = take_idle(file);
     slot->version = file->version;
     slot->is_taken = true;
     slot->is_background = is_background;

@@ -94,8 +94,18 @@ static bool fail_on_size(const Part *part, uint64_t length, Error *error) {
                 length, part->dataset->chunk_bytes);
 }
 
+/* Some writers store a chunk at the end only up to its last element within the dataset. */
+static uint64_t needed_bytes(const Part *part) {
+    const Dataset *dataset = part->dataset;
+    uint64_t last = 0;
+    for (unsigned axis = 0; axis < part->slab.rank; axis++)
+        last = last * dataset->chunk[axis] +
+               MIN(dataset->chunk[axis], dataset->shape.dims[axis] - part->corner[axis]) - 1;
+    return (last + 1) * dataset->element_size;
+}
+
 static bool read_unfiltered(const Part *part, Extent extent, Error *error) {
-    if (extent.length < part->dataset->chunk_bytes)
+    if (extent.length < needed_bytes(part))
         return fail_on_size(part, extent.length, error);
     /* Columns of a huge chunk: libhdf5 reads them run by run. */
     if (!part->is_one_run && part->byte_span > WINDOW_BYTES)
@@ -106,6 +116,16 @@ static bool read_unfiltered(const Part *part, Extent extent, Error *error) {
     if (!part->is_one_run)
         scatter(part, bytes, part->strides);
     return true;
+}
+
+/* libhdf5 takes the start of a deflate stream that is longer than its chunk, and so do we. */
+static bool inflate_longer(Decoding *decoding, Buffer *room) {
+    enum { BEST_RATIO = 1032 };
+    decoding->capacity = MIN(BEST_RATIO * (uint64_t)decoding->in_length,
+                             MAX(16 * (uint64_t)decoding->capacity, 16 * MIB));
+    decoding->capacity = MIN(decoding->capacity, MAX_CHUNK_BYTES);
+    decoding->out = buffer_reserve(room, decoding->capacity);
+    return codec_find(H5Z_FILTER_DEFLATE)->decode(decoding);
 }
 
 /* `applied` has a bit for each filter that the chunk went through. */
@@ -119,22 +139,29 @@ static bool read_filtered(const Part *part, Extent extent, uint32_t applied, Err
     if (!driver_read(extent.offset, length, bytes, error))
         return false;
     bool in_place = part->is_one_run && part->byte_span == dataset->chunk_bytes;
+    bool is_inflated = false;
     for (unsigned turn = 1; applied; turn++) {
         int index = g_bit_nth_msf(applied, -1);
         const Stage *stage = &dataset->stages[index];
         applied ^= 1U << index;
         Decoding decoding = {stage->parameters, stage->parameter_count, bytes, length,
-                             .capacity = applied ? room : dataset->chunk_bytes};
-        decoding.out = !applied && in_place ? part->out
-                                            : buffer_reserve(&scratch[turn % 2], decoding.capacity);
-        if (!codec_decode(codec_find(stage->id), &decoding, error))
+                             .capacity = length > dataset->chunk_bytes && is_inflated
+                                             ? MAX(length, room)
+                                         : applied ? room
+                                                   : dataset->chunk_bytes};
+        decoding.out = decoding.capacity == dataset->chunk_bytes && in_place
+                           ? part->out
+                           : buffer_reserve(&scratch[turn % 2], decoding.capacity);
+        if (!codec_decode(codec_find(stage->id), &decoding, error) &&
+            !(stage->id == H5Z_FILTER_DEFLATE && inflate_longer(&decoding, &scratch[turn % 2])))
             return false;
+        is_inflated |= stage->id == H5Z_FILTER_DEFLATE;
         bytes = decoding.out;
         length = decoding.out_length;
     }
-    if (length != dataset->chunk_bytes)
+    if (length < needed_bytes(part) || (length > dataset->chunk_bytes && !is_inflated))
         return fail_on_size(part, length, error);
-    if (!in_place)
+    if (bytes != part->out)
         scatter(part, bytes + part->first_byte, part->strides);
     return true;
 }

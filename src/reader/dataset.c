@@ -1,6 +1,7 @@
 #include "dataset.h"
 
 #include "filters.h"
+#include "plugins.h"
 
 #include <string.h>
 
@@ -37,6 +38,7 @@ static bool import_stages(Dataset *dataset, Error *error) {
             return library_fail(error, "cannot read the filters");
         stage->id = (unsigned)id;
         stage->parameter_count = MIN(parameters, MAX_FILTER_PARAMETERS);
+        plugins_load(stage->id);
     }
     return true;
 }

@@ -1,6 +1,7 @@
 #include "driver.h"
 
 #include "h5mount/file_io.h"
+#include "parts.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -16,6 +17,7 @@ typedef struct {
     H5FD_t public;
     int fd;
     uint64_t version;
+    bool is_unbounded; /* Only a read can tell where it ends. */
     haddr_t end_of_addresses, size;
 } DriverFile;
 
@@ -42,17 +44,27 @@ static uint64_t size_of(int fd) {
     return fstat(fd, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
-uint64_t driver_file_size(void) {
-    return size_of(current_fds[0]);
+bool driver_has_parts(void) {
+    return current->files[0].part_span > 0;
 }
 
-static bool read_counted(int fd, uint64_t offset, size_t length, void *out, Error *error) {
+bool driver_is_salvaging(void) {
+    return current->files[0].is_salvaged;
+}
+
+uint64_t driver_file_size(void) {
+    return driver_has_parts() ? current->files[0].bytes : size_of(current_fds[0]);
+}
+
+static bool read_counted(int fd, bool has_parts, uint64_t offset, size_t length, void *out,
+                         Error *error) {
     reply_head.bytes_read += length;
-    return file_read_exactly(fd, offset, length, out, error);
+    return has_parts ? parts_read(current->files, fd, offset, length, out, error)
+                     : file_read_exactly(fd, offset, length, out, error);
 }
 
 bool driver_read(uint64_t offset, size_t length, void *out, Error *error) {
-    return read_counted(current_fds[0], offset, length, out, error);
+    return read_counted(current_fds[0], driver_has_parts(), offset, length, out, error);
 }
 
 static H5FD_t *open_numbered(size_t index) {
@@ -60,7 +72,11 @@ static H5FD_t *open_numbered(size_t index) {
     if (fd < 0)
         return NULL;
     DriverFile *file = g_new(DriverFile, 1);
-    *file = (DriverFile){.fd = fd, .version = current->files[index].version, .size = size_of(fd)};
+    const RequestFile *facts = &current->files[index];
+    *file = (DriverFile){.fd = fd,
+                         .version = facts->version,
+                         .is_unbounded = facts->is_salvaged || facts->part_span > facts->bytes,
+                         .size = facts->part_span ? facts->bytes : size_of(fd)};
     return &file->public;
 }
 
@@ -97,7 +113,8 @@ static herr_t query(const H5FD_t *file G_GNUC_UNUSED, unsigned long *flags) {
 }
 
 static haddr_t get_eoa(const H5FD_t *file, H5FD_mem_t type G_GNUC_UNUSED) {
-    return ((const DriverFile *)file)->end_of_addresses;
+    const DriverFile *own = (const DriverFile *)file;
+    return own->is_unbounded && !opening_first ? HADDR_MAX : own->end_of_addresses;
 }
 
 static herr_t set_eoa(H5FD_t *file, H5FD_mem_t type G_GNUC_UNUSED, haddr_t address) {
@@ -106,7 +123,8 @@ static herr_t set_eoa(H5FD_t *file, H5FD_mem_t type G_GNUC_UNUSED, haddr_t addre
 }
 
 static haddr_t get_eof(const H5FD_t *file, H5FD_mem_t type G_GNUC_UNUSED) {
-    return ((const DriverFile *)file)->size;
+    const DriverFile *own = (const DriverFile *)file;
+    return own->is_unbounded ? HADDR_MAX : own->size;
 }
 
 static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer G_GNUC_UNUSED,
@@ -116,14 +134,17 @@ static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer G_GNUC_U
         *capture = (Extent){address, length};
         return 0;
     }
-    /* Under a SWMR writer libhdf5 guesses at the length of metadata, which has checksums. */
-    if (type != H5FD_MEM_DRAW && current->files[0].growing) {
+    /* Where the end is not known, libhdf5 guesses at the length of metadata, which has checksums.
+     */
+    if (type != H5FD_MEM_DRAW && (current->files[0].growing || file->is_unbounded) &&
+        address <= INT64_MAX && !driver_has_parts()) {
         uint64_t size = size_of(file->fd);
         memset(out, 0, length);
         length = MIN(length, size > address ? size - address : length);
     }
     Error error;
-    if (read_counted(file->fd, address, length, out, &error))
+    if (read_counted(file->fd, driver_has_parts() && file->version == current->files[0].version,
+                     address, length, out, &error))
         return 0;
     library_blame(&error);
     return -1;
@@ -138,10 +159,8 @@ static herr_t refuse_write(H5FD_t *file G_GNUC_UNUSED, H5FD_mem_t type G_GNUC_UN
 static const H5FD_class_t driver_class = {
 #ifdef H5FD_CLASS_VERSION
     .version = H5FD_CLASS_VERSION,
-    .value = DRIVER_VALUE,
 #endif
-    .name = "h5mount",
-    .maxaddr = INT64_MAX,
+    .maxaddr = HADDR_MAX,
     .fc_degree = H5F_CLOSE_WEAK,
     .open = open_file,
     .close = close_file,
@@ -164,26 +183,58 @@ static void fix_metadata_cache(hid_t access) {
     H5Pset_mdc_config(access, &config);
 }
 
-hid_t driver_access_list(void) {
-    static hid_t access;
-    if (access <= 0) {
-        access = H5Pcreate(H5P_FILE_ACCESS);
-        H5Pset_driver(access, H5FDregister(&driver_class), NULL);
-        H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1);
-        fix_metadata_cache(access);
-#ifdef H5F_RFIC_UNUSUAL_NUM_UNUSED_NUMERIC_BITS
-        /* Newer releases take a 9-bit number in 4 bytes for damage, as N-bit files have. */
-        H5Pset_relax_file_integrity_checks(access, H5F_RFIC_UNUSUAL_NUM_UNUSED_NUMERIC_BITS);
+static hid_t access_list_new(const char *name, unsigned value G_GNUC_UNUSED) {
+    H5FD_class_t class = driver_class;
+    class.name = name;
+#ifdef H5FD_CLASS_VERSION
+    class.value = (H5FD_class_value_t)value;
 #endif
-    }
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_driver(access, H5FDregister(&class), NULL);
+    H5Pset_cache(access, 0, CHUNK_CACHE_SLOTS, CHUNK_CACHE_BYTES, 1);
+    fix_metadata_cache(access);
+#ifdef H5F_RFIC_UNUSUAL_NUM_UNUSED_NUMERIC_BITS
+    /* Newer releases take a 9-bit number in 4 bytes for damage, as N-bit files have. */
+    H5Pset_relax_file_integrity_checks(access, H5F_RFIC_UNUSUAL_NUM_UNUSED_NUMERIC_BITS);
+#endif
     return access;
 }
 
-hid_t driver_open_first(void) {
-    unsigned flags = current->files[0].growing ? H5F_ACC_SWMR_READ : H5F_ACC_RDONLY;
-    hid_t access = driver_access_list();
+/* A file in parts names its driver, and libhdf5 opens it only with a driver of that name. */
+typedef enum { NAME_OWN, NAME_FAMILY, NAME_MULTI, NAME_COUNT } DriverName;
+
+static hid_t access_list(DriverName name) {
+    static const char *const names[NAME_COUNT] = {"h5mount", "family", "multi"};
+    static hid_t lists[NAME_COUNT];
+    if (lists[name] <= 0)
+        lists[name] = access_list_new(names[name], DRIVER_VALUE - name);
+    return lists[name];
+}
+
+hid_t driver_access_list(void) {
+    return access_list(NAME_OWN);
+}
+
+static hid_t open_as(DriverName name) {
+    const RequestFile *facts = current->files;
+    g_auto(Handle) access = H5Pcopy(access_list(name));
+    /* h5clear sets this property too. In a file that is open for reading it changes only memory. */
+    hbool_t clears = true;
+    if (facts->is_salvaged && !facts->growing)
+        H5Pset(access, "clear_status_flags", &clears);
     opening_first = true;
-    hid_t file = H5Fopen("/h5mount", flags, access);
+    hid_t file = H5Fopen("/h5mount", facts->growing ? H5F_ACC_SWMR_READ : H5F_ACC_RDONLY, access);
     opening_first = false;
+    /* Closing the list would clear libhdf5's account of a failure. */
+    hid_t errors = H5Eget_current_stack();
+    handle_clear(&access);
+    H5Eset_current_stack(errors);
     return file;
+}
+
+hid_t driver_open_first(void) {
+    hid_t file =
+        open_as(current->files[0].part_span > current->files[0].bytes ? NAME_MULTI : NAME_OWN);
+    return file < 0 && library_error_mentions("family driver should be used") ? open_as(NAME_FAMILY)
+                                                                              : file;
 }

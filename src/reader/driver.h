@@ -23,3 +23,7 @@ typedef struct {
 /* Until called with NULL, a read of raw data only notes where the data lies. This is the one way
  * to get a chunk's address in constant time from every release of libhdf5. */
 void driver_capture(Extent *extent);
+
+/* These two are about the first file of the request. */
+bool driver_has_parts(void);
+bool driver_is_salvaging(void);

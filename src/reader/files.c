@@ -2,6 +2,7 @@
 
 #include "datatype.h"
 #include "driver.h"
+#include "parts.h"
 
 #include <malloc.h>
 
@@ -27,9 +28,11 @@ static void close_file(OpenFile *file) {
 
 static void explain_refusal(Error *error) {
     if (library_error_mentions("truncated file"))
-        library_explain(error, "the file is truncated; fetch a whole copy");
+        library_explain(error, "the file is truncated, or lacks a later part; fetch a whole copy, "
+                               "or read what is there with -o salvage");
     else if (library_error_mentions("driver should be used"))
-        library_explain(error, "the file is one part of several; join them with h5repart");
+        library_explain(error, "the file is the first of several parts, and the others are not "
+                               "beside it under their usual names, such as a-r.h5 for a-m.h5");
     else
         library_explain(error, "the file is damaged, or too new for this libhdf5");
 }
@@ -102,6 +105,7 @@ Dataset *files_dataset(OpenFile *file, uint64_t address, Error *error) {
 void files_close_all(void) {
     for (size_t i = 0; i < KEPT_FILES; i++)
         close_file(&kept[i]);
+    parts_release();
     H5garbage_collect();
     malloc_trim(0);
     is_release_due = false;

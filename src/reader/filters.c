@@ -1,6 +1,7 @@
 #include "filters.h"
 
 #include "codec/codec.h"
+#include "plugins.h"
 
 static uint64_t expected_bytes;
 
@@ -33,7 +34,7 @@ static size_t run(unsigned id, size_t parameter_count, const unsigned *parameter
 }
 
 /* Nor does it tell a filter its own id, so each needs a function of its own. */
-#define EACH_FILTER(X) X(32000) X(32001) X(32004) X(32008) X(32015)
+#define EACH_FILTER(X) X(32000) X(32001) X(32004) X(32008) X(32015) X(32026)
 #define DEFINE_FILTER(id)                                                                          \
     static size_t run_##id(unsigned flags, size_t count, const unsigned *parameters,               \
                            size_t length, size_t *allocated, void **data) {                        \
@@ -42,6 +43,8 @@ static size_t run(unsigned id, size_t parameter_count, const unsigned *parameter
 EACH_FILTER(DEFINE_FILTER)
 
 static void register_one(unsigned id, H5Z_func_t function) {
+    if (!codec_find(id))
+        return;
     H5Z_class2_t class = {.version = H5Z_CLASS_T_VERS,
                           .id = (H5Z_filter_t)id,
                           .decoder_present = true,
@@ -56,8 +59,8 @@ void filters_register(void) {
 }
 
 bool filters_check(unsigned id, const char *name, Error *error) {
-    return H5Zfilter_avail((H5Z_filter_t)id) > 0 ||
-           fail(error, EIO,
-                "filter %u (%s) is missing; install its plugin and mount with HDF5_PLUGIN_PATH set",
-                id, *name ? name : "unnamed");
+    if (H5Zfilter_avail((H5Z_filter_t)id) > 0)
+        return true;
+    g_autofree char *advice = plugins_advice(id);
+    return fail(error, EIO, "filter %u (%s) is missing; %s", id, *name ? name : "unnamed", advice);
 }

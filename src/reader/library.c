@@ -2,6 +2,15 @@
 
 #include <string.h>
 
+#if HAS_HDF5_2
+#define NEWER_FORMAT " (damaged, or too new for " H5_VERS_INFO ")"
+#else
+#define NEWER_FORMAT                                                                               \
+    " (too new for " H5_VERS_INFO                                                                  \
+    ", as what libhdf5 1.14 or 2 writes with libver=latest can be, or else damaged); "             \
+    "packaging/conda-install builds h5mount with libhdf5 2, and needs no root"
+#endif
+
 ReplyHead reply_head;
 static Error blamed;
 
@@ -33,9 +42,9 @@ static const char *innermost_error(void) {
 
 void library_explain(Error *error, const char *what) {
     if (blamed.code == 0) {
-        bool may_be_new = library_error_mentions("bad version number");
+        bool may_be_new = library_error_mentions("version");
         error_set(error, CAUSE_OTHER, EIO, "%s: %s%s", what, innermost_error(),
-                  may_be_new ? " (damaged, or too new for " H5_VERS_INFO ")" : "");
+                  may_be_new ? NEWER_FORMAT : "");
         return;
     }
     *error = blamed;

@@ -2,6 +2,7 @@
 #include "chunks.h"
 #include "driver.h"
 #include "filters.h"
+#include "plugins.h"
 #include "sandbox.h"
 #include "serve.h"
 
@@ -103,6 +104,7 @@ static bool start(void) {
         return false;
     prctl(PR_SET_NAME, "h5mount-reader"); /* else that of the descriptor it was run from */
     filters_register();
+    plugins_start();
     g_auto(Buffer) lacking = {0};
     g_auto(Buffer) greeting = {0};
     sandbox_enter(&lacking);

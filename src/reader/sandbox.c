@@ -3,6 +3,7 @@
 
 #include "h5mount/file_io.h"
 #include "library.h"
+#include "plugins.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -62,13 +63,9 @@ static int allow_library_folder(struct dl_phdr_info *library, size_t size G_GNUC
 
 /* Data comes as descriptors, so all that is left to open is plugins and their libraries. */
 static void allow_plugins(int ruleset) {
-    unsigned count = 0;
-    H5PLsize(&count);
-    for (unsigned i = 0; i < count; i++) {
-        char path[PATH_MAX] = "";
-        H5PLget(i, path, sizeof path);
-        allow_reading(ruleset, path);
-    }
+    g_autoptr(GPtrArray) of_plugins = plugins_readable_folders();
+    for (unsigned i = 0; i < of_plugins->len; i++)
+        allow_reading(ruleset, of_plugins->pdata[i]);
     const char *search = g_getenv("LD_LIBRARY_PATH");
     g_auto(GStrv) folders = g_strsplit(search ? search : "", ":", -1);
     for (char **folder = folders; *folder; folder++)

@@ -61,11 +61,17 @@ static bool locate_data(const Dataset *dataset, Description *description, Error 
         return true;
     if (stored < bytes)
         return fail(error, EIO, "the dataset is damaged: its storage is smaller than its shape");
+    /* The front reads contiguous data by itself, but only from a file in one part. */
+    if (driver_has_parts())
+        return true;
     if (dataset->layout == LAYOUT_CONTIGUOUS) {
         uint64_t offset = H5Dget_offset(dataset->id);
-        if (saturating_add(offset, bytes) > driver_file_size())
+        bool is_cut = saturating_add(offset, bytes) > driver_file_size();
+        if (is_cut && !(driver_is_salvaging() && offset < driver_file_size()))
             return fail(error, EIO, "the file is truncated or damaged: data lies past its end");
         description->data_offset = offset;
+        if (is_cut)
+            return true;
     }
     if (bytes > MAX_INLINE_BYTES)
         return true;

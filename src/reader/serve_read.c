@@ -117,6 +117,20 @@ static bool holds(const Dataset *dataset, const Slab *slab) {
     return slab->rank == dataset->shape.rank && dataset->layout != LAYOUT_VIRTUAL;
 }
 
+/* The same record without the variable-length members that are not named. libhdf5 skips those. */
+static hid_t with_only(hid_t type_id, const Type *type, const char *wanted) {
+    hid_t narrow = H5Tcreate(H5T_COMPOUND, type->size);
+    for (unsigned i = 0; i < type->member_count; i++) {
+        const Member *member = &type->members[i];
+        g_autofree char *line = g_strconcat("\n", member->name, "\n", NULL);
+        g_auto(Handle) own =
+            H5Tget_member_type(type_id, (unsigned)H5Tget_member_index(type_id, member->name));
+        if (!member->type->variable || strstr(wanted, line))
+            H5Tinsert(narrow, member->name, member->offset, own);
+    }
+    return narrow;
+}
+
 bool serve_read(OpenFile *file, const Request *request, uint8_t *out, Buffer *body, Error *error) {
     const Dataset *dataset = files_dataset(file, request->addresses[0], error);
     if (!dataset)
@@ -131,8 +145,12 @@ bool serve_read(OpenFile *file, const Request *request, uint8_t *out, Buffer *bo
         return convert_given(dataset, request, type_id, out, error);
     if (type->variable && request->heap_limit > 0)
         flatten_limit_pool(request->heap_limit);
+    g_auto(Handle) narrow =
+        request->name && *request->name ? with_only(type_id, type, request->name) : H5I_INVALID_HID;
     bool done = type->variable
-                    ? read_variable(file, dataset, &request->slab, type_id, type, out, body, error)
+                    ? read_variable(file, dataset, &request->slab,
+                                    narrow > 0 && H5Tget_nmembers(narrow) > 0 ? narrow : type_id,
+                                    type, out, body, error)
                     : read_fixed(dataset, request, type_id, out, error);
     if (!done && error->cause == CAUSE_OTHER && dataset->layout == LAYOUT_CHUNKED)
         error->cause = CAUSE_BAD_CHUNK;

@@ -3,6 +3,7 @@
 #include "h5mount/limits.h"
 #include "h5mount/settings.h"
 #include "kept.h"
+#include "parts.h"
 #include "writer_watch.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@
 #define LONGEST_TICK_MILLISECONDS 12
 #define FIRST_USER_BLOCK 512
 
-enum { SUPERBLOCK_VERSION = 8, SUPERBLOCK_FLAGS = 11, SUPERBLOCK_PREFIX };
+enum { SUPERBLOCK_VERSION = 8, SUPERBLOCK_FLAGS = 11 };
 enum { FLAG_WRITER = 1, FLAG_SWMR_WRITER = 4 };
 
 static Cache versions = CACHE_INIT("versions");
@@ -47,14 +48,16 @@ static void outlast_tick(struct timespec changed) {
 static bool probe(SourceFile *file, int fd, Error *error) {
     uint64_t size = (uint64_t)file->status.st_size;
     for (uint64_t at = 0; at < size && !file->is_hdf5; at = MAX(2 * at, FIRST_USER_BLOCK)) {
-        uint8_t prefix[SUPERBLOCK_PREFIX] = {0};
+        uint8_t prefix[SUPERBLOCK_BYTES] = {0};
         if (pread(fd, prefix, sizeof prefix, (off_t)at) < 0)
             return fail_as(error, CAUSE_TRANSIENT, EIO, "cannot read: %s", g_strerror(errno));
-        file->is_hdf5 = memcmp(prefix, "\211HDF\r\n\032\n", 8) == 0;
+        file->is_hdf5 = memcmp(prefix, HDF5_SIGNATURE, strlen(HDF5_SIGNATURE)) == 0;
         unsigned flags =
             file->is_hdf5 && prefix[SUPERBLOCK_VERSION] == 3 ? prefix[SUPERBLOCK_FLAGS] : 0;
         file->is_growing = flags == (FLAG_WRITER | FLAG_SWMR_WRITER);
-        file->is_flagged = flags == FLAG_WRITER;
+        file->is_flagged = flags == FLAG_WRITER && !settings.salvage;
+        if (file->is_hdf5)
+            source_find_parts(file, prefix);
     }
     if (file->is_growing)
         file->watch = writer_watch_get(fd);
@@ -79,6 +82,7 @@ static SourceFile *source_new(const SourceFile *seen) {
     file->named_in = g_strdup(seen->named_in);
     file->status = seen->status;
     file->version = seen->version;
+    file->bytes = (uint64_t)file->status.st_size;
     file->shared.bytes += strlen(file->path);
     outlast_tick(file->status.st_ctim);
     return file;
@@ -208,7 +212,7 @@ bool source_check_hdf5(const SourceFile *file, Error *error) {
     if (file->is_flagged)
         return fail_as(error, CAUSE_WRITER, EIO,
                        "the file is flagged as open by a writer; wait for it to finish or, if it "
-                       "crashed, run 'h5clear -s' on the file");
+                       "crashed, use -o salvage, or run 'h5clear -s' on the file");
     if (file->is_hdf5)
         return true;
     g_auto(Descriptor) fd = source_open(file, error);

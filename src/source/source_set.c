@@ -109,7 +109,7 @@ bool source_set_is_current(const SourceSet *set, bool or_growing) {
 uint64_t source_set_bytes(const SourceSet *set) {
     uint64_t bytes = 0;
     for (size_t i = 0; i < count_of(set); i++)
-        bytes += (uint64_t)((const SourceFile *)set->files->pdata[i])->status.st_size;
+        bytes += ((const SourceFile *)set->files->pdata[i])->bytes;
     for (size_t i = 0; i < bundle_count(set); i++)
         bytes += bundle_at(set, i)->bytes;
     return bytes;

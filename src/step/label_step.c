@@ -156,5 +156,7 @@ static bool parse_labels(const char *text, Step *step) {
     return step->items[0];
 }
 
-const StepKind label_step = {
-    .parse = parse_labels, .wish = WISH_INTERPRETED, .apply = apply_labels};
+const StepKind label_step = {.parse = parse_labels,
+                             .wish = WISH_INTERPRETED,
+                             .needs_all_columns = true,
+                             .apply = apply_labels};

@@ -22,6 +22,7 @@ static Array *apply_header(const StepInput *input, const Step *step G_GNUC_UNUSE
     return as_text_only(array_with_title(input->array, input->subject->name));
 }
 
-const StepKind long_step = {.word = "long", .apply = apply_long};
-const StepKind wide_step = {.word = "wide", .wish = WISH_INTERPRETED, .apply = apply_wide};
+const StepKind long_step = {.word = "long", .needs_all_columns = true, .apply = apply_long};
+const StepKind wide_step = {
+    .word = "wide", .wish = WISH_INTERPRETED, .needs_all_columns = true, .apply = apply_wide};
 const StepKind header_step = {.word = "header", .apply = apply_header};

@@ -52,7 +52,7 @@ static Array *open_and_apply(Job *job, const Subject *subject, const GArray *ste
     bool needs_all_columns = false;
     for (unsigned i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
-        needs_all_columns |= step->kind == &label_step && !choice.fields;
+        needs_all_columns |= step->kind->needs_all_columns && !choice.fields;
         if (step->kind->prepare)
             step->kind->prepare(step, &choice);
     }

@@ -32,6 +32,7 @@ struct StepKind {
     /* Says what the subject must know before it opens its array. It may be NULL. */
     void (*prepare)(const Step *step, ColumnChoice *choice);
     Wish wish;
+    bool needs_all_columns; /* even if a later @fields= leaves some out */
     /* Gives ENOENT if the step does not fit the array. NULL leaves the array as it is. */
     Array *(*apply)(const StepInput *input, const Step *step, Error *error);
 };

@@ -83,7 +83,10 @@ Children *subject_open_links(Job *job, const Subject *group, ChildrenUse use, Er
 
 static Array *open_dataset(Job *job, const Subject *subject, const ColumnChoice *choice,
                            SourceSet *sources, Error *error) {
-    return dataset_open_part(job, subject->object, choice->needed, sources, error);
+    Array *array = choice->fields
+                       ? dataset_open_fields(job, subject->object, choice->fields, sources, error)
+                       : NULL;
+    return array ? array : dataset_open_part(job, subject->object, choice->needed, sources, error);
 }
 
 static const SubjectOps group_ops = {.open_children = subject_open_links};

@@ -32,6 +32,11 @@ static bool render_element(Job *job, const Content *content, uint64_t position, 
         const uint8_t *text = text_of_string(array->type, out->data, heap.data, &length);
         out->length = 0;
         buffer_put(out, text, length);
+    } else if (array->type->class == TYPE_SEQUENCE) {
+        uint64_t count = 0;
+        const uint8_t *items = heap_items(heap.data, out->data, &count);
+        out->length = 0;
+        buffer_put(out, items, count * array->type->base->size);
     }
     return true;
 }
@@ -92,8 +97,12 @@ Content *raw_open(const Opening *opening, Error *error) {
     static const ContentOps lone_string = {.render = render_element};
     if (!array->type->variable)
         return packed_new(array, &(Buffer){0});
-    if (array->type->class != TYPE_VARSTRING || shape_elements(&array->shape) != 1)
-        return fail_null(error, ENOENT, "variable-length data has no raw form");
+    bool holds_numbers = array->type->class == TYPE_SEQUENCE && type_is_number(array->type->base);
+    if ((array->type->class != TYPE_VARSTRING && !holds_numbers) ||
+        shape_elements(&array->shape) != 1)
+        return fail_null(error, ENOENT,
+                         "variable-length data has no raw form, but for one string or one list of "
+                         "numbers; pick one with a step like @0");
     Packed *packed = content_new(sizeof *packed, packed_clear, &lone_string);
     packed->array = shared_ref(array);
     content_set_whole(&packed->content, saturating_add(array->heap_floor, array->heap_bound), 0);

@@ -171,6 +171,8 @@ def compare_dataset(dataset, stem, root):
         assert error.errno == errno.EIO, error
         cause = stated_cause(stem + b".csv")
         if faults:
+            assert failed(samples) or not all(map(str.isdigit, faults)), \
+                f"h5py reads it with its plugins, but the mount says: {cause}"
             assert any(fault in cause for fault in faults), f"'{cause}' names none of {faults}"
         else:
             assert failed(samples), f"h5py reads it, but the mount says: {cause}"

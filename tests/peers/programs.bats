@@ -25,8 +25,8 @@ assert_as_on_a_copy() { # COMMAND...
         assert_equal "$(tail -c 9 "$BATS_TEST_TMPDIR/expected")" "status 0"
         (($(wc -c <"$BATS_TEST_TMPDIR/expected") > 9))
         run_in "$MNT" "$command" | cmp - "$BATS_TEST_TMPDIR/expected"
-        # These two do ask before they open, and the log rightly says so.
-        assert_prints_nothing sed -n '/vim/d;/uutils/d;/upper bound/p' "$LOG"
+        # The log may rightly name a program that is in neither list of the table.
+        [[ -n ${IS_UNLISTED-} ]] || assert_prints_nothing sed -n '/upper bound/p' "$LOG"
         unmount_h5
     done
 }
@@ -77,6 +77,7 @@ STREAMERS=('cat d/x.csv' 'head -n 70000 d/x.csv' 'grep "row 7" d/x.csv' 'grep -r
 }
 
 @test "programs that only look like streamers get the right bytes" {
+    IS_UNLISTED=1
     assert_as_on_a_copy 'busybox '{cat,tail,'head -n 70000','grep 7','wc -c',md5sum,'awk 1','sed 1d'}' d/x.csv' \
         '$UUTILS/'{cat,tail,'head -n -1','wc -c','wc -l'}' d/x.csv' \
         'head -n -1 d/x.csv' 'grep -nT -m3 row d/x.csv' 'rg -c "row 71999" d/x.csv' \
@@ -86,6 +87,7 @@ STREAMERS=('cat d/x.csv' 'head -n 70000 d/x.csv' 'grep "row 7" d/x.csv' 'grep -r
 }
 
 @test "a cat that splices never reads NULs" {
+    IS_UNLISTED=1
     ln -s "$(command -v busybox)" "$BATS_TEST_TMPDIR/cat"
     for _ in {1..20}; do
         assert_as_on_a_copy "$BATS_TEST_TMPDIR/cat d/x.csv" '$UUTILS/cat d/x.csv | cat'
@@ -93,6 +95,7 @@ STREAMERS=('cat d/x.csv' 'head -n 70000 d/x.csv' 'grep "row 7" d/x.csv' 'grep -r
 }
 
 @test "editors, pagers and libraries get the right bytes" {
+    IS_UNLISTED=1
     DUCKDB=$("$TESTS/conda-env" peers)/bin/python
     export DUCKDB
     assert_as_on_a_copy 'tail -n 3 d/x.csv' 'tac d/x.csv' 'sort d/x.csv' 'cp d/x.csv $T && cat $T/x.csv' \

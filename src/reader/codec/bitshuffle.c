@@ -37,9 +37,15 @@ static void unshuffle_bits(const uint8_t *in, uint8_t *out, size_t count, size_t
         }
 }
 
+/* The library itself compresses nothing for the code 1, which some writers pass. */
+static unsigned compression_of(const Decoding *decoding) {
+    unsigned code = decoding_parameter(decoding, PARAMETER_COMPRESSION);
+    return code < COMPRESSION_LZ4 ? COMPRESSION_NONE : code;
+}
+
 /* Returns the shuffled bytes of the next block, or NULL. */
 static const uint8_t *next_block(Decoding *decoding, size_t bytes, uint8_t *scratch) {
-    unsigned compression = decoding_parameter(decoding, PARAMETER_COMPRESSION);
+    unsigned compression = compression_of(decoding);
     if (compression == COMPRESSION_NONE) {
         decoding->in += bytes;
         decoding->in_length -= bytes;
@@ -60,7 +66,7 @@ bool bitshuffle_decode(Decoding *decoding) {
     uint64_t total = decoding->in_length;
     if (size == 0)
         return false;
-    if (decoding_parameter(decoding, PARAMETER_COMPRESSION) != COMPRESSION_NONE) {
+    if (compression_of(decoding) != COMPRESSION_NONE) {
         if (!decoding_take_number(decoding, 8, &total) ||
             !decoding_take_number(decoding, 4, &block))
             return false;

@@ -74,6 +74,9 @@ const Codec codecs[] = {
     {32004, "lz4", lz4_decode},
     {32008, "bitshuffle", bitshuffle_decode},
     {32015, "zstd", zstd_decode},
+#ifdef HAS_BLOSC2
+    {32026, "blosc2", blosc2_decode},
+#endif
     {0},
 };
 

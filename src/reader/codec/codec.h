@@ -42,3 +42,5 @@ bool lz4_block_decode(const uint8_t *in, size_t in_length, uint8_t *out, size_t 
 bool shuffle_decode(Decoding *decoding);
 bool bitshuffle_decode(Decoding *decoding);
 bool fletcher32_decode(Decoding *decoding);
+
+bool blosc2_decode(Decoding *decoding);

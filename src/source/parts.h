@@ -1,0 +1,10 @@
+/* Files that libhdf5's family, split and multi drivers store in several parts. */
+#pragma once
+
+#include "h5mount/source.h"
+
+#define HDF5_SIGNATURE "\211HDF\r\n\032\n"
+#define SUPERBLOCK_BYTES 64
+
+/* Sets `part_span` and `bytes` if the file is the first of several. */
+void source_find_parts(SourceFile *file, const uint8_t superblock[SUPERBLOCK_BYTES]);

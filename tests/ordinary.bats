@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# Files that other readers open, however they are stored.
+
+load helpers
+
+assert_counts() { # FILE...
+    local file
+    for file; do
+        seq 0 29999 | cmp - "$file" || return
+    done
+}
+
+@test "family and split files open by their first part, in a directory too" {
+    enter ordinary/parts
+    for first in part000.h5 a-m.h5; do
+        assert_counts $first/x.csv $first/g/x.csv
+        assert_lines $first/words.csv oak elm
+    done
+    [[ -f part001.h5 && -f a-r.h5 ]]
+}
+
+@test "a family that lacks a part says so" {
+    cp -r "$(fixture ordinary)/parts" "$BATS_TEST_TMPDIR"
+    rm "$BATS_TEST_TMPDIR"/parts/{part020.h5,a-r.h5}
+    assert_fails_with "lacks a later part" "$H5MOUNT" "$BATS_TEST_TMPDIR"/{parts/part000.h5,m}
+    assert_fails_with "several parts" "$H5MOUNT" "$BATS_TEST_TMPDIR"/{parts/a-m.h5,m}
+}
+
+@test "salvage reads what is left of a truncated or flagged file, and the refusals name it" {
+    for name in cut0 killed; do
+        assert_fails_with salvage "$H5MOUNT" "$(fixture ordinary)/$name.h5" "$BATS_TEST_TMPDIR/m"
+    done
+    enter ordinary/killed.h5 salvage
+    assert_counts x.csv g/x.csv
+    enter ordinary/cut0.h5 salvage
+    assert_lines first.csv 1 2
+    seq 0 28999 | cmp - x@:29000.csv
+    assert_eio x@29000.csv truncated
+}
+
+@test "a chunk may be short or long, if it has every element that is needed" {
+    enter ordinary/odd.h5
+    assert_lines short.csv 0 1 2 3 4 5
+    assert_lines long.csv 0 1 2 3 4 5
+    assert_eio lacking.csv "holds 4 bytes"
+}
+
+@test "a live object with no name is its address, and a bad field spares the others" {
+    enter ordinary/odd.h5
+    [[ $(<references.csv) == \#[1-9]* ]]
+    assert_eio records.csv "no object"
+    assert_lines records@fields=s,n.csv s,n oak,7
+}
+
+@test "one list of numbers has a raw view, and NumPy loads 300 names in Chinese" {
+    enter ordinary/odd.h5 views=raw
+    assert_equal "$(<pictures@1.raw)" PNG
+    "$PYTHON" -c 'import numpy; assert numpy.load("cjk.npy").dtype.names[299] == "温度299"'
+}
+
+@test "LZO reads through our own plugin" {
+    enter ordinary/lzo.h5
+    assert_counts x.csv
+}
