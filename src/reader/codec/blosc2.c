@@ -3,6 +3,7 @@
 
 #ifdef HAS_BLOSC2
 #include <b2nd.h>
+#include <glib.h>
 
 static bool decode_array(blosc2_schunk *frame, Decoding *decoding) {
     b2nd_array_t *array = NULL;
