@@ -30,6 +30,7 @@ endif
 found = $(shell $(PKG_CONFIG) --exists '$(2)' && echo $(1))
 BLOSC2 = $(call found,blosc2,blosc2 >= 2.7)
 LZO_PLUGIN = $(call found,$(BUILD)/plugins/libh5lzo.so,lzo2)
+LZO_FLAGS = $(call package_cflags,lzo2) $(call package_libs,lzo2)
 
 CODEC_PACKAGES = libdeflate libzstd liblz4 liblzf blosc $(BLOSC2)
 READER_CFLAGS = $(call package_cflags,$(CODEC_PACKAGES) libseccomp) $(HDF5_CFLAGS) \
@@ -59,8 +60,8 @@ all: $(BUILD)/h5mount $(BUILD)/h5cat $(BUILD)/h5mount-reader $(LZO_PLUGIN)
 
 $(BUILD)/plugins/libh5lzo.so: src/plugins/lzo.c
 	@mkdir -p $(@D)
-	$(CC) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(HDF5_CFLAGS) $(call package_cflags,lzo2) \
-		-shared -fPIC -o $@ $< $(call package_libs,lzo2) $(HDF5_LIBS)
+	$(CC) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(HDF5_CFLAGS) -shared -fPIC -o $@ $< \
+		$(LZO_FLAGS) $(HDF5_LIBS)
 
 $(BUILD)/h5cat: $(H5CAT_OBJECTS) $(patsubst %,$(BUILD)/src/cli/%.o,options progress source) $(CORE_OBJECTS)
 	$(LINK) -o $@ $^ $(CORE_LIBS)

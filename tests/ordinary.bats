@@ -38,6 +38,22 @@ assert_counts() { # FILE...
     assert_eio x@29000.csv truncated
 }
 
+@test "salvage gives right values or an error, wherever a file is cut" {
+    cd "$BATS_TEST_TMPDIR"
+    local whole read=0 refused=0
+    whole=$(fixture ordinary)/small.h5
+    for ((length = 900; length < $(stat -c %s "$whole"); length += 52)); do
+        head -c $length "$whole" >cut.h5
+        if timeout 60 "${H5MOUNT%/*}/h5cat" -o salvage cut.h5/{plain,packed} >out 2>/dev/null; then
+            { seq 0 3 && seq 0 39; } | cmp - out
+            ((++read))
+        else
+            ((++refused))
+        fi
+    done
+    ((read > 0 && refused > 0))
+}
+
 @test "a chunk may be short or long, if it has every element that is needed" {
     enter ordinary/odd.h5
     assert_lines short.csv 0 1 2 3 4 5

@@ -5,8 +5,10 @@ set -euo pipefail
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
 export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig
+# conda-forge's lzo has no file for pkg-config, so the plugin is asked for by name.
 make -C "${SRC_DIR:-$(dirname "$0")/../..}" -j"${CPU_COUNT:-$(nproc)}" install BUILD="$build" \
     CC="${CC:-cc}" PREFIX="$PREFIX" HDF5_PREFIX="$PREFIX" MOUNT_HELPER_DIR= \
+    LZO_PLUGIN="$build/plugins/libh5lzo.so" LZO_FLAGS=-llzo2 \
     CPPFLAGS="-isystem $PREFIX/include" LDFLAGS="-L$PREFIX/lib -Wl,-rpath,$PREFIX/lib"
 
 # hdf5plugin keeps its plugins where only Python finds them.

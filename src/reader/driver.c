@@ -17,6 +17,7 @@ typedef struct {
     H5FD_t public;
     int fd;
     uint64_t version;
+    bool is_split;     /* Each kind of data is in a part of its own. */
     bool is_unbounded; /* Only a read can tell where it ends. */
     haddr_t end_of_addresses, size;
 } DriverFile;
@@ -75,6 +76,7 @@ static H5FD_t *open_numbered(size_t index) {
     const RequestFile *facts = &current->files[index];
     *file = (DriverFile){.fd = fd,
                          .version = facts->version,
+                         .is_split = facts->part_span > facts->bytes,
                          .is_unbounded = facts->is_salvaged || facts->part_span > facts->bytes,
                          .size = facts->part_span ? facts->bytes : size_of(fd)};
     return &file->public;
@@ -112,9 +114,17 @@ static herr_t query(const H5FD_t *file G_GNUC_UNUSED, unsigned long *flags) {
     return 0;
 }
 
-static haddr_t get_eoa(const H5FD_t *file, H5FD_mem_t type G_GNUC_UNUSED) {
+/* libhdf5 guesses at the length of an object header or a local heap, and cuts its guess at the end
+ * that this gives. It must be the true end: zeros in place of lost bytes could pass for metadata.
+ */
+static haddr_t get_eoa(const H5FD_t *file, H5FD_mem_t type) {
     const DriverFile *own = (const DriverFile *)file;
-    return own->is_unbounded && !opening_first ? HADDR_MAX : own->end_of_addresses;
+    if (!own->is_unbounded)
+        return own->end_of_addresses;
+    if ((type == H5FD_MEM_OHDR || type == H5FD_MEM_LHEAP) && !current->files[0].growing)
+        return own->is_split ? parts_end_of(current->files, own->fd, type - H5FD_MEM_SUPER)
+                             : own->size;
+    return opening_first ? own->end_of_addresses : HADDR_MAX;
 }
 
 static herr_t set_eoa(H5FD_t *file, H5FD_mem_t type G_GNUC_UNUSED, haddr_t address) {
@@ -134,10 +144,10 @@ static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer G_GNUC_U
         *capture = (Extent){address, length};
         return 0;
     }
-    /* Where the end is not known, libhdf5 guesses at the length of metadata, which has checksums.
-     */
-    if (type != H5FD_MEM_DRAW && (current->files[0].growing || file->is_unbounded) &&
-        address <= INT64_MAX && !driver_has_parts()) {
+    /* A SWMR reader guesses at the length of metadata with no regard to the end of the file. All
+     * metadata of such a file has checksums. */
+    if (type != H5FD_MEM_DRAW && current->files[0].growing && address <= INT64_MAX &&
+        !driver_has_parts()) {
         uint64_t size = size_of(file->fd);
         memset(out, 0, length);
         length = MIN(length, size > address ? size - address : length);

@@ -3,6 +3,7 @@
 #include "h5mount/file_io.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct {
@@ -51,4 +52,13 @@ bool parts_read(const RequestFile *file, int first_fd, uint64_t address, size_t 
         length -= count;
     }
     return true;
+}
+
+uint64_t parts_end_of(const RequestFile *file, int first_fd, unsigned kind) {
+    uint64_t number = kind < UINT64_MAX / file->part_span ? kind : 0;
+    struct stat status;
+    bool is_there = (number == 0 || fetch(file, number, &(Error){0})) &&
+                    fstat(number > 0 ? kept.fd : first_fd, &status) == 0;
+    /* If the part is not there, the read will say so. */
+    return is_there ? number * file->part_span + (uint64_t)status.st_size : UINT64_MAX - 1;
 }

@@ -7,3 +7,5 @@ bool parts_read(const RequestFile *file, int first_fd, uint64_t address, size_t 
                 uint8_t *out, Error *error);
 /* Closes the part that was used last. */
 void parts_release(void);
+/* Where a split file's part ends that holds a kind of metadata, counted as libhdf5 does. */
+uint64_t parts_end_of(const RequestFile *file, int first_fd, unsigned kind);

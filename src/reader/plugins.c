@@ -42,7 +42,8 @@ void plugins_load(unsigned filter) {
                         : NULL;
     const void *(*describe)(void) =
         library ? (const void *(*)(void))dlsym(library, "H5PLget_plugin_info") : NULL;
-    if (describe)
+    /* The system's plugin cannot serve another libhdf5 than the one that it was linked with. */
+    if (describe && dlsym(library, "H5open") == (void *)H5open)
         H5Zregister(describe());
 }
 
@@ -134,8 +135,8 @@ char *plugins_advice(unsigned filter) {
     const char *package = "its plugin";
     for (size_t i = 0; i < G_N_ELEMENTS(packages); i++)
         package = packages[i].filter == filter ? packages[i].package : package;
-    g_string_append_printf(
-        advice, "install %s; HDF5_PLUGIN_PATH names the folders to search, which were", package);
+    g_string_append_printf(advice, "install %s; HDF5_PLUGIN_PATH names the folders to search; %s",
+                           package, folders->len ? "these were searched:" : "none exists");
     for (unsigned i = 0; i < folders->len; i++)
         g_string_append_printf(advice, " %s", (char *)folders->pdata[i]);
     return g_string_free(advice, false);

@@ -37,8 +37,8 @@ def locate(name, owner, root):
         return here
     for candidate in [name, os.path.basename(name)] if os.path.isabs(name) else [name]:
         path = os.path.realpath(os.path.join(os.path.dirname(here), candidate))
-        if os.path.isfile(path) and os.path.commonpath([path, root]) == root:
-            return path
+        if os.path.isfile(path):
+            return path if os.path.commonpath([path, root]) == root else None
     return None
 
 

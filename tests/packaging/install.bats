@@ -27,9 +27,9 @@ mock() { # NAME SCRIPT
 @test "install puts everything under DESTDIR, and uninstall removes it" {
     make_built install DESTDIR="$PWD/a stage"
     assert_lines <(files_in "a stage") sbin/mount.hdf5 \
-        usr/local/{bin/{h5mount,h5run},libexec/h5mount/h5mount-reader,sbin/mount.hdf5} \
-        usr/local/share/bash-completion/completions/{h5mount,h5run} \
-        usr/local/share/man/{man1/{h5mount,h5run}.1,man7/h5mount.7,man8/mount.hdf5.8}
+        usr/local/{bin/{h5cat,h5mount,h5run},libexec/h5mount/{h5mount-reader,plugins/libh5lzo.so},sbin/mount.hdf5} \
+        usr/local/share/bash-completion/completions/{h5cat,h5mount,h5run} \
+        usr/local/share/man/{man1/{h5cat,h5mount,h5run}.1,man7/h5mount{-conventions,}.7,man8/mount.hdf5.8}
     assert_equal "$(readlink "a stage/sbin/mount.hdf5")" /usr/local/sbin/mount.hdf5
     make_built uninstall DESTDIR="$PWD/a stage"
     assert_prints_nothing files_in "a stage"
