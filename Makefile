@@ -55,8 +55,11 @@ CORE_OBJECTS := $(MODEL_OBJECTS) \
 FRONT_OBJECTS := $(call objects_in,fuse cli h5cat)
 H5CAT_OBJECTS := $(call objects_in,h5cat)
 
-.PHONY: all clean
+.PHONY: all objects clean
 all: $(BUILD)/h5mount $(BUILD)/h5cat $(BUILD)/h5mount-reader $(LZO_PLUGIN)
+
+# Compiles without linking, for a compiler that has none of the libraries.
+objects: $(CORE_OBJECTS) $(READER_OBJECTS) $(FRONT_OBJECTS)
 
 $(BUILD)/plugins/libh5lzo.so: src/plugins/lzo.c
 	@mkdir -p $(@D)

@@ -21,7 +21,8 @@ PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev llvm
 PACKAGES_lint := $(PACKAGES_build) clang-format clang-tidy flake8 git groff-base shellcheck
 PACKAGES_deb := $(PACKAGES_build) dpkg-dev
 PACKAGES_packaging := $(PACKAGES_test) $(PACKAGES_deb) git
-PACKAGES_ci := $(PACKAGES_peers) $(PACKAGES_clang) $(PACKAGES_lint) $(PACKAGES_packaging)
+PACKAGES_ci := $(PACKAGES_peers) $(PACKAGES_clang) $(PACKAGES_lint) $(PACKAGES_packaging) \
+	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
 DEPS_TARGETS := $(addprefix deps-,build demo test peers clang lint deb packaging ci)
 .PHONY: deps $(DEPS_TARGETS) check-build-deps

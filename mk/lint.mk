@@ -18,7 +18,7 @@ lint-tidy:
 
 tidy/%.c: %.c
 	@clang-tidy --quiet $< -- $(COMMON_CFLAGS) $(READER_CFLAGS) $(FUSE_CFLAGS) $(FOLDER_CFLAGS) -Isrc \
-		-DSANITIZER_LOG='""' -fno-caret-diagnostics
+		$(call package_cflags,libpng) -DSANITIZER_LOG='""' -fno-caret-diagnostics
 
 lint-shell:
 	@shellcheck --external-sources --source-path=SCRIPTDIR \

@@ -67,7 +67,7 @@ assert_exits() { # STATUS PART ARGUMENT...: with one line that holds PART, and n
 
 @test "a bad option is named" {
     for option in nonsense views=pdf views= cache_size=12Q cache_size=1K cache_size=-1 readers=0 \
-        missing=yes noheader=1 umask=9 uid= reader_timeout=0.5 allow_path=absent; do
+        missing=yes noheader=1 umask=9 uid= reader_timeout=soon allow_path=absent; do
         assert_exits 2 "$option" -o "$option" "$FILES/run.h5" mnt
     done
 }

@@ -61,7 +61,7 @@ load helpers
 
 @test "a missing filter gives its id and the remedy, and its metadata still reads" {
     enter plugin/plugin.h5
-    assert_eio inverted.csv "filter 305" HDF5_PLUGIN_PATH
+    assert_eio inverted.csv "filter 444" HDF5_PLUGIN_PATH
     assert_equal "$(jq -r .attributes.units inverted.meta.json)" m
     cmp good.csv <(seq 5000)
 }

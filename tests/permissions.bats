@@ -44,6 +44,10 @@ assert_second_user_finds_no_secret() {
     run -0 grep -Rl classified "$MNT"
     run second_user grep -RlE '^777$|classified' "$MNT"
     assert_equal "$(grep -v '^grep: ' <<<"$output")" ""
+    cat "$MNT/.attributes.csv" >/dev/null
+    run -0 second_user cat "$MNT/.attributes.csv"
+    assert_contains "$output" "for all"
+    [[ $output != *classified* ]] || fail "$(grep classified <<<"$output")"
     run second_user getfattr -R -L -d "$MNT"
     assert_contains "$output" "for all"
     [[ $output != *classified* ]] || fail "$(grep -B3 classified <<<"$output")"

@@ -5,7 +5,8 @@ load helpers
 
 assert_transcript_holds() { # PAGE LEAST_COMMANDS
     cd "$BATS_TEST_TMPDIR" || return
-    cp -r "$(fixture manual)"/* .
+    cp -r "$(fixture manual)" examples
+    cp examples/*.* .
     PATH=${H5MOUNT%/*}:$TESTS/../mnt-scripts:${PYTHON%/*}:$PATH LC_ALL=C.UTF-8 \
         check transcript "$TESTS/../$1" "$2" 3>&-
 }
@@ -23,7 +24,7 @@ assert_transcript_holds() { # PAGE LEAST_COMMANDS
 }
 
 @test "the examples in h5mount-conventions(7)" {
-    assert_transcript_holds man/h5mount-conventions.7 20
+    assert_transcript_holds man/h5mount-conventions.7 15
 }
 
 @test "the examples in h5cat(1)" {

@@ -47,3 +47,10 @@ RC
         "h5run file.h5 " "h5run file.h5 getfattr " \
         "h5run -o views=csv:raw file.h5 -- h5mount --version "
 }
+
+@test "h5cat completes the paths inside a file" {
+    cp "$(fixture scripts)/small.h5" .
+    PATH=${H5MOUNT%/*}:$PATH
+    assert_lines <(press_tab "h5cat small.h5/gr" "h5cat small.h5/group/x") \
+        "h5cat small.h5/group/" "h5cat small.h5/group/x.csv "
+}

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # $H5ROOT is for the command's own shell
 
 load helpers
+load resources
 
 setup() {
     H5RUN=$TESTS/../mnt-scripts/h5run
@@ -136,5 +137,19 @@ assert_job_ends_with() { # STATUS
     run -0 h5run "$SMALL" sh -c '"$1" "$2" sh -c "ls \"\$TMPDIR\" | wc -l"; ls "$H5ROOT"' \
         sh "$H5RUN" "$SMALL"
     assert_equal "$output" $'2\ngroup'
+    is_cleaned_up
+}
+
+@test "where fusermount3 is blocked, a user's mount is made in a namespace" {
+    require_root
+    chmod a+rwx "$BATS_RUN_TMPDIR" "$BATS_TEST_TMPDIR"/{..,.} "$TMPDIR"
+    cp "$SMALL" "$H5RUN" "$H5MOUNT" "$H5MOUNT-reader" .
+    install -m 666 /dev/null blocked
+    mknod -m 666 fuse c 10 229
+    run -0 timeout -k 5 60 unshare --mount sh -c '
+        mount --bind blocked "$(command -v fusermount3)" && mount --bind fuse /dev/fuse &&
+        H5MOUNT=$PWD/h5mount exec setpriv --reuid=65534 --regid=65534 --clear-groups "$@"' - \
+        ./h5run small.h5 sh -c 'cat "$H5ROOT/group/x.csv"' 3>&-
+    assert_equal "$output" $'1,2,3\n4,5,6'
     is_cleaned_up
 }

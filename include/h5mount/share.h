@@ -13,8 +13,7 @@
 /* A Shared value. Its fields are private, and guarded by one private lock. */
 Share *share_new(void);
 DEFINE_SHARED(Share)
-/* Gives its memory to others at once, though jobs that are being cancelled may still refer to it.
- */
+/* Gives its memory to others at once, though cancelled jobs may still refer to it. */
 void share_end(Share *share);
 
 typedef struct {

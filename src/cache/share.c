@@ -1,9 +1,10 @@
 /* Suppose that the budget is 512 MiB, and that passes through u and v need 470 MiB each.
  *
- *   md5sum u & md5sum v   u starts its turn. v waits while u moves on, until u is closed or its
- * turn is over. Each plans with 512 MiB, and decodes every chunk once. cmp u v               u
- * starts its turn and v waits, but then u stands still, because cmp is waiting for v. After a
- * moment v is let in too. Both plan with 256 MiB, and decode every chunk twice.
+ * With `md5sum u & md5sum v`, u starts its turn. v waits while u moves on, until u is closed or its
+ * turn is over. Each plans with 512 MiB, and decodes every chunk once.
+ *
+ * With `cmp u v`, u starts its turn and v waits. But then u stands still, because cmp is waiting
+ * for v, so after a moment v is let in too. Both plan with 256 MiB, and decode every chunk twice.
  *
  * So nobody waits for a pass that is not moving, and turns cannot deadlock. */
 #include "h5mount/share.h"

@@ -40,6 +40,13 @@ static struct fuse_entry_param entry_for(Node *node, const NodeStatus *status) {
                                      .entry_timeout = status->name_seconds};
 }
 
+/* The kernel answers ESTALE by looking the name up and opening it again, but only once. A thread's
+ * slot holds its id from such a failed open until the next open. */
+static _Atomic pid_t *staleness_of(pid_t thread) {
+    static _Atomic pid_t stale_threads[KIB];
+    return &stale_threads[(size_t)thread % G_N_ELEMENTS(stale_threads)];
+}
+
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name) {
     g_auto(Call) call;
     NodeStatus status = {0};
@@ -51,6 +58,10 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name) {
     bool is_absent = !node && error.code == ENOENT;
     if (is_absent)
         status.name_seconds = node_absence_seconds(node_of(parent));
+    /* The caller does not see this answer, so we need to hear whether it asks for the size again.
+     */
+    if (*staleness_of(call.thread) == call.thread)
+        status.status_seconds = 0;
     struct fuse_entry_param entry = entry_for(node, &status);
     g_autofree char *found =
         settings.debug ? g_strdup_printf("%s -> %" G_GINT64_MODIFIER "x", name, (uint64_t)entry.ino)
@@ -97,14 +108,6 @@ static void retract_bound(fuse_ino_t id) {
         fuse_lowlevel_notify_inval_inode(session, id, -1, 0);
 }
 
-/* The kernel answers ESTALE by looking the name up and opening it again, but only once. This notes
- * whether a thread's open has failed so, and gives whether the one before had. */
-static bool swap_staleness(pid_t thread, bool is_stale) {
-    static _Atomic pid_t stale_threads[KIB];
-    return atomic_exchange(&stale_threads[(size_t)thread % G_N_ELEMENTS(stale_threads)],
-                           is_stale ? thread : 0) == thread;
-}
-
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file) {
     g_auto(Call) call;
     Error error;
@@ -115,8 +118,10 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
     /* sendfile() and splice() go by the size that the kernel has, even after it was withdrawn, and
      * would get NULs up to a bound. Only another lookup gives the kernel the exact size. */
     bool needs_lookup = stream && !is_direct && node_has_told_only_bounds(node_of(id));
-    if (!swap_staleness(call.thread, needs_lookup || (!stream && error.code == ESTALE)) &&
-        needs_lookup) {
+    bool is_stale = needs_lookup || (!stream && error.code == ESTALE);
+    bool is_retry =
+        atomic_exchange(staleness_of(call.thread), is_stale ? call.thread : 0) == call.thread;
+    if (needs_lookup && !is_retry) {
         retract_bound(id);
         node_close(node_of(id), g_steal_pointer(&stream));
         error_set_stale(&error);

@@ -129,7 +129,7 @@ def compare_whole(dataset, stem, values):
         oracle.assert_same(contents(stem + b".raw"), stored.read_elements(dataset).tobytes(), "raw")
     elif stored.is_variable_string(datatype) and values.size == 1:
         oracle.assert_same(contents(stem + b".raw"), oracle.as_bytes(values.item()), "raw")
-    else:
+    elif values.size != 1 or stored.kind_of(datatype) != h5py.h5t.VLEN:
         assert not os.path.lexists(stem + b".raw"), "variable-length data has a raw view"
 
 

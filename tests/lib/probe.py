@@ -14,7 +14,7 @@ import numpy as np
 
 import lowlevel
 
-FILTER_ID = 305
+FILTER_ID = 444
 ALLOW, FAIL_WITH = 0x7fff0000, 0x50000
 
 

@@ -21,7 +21,7 @@ def shown_in(page):
 
 
 def run(commands):
-    script = 'for command; do echo "\\$ $command"; eval "$command"; done'
+    script = 'for command; do echo "\\$ $command"; eval "$command"; echo; done'
     output = subprocess.run(["bash", "-c", script, "bash", *commands], stdin=subprocess.DEVNULL,
                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
     return [line for line in output.splitlines() if line.strip()]

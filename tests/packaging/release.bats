@@ -42,6 +42,9 @@ assert_nothing_installed() {
     inside dpkg --path-include='/usr/share/*' --install "${package[0]}"
     assert_prints_nothing inside dpkg --verify h5mount
     assert_installation_works
+    for filter in bzip2 zfp lzo; do
+        inside h5cat "$(fixture plugins)/plugins.h5/$filter" | cmp - <(seq 0 999)
+    done
     inside dpkg --purge h5mount
     assert_nothing_installed
 }
@@ -63,4 +66,24 @@ assert_nothing_installed() {
     version=$("$H5MOUNT" --version | awk 'NR == 1 { print $2 }')
     inside make -s -C "h5mount-$version" -j"$(nproc)" CFLAGS=-O0 install
     assert_installation_works
+}
+
+@test "an ordinary user installs into a conda environment, and reads with its libhdf5" {
+    inside git clone --quiet "file://$PROJECT" clone
+    inside install "$(command -v micromamba)" /usr/local/bin/
+    # The environment is too large for the scratch system's memory.
+    local home=$BATS_TEST_TMPDIR/home
+    install -d -o nobody "$home"
+    chmod a+x "$BATS_RUN_TMPDIR" "$BATS_TEST_TMPDIR"/{..,.}
+    install -m 644 "$(fixture plugins)"/*.h5 "$home"
+    local user=(as_nobody env -u XDG_CACHE_HOME HOME="$home" MAMBA_ROOT_PREFIX="$home/mamba")
+    "${user[@]}" WERROR=1 clone/packaging/conda-install "$home/h5mount"
+    inside rm -r clone
+    assert_contains "$(inside ldd "$home/h5mount/libexec/h5mount/h5mount-reader")" \
+        "$home/h5mount/lib/libhdf5.so"
+    assert_equal "$("${user[@]}" "$home/h5mount/bin/h5run" small.h5 \
+        sh -c 'head -n 1 "$H5ROOT/group/x.csv"')" 1,2,3
+    for filter in bzip2 zfp lzo; do
+        "${user[@]}" "$home/h5mount/bin/h5cat" "$home/plugins.h5/$filter" | cmp - <(seq 0 999)
+    done
 }

@@ -3,7 +3,16 @@
  * A float is scaled by the power of ten that makes the gap between its neighbours 0.1 to 1 wide.
  * If a whole number is within half that gap, it is the shortest decimal; otherwise one more digit
  * is enough. A value too close to either decision for the arithmetic to be sure, and any that is
- * subnormal or infinite, is left to the exact code. */
+ * subnormal or infinite, is left to the exact code.
+ *
+ * Take the float32 nearest to 0.3, which is 0.300000011920929, with a gap of 2.98e-8.
+ *
+ *      scaled by 1e7     3000000.119, with a gap of 0.298
+ *      nearest whole     3000000, which is 0.119 away, and so within half the gap
+ *      digits            3000000 less its zeros, times 1e-7: "0.3"
+ *
+ * Its upper neighbour scales to 3000000.417. No whole number is within 0.149 of that, so it takes
+ * one more digit: "0.30000004". */
 #pragma once
 
 #define DOUBLE_FIELD_OF_ONE_UNIT 1075 /* the exponent field at which neighbours are 1 apart */
