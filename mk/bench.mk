@@ -3,13 +3,13 @@
 BENCH_DIR ?= $(BUILD)/bench
 BINARY ?= $(BUILD)/h5mount
 BENCH_ENVIRONMENT = H5MOUNT='$(abspath $(BINARY))' PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1 \
-	PYTHONPATH='$(CURDIR)/tests/lib:$(CURDIR)/tests/bench'
+	BENCH_DIR='$(abspath $(BENCH_DIR))' PYTHONPATH='$(CURDIR)/tests/lib:$(CURDIR)/tests/bench'
 
 .PHONY: bench soak
 bench: deps-test
 	@$(MAKE) $(IN_PARALLEL) --silent all
 	@peers=$$(tests/conda-env peers) && \
-		$(BENCH_ENVIRONMENT) "$$peers/bin/python" tests/bench/run.py '$(BENCH_DIR)' $(ONLY)
+		$(BENCH_ENVIRONMENT) "$$peers/bin/python" tests/bench/run.py $(ONLY)
 
 # `make soak` takes an hour, or SECONDS=N. With LIGHT=1 it leaves most of the CPU to other work.
 soak: deps-test

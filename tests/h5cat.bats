@@ -39,10 +39,10 @@ h5cat() {
 }
 
 @test "it ends quietly on a closed pipe, and needs no /dev/fuse" {
-    source=$(fixture looking)/looking.h5
-    assert_equal "$({ h5cat "$source/<trace>" | head -n 1; } 2>&1)" 0
+    file=$(fixture looking)/looking.h5
+    assert_equal "$({ h5cat "$file/<trace>" | head -n 1; } 2>&1)" 0
     assert_equal "$(unshare -rm sh -c 'mount -t tmpfs none /dev && touch /dev/null && exec "$@"' - \
-        "${H5MOUNT%/*}/h5cat" "$source/filled@0")" 1
+        "${H5MOUNT%/*}/h5cat" "$file/filled@0")" 1
 }
 
 has_lines() { # FILE COUNT

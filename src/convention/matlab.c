@@ -29,7 +29,7 @@ static bool is_simple(Study *study, const Subject *element) {
                             ? matlab_class(study, element)
                             : "";
     const Description *description = element ? &element->object->description : NULL;
-    if (!*class || !description->type)
+    if (!*class || !description || !description->type)
         return false;
     const Shape *shape = &description->shape;
     if (strcmp(class, "char") == 0)
@@ -181,18 +181,18 @@ bool matlab_claim(Study *study, const Subject *subject, Meaning *meaning) {
     const char *class = matlab_class(study, subject);
     if (!*class)
         return false;
+    bool is_object = study_has(study, subject, "MATLAB_object_decode");
     if (holds_itself(subject))
         study_refuse(study, "its references lead in a circle");
     else if (is_group(subject) && study_has(study, subject, "MATLAB_sparse"))
         meaning->open = matlab_open_sparse;
-    else if (study_has(study, subject, "MATLAB_object_decode"))
-        study_refuse(study, "it is a MATLAB object of class %s, which only MATLAB can read", class);
-    else if (is_group(subject) && strcmp(class, "struct") == 0)
+    else if (!is_object && is_group(subject) && strcmp(class, "struct") == 0)
         claim_struct(study, subject, meaning);
-    else if (is_dataset(subject) && (matlab_is_numeric(class) || strcmp(class, "char") == 0 ||
-                                     matlab_is_empty(study, subject)))
+    else if (!is_object && is_dataset(subject) &&
+             (matlab_is_numeric(class) || strcmp(class, "char") == 0 ||
+              matlab_is_empty(study, subject)))
         meaning->open = matlab_open_array;
-    else if (strcmp(class, "cell") != 0)
+    else if (is_object || strcmp(class, "cell") != 0)
         study_refuse(study, "it is a MATLAB object of class %s, which only MATLAB can read", class);
     else if (are_all_simple(study, subject, &(uint64_t){0}))
         meaning->open = open_cell;

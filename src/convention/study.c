@@ -47,14 +47,6 @@ const char *study_format(Study *study, const char *format, ...) {
     return study_own(study, text, g_free);
 }
 
-bool is_group(const Subject *subject) {
-    return subject && subject->object->description.kind == OBJECT_GROUP;
-}
-
-bool is_dataset(const Subject *subject) {
-    return subject && subject->object->description.kind == OBJECT_DATASET;
-}
-
 bool is_named(const Subject *subject, const char *name) {
     return subject && g_strcmp0(subject->name, name) == 0;
 }

@@ -36,8 +36,14 @@ const char *study_format(Study *study, const char *format, ...) G_GNUC_PRINTF(2,
 
 /* Objects. */
 
-bool is_group(const Subject *subject);
-bool is_dataset(const Subject *subject);
+static inline bool is_group(const Subject *subject) {
+    return subject && subject->object->description.kind == OBJECT_GROUP;
+}
+
+static inline bool is_dataset(const Subject *subject) {
+    return subject && subject->object->description.kind == OBJECT_DATASET;
+}
+
 bool is_named(const Subject *subject, const char *name);
 const Subject *parent_of(const Subject *subject);
 /* The root of the file that holds it. */

@@ -42,8 +42,7 @@ void plugins_load(unsigned filter) {
                         : NULL;
     const void *(*describe)(void) =
         library ? (const void *(*)(void))dlsym(library, "H5PLget_plugin_info") : NULL;
-    /* The system's plugin cannot serve another libhdf5 than the one that it was linked with. */
-    if (describe && dlsym(library, "H5open") == (void *)H5open)
+    if (describe)
         H5Zregister(describe());
 }
 

@@ -43,6 +43,7 @@ extern const StepKind slice_step, transpose_step, fields_step, index_step, decod
 
 /* An array of Step, from text like "0:10,3@T". NULL, with ENOENT, if it is malformed. */
 GArray *steps_parse(const char *text, Error *error);
+
 /* What a slice picks from a shape. */
 typedef struct {
     Slab slab;

@@ -103,6 +103,7 @@ static void choose_labels(Lines *lines, const Origin *origins, unsigned count, i
 /* An unusual float is printed with long integers, in a time that grows with the square of its
  * largest exponent. */
 static uint64_t effort_of(const Type *type) {
+    g_assert(type);
     if (type->class == TYPE_OPTIONAL)
         return effort_of(type->base);
     if (type->class != TYPE_FLOAT || type->number.kind != NUMBER_OTHER ||

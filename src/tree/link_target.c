@@ -83,7 +83,7 @@ static bool route_follow(Job *job, Route *route, const char *alias, ViewKind vie
 
 bool link_target(Job *job, const Subject *directory, const Entry *entry, char **target,
                  Error *error) {
-    g_assert(entry->kind == ENTRY_CHILD);
+    g_assert(directory && entry->kind == ENTRY_CHILD);
     unsigned levels = entry_is_directory(entry, entry->view)
                           ? levels_above(directory, entry->child.subject)
                           : NOT_ABOVE;

@@ -166,6 +166,7 @@ static void put_footer(const Parquet *parquet, uint64_t group_count, const Notes
 
 static bool complete_notes(Job *job, const Parquet *parquet, Notes *notes, Error *error) {
     g_auto(Buffer) unused = {0};
+    g_assert(parquet->columns->len > 0);
     for (uint64_t chunk = 0; chunk < parquet->group_count * parquet->columns->len;
          chunk++, unused.length = 0) {
         uint64_t c = chunk % parquet->columns->len;
@@ -310,12 +311,14 @@ Content *parquet_open(const Opening *opening, Error *error) {
     const Array *array = parquet->array = as_records(opening->array, title, error);
     if (!array || !(parquet->leaves = leaves_of(array->type, title, error)))
         return NULL;
+    if (parquet->leaves->len == 0)
+        return fail_null(error, ENOENT, "a table with no columns has no parquet view");
     make_names_unique(parquet->leaves);
     parquet->row_count = shape_elements(&array->shape);
     parquet->group_rows =
         CLAMP(GROUP_BYTES / (array->type->size + array->heap_guess), 1, MOST_GROUP_ROWS);
     parquet->group_count = divide_up(parquet->row_count, parquet->group_rows);
-    parquet->columns_in_piece = divide_up(parquet->leaves->len, MOST_PIECES_IN_GROUP);
+    parquet->columns_in_piece = MAX(divide_up(parquet->leaves->len, MOST_PIECES_IN_GROUP), 1);
     parquet->pieces_in_group = divide_up(parquet->leaves->len, parquet->columns_in_piece);
     parquet->columns =
         g_array_set_size(g_array_new(false, true, sizeof(ParquetColumn)), parquet->leaves->len);

@@ -225,6 +225,7 @@ static bool add_part(Job *job, Stream *stream, const Piece *piece, uint64_t offs
 static uint64_t start_of(const Stream *stream, uint64_t piece) {
     if (stream->content->kind == CONTENT_PLACED)
         return stream->content->ops->start_of(stream->content, piece);
+    g_assert(stream->index || stream->starts);
     return stream->index ? stream->index->starts[piece]
                          : g_array_index(stream->starts, uint64_t, piece);
 }

@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+DIRECTORY = Path(os.environ["BENCH_DIR"])
 RUNS = int(os.environ.get("BENCH_RUNS", "7"))
 LONGEST_SECONDS = 3600
 
@@ -30,16 +31,20 @@ def medians(*contestants):
     return [statistics.median(times) for times in zip(*rounds[1:])]
 
 
-@contextlib.contextmanager
-def mounted(source, options="ro"):
+def mounted(source, options="ro", launcher=()):
     """Gives the mount point and the front's process."""
+    # No measured size is kept from one mount to the next, unless the options say where.
+    return served([*launcher, os.environ["H5MOUNT"], "-f", "-o", f"index_dir=none,{options}", source])
+
+
+@contextlib.contextmanager
+def served(command, *more_arguments):
+    """Runs a filesystem, whose command takes the mount point next."""
     with tempfile.TemporaryDirectory() as mount_point:
-        # No measured size is kept from one mount to the next, unless the options say where.
-        front = subprocess.Popen([os.environ["H5MOUNT"], "-f", "-o", f"index_dir=none,{options}",
-                                  source, mount_point], stderr=subprocess.DEVNULL)
+        front = subprocess.Popen([*command, mount_point, *more_arguments], stderr=subprocess.DEVNULL)
         try:
             while not os.path.ismount(mount_point):
-                assert front.poll() is None, f"cannot mount {source}"
+                assert front.poll() is None, f"cannot mount with {command}"
                 time.sleep(0.001)
             yield Path(mount_point), front
         finally:
@@ -53,11 +58,33 @@ def mounted(source, options="ro"):
                 subprocess.run(["fusermount3", "-uqz", mount_point], check=False)
 
 
-def on_fresh_mount(source, command):
+def on_fresh_mount(source, command, *mount_arguments):
     def contestant():
-        with mounted(source) as (mount_point, _):
+        with mounted(source, *mount_arguments) as (mount_point, _):
             return seconds_of(shell, command, mount_point)
     return contestant
+
+
+def output_of(source, command, *mount_arguments):
+    with mounted(source, *mount_arguments) as (mount_point, _):
+        return shell(command, mount_point)
+
+
+def written(name, write):
+    """The path of an input, which `write` is given the first time."""
+    path, done = DIRECTORY / name, DIRECTORY / f"{name}.done"
+    if not done.exists():
+        write(path)
+        done.touch()
+    return path
+
+
+def compiled(path):
+    """A FUSE filesystem in one C file."""
+    flags = shell("pkg-config --cflags --libs fuse3").decode().split()
+    return written(path.stem, lambda program: subprocess.run(
+        ["cc", "-O2", "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64", "-DFUSE_USE_VERSION=35", "-o",
+         program, path, *flags], check=True))
 
 
 def timed(function, *arguments):
@@ -116,5 +143,20 @@ def report(work, ours, other, result, target, met):
           flush=True)
 
 
+def two_digits(number):
+    return f"{float(f'{number:.2g}'):g}"
+
+
 def milliseconds(seconds):
-    return f"{seconds * 1000:.1f} ms" if seconds < 0.1 else f"{seconds * 1000:.0f} ms"
+    return f"{two_digits(seconds * 1000)} ms" if seconds < 1 else f"{two_digits(seconds)} s"
+
+
+def report_faster(work, ours, peer, theirs, least):
+    report(work, milliseconds(ours), f"{peer}: {milliseconds(theirs)}",
+           f"{two_digits(theirs / ours)}x as fast", f"{least}x" if least else "none",
+           theirs / ours >= least)
+
+
+def report_slower(work, ours, baseline, theirs, most):
+    report(work, milliseconds(ours), f"{baseline}: {milliseconds(theirs)}",
+           f"{two_digits(ours / theirs)}x the time", f"at most {most}x", ours / theirs <= most)

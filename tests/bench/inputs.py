@@ -2,6 +2,7 @@
 import functools
 
 import h5py
+import hdf5plugin
 import numpy as np
 
 ROWS, COLUMNS = 1 << 20, 16
@@ -75,6 +76,11 @@ WRITERS = {
     "int32": matrix(uniform_int32),
     "float32": matrix(lambda: normal().astype("f4"), **PACKED),
     "int16": matrix(lambda: (normal() * 1000).astype("i2"), **PACKED),
+    "zstd": matrix(lambda: normal().astype("f4"), chunks=PACKED["chunks"], shuffle=True,
+                   **hdf5plugin.Zstd()),
+    "blosc": matrix(lambda: normal().astype("f4"), chunks=PACKED["chunks"], **hdf5plugin.Blosc()),
+    "strings": matrix(lambda: [f"star-{number * 7919}" for number in range(4 * ROWS)],
+                      chunks=(16384,)),
     "table": table,
     "virtual": virtual,
     "by_rows": matrix(lambda: normal((4000, 4000)), chunks=(1, 4000), compression="gzip"),

@@ -1,6 +1,6 @@
-"""run.py DIRECTORY [WORD...]: the benchmark of docs/performance.md, as a Markdown table.
+"""run.py [WORD...]: the benchmark of docs/performance.md, as a Markdown table.
 
-Every figure is a ratio of medians within this run. DIRECTORY keeps the input files.
+Every figure is a ratio of medians within this run. BENCH_DIR keeps the input files.
 """
 import contextlib
 import functools
@@ -18,27 +18,19 @@ import polars
 import faults
 import inputs
 import oracle
-from harness import (counters, medians, milliseconds, mounted, on_fresh_mount, peak_memory_while,
-                     report, seconds_of, shell, timed)
+import producers
+import surveys
+import waits
+from harness import (DIRECTORY, compiled, counters, medians, milliseconds, mounted, on_fresh_mount,
+                     output_of, peak_memory_while, report, report_faster, report_slower, seconds_of,
+                     served, shell, timed, two_digits)
 
-DIRECTORY = Path(sys.argv[1]).resolve()
 H5DUMP_SHARE = 64  # h5dump writes this part of the rows, and its time is scaled up
 CHECKED_ROWS = 2000
 
 
 def source(name):
     return inputs.path_of(DIRECTORY, name)
-
-
-def report_faster(work, ours, peer, theirs, least):
-    report(work, milliseconds(ours), f"{peer}: {milliseconds(theirs)}",
-           f"{theirs / ours:.2f}x as fast", f"{least}x" if least else "none",
-           theirs / ours >= least)
-
-
-def report_slower(work, ours, baseline, theirs, most):
-    report(work, milliseconds(ours), f"{baseline}: {milliseconds(theirs)}",
-           f"{ours / theirs:.2f}x the time", f"at most {most}x", ours / theirs <= most)
 
 
 def read(path, pick=lambda dataset: dataset[...]):
@@ -101,29 +93,54 @@ def raw_packed(name):
     warm = check_raw(path)
     ours, peer = medians(on_fresh_mount(path, "cat x.raw >/dev/null"),
                          timed(read, path, lambda dataset: dataset.read_direct(warm)))
-    report_faster(f"`cat x.raw`, gzip + shuffle {name}", ours, "`H5Dread`", peer, 2.5)
+    report_faster(f"`cat x.raw`, gzip + shuffle {name}", ours, "`H5Dread`", peer, 3)
 
 
 def raw_contiguous():
     path = source("float64")
-    check_raw(path)
-    ours, plain = medians(on_fresh_mount(path, "cat x.raw >/dev/null"),
-                          timed(shell, f"cat '{path}' >/dev/null"))
-    report_slower("`cat x.raw`, contiguous", ours, "`cat` of a plain file", plain, 3)
+    size = check_raw(path).nbytes
+    nothing = compiled(Path(__file__).with_name("nothing.c"))
+
+    def from_nothing():
+        with served([nothing, str(size)]) as (mount_point, _):
+            assert (mount_point / "x.raw").stat().st_size == size
+            return seconds_of(shell, "cat x.raw >/dev/null", mount_point)
+
+    ours, least = medians(on_fresh_mount(path, "cat x.raw >/dev/null"), from_nothing)
+    report_slower("`cat x.raw`, contiguous", ours, "a FUSE file that does nothing", least, 1.25)
 
 
 def search(command):
     path, copy = source("float64"), DIRECTORY / "x.csv"
-
-    def peer():
-        peer_csv(path, copy)
-        return shell(f"{command} x.csv", DIRECTORY)
-
-    with mounted(path) as (mount_point, _):
-        assert shell(f"{command} x.csv", mount_point) == peer()
-    ours, theirs = medians(on_fresh_mount(path, f"{command} x.csv"), timed(peer))
+    output_of(path, f"cat x.csv >'{copy}'")
+    assert output_of(path, f"{command} x.csv") == shell(f"{command} x.csv", DIRECTORY)
+    ours, theirs = medians(on_fresh_mount(path, f"{command} x.csv"),
+                           timed(shell, f"{command} x.csv", DIRECTORY))
     copy.unlink()
-    report_faster(f"`{command}`, cold", ours, "the peer's file, then the same", theirs, 1)
+    report_slower(f"`{command}`, cold", ours, "a CSV exported beforehand", theirs, 1.35)
+
+
+def strings():
+    path = source("strings")
+
+    def peer(output):
+        words = polars.Series(read(path).tolist()).cast(polars.String)
+        return words.to_frame().write_csv(output, include_header=False)
+
+    assert output_of(path, "cat x.csv").decode() == peer(None)
+    ours, theirs = medians(on_fresh_mount(path, "cat x.csv >/dev/null"), timed(peer, os.devnull))
+    report_faster("`cat x.csv`, 4 million variable-length strings", ours, "h5py + polars", theirs, 0)
+
+
+def cores():
+    one = "taskset", "-c", str(min(os.sched_getaffinity(0)))
+    for view in "csv", "raw":
+        command = f"cat x.{view} >/dev/null"
+        ours, alone = medians(on_fresh_mount(source("float32"), command),
+                              on_fresh_mount(source("float32"), f"{' '.join(one)} {command}", "ro",
+                                             one))
+        report_faster(f"`cat x.{view}`, gzip + shuffle float32, on all cores", ours, "one core",
+                      alone, 1.8)
 
 
 def against_self(work, command, name, baseline, title, most):
@@ -166,8 +183,8 @@ def busy():
         loaded, = medians(probe)
         assert load.poll() is None
     report("`ls` and a small `cat`, beside a large `cat` and ten measuring opens",
-           milliseconds(loaded), f"idle: {milliseconds(idle)}", f"{loaded / idle:.2f}x the time",
-           "prompt", loaded < 0.25)
+           milliseconds(loaded), f"idle: {milliseconds(idle)}",
+           f"{two_digits(loaded / idle)}x the time", "prompt", loaded < 0.25)
 
 
 def memory():
@@ -199,13 +216,16 @@ CASES = {
     "csv float64": functools.partial(csv_case, "float64", "float64", 2, True),
     "csv float16": functools.partial(csv_case, "float16", "big-endian float16", 2, True),
     "csv int32": functools.partial(csv_case, "int32", "int32", 2, True),
-    "csv float32": functools.partial(csv_case, "float32", "gzip + shuffle float32", 2, True),
-    "csv int16": functools.partial(csv_case, "int16", "gzip + shuffle int16", 2, True),
+    "csv float32": functools.partial(csv_case, "float32", "gzip + shuffle float32", 5, True),
+    "csv int16": functools.partial(csv_case, "int16", "gzip + shuffle int16", 4, True),
+    "csv zstd": functools.partial(csv_case, "zstd", "Zstandard + shuffle float32", 0),
+    "csv blosc": functools.partial(csv_case, "blosc", "Blosc float32", 0),
+    "csv strings": strings,
     "csv table": functools.partial(csv_case, "table", "a table with strings", 1.5),
     "csv virtual": functools.partial(csv_case, "virtual", "virtual, over gzip", 1.5),
-    "csv transposed": functools.partial(csv_case, "by_rows", "4000 x 4000 gzip", 0, steps="@T",
+    "csv transposed": functools.partial(csv_case, "by_rows", "4000 x 4000 gzip", 4, steps="@T",
                                         pick=lambda dataset: dataset[...].T),
-    "csv sliced": functools.partial(csv_case, "float32", "gzip + shuffle float32", 0,
+    "csv sliced": functools.partial(csv_case, "float32", "gzip + shuffle float32", 4,
                                     steps="@::2,4:12",
                                     pick=lambda dataset: dataset[...][::2, 4:12]),
     "raw float32": functools.partial(raw_packed, "float32"),
@@ -218,12 +238,17 @@ CASES = {
     "crowd": crowd,
     "busy": busy,
     "memory": memory,
+    "cores": cores,
+    **producers.CASES,
+    **surveys.CASES,
+    **waits.CASES,
 }
 
 
 def selected(word):
     """The slow cases run only when they are asked for by their whole names."""
-    slow = {"huge": huge, **faults.cases(DIRECTORY)}
+    slow = {"huge": huge, "huge-start": waits.huge_start, "tenfold": producers.tenfold,
+            **faults.cases(DIRECTORY)}
     if word == "faults":
         return faults.cases(DIRECTORY)
     found = {word: slow[word]} if word in slow else {
@@ -240,4 +265,4 @@ def main(words):
 
 
 if __name__ == "__main__":
-    main(sys.argv[2:])
+    main(sys.argv[1:])

@@ -13,29 +13,52 @@ static void try_steps(const char *text) {
     g_autoptr(GArray) steps = steps_parse(text, &error);
     for (unsigned i = 0; steps && i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
-        Slab slab;
-        bool keep[MAX_RANK];
-        if (step->kind != &slice_step || !step_slab(step, &shape, &slab, keep, &error))
+        Picks picks;
+        if (step->kind != &slice_step || !step_picks(step, &shape, &picks, &error))
             continue;
         for (unsigned axis = 0; axis < shape.rank; axis++)
-            g_assert_true(slab.axes[axis].count == 0 ||
-                          span_last(slab.axes[axis]) < shape.dims[axis]);
+            g_assert_true(picks.slab.axes[axis].count == 0 ||
+                          span_last(picks.slab.axes[axis]) < shape.dims[axis]);
     }
 }
 
-/* Whatever a link is called, its name in the mount is legal and leads back to it. Links that lead
- * nowhere need no reader. */
+/* A directory whose one child leads nowhere, and so needs no reader. */
+typedef struct {
+    Children children;
+    const char *name;
+} OneChild;
+
+static bool find_child(Job *job G_GNUC_UNUSED, const Children *children, const char *name,
+                       Child *child, Error *error G_GNUC_UNUSED) {
+    bool is_it = strcmp(name, ((const OneChild *)children)->name) == 0;
+    *child = (Child){.name = is_it ? g_strdup(name) : NULL};
+    return true;
+}
+
+static bool names_starting(Job *job G_GNUC_UNUSED, const Children *children, const char *start,
+                           GPtrArray *names, Error *error G_GNUC_UNUSED) {
+    const char *name = ((const OneChild *)children)->name;
+    if (g_str_has_prefix(name, start))
+        g_ptr_array_add(names, g_strdup(name));
+    return true;
+}
+
+/* Whatever a child is called, its name in the mount is legal and leads back to it. */
 static void try_name(const char *text) {
-    Link link = {.name = text, .kind = LINK_USER_DEFINED};
-    Listing listing = {.count = 1, .links = &link};
+    static const ChildrenOps ops = {.find = find_child, .names_starting = names_starting};
+    OneChild directory = {{.ops = &ops}, text};
+    Namespace space = {&directory.children, &(SyntheticName){0}};
+    Job job = {0};
     Error error;
+    g_auto(Entry) entry = {0};
     g_auto(Entry) found = {0};
-    g_autofree char *name =
-        entry_name(&(Job){0}, &listing, &(Entry){.link = &link, .view = VIEW_BARE}, &error);
+    g_assert_true(entry_find_child(&job, space.children, text, &entry, &error));
+    g_autofree char *name = name_of_entry(&job, &space, &entry, &error);
     g_assert_true(strlen(name) <= NAME_MAX && strcmp(name, ".") != 0 && strcmp(name, "..") != 0);
-    g_assert_true(entry_of_name(&(Job){0}, &listing, name, &found, &error) && found.link == &link);
+    g_assert_true(entry_of_name(&job, &space, TIER_FIRST, name, &found, &error));
+    g_assert_cmpstr(found.child.name, ==, text);
     entry_clear(&found);
-    entry_of_name(&(Job){0}, &listing, text, &found, &error);
+    entry_of_name(&job, &space, TIER_FIRST, text, &found, &error);
 }
 
 static void try_options(const char *text) {

@@ -87,6 +87,7 @@ static void test_caches_share_the_budget(void) {
     get(&first, 0);
     get(&first, 1);
     g_autoptr(Value) pinned = cache_peek(&first, (Key){0, 0});
+    g_assert_nonnull(pinned);
     for (uint64_t number = 0; number < KEYS; number++)
         get(&second, number);
     g_assert_null(cache_peek(&first, (Key){1, 0}));

@@ -1,0 +1,91 @@
+"""Looking around: archives, statistics, Parquet and h5cat."""
+import os
+from pathlib import Path
+
+import duckdb
+import h5py
+import numpy as np
+
+import inputs
+from harness import (DIRECTORY, medians, mounted, on_fresh_mount, output_of, report_faster,
+                     report_slower, seconds_of, shell, timed, written)
+
+ARCHIVE_FILES = 4000
+
+
+def write_archive(root):
+    for number in range(ARCHIVE_FILES):
+        folder = root / f"day{number // 100:02}"
+        folder.mkdir(parents=True, exist_ok=True)
+        with h5py.File(folder / f"run{number}.h5", "w") as file:
+            file.attrs["operator"] = "bob" if number % 10 == 0 else "alice"
+            for name in "temperature", "pressure", "detector/counts", "detector/time":
+                file[name] = np.arange(100.0) + number
+                file[name].attrs["units"] = "K"
+
+
+def archive():
+    root = written("archive", write_archive)
+
+    def visit(describe):
+        for path in sorted(root.glob("*/*.h5")):
+            with h5py.File(path) as file:
+                file.visititems(lambda name, item: describe(item) and None)
+
+    def shape_of(item):
+        return isinstance(item, h5py.Dataset) and (item.shape, item.dtype, item.attrs.get("units"))
+
+    for command, count, describe in (
+            ("grep -ic temperature .contents.csv", ARCHIVE_FILES, shape_of),
+            ("grep -wc bob .attributes.csv", ARCHIVE_FILES // 10, lambda item: dict(item.attrs)),
+            ("find . -name '*.csv' | wc -l", 4 * ARCHIVE_FILES, lambda item: None)):
+        assert int(output_of(root, command)) == count
+        ours, theirs = medians(on_fresh_mount(root, command), timed(visit, describe))
+        report_faster(f"`{command.partition(' |')[0]}`, 4,000 files", ours, "h5py's `visititems`",
+                      theirs, 2)
+
+
+def statistics():
+    path = inputs.path_of(DIRECTORY, "float32")
+
+    def peer():
+        with h5py.File(path) as file:
+            values = file["x"][...]
+        return [np.nanmin(values), np.nanmax(values), np.nanmean(values), np.nanstd(values)]
+
+    found = output_of(path, "cat x@stats.csv").split(b",")[-4:]
+    assert np.allclose(list(map(float, found)), peer(), atol=1e-5)
+    ours, theirs = medians(on_fresh_mount(path, "cat x@stats.csv"), timed(peer))
+    report_faster("`cat x@stats.csv`, gzip + shuffle float32", ours, "h5py + NumPy", theirs, 3)
+
+
+def parquet():
+    path, copy = inputs.path_of(DIRECTORY, "table"), DIRECTORY / "table.parquet"
+
+    def query(file):
+        return duckdb.connect().sql(f"select count % 100 as key, round(avg(value), 6) from '{file}' "
+                                    "group by key order by key").fetchall()
+
+    def on_mount():
+        with mounted(path) as (mount_point, _):
+            return seconds_of(query, mount_point / "x.parquet")
+
+    with mounted(path) as (mount_point, _):
+        duckdb.sql(f"copy (from '{mount_point}/x.parquet') to '{copy}'")
+        assert query(mount_point / "x.parquet") == query(copy)
+    ours, theirs = medians(on_mount, timed(query, copy))
+    copy.unlink()
+    report_slower("a DuckDB group-by on `x.parquet`, 4 million rows", ours,
+                  "a Parquet file made beforehand", theirs, 2)
+
+
+def without_mount():
+    path = inputs.path_of(DIRECTORY, "float32")
+    command = f"'{Path(os.environ['H5MOUNT']).with_name('h5cat')}' '{path}/x'"
+    assert shell(f"{command} | md5sum") == output_of(path, "md5sum <x.csv")
+    ours, theirs = medians(timed(shell, f"{command} >/dev/null"),
+                           on_fresh_mount(path, "cat x.csv >/dev/null"))
+    report_faster("`h5cat`, gzip + shuffle float32", ours, "`cat` on a mount", theirs, 1)
+
+
+CASES = {"archive": archive, "stats": statistics, "parquet": parquet, "h5cat": without_mount}
