@@ -36,14 +36,28 @@ void plugins_start(void) {
     }
 }
 
+static H5Z_func_t vbz_filter;
+
+/* The plugin takes the size of the buffer for that of the chunk, and libhdf5 2.2 gives it more. */
+static size_t run_vbz(unsigned flags, size_t count, const unsigned *parameters, size_t length,
+                      size_t *allocated, void **data) {
+    size_t decoded = vbz_filter(flags, count, parameters, length, &(size_t){length}, data);
+    *allocated = decoded ? decoded : *allocated;
+    return decoded;
+}
+
 void plugins_load(unsigned filter) {
     void *library = filter == VBZ_FILTER && H5Zfilter_avail(VBZ_FILTER) <= 0
                         ? dlopen(VBZ_LIBRARY, RTLD_LAZY)
                         : NULL;
     const void *(*describe)(void) =
         library ? (const void *(*)(void))dlsym(library, "H5PLget_plugin_info") : NULL;
-    if (describe)
-        H5Zregister(describe());
+    if (!describe)
+        return;
+    H5Z_class2_t class = *(const H5Z_class2_t *)describe();
+    vbz_filter = class.filter;
+    class.filter = run_vbz;
+    H5Zregister(&class);
 }
 
 static GPtrArray *plugin_folders(void) {
