@@ -172,7 +172,7 @@ static Habit habit_as_streamer(pid_t thread, const char *name) {
         g_auto(GStrv) arguments = row->uses_size ? arguments_of(thread) : NULL;
         bool uses_size =
             row->uses_size && (!arguments || row->uses_size(&(Invocation){thread, arguments + 1}));
-        return uses_size ? HABIT_UNKNOWN : row->habit;
+        return uses_size ? HABIT_COPIER : row->habit;
     }
     return !has_row && is_listed(&settings.streamers, name, false) ? HABIT_LISTED : HABIT_UNKNOWN;
 }

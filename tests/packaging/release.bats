@@ -70,7 +70,7 @@ assert_nothing_installed() {
 
 @test "an ordinary user installs into a conda environment, and reads with its libhdf5" {
     inside git clone --quiet "file://$PROJECT" clone
-    inside install "$(command -v micromamba)" /usr/local/bin/
+    inside install -D "$(command -v micromamba)" /usr/local/sbin/micromamba
     # The environment is too large for the scratch system's memory.
     local home=$BATS_TEST_TMPDIR/home
     install -d -o nobody "$home"
