@@ -57,10 +57,9 @@ load resources
 }
 
 @test "a file is not blamed for a reader that died while it was idle" {
-    enter extremes/extremes.h5 readers=1
+    ASAN_OPTIONS=$ASAN_OPTIONS:handle_segv=0 enter extremes/extremes.h5 readers=1
     pkill -SEGV -P "$FRONT_PID"
     assert_lines three.csv 0 1 2
-    rm -f "$SANITIZER_LOG".*
 }
 
 @test "a reader that describes more axes than there can be is refused" {

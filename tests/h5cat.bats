@@ -22,6 +22,9 @@ h5cat() {
     assert_contains "$(h5cat .)" b/c.h5/g/temperature.csv,dataset
     assert_contains "$(h5cat .attributes.csv)" b/c.h5,author
     assert_equal "$(h5cat -l a.h5/g | xargs)" "a.h5/g/temperature.csv a.h5/g/up"
+    assert_equal "$(h5cat -l b)" b/c.h5/
+    list_to_full_disk() { h5cat -l a.h5 >/dev/full; }
+    assert_fails_with "No space" list_to_full_disk
 }
 
 @test "it names each cause, with the exit codes of h5mount for a source" {

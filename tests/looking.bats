@@ -34,6 +34,18 @@ b/c.h5/g,group b/c.h5/g/temperature.csv,dataset b/c.h5/g/up,link cut.h5,file"
     awk -F'\t' 'NR > 1 && !$10 { print $1 }' .contents.tsv | xargs ls -dL
 }
 
+@test "a catalogue follows a change in a file that a link leads to" {
+    cd "$BATS_TEST_TMPDIR"
+    "$PYTHON" -c 'import h5py
+for name in "old", "new":
+    h5py.File(f"{name}.h5", "w")[f"g/{name}"] = [1]
+h5py.File("top.h5", "w")["e"] = h5py.ExternalLink("old.h5", "/g")'
+    mount_h5 "$PWD/top.h5"
+    grep -q ^e/old.csv "$MNT/.contents.csv"
+    cp new.h5 old.h5
+    wait_until grep -q ^e/new.csv "$MNT/.contents.csv"
+}
+
 @test "the attributes of two files differ by a changed unit" {
     enter looking/archive
     assert_equal "$(grep -w bob .attributes.csv | head -n 1)" 'a.h5,author,"bob, jr"'

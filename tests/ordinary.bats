@@ -26,6 +26,26 @@ assert_counts() { # FILE...
     assert_fails_with "several parts" "$H5MOUNT" "$BATS_TEST_TMPDIR"/{parts/a-m.h5,m}
 }
 
+gives() { # FILE TEXT
+    [[ $(cat "$1" 2>/dev/null) == "$2" ]]
+}
+
+@test "a later part that arrives or changes makes a new version of the whole file" {
+    cd "$BATS_TEST_TMPDIR"
+    mkdir parts
+    "$PYTHON" -c 'import h5py
+for value in 1, 2:
+    with h5py.File(str(value), "w", driver="split", meta_ext=b"-m.h5", raw_ext=b"-r.h5") as file:
+        file["x"] = [value]'
+    cp 1-m.h5 parts/s-m.h5
+    mount_h5 "$PWD/parts"
+    run -1 cat "$MNT/s-m.h5/x.csv"
+    for value in 1 2; do
+        cp $value-r.h5 parts/s-r.h5
+        wait_until gives "$MNT/s-m.h5/x.csv" $value
+    done
+}
+
 @test "salvage reads what is left of a truncated or flagged file, and the refusals name it" {
     for name in cut0 killed; do
         assert_fails_with salvage "$H5MOUNT" "$(fixture ordinary)/$name.h5" "$BATS_TEST_TMPDIR/m"

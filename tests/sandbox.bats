@@ -50,3 +50,12 @@ sys.stdin.read()' 3>&-
     assert_equal "$(timeout 60 cat mnt/{read,write,connect}.csv | xargs)" "done denied denied"
     assert_equal "$(grep -c Landlock log)" 1
 }
+
+@test "a reader holds nothing that the front inherited, nor its log" {
+    mount_h5 "$(fixture corners)/corners.h5" 9>>inherited
+    assert_lines "$MNT/first.csv" 1 2
+    [[ $(readlink "/proc/$FRONT_PID/fd/9") == */inherited && -n $(reader_pids) ]]
+    for reader in $(reader_pids); do
+        assert_prints_nothing find "/proc/$reader/fd" -lname "$BATS_TEST_TMPDIR/*"
+    done
+}

@@ -127,3 +127,20 @@ holds_no_file_on_store() {
     grep " read node=$node .* bytes at 0: done" "$LOG"
     grep " getxattr node=$node .* user.absent: No data available" "$LOG"
 }
+
+@test "if the storage fails while a copier's stat measures, it gets an error and not the bound" {
+    mount_h5 "$STORE" copiers=+stat
+    head -c 1 "$MNT/contiguous.h5/x.csv"
+    dd if="$STORE/contiguous.h5" iflag=nocache count=0 status=none
+    touch "$STORE_CONTROL/fail-read/contiguous.h5"
+    assert_fails_with "Input/output error" stat "$MNT/contiguous.h5/x.csv"
+    rm "$STORE_CONTROL/fail-read/contiguous.h5"
+    assert_equal "$(stat -c %s "$MNT/contiguous.h5/x.csv")" "$(wc -c <"$MNT/contiguous.h5/x.csv")"
+}
+
+@test "a file that cannot be examined has a row in the catalogue, until it can" {
+    touch "$STORE_CONTROL/fail-stat/chunked.h5"
+    wait_until grep -q '^chunked.h5,file,.*Input/output error' "$MNT/.contents.csv"
+    rm "$STORE_CONTROL/fail-stat/chunked.h5"
+    wait_until grep -q '^chunked.h5/x.csv,dataset' "$MNT/.contents.csv"
+}

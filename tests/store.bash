@@ -5,7 +5,7 @@
 mount_store() { # DIRECTORY [MILLISECONDS_AN_OPEN [BYTES_A_SECOND]]
     STORE=$BATS_TEST_TMPDIR/store
     STORE_CONTROL=$BATS_TEST_TMPDIR/control
-    mkdir -p "$STORE" "$STORE_CONTROL/stall"
+    mkdir -p "$STORE" "$STORE_CONTROL"/{stall,fail-read,fail-stat}
     timeout --foreground -s KILL "$MOUNT_TIMEOUT" \
         "$(fixture store)/store" "$1" "$STORE_CONTROL" "$STORE" "${2:-0}" "${3:-0}" 3>&- &
     wait_until is_mounted "$STORE"

@@ -18,10 +18,12 @@ typedef struct {
     struct stat status;
     Key version;
     bool is_hdf5;
-    bool is_flagged;    /* as open by a writer that does not allow readers */
-    bool is_growing;    /* a SWMR writer holds it: it only gains data */
-    uint64_t part_span; /* not 0 if it is the first of several parts: see RequestFile */
-    uint64_t bytes;     /* of all its parts */
+    bool is_flagged;      /* as open by a writer that does not allow readers */
+    bool is_growing;      /* a SWMR writer holds it: it only gains data */
+    uint64_t part_span;   /* not 0 if it is the first of several parts: see RequestFile */
+    uint64_t bytes;       /* of all its parts */
+    uint64_t later_parts; /* how many were looked for */
+    Key parts_stamp; /* what stat said of them, the same in every process; zero if there are none */
     WriterWatch *watch;
     _Atomic int64_t checked_at;
 } SourceFile;
@@ -90,6 +92,8 @@ static inline Habit caller_habit(const Caller *caller) {
 bool caller_is_trusted(const Caller *caller);
 /* Whether the caller could open the path for reading by themselves. */
 bool path_permits(const char *path, const Caller *caller);
+/* Whether someone who is no owner and in no group could. */
+bool path_is_public(const char *path);
 
 /* The files that something was read from. Zero-initialise. */
 typedef struct {

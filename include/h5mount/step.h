@@ -14,3 +14,5 @@ Array *steps_apply_to_stored(Job *job, const Subject *subject, const char *steps
                              SourceSet *sources, Error *error);
 /* Whether a step chooses by the name of an axis. */
 bool steps_name_axis(const char *steps);
+/* Whether a step puts the subject's name in its result. */
+bool steps_show_name(const char *steps);

@@ -92,7 +92,9 @@ void datum_put_plain(Datum datum, Buffer *out);
 uint64_t text_most_bytes(const Type *type);
 /* That text for one of the values, in C order. The caller frees it. */
 char *values_text_at(const Values *values, uint64_t position);
-/* The ticks of a duration, or those of an instant counted from 1970. False if they overflow. */
+/* The ticks of a duration, or those of an instant counted from 1970. NumPy and Parquet are
+ * Gregorian at all times, so a Julian date keeps its name and not its day. False if the ticks
+ * overflow, or no Gregorian date has that name. */
 bool ticks_since_1970(const Type *type, const uint8_t *value, int64_t *ticks);
 uint64_t ticks_in_second(unsigned decimals);
 

@@ -121,6 +121,6 @@ bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slice
 
 /* The facts of a dataset that user.h5.NAME gives, ending with NULL. */
 extern const char *const dataset_facts[];
-/* False if the object has no such fact. */
+/* ENODATA if the object has no such fact. Any other failure is transient. */
 bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const char *name,
-                      Buffer *out);
+                      Buffer *out, Error *error);

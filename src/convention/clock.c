@@ -84,6 +84,18 @@ static void set_fraction(Clock *clock, const char *digits) {
     clock->scale.decimals = decimals;
 }
 
+/* An offset with no sign must stand apart, after a time of day. Otherwise the last digits of a
+ * packed date like 19700101 would be taken for one. */
+static bool has_sound_offset(const GMatchInfo *match, const char *text) {
+    int start = -1;
+    if (!g_match_info_fetch_named_pos(match, "zonehour", &start, NULL) || start < 0)
+        return true;
+    bool stands_apart = text[start - 1] == ' ' && number_in(match, "hour", -1) >= 0;
+    return (stands_apart || strchr("+-", text[start - 1])) &&
+           number_in(match, "zonehour", 0) < DAY / HOUR &&
+           number_in(match, "zoneminute", 0) < MINUTE;
+}
+
 static bool parse_epoch(const char *text, Clock *clock) {
     static const char pattern[] =
         "^(?<year>[+-]?\\d{1,7})(?:-(?<month>\\d\\d?)(?:-(?<day>\\d\\d?))?)?"
@@ -97,7 +109,7 @@ static bool parse_epoch(const char *text, Clock *clock) {
         g_once_init_leave(&regex, g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
     g_autoptr(GMatchInfo) match = NULL;
     int64_t day = 0;
-    if (!g_regex_match(regex, text, 0, &match))
+    if (!g_regex_match(regex, text, 0, &match) || !has_sound_offset(match, text))
         return false;
     Date date = {number_in(match, "year", 0), (unsigned)number_in(match, "month", 1),
                  (unsigned)number_in(match, "day", 1)};

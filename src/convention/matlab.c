@@ -33,7 +33,8 @@ static bool is_simple(Study *study, const Subject *element) {
         return false;
     const Shape *shape = &description->shape;
     if (strcmp(class, "char") == 0)
-        return matlab_is_empty(study, element) || shape_elements(shape) == shape->dims[0];
+        return matlab_is_empty(study, element) ||
+               (shape->rank <= 2 && shape_elements(shape) == shape->dims[0]);
     return matlab_is_numeric(class) && type_is_number(description->type) &&
            shape_elements(shape) == 1 && !matlab_is_empty(study, element);
 }

@@ -1,6 +1,7 @@
 #include "netcdf_variable.h"
 
 #include "clock.h"
+#include "conventions.h"
 #include "h5mount/cache.h"
 
 bool is_same_object(const Subject *a, const Subject *b) {
@@ -145,7 +146,7 @@ static const Subject *holder_of_units(Study *study, const Variable *variable) {
 
 Array *variable_open(Study *study, const Variable *variable) {
     const Subject *dataset = variable->dataset;
-    Array *array = study_open(study, dataset);
+    Array *array = with_single_types(study, dataset, study_open(study, dataset));
     array = MAKE(study, array_decode(study->job, array, dataset->object, study->error));
     if (!array)
         return NULL;

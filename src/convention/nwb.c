@@ -13,11 +13,14 @@ static Array *open_column(Study *study, const Subject *table, const char *name) 
     Array *labels = elements ? study_open(study, elements) : NULL;
     if (labels)
         array = MAKE(study, array_lookup(study->job, array, labels, study->error));
-    for (unsigned depth = 0; depth < MOST_RAGGED_DEPTH; depth++) {
+    for (unsigned depth = 0;; depth++) {
         name = study_format(study, "%s_index", name);
         const Subject *index = study_child(study, table, name);
         if (!study_has(study, index, "target"))
             break;
+        if (depth == MOST_RAGGED_DEPTH)
+            return study_refuse(study, "%s is past the limit of %d levels", name,
+                                MOST_RAGGED_DEPTH);
         Array *ends = study_open(study, index);
         array = MAKE(study, array_ragged(array, ends, study->error));
     }

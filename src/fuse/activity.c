@@ -4,6 +4,7 @@
 #include "h5mount/session.h"
 
 static _Atomic int64_t last_use;
+/* It guards `handles`. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *handles;
 

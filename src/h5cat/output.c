@@ -109,10 +109,22 @@ static bool always_has_room(void *context G_GNUC_UNUSED, const char *name G_GNUC
     return true;
 }
 
-static void print_name(void *prefix, const char *name, Node *node, const NodeStatus *status,
+typedef struct {
+    Node *directory;
+    const char *prefix;
+} Names;
+
+/* A file of the host comes with no node, since only a look inside tells whether it is HDF5. */
+static void print_name(void *context, const char *name, Node *node, const NodeStatus *given,
                        uint64_t next_offset G_GNUC_UNUSED) {
-    if (node && !strchr(name, '\n'))
-        printf("%s%s%s\n", (const char *)prefix, name, S_ISDIR(status->status.st_mode) ? "/" : "");
+    const Names *names = context;
+    NodeStatus status = *given;
+    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        return;
+    if (!node)
+        node = tree_lookup(&(Job){0}, names->directory, name, own_caller(), &status, &(Error){0});
+    if (!strchr(name, '\n'))
+        printf("%s%s%s\n", names->prefix, name, S_ISDIR(status.status.st_mode) ? "/" : "");
     if (node)
         node_forget(node, 1);
 }
@@ -124,7 +136,10 @@ bool list_names(const char *path, const char *prefix, Error *error) {
     g_autoptr(Directory) directory =
         trail.is_directory ? directory_open(&(Job){0}, trail_end(&trail), own_caller(), error)
                            : fail_null(error, ENOTDIR, "it is not a group");
+    Names names = {trail_end(&trail), prefix};
     return directory &&
            directory_read(&(Job){0}, directory, 0,
-                          &(EntrySink){always_has_room, print_name, (void *)prefix}, error);
+                          &(EntrySink){always_has_room, print_name, &names}, error) &&
+           ((fflush(stdout) == 0 && !ferror(stdout)) ||
+            fail(error, EIO, "cannot write: %s", g_strerror(errno)));
 }

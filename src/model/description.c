@@ -172,13 +172,21 @@ static unsigned array_axes(const Type *type) {
     return type->class == TYPE_ARRAY ? type->rank + array_axes(type->base) : 0;
 }
 
+static uint64_t most_bytes(const Description *description) {
+    uint64_t bytes = description->type->size;
+    for (unsigned axis = 0; axis < description->shape.rank; axis++)
+        bytes = saturating_multiply(bytes, MAX(description->shape.dims[axis], 1));
+    return bytes;
+}
+
 static bool is_complete(const Description *description) {
     switch (description->kind) {
     case OBJECT_GROUP:
-        return true;
+        return !description->has_layout;
     case OBJECT_DATASET:
         return description->type && description->has_layout &&
-               description->shape.rank + array_axes(description->type) <= MAX_RANK;
+               description->shape.rank + array_axes(description->type) <= MAX_RANK &&
+               most_bytes(description) <= MAX_ELEMENTS;
     case OBJECT_DATATYPE:
         return description->type != NULL;
     default:

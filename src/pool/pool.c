@@ -9,8 +9,6 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#define NOBODY 65534
-
 typedef struct {
     Request *request;
     SourceFile *files[MAX_REQUEST_FILES];
@@ -43,7 +41,7 @@ static bool explain_death(Exchange *exchange, Process *process, Error *error) {
     int status = process_end(process);
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     stats.reader_restarts++;
-    /* The timer runs only during a request, so its signal is this request's doing. */
+    /* That timer runs only during a request, so SIGPROF is this request's doing. */
     exchange->deserves_fresh_reader = signal != SIGPROF;
     if (signal == SIGKILL || signal == SIGTERM)
         return fail_as(error, CAUSE_TRANSIENT, EIO, "the reader was killed");
@@ -141,7 +139,7 @@ static bool add_needed_file(Job *job, Exchange *exchange, Error *error) {
         error->code = error->code == ESTALE ? ESTALE : EIO;
         return fail_within(error, "cannot follow a reference to %s", name);
     }
-    if (settings.allow_other && !path_permits(file->path, &(Caller){.uid = NOBODY, .gid = NOBODY}))
+    if (settings.allow_other && !path_is_public(file->path))
         return fail(error, EIO, "a reference leads to %s, which not every user may read", name);
     add_file(exchange, file, name);
     return true;

@@ -77,7 +77,8 @@ static int spawn(const int *fds, pid_t *pid) {
     }
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
     posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDOUT_FILENO);
-    if (!settings.foreground)
+    /* A reader that a file has taken over must not be able to write in the log. */
+    if (!settings.foreground || !settings.debug)
         posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDERR_FILENO);
 
     /* A group of its own keeps a terminal's Ctrl-C for the front. */

@@ -9,6 +9,7 @@
 #define MOST_STARTED_AT_ONCE 4
 #define MOST_STALLED_FILES 2 /* with more than these, the other files wait too */
 
+/* It guards the queue, the counts and `stopped` below, and who holds which slot. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t freed = PTHREAD_COND_INITIALIZER;
 static Slot *slots;

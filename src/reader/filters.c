@@ -33,7 +33,7 @@ static size_t run(unsigned id, size_t parameter_count, const unsigned *parameter
     return decoding.out_length;
 }
 
-/* Nor does it tell a filter its own id, so each needs a function of its own. */
+/* libhdf5 does not tell a filter its own id, so each needs a function of its own. */
 #define EACH_FILTER(X) X(32000) X(32001) X(32004) X(32008) X(32015) X(32026)
 #define DEFINE_FILTER(id)                                                                          \
     static size_t run_##id(unsigned flags, size_t count, const unsigned *parameters,               \

@@ -53,6 +53,11 @@ void library_explain(Error *error, const char *what) {
         error_prefix(error, "%s", what);
 }
 
+bool library_check_storage(Error *error) {
+    return blamed.code == 0 || blamed.cause != CAUSE_TRANSIENT ||
+           library_fail(error, "cannot read");
+}
+
 bool library_error_mentions(const char *words) {
     return blamed.code == 0 && strstr(innermost_error(), words);
 }

@@ -35,11 +35,8 @@ static bool serve_slab(OpenFile *file, const Request *request, int own_memory, B
     return done;
 }
 
-static bool serve(const Request *request, int own_memory, Buffer *body, Error *error) {
-    OpenFile *file = files_open(request, error);
-    if (!file)
-        return false;
-    file->by_address = request->by_address;
+static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buffer *body,
+                     Error *error) {
     switch (request->kind) {
     case REQUEST_STORED_BYTES:
         return serve_stored_bytes(file, request, body, error);
@@ -58,8 +55,24 @@ static bool serve(const Request *request, int own_memory, Buffer *body, Error *e
     }
 }
 
-static void restart_cpu_limit(void) {
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = cpu_seconds}, NULL);
+static bool serve(const Request *request, int own_memory, Buffer *body, Error *error) {
+    OpenFile *file = files_open(request, error);
+    if (!file)
+        return false;
+    file->by_address = request->by_address;
+    if (dispatch(file, request, own_memory, body, error) && library_check_storage(error))
+        return true;
+    /* The storage may have failed halfway through the walk that found the paths. */
+    if (error->cause == CAUSE_TRANSIENT)
+        g_clear_pointer(&file->paths, g_hash_table_unref);
+    return false;
+}
+
+/* A request runs under ITIMER_PROF, and the tidying between requests under ITIMER_VIRTUAL. So the
+ * signal tells the front whether the request is to blame. */
+static void restart_cpu_limit(int timer) {
+    setitimer(timer == ITIMER_PROF ? ITIMER_VIRTUAL : ITIMER_PROF, &(struct itimerval){0}, NULL);
+    setitimer(timer, &(struct itimerval){.it_value.tv_sec = cpu_seconds}, NULL);
 }
 
 static bool answer_next(void) {
@@ -74,7 +87,7 @@ static bool answer_next(void) {
     if (!request_decode(&cursor, &request, addresses) || fd_count < request.file_count)
         return false;
 
-    restart_cpu_limit();
+    restart_cpu_limit(ITIMER_PROF);
     library_begin_request();
     driver_begin_request(&request, fds);
     g_auto(Buffer) head = {0};
@@ -98,7 +111,18 @@ static bool die_with_front(void) {
            fcntl(READER_LIFELINE_FD, F_SETFL, O_ASYNC) == 0;
 }
 
+/* Whatever the front inherited comes to us too, and may be open for writing. */
+static void close_inherited(void) {
+    g_autoptr(GDir) directory = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; directory && (name = g_dir_read_name(directory));) {
+        int fd = (int)g_ascii_strtoll(name, NULL, 10);
+        if (fd > READER_LIFELINE_FD && fcntl(fd, F_GETFD) == 0)
+            close(fd);
+    }
+}
+
 static bool start(void) {
+    close_inherited();
     window = mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, READER_WINDOW_FD, 0);
     if (window == MAP_FAILED || !die_with_front() || chdir("/") != 0 || !library_start())
         return false;
@@ -120,9 +144,10 @@ int main(int argc, char **argv) {
         return EXIT_USAGE;
     }
     do {
+        restart_cpu_limit(ITIMER_VIRTUAL);
         files_release_if_due();
         if (poll(&(struct pollfd){READER_SOCKET_FD, POLLIN, 0}, 1, IDLE_MILLISECONDS) == 0) {
-            restart_cpu_limit();
+            restart_cpu_limit(ITIMER_VIRTUAL);
             files_close_all();
             chunks_trim(0);
         }

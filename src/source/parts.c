@@ -1,5 +1,4 @@
-/* No part names the others, so they are found by the names that libhdf5 and h5py give them. A
- * writer changes the first part whenever it opens any, so its version stands for all. */
+/* No part names the others, so they are found by the names that libhdf5 and h5py give them. */
 #include "parts.h"
 
 #include "h5mount/file_io.h"
@@ -8,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/xattr.h>
 
 #define MOST_PARTS 6
 
@@ -60,12 +60,30 @@ static uint64_t stated_end(const uint8_t *superblock) {
     return GUINT64_FROM_LE(end);
 }
 
-static bool add_part(SourceFile *file, uint64_t number) {
+/* Mixes what stat says of a part, or its absence, into `stamp`. Gives its size, or -1. */
+static off_t stamp_part(const SourceFile *file, uint64_t number, Key *stamp) {
     g_autofree char *path = part_path(file->path, number);
     struct stat status;
-    bool exists = path && path_stat(path, &status, &(Error){0}) && S_ISREG(status.st_mode);
-    file->bytes += exists ? (uint64_t)status.st_size : 0;
-    return exists;
+    if (!path || !path_stat(path, &status, &(Error){0}) || !S_ISREG(status.st_mode))
+        status = (struct stat){.st_size = -1};
+    uint64_t facts[] = {stamp->low,     stamp->high,           status.st_ino,
+                        status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+    *stamp = lasting_key(facts, sizeof facts);
+    return status.st_size;
+}
+
+static bool add_part(SourceFile *file, uint64_t number) {
+    off_t size = stamp_part(file, number, &file->parts_stamp);
+    file->later_parts = number;
+    file->bytes += (uint64_t)MAX(size, 0);
+    return size >= 0;
+}
+
+bool source_parts_are_current(const SourceFile *file) {
+    Key stamp = {0};
+    for (uint64_t number = 1; number <= file->later_parts; number++)
+        stamp_part(file, number, &stamp);
+    return key_equal(stamp, file->parts_stamp);
 }
 
 /* A truncated run0.h5 must not take its neighbour run1.h5 for the rest of itself. */
@@ -92,9 +110,9 @@ void source_find_parts(SourceFile *file, const uint8_t superblock[SUPERBLOCK_BYT
     }
 }
 
-static bool has_same_readers(const struct stat *a, const struct stat *b) {
-    return a->st_uid == b->st_uid && a->st_gid == b->st_gid &&
-           (a->st_mode & ~b->st_mode & (S_IRGRP | S_IROTH)) == 0;
+static bool has_same_readers(const struct stat *a, const struct stat *b, int fd_of_b) {
+    return fgetxattr(fd_of_b, "system.posix_acl_access", NULL, 0) < 0 && a->st_uid == b->st_uid &&
+           a->st_gid == b->st_gid && (a->st_mode & ~b->st_mode & (S_IRGRP | S_IROTH)) == 0;
 }
 
 /* Callers are checked only against the first part, so no other may be more private than that. */
@@ -106,9 +124,10 @@ int source_open_part(const SourceFile *file, uint64_t number, Error *error) {
         error_set(error, CAUSE_OTHER, EIO, "cannot open its part %s: %s",
                   path ? strrchr(path, '/') + 1 : "after the last",
                   g_strerror(fd < 0 && path ? errno : ENOENT));
-    else if (settings.allow_other && !has_same_readers(&file->status, &status))
+    else if (settings.allow_other && !has_same_readers(&file->status, &status, fd))
         error_set(error, CAUSE_OTHER, EIO,
-                  "with allow_other, its part %s must have the owner and permissions of the first",
+                  "with allow_other, its part %s must have the owner and permissions of the first, "
+                  "and no access list",
                   strrchr(path, '/') + 1);
     else
         return descriptor_steal(&fd);

@@ -52,15 +52,20 @@ bool caller_is_trusted(const Caller *caller) {
     return caller->uid == 0 || caller->uid == geteuid();
 }
 
-bool path_permits(const char *path, const Caller *caller) {
-    if (caller_is_trusted(caller))
-        return true;
-    if (geteuid() == 0)
-        return opens_as(path, caller);
+static bool modes_permit(const char *path, const Caller *caller) {
     for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
         g_autofree char *directory = g_strndup(path, MAX(slash - path, 1));
         if (!mode_permits(directory, caller, S_IXOTH))
             return false;
     }
     return mode_permits(path, caller, S_IROTH);
+}
+
+bool path_permits(const char *path, const Caller *caller) {
+    return caller_is_trusted(caller) ||
+           (geteuid() == 0 ? opens_as(path, caller) : modes_permit(path, caller));
+}
+
+bool path_is_public(const char *path) {
+    return modes_permit(path, &(Caller){.uid = (uid_t)-1, .gid = (gid_t)-1});
 }

@@ -28,7 +28,11 @@ static Key version_of(const SourceFile *file, const struct stat *status) {
      */
     Key place =
         key_with_text(key_with_text((Key){0}, file->path), file->named_in ? file->named_in : "");
-    return key_with_bytes(place, stamp, sizeof stamp);
+    return key_with_key(key_with_bytes(place, stamp, sizeof stamp), file->parts_stamp);
+}
+
+static bool is_as_seen(const SourceFile *file, const struct stat *status) {
+    return key_equal(file->version, version_of(file, status)) && source_parts_are_current(file);
 }
 
 /* Writes within one tick of the kernel's clock leave the same times, so nothing is read from a
@@ -73,7 +77,7 @@ static void source_clear(void *self) {
 
 static bool is_version(const SourceFile *file, int fd) {
     struct stat status;
-    return fstat(fd, &status) == 0 && key_equal(file->version, version_of(file, &status));
+    return fstat(fd, &status) == 0 && is_as_seen(file, &status);
 }
 
 static SourceFile *source_new(const SourceFile *seen) {
@@ -98,7 +102,8 @@ static SourceFile as_seen(const char *path, const char *named_in, const struct s
 }
 
 SourceFile *source_peek(const char *path, const char *named_in, const struct stat *status) {
-    return cache_peek(&versions, as_seen(path, named_in, status).version);
+    g_autoptr(SourceFile) file = cache_peek(&versions, as_seen(path, named_in, status).version);
+    return file && source_parts_are_current(file) ? g_steal_pointer(&file) : NULL;
 }
 
 SourceFile *source_of_plain_file(const char *path, const struct stat *status) {
@@ -116,6 +121,7 @@ static void *load_version(Job *job G_GNUC_UNUSED, void *context, Error *error) {
     }
     if (fd >= 0 && !probe(file, fd, error))
         return NULL;
+    file->version = version_of(file, &file->status);
     if (fd >= 0 && !file->is_growing && is_version(file, fd))
         kept_descriptor_put(file->version, fd);
     return g_steal_pointer(&file);
@@ -130,6 +136,12 @@ SourceFile *source_get(Job *job, const char *path, const char *named_in, Error *
         return fail_null(error, EIO, "it is not a regular file");
     SourceFile seen = as_seen(path, named_in, &status);
     SourceFile *file = cache_get(job, &versions, seen.version, load_version, &seen, error);
+    /* The key covers only the first part, since a look inside is what tells of others. */
+    if (file && !source_parts_are_current(file)) {
+        shared_unref(file);
+        if ((file = load_version(job, &seen, error)))
+            cache_put(&versions, seen.version, file);
+    }
     if (file)
         file->checked_at = now;
     return file;
@@ -141,8 +153,7 @@ bool source_is_current(SourceFile *file) {
         return true;
     struct stat status;
     Error ignored;
-    bool current = path_stat(file->path, &status, &ignored) &&
-                   key_equal(file->version, version_of(file, &status));
+    bool current = path_stat(file->path, &status, &ignored) && is_as_seen(file, &status);
     file->checked_at = current ? now : now - TRUSTED_MICROSECONDS;
     return current;
 }
@@ -157,7 +168,7 @@ bool source_verify(const SourceFile *file, int fd, Error *error) {
     struct stat status;
     if (fstat(fd, &status) != 0)
         return fail_as_stale(file, error);
-    if (key_equal(file->version, version_of(file, &status)))
+    if (is_as_seen(file, &status))
         return true;
     bool has_grown = file->watch && status.st_dev == file->status.st_dev &&
                      status.st_ino == file->status.st_ino &&

@@ -11,6 +11,7 @@ struct WriterWatch {
     bool closed, rewritten;
 };
 
+/* It guards `inotify`, `watches`, and the flags of every watch. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int inotify = -1;
 static GHashTable *watches; /* by inotify's number */

@@ -25,4 +25,4 @@ static Array *apply_header(const StepInput *input, const Step *step G_GNUC_UNUSE
 const StepKind long_step = {.word = "long", .needs_all_columns = true, .apply = apply_long};
 const StepKind wide_step = {
     .word = "wide", .wish = WISH_INTERPRETED, .needs_all_columns = true, .apply = apply_wide};
-const StepKind header_step = {.word = "header", .apply = apply_header};
+const StepKind header_step = {.word = "header", .shows_name = true, .apply = apply_header};

@@ -33,6 +33,7 @@ static Array *apply_all(Job *job, const Subject *subject, const GArray *steps, A
                         SourceSet *sources, Error *error) {
     Key key = array && steps->len > 0 ? key_with_key(subject->key, source_set_finish(sources))
                                       : subject->key;
+    key = key_with_text(key, subject->name ? subject->name : "");
     for (unsigned i = 0; i < steps->len; i++)
         key = key_with_key(key, g_array_index(steps, Step, i).key);
     for (unsigned i = 0; array && i < steps->len; i++) {
@@ -58,20 +59,34 @@ static Array *open_and_apply(Job *job, const Subject *subject, const GArray *ste
     }
     if (needs_all_columns)
         choice.fields = NULL;
+    /* An array type adds axes, so a slice would not mean the same of the dataset's own shape. */
+    const Description *description = &subject->object->description;
     Picks first;
-    if (steps->len > 0 && g_array_index(steps, Step, 0).kind == &slice_step &&
-        step_picks(&g_array_index(steps, Step, 0), &subject->object->description.shape, &first,
-                   &(Error){0}))
+    if (steps->len > 0 && g_array_index(steps, Step, 0).kind == &slice_step && description->type &&
+        description->type->class != TYPE_ARRAY &&
+        step_picks(&g_array_index(steps, Step, 0), &description->shape, &first, &(Error){0}))
         choice.needed = &first.slab;
     return apply_all(job, subject, steps, subject_open_array(job, subject, &choice, sources, error),
                      sources, error);
+}
+
+static bool respell(GArray *steps) {
+    bool has_changed = false;
+    for (unsigned i = 0; i < steps->len; i++) {
+        Step *step = &g_array_index(steps, Step, i);
+        has_changed |= step->kind->respell && step->kind->respell(step);
+    }
+    return has_changed;
 }
 
 Array *steps_apply(Job *job, const Subject *subject, const char *text, SourceSet *sources,
                    Error *error) {
     g_autoptr(GArray) steps = parse_any(text, error);
     g_autoptr(Subject) start = steps ? subject_for(job, subject, steps, error) : NULL;
-    return start ? open_and_apply(job, start, steps, sources, error) : NULL;
+    Array *array = start ? open_and_apply(job, start, steps, sources, error) : NULL;
+    if (array || !start || error->code != ENOENT || !respell(steps))
+        return array;
+    return open_and_apply(job, start, steps, sources, error);
 }
 
 static bool has_same_shape(const Array *a, const Array *b) {
@@ -113,6 +128,14 @@ bool steps_name_axis(const char *text) {
     g_autoptr(GArray) steps = parse_any(text, &(Error){0});
     for (unsigned i = 0; steps && i < steps->len; i++)
         if (g_array_index(steps, Step, i).kind == &label_step)
+            return true;
+    return false;
+}
+
+bool steps_show_name(const char *text) {
+    g_autoptr(GArray) steps = parse_any(text, &(Error){0});
+    for (unsigned i = 0; steps && i < steps->len; i++)
+        if (g_array_index(steps, Step, i).kind->shows_name)
             return true;
     return false;
 }

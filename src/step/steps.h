@@ -31,7 +31,11 @@ struct StepKind {
     bool (*parse)(const char *text, Step *step);
     /* Says what the subject must know before it opens its array. It may be NULL. */
     void (*prepare)(const Step *step, ColumnChoice *choice);
+    /* Reads the items in a second way, if they fit nothing in the first. False if there is none. It
+     * may be NULL. */
+    bool (*respell)(Step *step);
     Wish wish;
+    bool shows_name;        /* the subject's, in the result */
     bool needs_all_columns; /* even if a later @fields= leaves some out */
     /* Gives ENOENT if the step does not fit the array. NULL leaves the array as it is. */
     Array *(*apply)(const StepInput *input, const Step *step, Error *error);

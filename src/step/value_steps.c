@@ -1,5 +1,6 @@
 /* The steps that change what each element shows: @fields=, @decoded, @index, @stored and
  * @interpreted. */
+#include "criterion.h"
 #include "h5mount/labels.h"
 #include "steps.h"
 
@@ -23,6 +24,17 @@ static bool parse_fields(const char *text, Step *step) {
     return step->items[0];
 }
 
+/* Other escapes, like `%2F`, come second, because a name may hold them as they stand. */
+static bool respell_fields(Step *step) {
+    bool has_changed = false;
+    for (char **name = step->items; *name; name++) {
+        g_autofree char *escaped = *name;
+        *name = step_unescape(escaped);
+        has_changed |= strcmp(*name, escaped) != 0;
+    }
+    return has_changed;
+}
+
 /* A table takes this step first, because its columns decide its length. Taken again in its turn,
  * the step changes nothing. */
 static void prepare_fields(const Step *step, ColumnChoice *choice) {
@@ -32,7 +44,13 @@ static void prepare_fields(const Step *step, ColumnChoice *choice) {
 
 static Array *apply_fields(const StepInput *input, const Step *step, Error *error) {
     g_autoptr(Array) rows = array_as_rows(input->job, input->array, error);
-    return rows ? array_fields(rows, step->items, error) : NULL;
+    Array *fields = rows ? array_fields(rows, step->items, error) : NULL;
+    if (fields && input->array->labels) {
+        /* A coordinate is no part of the stored values, so it has no raw form. */
+        g_autoptr(Array) stored = array_fields(input->array, step->items, &(Error){0});
+        fields->is_text_only |= !stored;
+    }
+    return fields;
 }
 
 /* Each column of a table is decoded by its own attributes. */
@@ -45,7 +63,13 @@ static Array *apply_decoded(const StepInput *input, const Step *step G_GNUC_UNUS
         input->subject->convention
             ? shared_ref(input->array)
             : array_decode(input->job, input->array, input->subject->object, error);
-    Array *array = decoded ? array_alias(decoded) : NULL;
+    if (!decoded)
+        return NULL;
+    const Labels *labels = input->array->labels;
+    if (labels && decoded->shape.rank < input->array->shape.rank)
+        return fail_null(error, ENOENT, "@decoded joins characters, so it must come before @long");
+    Array *array = labels && !decoded->labels ? array_with_labels(decoded, labels, error)
+                                              : array_alias(decoded);
     if (array)
         array->is_text_only = true;
     return array;
@@ -59,8 +83,10 @@ static Array *apply_index(const StepInput *input, const Step *step G_GNUC_UNUSED
     return array;
 }
 
-const StepKind fields_step = {
-    .parse = parse_fields, .prepare = prepare_fields, .apply = apply_fields};
+const StepKind fields_step = {.parse = parse_fields,
+                              .prepare = prepare_fields,
+                              .respell = respell_fields,
+                              .apply = apply_fields};
 const StepKind decoded_step = {.word = "decoded",
                                .prepare = prepare_decoded,
                                .wish = WISH_RATHER_STORED,

@@ -8,10 +8,11 @@
 #define MOST_PRINTED_LABELS (256 * KIB) /* which take 8 MiB */
 
 /* Quotes, escapes and guards only ever add to a text, and each in its own way, so a label that is
- * the same in these two dialects needs none. */
+ * the same in the plain and the guarded dialect needs none. */
 static void print_labels(Categories *categories) {
     static const Dialect plain = {.is_tsv = true};
     static const Dialect guarded = {.guards_formulas = true};
+    static const Dialect aligned = {.is_aligned = true};
     const Values *labels = &categories->labels;
     g_auto(Buffer) cell = {0};
     g_auto(Buffer) escaped = {0};
@@ -19,6 +20,9 @@ static void print_labels(Categories *categories) {
         categories->printed = g_malloc0(categories->count * SHORT_LABEL_BYTES + 1);
     for (uint64_t i = 0; i < categories->count; i++) {
         const uint8_t *label = labels->data.data + i * labels->type->size;
+        cell.length = 0;
+        cell_put(aligned, labels->type, label, labels->heap.data, false, &cell);
+        categories->width = MAX(categories->width, cell.length);
         cell.length = escaped.length = 0;
         cell_put(guarded, labels->type, label, labels->heap.data, false, &cell);
         cell_put(plain, labels->type, label, labels->heap.data, false, &escaped);

@@ -59,6 +59,10 @@ static bool put_key(const Writer *writer, PickleNode key) {
         return fail(writer->error, EIO, "a pickled dict has a container as a key");
     if (!pickle_put_text(writer->pickle, key, &text, writer->error))
         return false;
+    if (key.kind == PICKLE_NONE)
+        buffer_put_text(&text, "null");
+    if (text.length > 0 && memchr(text.data, '\0', text.length))
+        return fail(writer->error, EIO, "a pickled dict has a NUL in a key");
     buffer_put_char(&text, '\0');
     json_put_key((const char *)text.data, writer->out);
     return true;

@@ -98,6 +98,15 @@ void put_ticks(const Type *type, const uint8_t *value, Buffer *out) {
 bool ticks_since_1970(const Type *type, const uint8_t *value, int64_t *ticks) {
     memcpy(ticks, value, sizeof *ticks);
     __int128 sum = (__int128)type->time.epoch * ticks_in_second(type->time.decimals) + *ticks;
+    if (type->class == TYPE_INSTANT && type->time.calendar == CALENDAR_STANDARD && sum < 0 &&
+        sum == (int64_t)sum) {
+        int64_t in_day = SECONDS_IN_DAY * (int64_t)ticks_in_second(type->time.decimals);
+        int64_t day = take_whole(&(int64_t){(int64_t)sum}, in_day);
+        int64_t named = day;
+        if (!calendar_day(CALENDAR_GREGORIAN, calendar_date(CALENDAR_STANDARD, day), &named))
+            return false;
+        sum += (__int128)(named - day) * in_day;
+    }
     *ticks = (int64_t)sum;
     return sum == *ticks && sum != MISSING_TICKS;
 }

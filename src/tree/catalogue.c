@@ -6,6 +6,7 @@
 #include "catalogue.h"
 
 #include "file_node.h"
+#include "h5mount/cache.h"
 #include "h5mount/settings.h"
 #include "host_files.h"
 #include "status.h"
@@ -15,6 +16,16 @@
 #define MOST_PLANNED_GROUPS 256
 #define FEW_CHILDREN 32
 #define BOUND_PER_FILE_BYTE KIB
+#define EDITION_MICROSECONDS 1000000
+
+/* Only the walk finds the files that links and virtual datasets lead to, so a plan cannot name
+ * their versions. A catalogue that met any is made anew once its edition is a second old. */
+typedef struct {
+    Shared shared;
+    int64_t made_at;
+    _Atomic bool rests_on_others;
+} Edition;
+DEFINE_SHARED(Edition)
 
 typedef struct {
     char *path; /* from the catalogue's directory */
@@ -24,6 +35,7 @@ typedef struct {
     uint64_t first, count;
     bool descends;
     char *fault;
+    const char *faulty_kind;
 } Part;
 
 typedef struct {
@@ -34,6 +46,7 @@ typedef struct {
     Subject *subject; /* NULL for a host directory */
     GArray *parts;
     Key id;
+    Edition *edition; /* NULL until the parts are planned */
     uint64_t file_bytes, planned_groups;
 } Plan;
 DEFINE_SHARED(Plan)
@@ -51,11 +64,19 @@ static void plan_clear(void *self) {
     Plan *plan = self;
     g_free(plan->caller.groups);
     shared_unref(plan->subject);
+    shared_unref(plan->edition);
     g_array_unref(plan->parts);
 }
 
 static Walk walk_of(Job *job, const Plan *plan, GHashTable *entered, Buffer *out, Error *error) {
-    return (Walk){job, &plan->caller, plan->lists_attributes, plan->dialect, out, error, entered};
+    return (Walk){job,
+                  &plan->caller,
+                  plan->lists_attributes,
+                  plan->dialect,
+                  out,
+                  error,
+                  entered,
+                  plan->edition ? &plan->edition->rests_on_others : NULL};
 }
 
 static unsigned hash_key(const void *key) {
@@ -105,7 +126,7 @@ static bool write_part(Job *job, const void *context, uint64_t number, Buffer *o
                                  part->descends);
     Error failure;
     error_set(&failure, CAUSE_OTHER, EIO, "%s", part->fault);
-    return walk_put_failure(&walk, part->path, "directory", &failure);
+    return walk_put_failure(&walk, part->path, part->faulty_kind, &failure);
 }
 
 static bool plan_subject(const Walk *walk, Plan *plan, const Subject *directory, const char *path) {
@@ -143,20 +164,30 @@ static char *shown_in_place(const char *path, struct stat *status) {
     return is_shown ? g_steal_pointer(&real) : NULL;
 }
 
+static void plan_fault(Plan *plan, const char *path, const char *kind, const Error *error) {
+    plan->id = key_with_text(key_with_text(plan->id, path), error->text);
+    g_array_append_val(
+        plan->parts,
+        ((Part){.path = g_strdup(path), .fault = g_strdup(error->text), .faulty_kind = kind}));
+}
+
 static bool plan_host(Job *job, Plan *plan, const char *directory, const char *path, Error *error) {
     g_autoptr(GPtrArray) names = read_names(directory, error);
     if (!names)
-        g_array_append_val(plan->parts,
-                           ((Part){.path = g_strdup(path), .fault = g_strdup(error->text)}));
+        plan_fault(plan, path, "directory", error);
     for (unsigned i = 0; names && i < names->len; i++) {
         g_autofree char *named = g_build_filename(directory, names->pdata[i], NULL);
         g_autofree char *own = g_build_filename(path, names->pdata[i], NULL);
         struct stat status;
         if (!job_check(job, error))
             return false;
-        g_autofree char *real = !path_stat(named, &status, error) ? NULL
-                                : S_ISLNK(status.st_mode)         ? shown_in_place(named, &status)
-                                                                  : g_strdup(named);
+        if (!path_stat(named, &status, error)) {
+            if (error->code != ENOENT)
+                plan_fault(plan, own, "file", error);
+            continue;
+        }
+        g_autofree char *real =
+            S_ISLNK(status.st_mode) ? shown_in_place(named, &status) : g_strdup(named);
         if (!real || !caller_may_read(&plan->caller, real, error))
             continue;
         if (S_ISDIR(status.st_mode) && !plan_host(job, plan, real, own, error))
@@ -172,6 +203,18 @@ static bool plan_host(Job *job, Plan *plan, const char *directory, const char *p
                                                 .named_in = g_strdup(directory)}));
     }
     return true;
+}
+
+static Edition *edition_of(Key id) {
+    static Cache editions = CACHE_INIT("editions of catalogues");
+    int64_t now = g_get_monotonic_time();
+    g_autoptr(Edition) last = cache_peek(&editions, id);
+    if (last && (!last->rests_on_others || now - last->made_at < EDITION_MICROSECONDS))
+        return g_steal_pointer(&last);
+    Edition *edition = shared_new(sizeof *edition, NULL);
+    edition->made_at = now;
+    cache_put(&editions, id, edition);
+    return edition;
 }
 
 Node *catalogue_lookup(Job *job, Node *directory, const Subject *subject, const char *name,
@@ -198,8 +241,9 @@ Node *catalogue_lookup(Job *job, Node *directory, const Subject *subject, const 
     if (!(subject ? plan_subject(&walk, plan, subject, "")
                   : plan_host(job, plan, directory->path, "", error)))
         return NULL;
+    plan->edition = edition_of(plan->id);
     g_autoptr(Content) content = content_of_parts(
-        plan->id, plan->parts->len + 1,
+        key_with_number(plan->id, (uint64_t)plan->edition->made_at), plan->parts->len + 1,
         saturating_add(GIB, saturating_multiply(plan->file_bytes, BOUND_PER_FILE_BYTE)), write_part,
         plan);
     if (subject)

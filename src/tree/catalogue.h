@@ -19,6 +19,7 @@ typedef struct {
     Buffer *out;
     Error *error;
     GHashTable *entered; /* the keys of directories that have been gone through, which it owns */
+    _Atomic bool *rests_on_others; /* set if a row could change with a file that is not walked */
 } Walk;
 
 /* These fail only if the error is transient. Any other gets a row. `path` is that of the subject,

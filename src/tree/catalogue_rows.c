@@ -65,6 +65,10 @@ static void put_count(const Walk *walk, bool is_known, uint64_t count) {
     put_text(walk, text, false);
 }
 
+static bool is_only_file(SourceFile *file, void *own) {
+    return key_equal(file->version, ((const SourceFile *)own)->version) && file->later_parts == 0;
+}
+
 /* Opening a dataset is what finds a missing source, or a convention that does not hold. */
 static bool put_dataset(const Walk *walk, const Subject *subject, const char *path) {
     const Description *description = &subject->object->description;
@@ -77,22 +81,26 @@ static bool put_dataset(const Walk *walk, const Subject *subject, const char *pa
     bool is_sound = array && (is_sized || !description->has_layout);
     if (!is_sound && !is_lasting(walk, &failure))
         return false;
+    if (!is_sound || sources.has_gaps || !source_set_all(&sources, is_only_file, subject->file))
+        *walk->rests_on_others = true;
     put_text(walk, path, false);
     put_text(walk, description->kind == OBJECT_GROUP ? "table" : "dataset", false);
     g_auto(Buffer) text = {0};
+    Error absence;
     for (const char *const *fact = (const char *[]){"shape", "type", "layout", "filters", NULL};
          *fact; fact++, text.length = 0) {
-        dataset_put_fact(walk->job, subject, NULL, *fact, &text);
+        if (!dataset_put_fact(walk->job, subject, NULL, *fact, &text, &absence) &&
+            !is_lasting(walk, &absence))
+            return false;
         text_put_cell(walk->dialect, text.data, text.length, false, walk->out);
     }
     put_count(walk, array && !array->type->variable,
               array ? shape_elements(&array->shape) * array->type->size : 0);
     put_count(walk, is_sized, stored_bytes);
-    Error absence;
-    if (!get_attribute(walk, subject->object, "units", &text, &absence) &&
-        !get_attribute(walk, subject->object, "unit", &text, &absence) &&
-        !is_lasting(walk, &absence))
-        return false;
+    for (const char *const *name = (const char *[]){"units", "unit", NULL};
+         *name && !get_attribute(walk, subject->object, *name, &text, &absence); name++)
+        if (!is_lasting(walk, &absence))
+            return false;
     text_put_cell(walk->dialect, text.data, text.length, false, walk->out);
     put_text(walk, is_sound ? NULL : failure.text, true);
     return true;
@@ -163,12 +171,14 @@ bool walk_find_directory(const Walk *walk, const Children *children, const char 
     return true;
 }
 
-static bool put_child(const Walk *walk, const Children *children, const char *path,
-                      uint64_t position) {
+static bool put_child(const Walk *walk, const Subject *directory, const Children *children,
+                      const char *path, uint64_t position) {
     g_auto(Entry) entry = {0};
     Error failure;
     if (!entry_child_at(walk->job, children, position, &entry, &failure))
         return walk_put_failure(walk, path, "group", &failure);
+    if (!entry.child.subject || !is_only_file(entry.child.subject->file, directory->file))
+        *walk->rests_on_others = true;
     if (entry.child.is_unlisted || !may_read(walk, &entry))
         return true;
     bool is_datatype = entry.child.subject && entry.child.subject->kind == OBJECT_DATATYPE;
@@ -203,7 +213,8 @@ bool walk_put_children(const Walk *walk, const Subject *directory, const char *p
          position++) {
         g_autoptr(Subject) child = NULL;
         g_autofree char *child_path = NULL;
-        if (!job_check(walk->job, walk->error) || !put_child(walk, children, path, position) ||
+        if (!job_check(walk->job, walk->error) ||
+            !put_child(walk, directory, children, path, position) ||
             (descends &&
              !walk_find_directory(walk, children, path, position, &child, &child_path)) ||
             (child && !walk_put_children(walk, child, child_path, 0, UINT64_MAX, true)))

@@ -3,6 +3,7 @@
 #include "h5mount/lock.h"
 #include "h5mount/settings.h"
 
+/* It guards `nodes`, `next_generation`, and the fields of each node that node.h names. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static GHashTable *nodes;
 static uint32_t next_generation;

@@ -54,13 +54,20 @@ Node *tree_lookup(Job *job, Node *directory, const char *name, const Caller *cal
     return node;
 }
 
+/* A later `open` may well succeed, and then a copier would go by the bound that it was given. */
+static bool must_not_give_bound(const Node *node, const Caller *caller, const Error *error) {
+    return node->ops->type == S_IFREG && error->cause == CAUSE_TRANSIENT && error->code != ESTALE &&
+           (settings.exact_sizes || caller_habit(caller) == HABIT_COPIER);
+}
+
 /* A node that cannot be brought up to date keeps its last status, so that `stat` works on a file
  * that cannot be read, and the mount point stays usable when its source is gone. */
 bool node_status(Job *job, Node *node, const Caller *caller, bool is_for_read, NodeStatus *status,
                  Error *error) {
     if (node->growth)
         return growing_node_status(job, node, caller, is_for_read, status, error);
-    if (node->ops->refresh && !node->ops->refresh(job, node, caller, error) && error->code == EINTR)
+    if (node->ops->refresh && !node->ops->refresh(job, node, caller, error) &&
+        (error->code == EINTR || must_not_give_bound(node, caller, error)))
         return false;
     node_fill_status(node, status);
     if (!is_for_read)

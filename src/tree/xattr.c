@@ -63,18 +63,24 @@ static bool put_convention(Job *job, const Subject *subject, Buffer *out) {
     return meant && meant->convention;
 }
 
-static bool put_own(Job *job, Node *node, const Subject *subject, const char *name, Buffer *out) {
-    if (strcmp(name, "convention") == 0)
-        return put_convention(job, subject, out);
-    if (strcmp(name, "omitted") == 0)
-        return put_omitted(job, node, subject, out);
-    if (strcmp(name, "error") != 0)
-        return put_measure(job, node, name, out) ||
-               dataset_put_fact(job, subject, node->steps, name, out);
+static bool put_failure(Job *job, Node *node, const Subject *subject, Buffer *out) {
     g_autofree char *cause = failure_of(job, node, subject);
     if (cause)
         buffer_put_text(out, cause);
     return cause;
+}
+
+static bool put_own(Job *job, Node *node, const Subject *subject, const char *name, Buffer *out,
+                    Error *error) {
+    error_set(error, CAUSE_OTHER, ENODATA, "no such attribute");
+    if (strcmp(name, "convention") == 0)
+        return put_convention(job, subject, out);
+    if (strcmp(name, "omitted") == 0)
+        return put_omitted(job, node, subject, out);
+    if (strcmp(name, "error") == 0)
+        return put_failure(job, node, subject, out);
+    return put_measure(job, node, name, out) ||
+           dataset_put_fact(job, subject, node->steps, name, out, error);
 }
 
 static bool put_attribute(Job *job, Node *node, const Object *object, const char *name, Buffer *out,
@@ -109,8 +115,7 @@ bool node_get_xattr(Job *job, Node *node, const char *name, const Caller *caller
         return put_attribute(job, node, object, name + strlen(ESCAPE_PREFIX), value, error);
     if (!g_str_has_prefix(name, OWN_PREFIX))
         return put_attribute(job, node, object, name, value, error);
-    return put_own(job, node, subject, name + strlen(OWN_PREFIX), value) ||
-           fail(error, ENODATA, "no such attribute");
+    return put_own(job, node, subject, name + strlen(OWN_PREFIX), value, error);
 }
 
 static void list_name(const char *prefix, const char *name, Buffer *list) {
@@ -133,12 +138,12 @@ bool node_list_xattrs(Job *job, Node *node, const Caller *caller, Buffer *list, 
     if (!names)
         node_note_lesser_failure(job, node, error);
     g_auto(Buffer) unused = {0};
-    if (put_own(job, node, subject, "error", &unused))
+    if (put_failure(job, node, subject, &unused))
         list_name(OWN_PREFIX, "error", list);
     if (subject->convention)
         list_name(OWN_PREFIX, "convention", list);
     for (const char *const *fact = dataset_facts; *fact; fact++)
-        if (dataset_put_fact(job, subject, NULL, *fact, &unused))
+        if (dataset_put_fact(job, subject, NULL, *fact, &unused, &(Error){0}))
             list_name(OWN_PREFIX, *fact, list);
     for (size_t i = 0; names && i < names->count; i++)
         list_name(g_str_has_prefix(names->names[i], OWN_PREFIX) ? ESCAPE_PREFIX : "",

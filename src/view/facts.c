@@ -31,8 +31,12 @@ static void put_filters(const Description *description, Buffer *out) {
     }
 }
 
+static bool fail_as_absent(Error *error) {
+    return fail(error, ENODATA, "no such attribute");
+}
+
 bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const char *name,
-                      Buffer *out) {
+                      Buffer *out, Error *error) {
     const Object *object = subject->object;
     const Description *description = &object->description;
     int fact = 0;
@@ -42,17 +46,16 @@ bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const
         (steps || (subject->convention && subject->kind == OBJECT_DATASET)) && fact <= FACT_TYPE;
     bool is_stored = fact == FACT_TYPE ? !!description->type : description->has_layout;
     if (!dataset_facts[fact] || !(is_stored || (is_selected && !subject->is_table)))
-        return false;
-    Error failure;
+        return fail_as_absent(error);
     g_auto(SourceSet) sources = {0};
     g_autoptr(Array) selection =
-        is_selected ? steps_apply(job, subject, steps, &sources, &failure) : NULL;
+        is_selected ? steps_apply(job, subject, steps, &sources, error) : NULL;
     Shape shape = selection ? selection->shape : description->shape;
-    if (is_selected && !selection && (failure.cause == CAUSE_TRANSIENT || !is_stored))
-        return false;
+    if (is_selected && !selection && (error->cause == CAUSE_TRANSIENT || !is_stored))
+        return error->cause != CAUSE_TRANSIENT && fail_as_absent(error);
     if (fact == FACT_SHAPE && !selection &&
-        !dataset_find_shape(job, object, &sources, &shape, &failure))
-        return false;
+        !dataset_find_shape(job, object, &sources, &shape, error))
+        return error->cause != CAUSE_TRANSIENT && fail_as_absent(error);
     if (fact == FACT_SHAPE)
         put_numbers(shape.dims, shape.rank, out);
     if (fact == FACT_TYPE)

@@ -44,6 +44,7 @@ static bool add_source(SourceFile *file, void *context) {
     Key path = lasting_key(file->path, strlen(file->path));
     uint64_t stamp[] = {path.low,
                         path.high,
+                        file->parts_stamp.low,
                         status->st_size,
                         status->st_mtim.tv_sec,
                         status->st_mtim.tv_nsec,

@@ -53,7 +53,7 @@ static Type *numpy_container(const Type *type) {
     return type_finish(result, &ignored) ? g_steal_pointer(&result) : NULL;
 }
 
-/* NumPy's dates are Gregorian, as are those of the standard calendar since 1582. */
+/* NumPy has dates only for the real calendars, and units only in steps of a thousand. */
 static Type *numpy_ticks(const Type *type) {
     bool has_unit = type->time.decimals % 3 == 0 && type->time.calendar <= CALENDAR_STANDARD;
     if (!has_unit || type->class == TYPE_DURATION)
@@ -66,7 +66,7 @@ static Type *numpy_with_gaps(const Type *type) {
     g_autoptr(Type) present = numpy_type(type_resolved(type));
     if (!present || present->class == TYPE_STRING || type_has_ticks(present))
         return g_steal_pointer(&present);
-    if (!type_is_number(present) && !type_is_boolean(present))
+    if ((!type_is_number(present) && !type_is_boolean(present)) || present->size > sizeof(double))
         return NULL;
     bool is_single = present->class == TYPE_FLOAT && present->size <= sizeof(float);
     return type_new_number(is_single ? NUMBER_F32 : NUMBER_F64);
@@ -112,10 +112,11 @@ static bool convert_logical(const Type *from, const uint8_t *in, const Type *to,
     }
     double value = datum_number(datum);
     memcpy(out, to->size == sizeof value ? (void *)&value : &(float){(float)value}, to->size);
-    return true;
+    return !datum.type || datum.type->class == TYPE_FLOAT || datum.type->size < sizeof value ||
+           datum_exact(datum) == value;
 }
 
-/* False if an instant is outside the range of NumPy's. */
+/* False if an instant is outside the range of NumPy's, or an integer does not fit a float. */
 static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t *out,
                     size_t count) {
     if (from->class == TYPE_ARRAY)
@@ -148,7 +149,8 @@ static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t
 static bool convert_batch(const void *unused G_GNUC_UNUSED, const Batch *batch, Error *error) {
     return convert(batch->from, batch->in, batch->to, batch->out, batch->count) ||
            fail(error, EIO,
-                "an instant is outside the range of NumPy's datetime64; use the csv view");
+                "an instant is outside the range of NumPy's datetime64, or an integer that may be "
+                "missing does not fit a float64; use the csv or parquet view");
 }
 
 /* A Python string literal in ASCII. Bytes that are not UTF-8 are taken for Latin-1. */

@@ -11,8 +11,7 @@
 
 #define PADDING_FIELD 63
 #define RUN_HEADER_BYTES 10
-#define GROUP 8                       /* Bit-packed values come in groups of so many. */
-#define FIRST_GREGORIAN_DAY (-141427) /* 1582-10-15 */
+#define GROUP 8 /* Bit-packed values come in groups of so many. */
 
 enum { DATA_PAGE, DICTIONARY_PAGE = 2 };
 
@@ -49,18 +48,12 @@ static uint64_t bits_of_number(const ParquetColumn *column, Datum datum) {
     return bits;
 }
 
-/* Parquet's calendar is Gregorian at all times, so a Julian date keeps its name and not its day. */
 static bool put_timestamp(Page *page, Datum datum) {
     TimeScale scale = datum.type->time;
     int64_t ticks = 0;
     bool fits = ticks_since_1970(datum.type, datum.data, &ticks);
-    int64_t in_day = SECONDS_IN_DAY * (int64_t)ticks_in_second(scale.decimals);
-    int64_t day = ticks / in_day - (ticks % in_day < 0);
-    int64_t named = day;
-    if (scale.calendar == CALENDAR_STANDARD && day < FIRST_GREGORIAN_DAY)
-        fits &= calendar_day(CALENDAR_GREGORIAN, calendar_date(CALENDAR_STANDARD, day), &named);
-    __int128 result = (ticks + (__int128)(named - day) * in_day) *
-                      (int64_t)ticks_in_second(page->column->decimals - scale.decimals);
+    __int128 result =
+        (__int128)ticks * (int64_t)ticks_in_second(page->column->decimals - scale.decimals);
     put_little((uint64_t)result, sizeof ticks, &page->values);
     return (fits && result == (int64_t)result) ||
            fail(page->error, EIO, "Parquet cannot hold one of its dates; use the csv view");

@@ -91,11 +91,20 @@ static Content *open_view(Job *job, const Subject *subject, ViewKind view, const
     return content;
 }
 
+/* Hard links share one content, unless their own names show in its bytes. */
+static const char *shown_name(const Subject *subject, ViewKind view, const char *steps) {
+    bool shows = subject->convention || view == VIEW_SVG || view == VIEW_PARQUET ||
+                 (settings.header && views[view].takes == TAKES_ROWS) || steps_show_name(steps);
+    return shows && subject->name && !subject->is_table ? subject->name : "";
+}
+
 static Content *make_content(Job *job, const Subject *subject, ViewKind view, const char *steps,
                              Error *error) {
     const Object *object = subject->object;
     g_auto(SourceSet) sources = {0};
-    Key details = key_with_number(key_with_text((Key){0}, steps ? steps : ""), view);
+    const char *own_name = shown_name(subject, view, steps);
+    Key details =
+        key_with_number(key_with_text(key_with_text((Key){0}, own_name), steps ? steps : ""), view);
     source_set_add(&sources, object->file);
     Content *content = open_view(job, subject, view, steps, &sources, &details, error);
     if (!content && (error->code == ENOENT || error->cause == CAUSE_TRANSIENT))
@@ -113,6 +122,8 @@ static Content *make_content(Job *job, const Subject *subject, ViewKind view, co
         subject->convention
             ? stable_hash(subject->number, subject->is_table ? "table" : subject->convention)
             : subject->number;
+    if (*own_name)
+        content->number = stable_hash(content->number, own_name);
     g_autofree char *name = g_strdup_printf("%s\n%" G_GUINT64_FORMAT " %d %d %s %s",
                                             subject->file->path, content->number, subject->kind,
                                             settings.header, views[view].name, steps ? steps : "");
@@ -149,6 +160,7 @@ Content *content_open(Job *job, const Subject *named, ViewKind view, const char 
     if (!subject)
         return NULL;
     Key key = key_with_number(key_with_text(subject->key, steps ? steps : ""), view);
+    key = key_with_text(key, shown_name(subject, view, steps));
     g_autoptr(Remembered) known = cache_peek(&cache, key);
     if (known && source_bundle_holds(known->sources))
         return shared_ref(known->content);
