@@ -8,7 +8,7 @@ load resources
     enter crowd/crowd.h5 cache_size=16M
     assert_cat_gives words.csv "${SOURCE%/*}/words.csv"
     # A sanitizer's own memory would count as ours.
-    [[ $(ldd "$H5MOUNT") == *lib[at]san* ]] ||
+    grep -q '__[at]san_init' "$H5MOUNT" ||
         assert_at_most "$(status_kib VmHWM "$FRONT_PID")" $((112 * 1024))
     enter crowd/crowd.h5 cache_size=16M
     cmp <(tail -c +20000000 words.csv) <(tail -c +20000000 "${SOURCE%/*}/words.csv")

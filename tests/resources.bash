@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # For tests that watch what a mount holds on to. Load it after helpers.
 
-# AddressSanitizer would keep freed memory aside, which looks like growth.
-export ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=0
+# AddressSanitizer would keep freed memory aside, and now and then give free pages back to the
+# kernel, only to touch them again. Both look like growth.
+export ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=0:thread_local_quarantine_size_kb=0:allocator_release_to_os_interval_ms=-1
 
 require_root() {
     ((EUID == 0)) || skip "needs root"
