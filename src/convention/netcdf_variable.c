@@ -39,7 +39,7 @@ static const Subject *with_its_name(Study *study, const Subject *dataset, const 
                                   subject_of_member(scale->object, group, listing->links[i].name));
     }
     const char *name = study_text(study, scale, "NAME");
-    return name && *name && !is_bare_dimension(study, scale)
+    return scale && name && *name && !is_bare_dimension(study, scale)
                ? study_take(study, subject_of_member(scale->object, NULL, name))
                : scale;
 }

@@ -199,8 +199,8 @@ static bool put_child(const Walk *walk, const Subject *directory, const Children
 bool walk_put_children(const Walk *walk, const Subject *directory, const char *path, uint64_t first,
                        uint64_t count, bool descends) {
     Error failure;
-    unsigned depth = 0;
-    for (const Subject *above = directory; above; above = above->parent)
+    unsigned depth = 1;
+    for (const Subject *above = directory->parent; above; above = above->parent)
         depth++;
     g_autoptr(Children) children =
         depth <= MOST_DEPTH

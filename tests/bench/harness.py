@@ -34,14 +34,16 @@ def medians(*contestants):
 def mounted(source, options="ro", launcher=()):
     """Gives the mount point and the front's process."""
     # No measured size is kept from one mount to the next, unless the options say where.
-    return served([*launcher, os.environ["H5MOUNT"], "-f", "-o", f"index_dir=none,{options}", source])
+    return served([*launcher, os.environ["H5MOUNT"], "-f", "-o", f"index_dir=none,{options}",
+                   source])
 
 
 @contextlib.contextmanager
 def served(command, *more_arguments):
     """Runs a filesystem, whose command takes the mount point next."""
     with tempfile.TemporaryDirectory() as mount_point:
-        front = subprocess.Popen([*command, mount_point, *more_arguments], stderr=subprocess.DEVNULL)
+        front = subprocess.Popen([*command, mount_point, *more_arguments],
+                                 stderr=subprocess.DEVNULL)
         try:
             while not os.path.ismount(mount_point):
                 assert front.poll() is None, f"cannot mount with {command}"

@@ -129,7 +129,8 @@ def strings():
 
     assert output_of(path, "cat x.csv").decode() == peer(None)
     ours, theirs = medians(on_fresh_mount(path, "cat x.csv >/dev/null"), timed(peer, os.devnull))
-    report_faster("`cat x.csv`, 4 million variable-length strings", ours, "h5py + polars", theirs, 0)
+    report_faster("`cat x.csv`, 4 million variable-length strings", ours, "h5py + polars", theirs,
+                  0)
 
 
 def cores():

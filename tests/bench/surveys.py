@@ -63,8 +63,8 @@ def parquet():
     path, copy = inputs.path_of(DIRECTORY, "table"), DIRECTORY / "table.parquet"
 
     def query(file):
-        return duckdb.connect().sql(f"select count % 100 as key, round(avg(value), 6) from '{file}' "
-                                    "group by key order by key").fetchall()
+        return duckdb.connect().sql("select count % 100 as key, round(avg(value), 6) "
+                                    f"from '{file}' group by key order by key").fetchall()
 
     def on_mount():
         with mounted(path) as (mount_point, _):
