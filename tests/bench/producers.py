@@ -75,7 +75,7 @@ def climate():
 
 
 def frame_path(layout):
-    return written(f"{layout}.h5", functools.partial(write_frame, layout=layout))
+    return written(f"frame-{layout}.h5", functools.partial(write_frame, layout=layout))
 
 
 def frame(layout):

@@ -28,9 +28,11 @@ def archive():
     root = written("archive", write_archive)
 
     def visit(describe):
+        found = []  # `append` gives None; any other result would end the visit
         for path in sorted(root.glob("*/*.h5")):
             with h5py.File(path) as file:
-                file.visititems(lambda name, item: describe(item) and None)
+                file.visititems(lambda name, item: found.append(describe(item)))
+        assert len(found) == 5 * ARCHIVE_FILES
 
     def shape_of(item):
         return isinstance(item, h5py.Dataset) and (item.shape, item.dtype, item.attrs.get("units"))
