@@ -15,8 +15,9 @@
 #include <stdint.h>
 
 typedef enum {
-    CACHE_RECORDS, /* what is known about files and objects */
-    CACHE_COSTLY,  /* records that took long to make, which the others must not push out */
+    CACHE_RECORDS,  /* what is known about files and objects */
+    CACHE_CONTENTS, /* of nodes; a listing makes many, and few are ever opened */
+    CACHE_COSTLY,   /* records that took long to make, which the others must not push out */
     CACHE_PIECES,
     CACHE_BLOCKS,
     CACHE_KIND_COUNT,

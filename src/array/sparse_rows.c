@@ -147,13 +147,20 @@ static bool read_segment(Job *job, const Entries *entries, Segment segment, Span
         return false;
     MajorWalk walk = {.major = segment.major};
     uint64_t row = 0;
+    uint64_t end_of_major = 0;
     for (uint64_t i = 0; i < segment.count && row < rows.start + rows.count; i++) {
         if (!is_picked(picked, indices[i]) || row++ < rows.start)
             continue;
-        if (!walk_to(job, parts, &walk, segment.first + i, error))
-            return false;
-        out = mempcpy(out, (uint64_t[]){walk.major, indices[i]}, 2 * sizeof(uint64_t));
-        out = mempcpy(out, values + i * size, size);
+        if (segment.first + i >= end_of_major) {
+            if (!walk_to(job, parts, &walk, segment.first + i, error))
+                return false;
+            end_of_major = walk.starts[walk.major - walk.first + 1];
+        }
+        out = mempcpy(out, &walk.major, sizeof(uint64_t));
+        out = mempcpy(out, &indices[i], sizeof(uint64_t));
+        /* A constant length makes the commonest copy one instruction. */
+        out = size == sizeof(float) ? mempcpy(out, values + i * size, sizeof(float))
+                                    : mempcpy(out, values + i * size, size);
     }
     return row == rows.start + rows.count || fail_on_lie(error, "its indices have changed");
 }

@@ -6,8 +6,6 @@
 #define FAILURE_MICROSECONDS (10 * G_USEC_PER_SEC)
 #define ENTRY_OVERHEAD 256
 #define LOADING_ALLOWANCE (24 * MIB)
-/* Records take more memory than they are charged, so their number is limited too. */
-#define MOST_RECORDS 16384
 #define BUDGET_PARTS_FOR_PIECES 16
 
 /* While it loads, it has neither a value nor a failure, and is in no queue. */
@@ -24,6 +22,8 @@ typedef struct {
 /* What one kind of value takes. Only the part above the allowance counts against the budget. */
 typedef struct {
     uint64_t allowance, used;
+    /* Small values take more memory than they are charged, so their number may be limited too. */
+    unsigned most_entries;
     GQueue by_age;
 } Account;
 
@@ -33,7 +33,8 @@ static pthread_cond_t loaded = PTHREAD_COND_INITIALIZER;
 static pthread_cond_t released = PTHREAD_COND_INITIALIZER;
 static uint64_t use_count, reserved;
 static Account accounts[CACHE_KIND_COUNT] = {
-    [CACHE_RECORDS] = {.allowance = 16 * MIB},
+    [CACHE_RECORDS] = {.allowance = 12 * MIB, .most_entries = 16384},
+    [CACHE_CONTENTS] = {.allowance = 4 * MIB, .most_entries = 2048},
     [CACHE_COSTLY] = {.allowance = 16 * MIB},
     [CACHE_PIECES] = {.allowance = 20 * MIB},
 };
@@ -120,12 +121,12 @@ static void admit(Entry *entry, Evicted *evicted) {
     Account *account = &accounts[kind];
     entry->charge = (entry->value ? entry->value->bytes : sizeof(Error)) + ENTRY_OVERHEAD;
     /* A record larger than the budget is charged less, or the next small one would push it out. */
-    if (kind == CACHE_RECORDS || kind == CACHE_COSTLY)
+    if (kind != CACHE_PIECES && kind != CACHE_BLOCKS)
         entry->charge = MIN(entry->charge, (account->allowance + settings.cache_size) / 4 * 3);
     entry->used_at = ++use_count;
     account->used += entry->charge;
     g_queue_push_tail_link(&account->by_age, &entry->place);
-    if (kind == CACHE_RECORDS && account->by_age.length > MOST_RECORDS)
+    if (account->most_entries > 0 && account->by_age.length > account->most_entries)
         evict(account->by_age.head->data, evicted);
     make_room(true, evicted);
 }

@@ -14,6 +14,8 @@ typedef struct {
 } DescribedBatch;
 DEFINE_SHARED(DescribedBatch)
 
+#define KEPT_BATCHES (8192 / MAX_DESCRIBED)
+
 typedef struct {
     const Listing *listing;
     size_t number;
@@ -37,6 +39,9 @@ static void *load_batch(Job *job, void *context, Error *error) {
     size_t count = MIN(load->listing->count - load->number * MAX_DESCRIBED, MAX_DESCRIBED);
     uint64_t addresses[MAX_DESCRIBED];
     Object *objects[MAX_DESCRIBED] = {0};
+    /* A walk through a huge group would otherwise fill the cache with what it has passed. */
+    if (load->number >= KEPT_BATCHES)
+        cache_drop(&batches, batch_key(load->listing, load->number - KEPT_BATCHES));
     size_t hard = 0;
     for (size_t i = 0; i < count; i++)
         if (links[i].kind == LINK_HARD)

@@ -9,7 +9,7 @@
 #include "status.h"
 #include "whereabouts.h"
 
-static Cache contents = CACHE_INIT("contents of nodes");
+static Cache contents = CACHE_INIT_AS("contents of nodes", CACHE_CONTENTS);
 
 static bool learn_size(Job *job, Node *node, Content *content, Effort effort, Error *error) {
     uint64_t size = NOT_SET;
