@@ -9,7 +9,7 @@
 #define MOST_PUT_OFF 8
 #define LARGE_BLOCK_BYTES (2 * MIB)
 #define LARGE_BLOCKS_IN_BUDGET 6
-#define LEAST_HEAP_LIMIT (8 * MIB)
+#define LEAST_HEAP_LIMIT (2 * MIB)
 #define HEAP_MARGIN 4 /* A block with this many times the expected heap is split. */
 
 typedef struct {

@@ -13,7 +13,7 @@
 #define PIECE_BYTES MIB
 
 /* A read of values that has this much variable-length data is made again in smaller parts. */
-#define PIECE_HEAP_BYTES (4 * MIB)
+#define PIECE_HEAP_BYTES (2 * MIB)
 
 typedef struct {
     uint64_t first, count;
