@@ -65,12 +65,12 @@ static bool fill_block(Job *job, const Stored *stored, const Slab *slab, Block *
             fail_on_reply(error));
 }
 
-/* The block itself, and a reader's copy of the chunk that it is decoding. */
+/* The block itself, and a reader's two copies of the chunk: before a filter and after it. */
 static uint64_t bytes_to_load(const Storage *storage, const Slab *slab) {
     uint64_t chunk = storage->is_filtered ? storage->element_bytes : 0;
     for (unsigned axis = 0; axis < storage->shape.rank; axis++)
         chunk = saturating_multiply(chunk, MIN(storage->chunk[axis], storage->shape.dims[axis]));
-    return slab_elements(slab) * storage->element_bytes + MIN(chunk, MAX_CHUNK_BYTES);
+    return slab_elements(slab) * storage->element_bytes + 2 * MIN(chunk, MAX_CHUNK_BYTES);
 }
 
 static void *load_block(Job *job, void *context, Error *error) {
