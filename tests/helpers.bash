@@ -134,6 +134,8 @@ mount_h5() { # SOURCE [OPTIONS]
     MNT=${MOUNT_AT:-$BATS_TEST_TMPDIR/mnt$MOUNT_COUNT}
     LOG=$BATS_TEST_TMPDIR/front$MOUNT_COUNT.log
     mkdir -p "$MNT"
+    # Whether a size is kept depends on how long it took, so no mount inherits one unless told to.
+    [[ ${KEEPS_INDEXES-} ]] || rm -rf "$XDG_CACHE_HOME/h5mount"
     timeout --foreground -s KILL "$MOUNT_TIMEOUT" \
         "$H5MOUNT" -f ${2:+-o "$2"} "$1" "$MNT" >"$LOG" 2>&1 3>&- &
     local watchdog=$!

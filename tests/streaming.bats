@@ -79,6 +79,7 @@ assert_is_measured() { # 0|1 [OPTIONS]: in a new mount of $COPY, which then give
 }
 
 keep_an_index() { # [OPTIONS]
+    export KEEPS_INDEXES=1
     COPY=$BATS_TEST_TMPDIR/large.h5
     [[ -e $COPY ]] || cp "$(fixture large)/large.h5" "$COPY"
     mount_h5 "$COPY" "readers=1,${1-}"

@@ -36,7 +36,7 @@ static Account accounts[CACHE_KIND_COUNT] = {
     [CACHE_RECORDS] = {.allowance = 12 * MIB, .most_entries = 16384},
     [CACHE_CONTENTS] = {.allowance = 4 * MIB, .most_entries = 2048},
     [CACHE_COSTLY] = {.allowance = 16 * MIB},
-    [CACHE_PIECES] = {.allowance = 20 * MIB},
+    [CACHE_PIECES] = {.allowance = 20 * MIB, .most_entries = 8192},
 };
 
 /* Entries that have left their caches. Declare it before taking the lock, so that they are freed

@@ -137,11 +137,12 @@ static bool start(void) {
     return message_send(READER_SOCKET_FD, &greeting, NULL, NULL, 0);
 }
 
+/* It always ends with _exit(), since exit handlers would run into the sandbox. */
 int main(int argc, char **argv) {
     cpu_seconds = argc == 2 ? (time_t)g_ascii_strtoull(argv[1], NULL, 10) : 0;
     if (cpu_seconds <= 0 || !start()) {
         fputs("h5mount-reader: this program is for h5mount to run\n", stderr);
-        return EXIT_USAGE;
+        _exit(EXIT_USAGE);
     }
     do {
         restart_cpu_limit(ITIMER_VIRTUAL);
@@ -152,5 +153,5 @@ int main(int argc, char **argv) {
             chunks_trim(0);
         }
     } while (answer_next());
-    _exit(0); /* exit handlers would run into the sandbox */
+    _exit(0);
 }

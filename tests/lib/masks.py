@@ -61,6 +61,10 @@ def check(path, mount):
                 np.testing.assert_allclose(present.astype(float), values, 1e-7, err_msg=name)
             else:
                 assert [int(cell) for cell in present] == values.tolist(), name
+            if values.dtype.kind != "f" and any(float(value) != value for value in values.tolist()):
+                with np.testing.assert_raises(OSError):  # A float64 would round it.
+                    np.load(f"{mount}/{name}@decoded.npy")
+                continue
             loaded = np.load(f"{mount}/{name}@decoded.npy")
             assert np.isnan(loaded[missing]).all(), name
             np.testing.assert_allclose(loaded[~missing], values, 1e-7, err_msg=name)

@@ -382,7 +382,7 @@ bool unpickle_bytes(const uint8_t *bytes, size_t length, Buffer *out, Error *err
     g_autoptr(GArray) marks = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) memo = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GHashTable) arguments = g_hash_table_new(NULL, NULL);
-    Machine machine = {.input = {bytes, length},
+    Machine machine = {.input = {bytes, length, false},
                        .containers = containers,
                        .stack = stack,
                        .marks = marks,
