@@ -39,9 +39,10 @@ uint64_t chunks_count(const Dataset *dataset, const Slab *slab) {
 }
 
 void chunks_trim(size_t bytes) {
-    for (size_t i = 0; i < G_N_ELEMENTS(scratch); i++)
-        if (scratch[i].capacity > bytes)
-            buffer_clear(&scratch[i]);
+    if (scratch[0].capacity + scratch[1].capacity <= bytes)
+        return;
+    buffer_clear(&scratch[0]);
+    buffer_clear(&scratch[1]);
 }
 
 static void scatter(const Part *part, const uint8_t *from, const size_t *strides) {

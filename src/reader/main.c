@@ -7,6 +7,7 @@
 #include "serve.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -123,6 +124,9 @@ static void close_inherited(void) {
 
 static bool start(void) {
     close_inherited();
+    /* Left alone, malloc raises both limits after one large chunk, and then keeps what is freed. */
+    mallopt(M_MMAP_THRESHOLD, WINDOW_BYTES);
+    mallopt(M_TRIM_THRESHOLD, WINDOW_BYTES);
     window = mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, READER_WINDOW_FD, 0);
     if (window == MAP_FAILED || !die_with_front() || chdir("/") != 0 || !library_start())
         return false;
