@@ -15,6 +15,8 @@ Share *share_new(void);
 DEFINE_SHARED(Share)
 /* Gives its memory to others at once, though cancelled jobs may still refer to it. */
 void share_end(Share *share);
+/* Whether its reader goes from place to place, and not through the data in order. */
+void share_set_jumping(Share *share, bool is_jumping);
 
 typedef struct {
     uint64_t bytes;    /* in: what the pass needs. Out: the budget that it may plan with */

@@ -6,7 +6,8 @@
  * With `cmp u v`, u starts its turn and v waits. But then u stands still, because cmp is waiting
  * for v, so after a moment v is let in too. Both plan with 256 MiB, and decode every chunk twice.
  *
- * So nobody waits for a pass that is not moving, and turns cannot deadlock. */
+ * So nobody waits for a pass that is not moving, and turns cannot deadlock. A reader that jumps
+ * about gains nothing from a turn, so it neither waits for one nor is waited for. */
 #include "h5mount/share.h"
 
 #include "h5mount/scheduler.h"
@@ -34,7 +35,8 @@ struct Share {
     Shared *pinned;
     GSList *held;
     bool has_ended;
-    GQueue parts; /* the Progress of each job that is at work */
+    atomic_bool is_jumping; /* It is set without the lock. */
+    GQueue parts;           /* the Progress of each job that is at work */
     uint64_t callers_band;
     unsigned held_back; /* jobs that wait in share_reach_band() */
 };
@@ -74,6 +76,10 @@ Share *share_new(void) {
     return share;
 }
 
+void share_set_jumping(Share *share, bool is_jumping) {
+    share->is_jumping = is_jumping;
+}
+
 /* A read that has taken a whole turn is stuck on its storage, and must not hold up the others. */
 static bool is_moving(const Share *share, int64_t now) {
     return now - share->moved_at < (share->readers > 0 ? TURN_MICROSECONDS : STILL_MICROSECONDS);
@@ -93,6 +99,8 @@ static bool fits(uint64_t bytes) {
 }
 
 static bool may_start(const Share *share, int64_t now) {
+    if (share->is_jumping)
+        return true;
     if (waiting.head != &share->place && share->need > settings.cache_size / SPARE_PARTS)
         return false;
     uint64_t total = share->need;
@@ -100,7 +108,7 @@ static bool may_start(const Share *share, int64_t now) {
     for (GList *place = running.head; place; place = place->next) {
         const Share *other = place->data;
         total += other->need;
-        moving += is_moving(other, now) ? other->need : 0;
+        moving += is_moving(other, now) && !other->is_jumping ? other->need : 0;
     }
     /* Crowding in makes everybody plan anew, so one slow pass among many is no reason for it. */
     return fits(total) || moving == share->need ||

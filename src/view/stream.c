@@ -27,6 +27,8 @@
 #define CACHE_SHARE_AHEAD 8
 /* The kernel sends reads side by side, so they arrive this many pieces out of turn. */
 #define REORDERING 2
+#define RUN_OF_A_PASS                                                                              \
+    8 /* After so many steps in order, a reader that jumped counts as a pass again. */
 #define COSTLY_RATIO 64 /* of the bytes that are decoded to those that are shown */
 #define LEAST_GROWTH MIB
 #define MOST_GROWTH (256 * MIB)
@@ -163,6 +165,8 @@ static void move_to(Stream *stream, uint64_t piece) {
         if (passed > 0 && content->kind != CONTENT_DIRECT)
             piece_drop(content, passed - 1);
     stream->run = is_sequential ? stream->run + 1 : 0;
+    if (!is_sequential || stream->run == RUN_OF_A_PASS)
+        share_set_jumping(stream->share, !is_sequential);
     stream->piece = piece;
     stream->queued_to = is_sequential ? MAX(stream->queued_to, piece) : piece;
 

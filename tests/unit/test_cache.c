@@ -138,6 +138,25 @@ static void test_passes_take_turns(void) {
     share_leave(&second, &claim);
 }
 
+/* A job that is always cancelled fails if it has to wait. */
+static void test_jumping_takes_no_turn(void) {
+    settings.cache_size = 100 * MIB;
+    for (int jumper = 0; jumper < 2; jumper++) {
+        Job jobs[2];
+        Claim claims[2];
+        for (int i = 0; i < 2; i++) {
+            jobs[i] = (Job){.share = share_new(), .is_cancelled = is_always_cancelled};
+            claims[i] = (Claim){.bytes = 90 * MIB};
+            share_set_jumping(jobs[i].share, i == jumper);
+            g_assert_true(share_enter(&jobs[i], &claims[i], &(Error){0}));
+        }
+        for (int i = 0; i < 2; i++) {
+            share_leave(&jobs[i], &claims[i]);
+            shared_unref(jobs[i].share);
+        }
+    }
+}
+
 static void *fail_to_load(Job *job G_GNUC_UNUSED, void *cause, Error *error) {
     loads++;
     error_set(error, *(ErrorCause *)cause, EIO, "line\nbreak");
@@ -166,5 +185,6 @@ int main(int argc, char **argv) {
     g_test_add_func("/cache/caches-share-the-budget", test_caches_share_the_budget);
     g_test_add_func("/cache/loads-make-room-and-wait", test_loads_make_room_and_wait);
     g_test_add_func("/cache/passes-take-turns", test_passes_take_turns);
+    g_test_add_func("/cache/jumping-takes-no-turn", test_jumping_takes_no_turn);
     return g_test_run();
 }
