@@ -37,6 +37,7 @@ load helpers
 @test "a field with a slash is chosen by an escape, unless another has that very name" {
     enter corners/corners.h5
     assert_lines speeds@fields=km%2Fh.csv km/h 1
+    assert_equal "$(od -An -td4 speeds@fields=km%2Fh.raw | xargs)" 1
     assert_lines speeds@fields=a%2Fb.csv a%2Fb 3
 }
 

@@ -47,8 +47,8 @@ static Array *apply_all(Job *job, const Subject *subject, const GArray *steps, A
     return array;
 }
 
-static Array *open_and_apply(Job *job, const Subject *subject, const GArray *steps,
-                             SourceSet *sources, Error *error) {
+static Array *open_as_spelled(Job *job, const Subject *subject, const GArray *steps,
+                              SourceSet *sources, Error *error) {
     ColumnChoice choice = {0};
     bool needs_all_columns = false;
     for (unsigned i = 0; i < steps->len; i++) {
@@ -79,14 +79,19 @@ static bool respell(GArray *steps) {
     return has_changed;
 }
 
+static Array *open_and_apply(Job *job, const Subject *subject, GArray *steps, SourceSet *sources,
+                             Error *error) {
+    Array *array = open_as_spelled(job, subject, steps, sources, error);
+    if (array || error->code != ENOENT || !respell(steps))
+        return array;
+    return open_as_spelled(job, subject, steps, sources, error);
+}
+
 Array *steps_apply(Job *job, const Subject *subject, const char *text, SourceSet *sources,
                    Error *error) {
     g_autoptr(GArray) steps = parse_any(text, error);
     g_autoptr(Subject) start = steps ? subject_for(job, subject, steps, error) : NULL;
-    Array *array = start ? open_and_apply(job, start, steps, sources, error) : NULL;
-    if (array || !start || error->code != ENOENT || !respell(steps))
-        return array;
-    return open_and_apply(job, start, steps, sources, error);
+    return start ? open_and_apply(job, start, steps, sources, error) : NULL;
 }
 
 static bool has_same_shape(const Array *a, const Array *b) {
