@@ -1,7 +1,7 @@
 # `make check-released REV=COMMIT CORPUS=DIR` builds that commit, and compares its mounts of every
 # file in DIR with this build's.
 PYTHON ?= /usr/bin/python3
-REV ?= e6125c9
+REV ?= 69a85ce
 RELEASED = $(BUILD)/released/$(shell git rev-parse --verify --quiet '$(REV)^{commit}')
 
 .PHONY: check-released released-build
