@@ -3,7 +3,7 @@
 #include "h5mount/file_io.h"
 #include "h5mount/settings.h"
 #include "operations.h"
-#include "parallel.h"
+#include "workarounds.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,7 +58,7 @@ bool session_mount(const GPtrArray *options, Error *error) {
     dup2(own_stderr, STDERR_FILENO);
     if (mounted) {
         device = device_at_mount_point();
-        parallel_lookups_enable(session);
+        workarounds_install(session);
         return true;
     }
     char said[sizeof error->text] = "";
