@@ -20,7 +20,7 @@ PACKAGES_peers := $(PACKAGES_test) python3-anndata python3-distributed busybox c
 PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev llvm
 PACKAGES_lint := $(PACKAGES_build) clang-format clang-tidy flake8 git groff-base shellcheck
 PACKAGES_deb := $(PACKAGES_build) dpkg-dev
-PACKAGES_packaging := $(PACKAGES_test) $(PACKAGES_deb) git
+PACKAGES_packaging := $(PACKAGES_peers) $(PACKAGES_deb)
 PACKAGES_ci := $(PACKAGES_peers) $(PACKAGES_clang) $(PACKAGES_lint) $(PACKAGES_packaging) \
 	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 

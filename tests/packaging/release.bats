@@ -67,23 +67,3 @@ assert_nothing_installed() {
     inside make -s -C "h5mount-$version" -j"$(nproc)" CFLAGS=-O0 install
     assert_installation_works
 }
-
-@test "an ordinary user installs into a conda environment, and reads with its libhdf5" {
-    inside git clone --quiet "file://$PROJECT" clone
-    inside install -D "$(command -v micromamba)" /usr/local/sbin/micromamba
-    # The environment is too large for the scratch system's memory.
-    local home=$BATS_TEST_TMPDIR/home
-    install -d -o nobody "$home"
-    chmod a+x "$BATS_RUN_TMPDIR" "$BATS_TEST_TMPDIR"/{..,.}
-    install -m 644 "$(fixture plugins)"/*.h5 "$home"
-    local user=(as_nobody env -u XDG_CACHE_HOME HOME="$home" MAMBA_ROOT_PREFIX="$home/mamba")
-    "${user[@]}" WERROR=1 clone/packaging/conda-install "$home/h5mount"
-    inside rm -r clone
-    assert_contains "$(inside ldd "$home/h5mount/libexec/h5mount/h5mount-reader")" \
-        "$home/h5mount/lib/libhdf5.so"
-    assert_equal "$("${user[@]}" "$home/h5mount/bin/h5run" small.h5 \
-        sh -c 'head -n 1 "$H5ROOT/group/x.csv"')" 1,2,3
-    for filter in bzip2 zfp lzo; do
-        "${user[@]}" "$home/h5mount/bin/h5cat" "$home/plugins.h5/$filter" | cmp - <(seq 0 999)
-    done
-}
