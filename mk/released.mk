@@ -1,5 +1,6 @@
 # `make check-released REV=COMMIT CORPUS=DIR` builds that commit, and compares its mounts of every
-# file in DIR with this build's.
+# file in DIR with this build's. ONLY=PATTERN takes the files whose paths hold a match. The commit's
+# answers are kept beside its build, so a second run asks only this one.
 PYTHON ?= /usr/bin/python3
 REV ?= 69a85ce
 RELEASED = $(BUILD)/released/$(shell git rev-parse --verify --quiet '$(REV)^{commit}')
@@ -8,7 +9,7 @@ RELEASED = $(BUILD)/released/$(shell git rev-parse --verify --quiet '$(REV)^{com
 check-released: all released-build
 	$(if $(CORPUS),,$(error say which folder to check: make check-released CORPUS=DIR))
 	@PYTHONDONTWRITEBYTECODE=1 '$(PYTHON)' tests/released/check.py \
-		'$(RELEASED)/build/h5mount' '$(BUILD)/h5mount' '$(CORPUS)'
+		--only='$(ONLY)' '$(RELEASED)/build' '$(BUILD)' '$(CORPUS)'
 
 released-build:
 	@git cat-file -e '$(REV)^{commit}'
