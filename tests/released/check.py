@@ -24,9 +24,8 @@ SECONDS_PER_MOUNT = 600
 # A label, which starts the WHAT of corrected.tsv; the options; and what is asked.
 FILE_MOUNTS = {
     "default ": ("views=csv", Mount.explore_names),
-    "": ("views=csv:tsv:raw:npy:meta:bare:table", Mount.explore_contents),
-    "-i ": ("interpret,views=csv:meta:table", Mount.explore_contents),
-    "-i views ": ("interpret,views=txt:npy:parquet:png:svg", Mount.explore_listings),
+    "": ("views=csv:tsv:raw:npy:meta:bare:table:txt:parquet:png:svg", Mount.explore_contents),
+    "-i ": ("interpret,views=csv:meta:table:txt:parquet:png:svg", Mount.explore_conventions),
 }
 FOLDER_MOUNTS = {"folder ": ("views=csv", Mount.explore_folder)}
 

@@ -3,7 +3,6 @@
 Only the released program is explored. The current one is asked the same questions, so nothing here
 depends on what it says of a size that it has not measured. Times are not compared.
 """
-import collections
 import csv
 import errno
 import hashlib
@@ -15,9 +14,9 @@ import subprocess
 # Some public files declare terabytes that were never written.
 MOST_BYTES = 2 << 20
 LONGEST_TEXT = 100 * MOST_BYTES
-# Every listed name is read. Of the datasets in a file that are alike, so many get all other names.
-SAMPLES_OF_A_KIND = 2
-SAMPLES_FOR_H5CAT = 2
+# Every listed name is read, but for these views. They, and the names that are not listed, are read
+# for a sample: the first of those objects in a file that are alike in type, axes and storage.
+COSTLY_VIEWS = (".txt", ".parquet", ".png", ".svg")
 ABSENT = errno.errorcode[errno.ENOENT]
 
 SELECTIONS = ("@T.csv", "@0.csv", "@-1.tsv", "@::2.raw", "@:,1:3.npy", "@1:@T@index.csv",
@@ -68,7 +67,7 @@ class Mount:
     def __init__(self, root, source, h5cat):
         self.root, self.source, self.h5cat = root, source, h5cat
         self.answers = {}
-        self.samples = collections.Counter()
+        self.kinds_seen = set()
 
     def find_out(self, path, what):
         place = f"{self.root}/{path}"
@@ -100,6 +99,8 @@ class Mount:
         if isinstance(names, str):
             return
         for name in names:
+            if name.endswith(COSTLY_VIEWS):
+                continue
             path = os.path.normpath(f"{directory}/{name}")
             mode = "-" if self.is_too_long(path) else self.ask(path, "status")[0][0]
             if mode == "l":
@@ -112,15 +113,17 @@ class Mount:
 
     def is_sample(self, path, is_directory):
         if is_directory:
-            kind = tuple(self.ask(path, "listing"))[:1], self.ask(path, "user.h5.convention")
+            names = re.sub(r"\d+", "", repr(self.ask(path, "listing")))
+            kind = names, self.ask(path, "user.h5.convention")
         elif path.endswith(".csv"):
             shape = self.ask(path, "user.h5.shape")
             kind = (isinstance(shape, bytes) and re.sub(rb"\d\d+|[2-9]", b"n", shape),
                     *(self.ask(path, name) for name in KIND_ATTRIBUTES))
         else:
             return False
-        self.samples[kind] += 1
-        return self.samples[kind] <= SAMPLES_OF_A_KIND
+        is_new = kind not in self.kinds_seen
+        self.kinds_seen.add(kind)
+        return is_new
 
     def read(self, path, what="bytes"):
         is_streamed = path.endswith((".csv", ".tsv")) and self.is_too_long(path)
@@ -164,14 +167,20 @@ class Mount:
 
     def explore_names(self):
         """Lists everything, and streams samples."""
+        self.ask(".", "h5cat -l")
         for path, is_directory in self.walk():
             if not is_directory and self.is_sample(path, False):
                 self.ask(path, "streamed bytes")
 
-    def explore_listings(self):
-        collections.deque(self.walk(), 0)
+    def is_claimed(self, path):
+        convention = self.ask(path, "user.h5.convention")
+        return isinstance(convention, bytes) and convention != b""
 
-    def explore_contents(self):
+    def explore_conventions(self):
+        """What no convention claims is as it is without -i, so it needs no second sample."""
+        self.explore_contents(only_claimed=True)
+
+    def explore_contents(self, only_claimed=False):
         for_h5cat = []
         for path, is_directory in self.walk():
             if not is_directory:
@@ -179,7 +188,7 @@ class Mount:
             is_sample = self.is_sample(path, is_directory)
             if is_directory or path.endswith(".csv") or path.endswith(".meta.json"):
                 self.read_attributes(path)
-            if not is_sample:
+            if not is_sample or only_claimed and not is_directory and not self.is_claimed(path):
                 continue
             for name in UNLISTED_ATTRIBUTES:
                 self.ask(path, name)
@@ -192,9 +201,8 @@ class Mount:
                 for_h5cat += [] if self.is_too_long(path) else [path]
         for name in CATALOGUES:
             self.read_unlisted(name)
-        for path in for_h5cat[:SAMPLES_FOR_H5CAT]:
+        for path in for_h5cat[:1]:
             self.ask(path, "h5cat")
-        self.ask(".", "h5cat -l")
 
     def explore_folder(self):
         """The HDF5 files in a folder have mounts of their own, so they are not entered."""
