@@ -80,7 +80,7 @@ def compare_decoded(source, mount_point, python):
 
 def walk(mount_point):
     """Both may meet errors, which the comparison then judges, but they must end."""
-    run("find", mount_point, "-ls")
+    run("ls", "-lR", mount_point)
     run("getfattr", "-R", "-d", mount_point)
 
 

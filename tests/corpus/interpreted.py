@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import meant
+import paths
 
 MOST_BYTES = 64 << 20
 TRUE_REASON = re.compile("MATLAB object|pickled|differs in length from the axis|filter|reference")
@@ -33,7 +34,7 @@ def read_all(mount, counts, failures):
     for directory, _, names in os.walk(mount):
         for path in (os.path.join(directory, name) for name in names):
             convention = attribute(path, "convention")
-            if not convention or os.path.islink(path):
+            if not convention or paths.is_link(path):
                 continue
             found.add(convention)
             if reads(path):

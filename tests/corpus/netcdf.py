@@ -9,6 +9,7 @@ import netCDF4
 import numpy as np
 
 import oracle
+import paths
 
 WHOLE_ELEMENTS = 4 << 20  # of a larger variable, only a corner
 
@@ -23,7 +24,7 @@ def stem_of(variable, mount_point):
     """A variable named like a dimension that it does not describe is stored under another name."""
     directory = mount_point + variable.group().path
     renamed = os.path.join(directory, "_nc4_non_coord_" + variable.name)
-    return renamed if os.path.exists(renamed + ".csv") else os.path.join(directory, variable.name)
+    return renamed if paths.exists(renamed + ".csv") else os.path.join(directory, variable.name)
 
 
 def corner(stem):

@@ -18,6 +18,7 @@ from h5py import h5, h5a, h5d, h5g, h5l, h5o, h5p
 import causes
 import inexact
 import oracle
+import paths
 import stored
 
 EQUAL, TRUE_ERROR, UNCHECKED, FAILED = "equal", "true error", "unchecked", "failed"
@@ -268,16 +269,16 @@ class Comparison:
             file = os.fsdecode(group.links.get_val(name)[0])
             if not causes.locate(file, group, self.root):
                 target = FileNotFoundError(file)
-        if os.path.islink(path):
+        if paths.is_link(path):
             self.symlinks.append((path, None if failed(target) else identity(target)))
         if failed(target):
-            dangles = kind != h5l.TYPE_HARD and os.path.islink(path)
+            dangles = kind != h5l.TYPE_HARD and paths.is_link(path)
             return None if dangles else self.unopenable(path, target)
         assert_named(os.path.basename(path), name, suffix_of(target), siblings)
         parents = (path[:at] for at, byte in enumerate(path) if byte == ord("/"))
         loops = identity(target) in map(self.identities.get, parents)
-        assert os.path.islink(path) == (loops or kind == h5l.TYPE_SOFT), "wrong kind of entry"
-        if not os.path.islink(path):
+        assert paths.is_link(path) == (loops or kind == h5l.TYPE_SOFT), "wrong kind of entry"
+        if not paths.is_link(path):
             self.object(target, path)
         return None
 
@@ -295,9 +296,9 @@ class Comparison:
         self.judge(path, "attributes", self.attributes, target, path, meta_path)
 
     def symlink(self, path, wanted):
-        resolved = os.path.realpath(path)
+        resolved = paths.resolved(path)
         assert (resolved + b"/").startswith(self.mount_point + b"/"), f"leads out, to {resolved}"
-        found = self.identities.get(resolved) if os.path.exists(path) else None
+        found = self.identities.get(resolved) if paths.exists(path) else None
         assert found == wanted, f"leads to {resolved}"
         return EQUAL, ""
 
