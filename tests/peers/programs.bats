@@ -3,33 +3,7 @@
 # shellcheck disable=SC2016 # The commands are for sh to expand.
 
 load ../helpers
-
-setup() {
-    PLAIN=$(fixture programs)/plain
-    UUTILS=/usr/lib/cargo/bin/coreutils
-    export PLAIN UUTILS
-}
-
-run_in() { # DIRECTORY COMMAND: $T is an empty directory
-    T=$(mktemp -d -p "$BATS_TEST_TMPDIR") timeout 120 sh -c "cd '$1' || exit; $2"
-    echo "status $?"
-}
-
-assert_as_on_a_copy() { # COMMAND...
-    local command
-    for command; do
-        echo "trying: $command"
-        enter programs/programs.h5 index_dir=none
-        cd /
-        run_in "$PLAIN" "$command" >"$BATS_TEST_TMPDIR/expected"
-        assert_equal "$(tail -c 9 "$BATS_TEST_TMPDIR/expected")" "status 0"
-        (($(wc -c <"$BATS_TEST_TMPDIR/expected") > 9))
-        run_in "$MNT" "$command" | cmp - "$BATS_TEST_TMPDIR/expected"
-        # The log may rightly name a program that is in neither list of the table.
-        [[ -n ${IS_UNLISTED-} ]] || assert_prints_nothing sed -n '/upper bound/p' "$LOG"
-        unmount_h5
-    done
-}
+load matrix
 
 STREAMERS=('cat d/x.csv' 'head -n 70000 d/x.csv' 'grep "row 7" d/x.csv' 'grep -r -c 5 d'
     'awk 1 d/x.csv' 'gawk -F, "{print \$2}" d/x.csv' 'mawk -F, "{print \$3}" d/x.csv'
@@ -65,7 +39,7 @@ STREAMERS=('cat d/x.csv' 'head -n 70000 d/x.csv' 'grep "row 7" d/x.csv' 'grep -r
     done
 }
 
-@test "copiers get the exact size" {
+@test "programs that copy get the exact size" {
     assert_as_on_a_copy 'bsdtar cf - d | tar xOf -' 'echo d/x.csv | cpio -o --quiet | bsdtar xOf -' \
         'echo d/x.csv | bsdcpio -o --quiet | bsdtar xOf -' 'pax -w d | tar xOf -' \
         'tar cf - d | tar xOf -' 'busybox tar cf - d | tar xOf -' \
@@ -77,7 +51,6 @@ STREAMERS=('cat d/x.csv' 'head -n 70000 d/x.csv' 'grep "row 7" d/x.csv' 'grep -r
 }
 
 @test "programs that only look like streamers get the right bytes" {
-    IS_UNLISTED=1
     assert_as_on_a_copy 'busybox '{cat,tail,'head -n 70000','grep 7','wc -c',md5sum,'awk 1','sed 1d'}' d/x.csv' \
         '$UUTILS/'{cat,tail,'head -n -1','wc -c','wc -l'}' d/x.csv' \
         'head -n -1 d/x.csv' 'grep -nT -m3 row d/x.csv' 'rg -c "row 71999" d/x.csv' \
@@ -87,7 +60,6 @@ STREAMERS=('cat d/x.csv' 'head -n 70000 d/x.csv' 'grep "row 7" d/x.csv' 'grep -r
 }
 
 @test "a cat that splices never reads NULs" {
-    IS_UNLISTED=1
     ln -s "$(command -v busybox)" "$BATS_TEST_TMPDIR/cat"
     for _ in {1..20}; do
         assert_as_on_a_copy "$BATS_TEST_TMPDIR/cat d/x.csv" '$UUTILS/cat d/x.csv | cat'
@@ -95,7 +67,6 @@ STREAMERS=('cat d/x.csv' 'head -n 70000 d/x.csv' 'grep "row 7" d/x.csv' 'grep -r
 }
 
 @test "editors, pagers and libraries get the right bytes" {
-    IS_UNLISTED=1
     DUCKDB=$("$TESTS/conda-env" peers)/bin/python
     export DUCKDB
     assert_as_on_a_copy 'tail -n 3 d/x.csv' 'tac d/x.csv' 'sort d/x.csv' 'cp d/x.csv $T && cat $T/x.csv' \
