@@ -11,6 +11,7 @@ from harness import (DIRECTORY, compiled, medians, milliseconds, mounted, on_fre
                      report_slower, seconds_of, served, shell, written)
 
 MILLISECONDS_AN_OPEN, BYTES_A_SECOND = 10, 50_000_000
+UUTILS = "/usr/lib/cargo/bin/coreutils"
 
 
 def write_long(path, rows):
@@ -20,13 +21,57 @@ def write_long(path, rows):
         dataset[:65536] = dataset[-65536:] = inputs.normal((65536, 16))
 
 
-def first_lines():
+def compare_with_small(commands):
     large, small = (written(f"lines{rows}.h5", lambda path, rows=rows: write_long(path, rows))
                     for rows in (137_500_000, 65536))
-    for command in ("head -n 1 x.csv", "grep -m 1 . x.csv", "sed 1q x.csv", "mawk '{exit}' x.csv",
-                    "gawk '{exit}' x.csv", "tail -n 1 x.txt"):
+    for title, command in commands.items():
         ours, theirs = medians(on_fresh_mount(large, command), on_fresh_mount(small, command))
-        report_slower(f"`{command}`, 17.6 GB", ours, "8 MB", theirs, 3)
+        report_slower(f"{title}, 17.6 GB", ours, "8 MB", theirs, 3)
+
+
+def titled(*commands):
+    return {f"`{command}`": command for command in commands}
+
+
+def first_lines():
+    commands = titled("head -n 1 x.csv", "grep -m 1 . x.csv", "sed 1q x.csv", "mawk '{exit}' x.csv",
+                      "gawk '{exit}' x.csv", "tail -n 1 x.txt")
+    for program in "cat", "cut -d, -f1", "paste", "uniq", "nl":
+        commands[f"the first line of `{program} x.csv`"] = f"{program} x.csv | head -n 1"
+    current = shell(f"'{Path(__file__).parent.parent}/conda-env' coreutils").decode().strip()
+    for maker, directory in ("current coreutils", f"{current}/bin"), ("uutils", UUTILS):
+        for program in "cat", "head":
+            commands[f"the first line of the `{program}` of {maker}"] = (
+                f"'{directory}/{program}' x.csv | grep -q .")
+    compare_with_small(commands)
+
+
+def listings():
+    compare_with_small(titled("ls -l", "ls --color=always", "tree", "test -f x.csv", "echo *.csv",
+                              "find . -name '*.csv'"))
+
+
+def estimate_and_size(path):
+    """Slices that are listed first use up the allowance, so that x.csv is not measured."""
+    ballast = " ".join(f"x@{start}:.csv" for start in range(1, 17))
+    with mounted(path) as (mount_point, _):
+        mode, _, _, _, estimate, *_ = shell(f"ls -lU {ballast} x.csv",
+                                            mount_point).splitlines()[-1].split()
+        assert mode.endswith(b"T"), f"{path.name} was measured"
+        return int(estimate), (mount_point / "x.csv").stat().st_size
+
+
+def report_estimate(name):
+    estimate, size = estimate_and_size(inputs.path_of(DIRECTORY, name))
+    error = estimate / size - 1
+    report(f"the size in `ls -l`, {name}", f"{estimate:,}", f"measured: {size:,}", f"{error:+.1%}",
+           "within 25%", abs(error) <= 0.25)
+
+
+def estimates():
+    for name in ("float64", "float16", "int32", "float32", "int16", "zstd", "blosc", "strings",
+                 "table", "virtual", "by_rows", "by_columns", "narrow", "long"):
+        report_estimate(name)
 
 
 def huge_start():
@@ -38,6 +83,10 @@ def huge_start():
                 seconds.append(seconds_of(shell, "wc -c x.csv", mount_point))
     report("`wc -c x.csv` of 17.6 GB, on a second mount", milliseconds(seconds[1]),
            f"the first: {milliseconds(seconds[0])}", "", "at once", seconds[1] < 1)
+    ours, theirs = medians(on_fresh_mount(path, "ls -l"),
+                           on_fresh_mount(inputs.path_of(DIRECTORY, "narrow"), "ls -l"))
+    report_slower("`ls -l`, 360 x 6,109,666, all written", ours, "360 x 6,000", theirs, 3)
+    report_estimate("huge")
 
 
 @contextlib.contextmanager
@@ -66,4 +115,5 @@ def slow_storage():
                "about a second", seconds < 1.5)
 
 
-CASES = {"first lines": first_lines, "slow storage": slow_storage}
+CASES = {"first lines": first_lines, "listings": listings, "estimates": estimates,
+         "slow storage": slow_storage}
