@@ -97,11 +97,24 @@ static bool talk(Exchange *exchange, Slot *slot, const int *fds, size_t fd_count
     return true;
 }
 
+/* With allow_other, each owner of files is a tenant. Where references lead to files of other
+ * owners, that company is a tenant of its own, since any of its files could take the reader over.
+ */
+static Key tenant_of(const Exchange *exchange) {
+    Key tenant = {0};
+    for (size_t i = 0; settings.allow_other && i < exchange->request->file_count; i++) {
+        uid_t owner = exchange->files[i]->status.st_uid;
+        if (i == 0 || owner != exchange->files[0]->status.st_uid)
+            tenant = key_with_number(tenant, owner);
+    }
+    return tenant;
+}
+
 /* A reader can die of what an earlier file did to it, or of a signal. So a file is blamed only if
  * it also kills a reader that has seen nothing else. */
 static bool ask_reader(Job *job, Exchange *exchange, const int *fds, size_t fd_count,
                        Error *error) {
-    Slot *slot = slot_take(job, exchange->files[0], error);
+    Slot *slot = slot_take(job, exchange->files[0], tenant_of(exchange), error);
     if (!slot)
         return false;
     exchange->deserves_fresh_reader = false;

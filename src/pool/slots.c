@@ -7,7 +7,9 @@
 #include <sys/wait.h>
 
 #define MOST_STARTED_AT_ONCE 4
-#define MOST_STALLED_FILES 2 /* with more than these, the other files wait too */
+#define MOST_STALLED_FILES 2      /* with more than these, the other files wait too */
+#define UNUSED_MICROSECONDS 20000 /* about what it takes to start a reader */
+#define TURN_MICROSECONDS 250000
 
 /* It guards the queue, the counts and `stopped` below, and who holds which slot. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -66,20 +68,58 @@ static bool must_wait(bool is_background) {
     return stopped || idle.length == 0 || working >= settings.readers || (is_background && crowded);
 }
 
-/* A reader that served the file last has it open still. */
-static Slot *take_idle(const SourceFile *file) {
-    unsigned place = 0;
-    for (const GList *each = idle.head; each; each = each->next, place++)
-        if (key_equal(((const Slot *)each->data)->version, file->version) &&
-            ((const Slot *)each->data)->process.pid > 0)
-            return g_queue_pop_nth(&idle, place);
-    return g_queue_pop_head(&idle);
+static bool is_running(const Slot *slot) {
+    return (slot->is_taken || slot->process.pid > 0) && !slot->is_stalled;
 }
 
-Slot *slot_take(Job *job, const SourceFile *file, Error *error) {
+static bool may_serve(const Slot *slot, Key tenant) {
+    return slot->leased_at == 0 || key_equal(slot->tenant, tenant);
+}
+
+/* A reader that served the file last has it open still. */
+static Slot *find_own(const SourceFile *file, Key tenant) {
+    Slot *found = NULL;
+    for (const GList *each = idle.head; each; each = each->next) {
+        Slot *slot = each->data;
+        if (!is_running(slot) || !may_serve(slot, tenant))
+            continue;
+        if (key_equal(slot->version, file->version))
+            return slot;
+        found = found ? found : slot;
+    }
+    return found;
+}
+
+/* Starting a reader costs as much as many requests. So one that is in steady use is given up only
+ * to a tenant who has none, and only after a turn. */
+static Slot *find_replaceable(Key tenant) {
+    uint64_t running = 0;
+    bool has_one = false;
+    for (const Slot *slot = slots; slot < slots + slot_count; slot++) {
+        running += is_running(slot);
+        has_one |= is_running(slot) && may_serve(slot, tenant);
+    }
+    int64_t now = g_get_monotonic_time();
+    for (const GList *each = idle.tail; each; each = each->prev) {
+        Slot *slot = each->data;
+        if (is_running(slot) ? now - slot->returned_at >= UNUSED_MICROSECONDS ||
+                                   (!has_one && now - slot->leased_at >= TURN_MICROSECONDS)
+                             : running < settings.readers)
+            return slot;
+    }
+    return NULL;
+}
+
+static Slot *await_slot(Job *job, const SourceFile *file, Key tenant, bool *changes_hands,
+                        Error *error) {
     bool is_background = job->priority == PRIORITY_BACKGROUND;
     LOCKED(&lock);
-    for (bool is_held_back; (is_held_back = has_its_share(file)) || must_wait(is_background);) {
+    Slot *slot = NULL;
+    for (;;) {
+        bool is_held_back = has_its_share(file);
+        if (!is_held_back && !must_wait(is_background) &&
+            ((slot = find_own(file, tenant)) || (slot = find_replaceable(tenant))))
+            break;
         /* A caller who could not use a free reader must not keep it from background work. */
         bool goes_first = !is_background && !is_held_back;
         callers_waiting += goes_first;
@@ -88,13 +128,25 @@ Slot *slot_take(Job *job, const SourceFile *file, Error *error) {
         if (!is_wanted)
             return NULL;
     }
-    Slot *slot = take_idle(file);
+    g_queue_remove(&idle, slot);
+    *changes_hands = !may_serve(slot, tenant);
+    if (*changes_hands || slot->leased_at == 0)
+        slot->leased_at = g_get_monotonic_time();
+    slot->tenant = tenant;
     slot->version = file->version;
     slot->is_taken = true;
     slot->is_background = is_background;
     in_background += is_background;
     if (++working < settings.readers)
         pthread_cond_broadcast(&freed);
+    return slot;
+}
+
+Slot *slot_take(Job *job, const SourceFile *file, Key tenant, Error *error) {
+    bool changes_hands = false;
+    Slot *slot = await_slot(job, file, tenant, &changes_hands, error);
+    if (changes_hands && slot->process.pid > 0)
+        process_end(&slot->process);
     return slot;
 }
 
@@ -128,5 +180,6 @@ void slot_return(Slot *slot) {
     LOCKED(&lock);
     stop_counting(slot);
     slot->is_taken = slot->is_stalled = false;
+    slot->returned_at = g_get_monotonic_time();
     (slot->process.pid > 0 ? g_queue_push_head : g_queue_push_tail)(&idle, slot);
 }
