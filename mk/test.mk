@@ -24,7 +24,7 @@ check-threads:
 	@$(MAKE) check TESTS='$(THREADED_UNIT_SOURCES) tests/concurrency.bats'
 
 $(BUILD)/lying-reader: $(BUILD)/tests/fixtures/liar.o $(READER_OBJECTS) $(MODEL_OBJECTS)
-	$(LINK) -Wl,--wrap=description_encode -o $@ $^ $(READER_LIBS)
+	$(LINK) -Wl,--wrap=description_encode,--wrap=files_release_if_due -o $@ $^ $(READER_LIBS)
 
 unit-tests: $(UNIT_TESTS)
 $(BUILD)/tests/unit/%.o: FOLDER_CFLAGS = -Isrc $(call package_cflags,$(CODEC_PACKAGES))

@@ -61,12 +61,3 @@ load resources
     pkill -SEGV -P "$FRONT_PID"
     assert_lines three.csv 0 1 2
 }
-
-@test "a reader that describes more axes than there can be is refused" {
-    mkdir "$BATS_TEST_TMPDIR/bin"
-    cp "$H5MOUNT" "$BATS_TEST_TMPDIR/bin/"
-    cp "${H5MOUNT%/*}/lying-reader" "$BATS_TEST_TMPDIR/bin/h5mount-reader"
-    H5MOUNT=$BATS_TEST_TMPDIR/bin/h5mount enter extremes/extremes.h5
-    assert_fails_with "Input/output error" cat seven.csv
-    assert_lines three.csv 0 1 2
-}

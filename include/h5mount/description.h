@@ -74,8 +74,9 @@ typedef struct {
 
 void description_clear(Description *description);
 void description_encode(const Description *description, Buffer *out);
-/* Checks all that the front relies on. Clear the description whatever the result. */
-bool description_decode(Cursor *cursor, Description *description);
+/* Checks all that the front relies on. `is_converted` says that another type than the stored one
+ * was asked for. Clear the description whatever the result. */
+bool description_decode(Cursor *cursor, bool is_converted, Description *description);
 
 typedef enum { LINK_HARD, LINK_SOFT, LINK_EXTERNAL, LINK_USER_DEFINED } LinkKind;
 

@@ -179,14 +179,26 @@ static uint64_t most_bytes(const Description *description) {
     return bytes;
 }
 
-static bool is_complete(const Description *description) {
+/* A chunk without filters is never held whole, so it may be of any size. */
+static bool chunk_is_within_limit(const Description *description, bool is_converted) {
+    if (description->layout != LAYOUT_CHUNKED || description->filter_count == 0)
+        return true;
+    /* A variable or converted element has another size in the file, of at least one byte. */
+    uint64_t bytes = description->type->variable || is_converted ? 1 : description->type->size;
+    for (unsigned axis = 0; axis < description->shape.rank; axis++)
+        bytes = saturating_multiply(bytes, description->chunk[axis]);
+    return bytes <= MAX_CHUNK_BYTES;
+}
+
+static bool is_complete(const Description *description, bool is_converted) {
     switch (description->kind) {
     case OBJECT_GROUP:
         return !description->has_layout;
     case OBJECT_DATASET:
         return description->type && description->has_layout &&
                description->shape.rank + array_axes(description->type) <= MAX_RANK &&
-               most_bytes(description) <= MAX_ELEMENTS;
+               most_bytes(description) <= MAX_ELEMENTS &&
+               chunk_is_within_limit(description, is_converted);
     case OBJECT_DATATYPE:
         return description->type != NULL;
     default:
@@ -194,7 +206,7 @@ static bool is_complete(const Description *description) {
     }
 }
 
-bool description_decode(Cursor *cursor, Description *description) {
+bool description_decode(Cursor *cursor, bool is_converted, Description *description) {
     *description = (Description){.kind = (ObjectKind)wire_number_upto(cursor, OBJECT_DATATYPE)};
     description->address = wire_number(cursor);
     description->link_count = wire_number(cursor);
@@ -207,7 +219,7 @@ bool description_decode(Cursor *cursor, Description *description) {
     if (description->has_layout)
         layout_decode(cursor, description);
     return !cursor->failed && values_fit_type(description) &&
-           (description->fault || is_complete(description));
+           (description->fault || is_complete(description, is_converted));
 }
 
 void link_encode(const Link *link, Buffer *out) {

@@ -33,7 +33,8 @@ bool objects_describe(Job *job, const SourceFile *file, const uint64_t *addresse
         size_t before = reply.body.left;
         objects[i] = object_new(file);
         Description *description = &objects[i]->description;
-        sound = sound && description_decode(&reply.body, description);
+        sound =
+            sound && description_decode(&reply.body, request.encoded_type_length > 0, description);
         objects[i]->shared.bytes += sizeof *file + before - reply.body.left +
                                     (description->type ? description->type->footprint : 0);
     }

@@ -61,7 +61,9 @@ static bool serve(const Request *request, int own_memory, Buffer *body, Error *e
     if (!file)
         return false;
     file->by_address = request->by_address;
-    if (dispatch(file, request, own_memory, body, error) && library_check_storage(error))
+    bool done = dispatch(file, request, own_memory, body, error);
+    /* Storage that failed spoils a success, and explains a failure. */
+    if (library_check_storage(error) && done)
         return true;
     /* The storage may have failed halfway through the walk that found the paths. */
     if (error->cause == CAUSE_TRANSIENT)

@@ -46,7 +46,7 @@ static void use_dataset(const Description *description) {
 
 static void try_description(Cursor cursor) {
     Description description;
-    if (description_decode(&cursor, &description) && description.kind == OBJECT_DATASET &&
+    if (description_decode(&cursor, false, &description) && description.kind == OBJECT_DATASET &&
         !description.fault && description.type->size <= 4 * KIB)
         use_dataset(&description);
     description_clear(&description);
