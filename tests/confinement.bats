@@ -46,9 +46,46 @@ assert_no_secret() {
     assert_equal "$(grep -RlsP '\x09\x03\x00\x00' "$MNT")" ""
 }
 
-@test "links, virtual sources and external storage reach files beneath SOURCE's directory" {
+@test "links and virtual sources reach files beneath SOURCE's directory, and storage those beside it" {
     mount_h5 "$ROOT/inside/refers.h5"
+    assert_reaches "$MNT" 1,2,3 near moved
+    for way in below near_alias absolute_near hop_sibling; do
+        assert_lines "$MNT/link_$way.csv" 1 2 3
+        assert_lines "$MNT/virtual_$way.csv" 1 2 3
+        assert_eio "$MNT/stored_$way.csv" "not directly beside" allow_path
+    done
+    mount_h5 "$ROOT/inside/refers.h5" "allow_path=$ROOT/inside/sub"
     assert_reaches "$MNT" 1,2,3 "${ALLOWED[@]}"
+}
+
+@test "the storage of one file is neither hidden nor more private than it, unless that is allowed" {
+    mkdir -p "$BATS_TEST_TMPDIR/home/.keys"
+    cd "$BATS_TEST_TMPDIR/home"
+    printf '\7' | tee .keys/key .token notes >open
+    ln -s .token alias
+    chmod 600 notes
+    chmod 644 .keys/key .token open
+    "$PYTHON" -c 'import h5py
+with h5py.File("got.h5", "w") as file:
+    for name, path in dict(key=".keys/key", token=".token", alias="alias", notes="notes",
+                           open="open").items():
+        file.create_dataset(name, (1,), "u1", external=[(path, 0, 1)])'
+    local h5cat=${H5MOUNT%/*}/h5cat
+    for mode in 644 640; do
+        chmod $mode got.h5
+        assert_equal "$("$h5cat" got.h5/open)" 7
+        assert_fails_with "not directly beside" "$h5cat" got.h5/key
+        assert_fails_with hidden "$h5cat" got.h5/token
+        assert_fails_with hidden "$h5cat" got.h5/alias
+        assert_fails_with "more private" "$h5cat" got.h5/notes
+    done
+    assert_equal "$("$h5cat" -o allow_path=. got.h5/{key,token,alias,notes} | xargs)" "7 7 7 7"
+    mount_h5 "$PWD/got.h5"
+    assert_eio "$MNT/notes.csv" "more private" allow_path
+    mount_h5 "$PWD"
+    assert_lines "$MNT/got.h5/key.csv" 7
+    chmod 600 got.h5
+    assert_equal "$("$h5cat" got.h5/notes)" 7
 }
 
 @test "they reach nothing outside it, by any route, nor the working directory" {

@@ -97,7 +97,7 @@ read_two_folders() { # ROUND
         [[ -L $MNT/$link && ! -e $MNT/$link ]]
     done
     run -1 timeout 60 find "$MNT" -name x.csv
-    assert_equal "$(grep -c 'x\.csv$' <<<"$output")" 6
+    assert_equal "$(grep -c 'x\.csv$' <<<"$output")" 7
 }
 
 @test "links and virtual sources reach any file of the archive" {
@@ -107,8 +107,11 @@ read_two_folders() { # ROUND
 }
 
 @test "inode numbers differ between files, and are the same on every mount" {
-    # The archive has damaged files, which find cannot enter.
-    inodes() { { find "$MNT" -path '*/links.h5' -prune -o -printf '%i %P\0' 2>/dev/null || true; } | sort -z; }
+    # The archive has damaged files, which find cannot enter. Two others show a file again.
+    inodes() {
+        { find "$MNT" \( -name links.h5 -o -name latest.h5 \) -prune -o \
+            -printf '%i %P\0' 2>/dev/null || true; } | sort -z
+    }
     mount_h5 "$ARCHIVE"
     inodes >"$BATS_TEST_TMPDIR/first"
     grep -qz ' 2019/run.h5/g/x.csv$' "$BATS_TEST_TMPDIR/first"

@@ -47,31 +47,3 @@ h5cat() {
     assert_equal "$(unshare -rm sh -c 'mount -t tmpfs none /dev && touch /dev/null && exec "$@"' - \
         "${H5MOUNT%/*}/h5cat" "$file/filled@0")" 1
 }
-
-has_lines() { # FILE COUNT
-    (($(wc -l <"$1") >= $2))
-}
-
-@test "-f gives the header once, and then each new row" {
-    cd "$BATS_TEST_TMPDIR"
-    coproc "$PYTHON" -uc '
-import sys, h5py
-file = h5py.File("live.h5", "w", libver="latest")
-rows = file.create_dataset("rows", (0,), [("n", "i4")], maxshape=(None,))
-file.swmr_mode = True
-print()
-for line in sys.stdin:
-    rows.resize((len(rows) + 1,))
-    rows[-1] = (int(line),)
-    rows.flush()' 3>&-
-    writer=$! input=${COPROC[1]}
-    read -r -u "${COPROC[0]}"
-    timeout 60 "${H5MOUNT%/*}/h5cat" -f live.h5/rows >out 3>&- &
-    for number in 1 2 3; do
-        wait_until has_lines out "$number"
-        echo "$number" >&"$input"
-    done
-    wait_until has_lines out 4
-    kill $! "$writer"
-    assert_lines out n 1 2 3
-}

@@ -78,7 +78,7 @@ load helpers
 }
 
 @test "external storage agrees with h5py" {
-    enter external/whole.h5
+    enter external/whole.h5 "allow_path=$(fixture external)/sub"
     assert_matches_h5py
     assert_equal "$(xattr large.csv h5.layout)" external
 }

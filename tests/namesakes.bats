@@ -29,12 +29,25 @@ assert_all_give() { # DIRECTORY VALUE
     assert_all_give two/master.h5 2
 }
 
+@test "so do files in a store that is in plain sight, as for h5py" {
+    enter namesakes/shelf
+    assert_equal "$("$PYTHON" -c 'import sys, h5py
+print(h5py.File(sys.argv[1])["linked"][0])' "$SOURCE/master.h5")" 5
+    assert_all_give master.h5 5
+    assert_all_give again.h5 5
+    assert_all_give store/first.h5 9
+    assert_equal "$(readlink store/alias.h5)" first.h5
+    assert_contains "$(cat .contents.csv)" master.h5/linked.csv,dataset
+}
+
 @test "prefixes in the environment come first, within what is allowed" {
     local root
     root=$(fixture namesakes)
     # shellcheck disable=SC2016 # libhdf5 gives ${ORIGIN} its meaning.
     export HDF5_VDS_PREFIX='${ORIGIN}/prefixed' HDF5_EXT_PREFIX=/none:$root/run2/prefixed
     HDF5_EXTFILE_PREFIX=$root/run2/prefixed enter namesakes/run2/reachable.h5
+    assert_eio stored.csv allow_path
+    HDF5_EXTFILE_PREFIX=$root/run2/prefixed enter namesakes/run2/reachable.h5 "allow_path=$root/run2"
     assert_all_give . 4
     HDF5_VDS_PREFIX=$root/run1 enter namesakes/run2/reachable.h5
     assert_eio mapped.csv allow_path

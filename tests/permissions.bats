@@ -86,7 +86,7 @@ assert_second_user_finds_no_secret() {
 }
 
 @test "they are refused private data through every kind of link from a readable file" {
-    mount_h5 "$SITE/public.h5" allow_other
+    mount_h5 "$SITE/public.h5" "allow_other,allow_path=$SITE"
     for way in "${WAYS[@]}"; do
         assert_only_root_reads "${ROUTES[@]/#/$MNT/$way/}"
         for table in .table.csv .table@fields={link,virtual,stored}.csv group/.table.csv; do
@@ -99,12 +99,12 @@ assert_second_user_finds_no_secret() {
 @test "no name, attribute or value of a private file shows in a search" {
     mount_h5 "$SITE" allow_other,views=csv:meta:table
     assert_second_user_finds_no_secret
-    mount_h5 "$SITE/public.h5" allow_other,views=csv:meta:table,missing=fill
+    mount_h5 "$SITE/public.h5" "allow_other,allow_path=$SITE,views=csv:meta:table,missing=fill"
     assert_second_user_finds_no_secret
 }
 
 @test "a refusal to one user does not spoil the data for another" {
-    mount_h5 "$SITE/public.h5" allow_other
+    mount_h5 "$SITE/public.h5" "allow_other,allow_path=$SITE"
     for route in "${ROUTES[@]}"; do
         assert_refused cat "$MNT/private/$route.csv"
         assert_lines "$MNT/private/$route.csv" 777 777 777

@@ -17,6 +17,7 @@ typedef struct {
     char *source;      /* these three are absolute, with symlinks resolved */
     char *mount_point; /* but this may be /dev/fd/N */
     GPtrArray *allowed_paths;
+    unsigned implied_path_count; /* The first so many come from SOURCE, the rest from allow_path. */
     char *link_directory; /* that of SOURCE as it was named, if that is a symlink to a file */
     bool foreground, allow_other, debug;
     uint64_t uid, gid, umask;
@@ -26,6 +27,7 @@ typedef struct {
     char **patterns;       /* of the names of HDF5 files, or NULL for any name */
     char *index_directory; /* absolute, or NULL to keep no index */
     bool interpret, salvage, header, no_header, guard_formulas, exact_sizes, missing_is_fill;
+    bool follows; /* h5cat -f */
     /* The one thing that changes later: h5cat -f sets it after the first rows. */
     atomic_bool has_given_header;
 } Settings;

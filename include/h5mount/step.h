@@ -12,6 +12,8 @@ Array *steps_apply(Job *job, const Subject *subject, const char *steps, SourceSe
 /* The same part of the values as they are stored, whatever a convention makes of them. */
 Array *steps_apply_to_stored(Job *job, const Subject *subject, const char *steps,
                              SourceSet *sources, Error *error);
+/* Fails unless the rows that the steps give now would stay as they are if the data grew. */
+bool steps_check_growth(Job *job, const Subject *subject, const char *steps, Error *error);
 /* Whether a step chooses by the name of an axis. */
 bool steps_name_axis(const char *steps);
 /* Whether a step puts the subject's name in its result. */

@@ -109,8 +109,8 @@ static bool find_named(Job *job, const Listing *listing, char *const *names, GAr
             return false;
         if (candidates->len == count)
             return fail(error, ENOENT, "the group has no 1-D dataset named %s", *name);
-        if (g_array_index(candidates, Candidate, count).length !=
-            g_array_index(candidates, Candidate, 0).length)
+        if (!settings.follows && g_array_index(candidates, Candidate, count).length !=
+                                     g_array_index(candidates, Candidate, 0).length)
             return fail(error, ENOENT, "%s and %s differ in length", *names, *name);
     }
     return true;
@@ -142,6 +142,26 @@ static uint64_t commonest_length(const GArray *candidates) {
         }
     }
     return best;
+}
+
+static bool can_grow(const Candidate *candidate) {
+    return candidate->dataset->description.max_dims[0] == UNLIMITED;
+}
+
+/* A writer extends one column after another, so lengths cannot tell which columns belong to a table
+ * that is followed. It has those that are named or else can grow, and the rows that all have. */
+static void keep_followed(GArray *candidates, bool are_named) {
+    uint64_t shortest = UINT64_MAX;
+    for (unsigned i = 0; i < candidates->len; i++) {
+        const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        shortest = are_named || can_grow(candidate) ? MIN(shortest, candidate->length) : shortest;
+    }
+    for (unsigned i = candidates->len; shortest != UINT64_MAX && i-- > 0;) {
+        Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        candidate->length = shortest;
+        if (!are_named && !can_grow(candidate))
+            g_array_remove_index(candidates, i);
+    }
 }
 
 static Array *open_column(Job *job, const Candidate *candidate, bool decoded, SourceSet *sources,
@@ -199,6 +219,8 @@ Array *table_new(Job *job, const Object *group, char *const *names, bool decoded
     g_array_set_clear_func(candidates, candidate_clear);
     bool found = listing && (names ? find_named(job, listing, names, candidates, sources, error)
                                    : find_all(job, listing, candidates, sources, error));
+    if (found && settings.follows)
+        keep_followed(candidates, names);
     Array *table = found ? join(job, candidates, decoded, sources, error) : NULL;
     if (table)
         table->omitted = names_left_out(listing, table->type);

@@ -29,7 +29,8 @@ bool source_resolve(const char *source, Error *error) {
     g_autofree char *named_in = g_path_get_dirname(source);
     if (S_ISREG(status.st_mode) && g_file_test(source, G_FILE_TEST_IS_SYMLINK) &&
         (settings.link_directory = realpath(named_in, NULL)))
-        g_ptr_array_add(allowed, g_strdup(settings.link_directory));
+        g_ptr_array_insert(allowed, 1, g_strdup(settings.link_directory));
+    settings.implied_path_count = settings.link_directory ? 2 : 1;
     return true;
 }
 

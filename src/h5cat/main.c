@@ -14,7 +14,7 @@
 
 #define USAGE "h5cat [-fil] [-o OPT,...] PATH..."
 
-static bool follows, lists;
+static bool lists;
 
 static void print_help(void) {
     puts("Usage: " USAGE "\n\n"
@@ -61,7 +61,8 @@ static bool give(const char *path, const char *inside, Error *error) {
     g_autofree char *prefix = g_strconcat(path, g_str_has_suffix(path, "/") ? "" : "/", NULL);
     g_autofree char *meant = lists ? NULL : path_meant(inside, error);
     if (lists ? list_names(inside, prefix, error)
-              : meant && (follows ? follow_rows(meant, error) : copy_out(meant, path, error)))
+              : meant &&
+                    (settings.follows ? follow_rows(meant, error) : copy_out(meant, path, error)))
         return true;
     return fail(error, EXIT_OTHER, "%s: %s", path, error->text);
 }
@@ -117,12 +118,12 @@ static bool parse_flags(int argc, char **argv, Error *error) {
             flag == 'h' ? print_help() : (void)puts("h5cat " H5MOUNT_VERSION);
             exit(0);
         }
-        follows |= flag == 'f';
+        settings.follows |= flag == 'f';
         lists |= flag == 'l';
         settings.interpret |= flag == 'i';
     }
-    if (follows && argc - optind > 1)
-        return fail(error, EXIT_USAGE, "-f follows only one dataset");
+    if (settings.follows && argc - optind > 1)
+        return fail(error, EXIT_USAGE, "-f follows only one dataset or table");
     return optind < argc || fail(error, EXIT_USAGE, "usage: " USAGE "; see h5cat --help");
 }
 

@@ -1,6 +1,7 @@
 /* Writes files, growing datasets and listings to standard output. */
 #include "../cli/cli.h"
 #include "h5cat.h"
+#include "h5mount/row_counter.h"
 #include "h5mount/settings.h"
 
 #include <errno.h>
@@ -50,7 +51,9 @@ static bool copy_stream(Stream *stream, const char *shown_name, Error *error) {
     }
 }
 
-bool copy_out(const char *path, const char *shown_name, Error *error) {
+/* What is open is of the counted files if those are still in place after the opening. */
+static bool copy_checked(const char *path, const char *shown_name, const RowCounter *counter,
+                         Error *error) {
     g_auto(Trail) trail = {0};
     Stream *stream =
         trail_follow(path, &trail, error)
@@ -59,24 +62,26 @@ bool copy_out(const char *path, const char *shown_name, Error *error) {
     if (!stream)
         return false;
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)READ_BYTES); /* A larger pipe needs fewer turns. */
-    bool done = copy_stream(stream, shown_name, error);
+    bool done = row_counter_check(counter, error) && copy_stream(stream, shown_name, error);
     progress_clear();
     node_close(trail_end(&trail), stream);
     return done;
 }
 
-static bool count_rows(const char *path, uint64_t *rows, Error *error) {
+bool copy_out(const char *path, const char *shown_name, Error *error) {
+    return copy_checked(path, shown_name, &(RowCounter){0}, error);
+}
+
+static bool count_rows(const char *path, RowCounter *counter, uint64_t *rows, Error *error) {
     g_auto(Trail) trail = {0};
-    g_auto(Buffer) shape = {0};
-    if (!trail_follow(path, &trail, error))
-        return false;
-    bool has_shape =
-        node_get_xattr(&(Job){0}, trail_end(&trail), "h5.shape", own_caller(), &shape, error);
-    if (!has_shape && error->cause == CAUSE_TRANSIENT)
-        return false;
-    buffer_put_char(&shape, '\0');
-    *rows = g_ascii_strtoull((const char *)shape.data, NULL, 10);
-    return shape.length > 1 || fail(error, EIO, "-f needs a dataset that has rows");
+    return trail_follow(path, &trail, error) &&
+           row_counter_count(&(Job){0}, counter, trail_end(&trail), rows, error);
+}
+
+/* A file that is replaced fails in many ways, none of which says so. */
+static bool fail_to_follow(const RowCounter *counter, Error *error) {
+    row_counter_check(counter, error);
+    return false;
 }
 
 /* New rows are one more selection of the same name, so only they are read. */
@@ -84,21 +89,22 @@ bool follow_rows(const char *path, Error *error) {
     const char *suffix = strrchr(path, '.');
     if (!suffix || !g_strv_contains((const char *[]){".csv", ".tsv", ".raw", NULL}, suffix))
         return fail(error, EIO, "-f follows only the csv, tsv and raw views");
-    for (uint64_t given = 0, turn = 0;; turn++) {
-        uint64_t rows = 0;
-        if (!count_rows(path, &rows, error)) {
-            if (error->code != ESTALE)
-                return false;
-            rows = given;
-        }
+    g_auto(RowCounter) counter = {0};
+    for (uint64_t given = 0;;) {
+        uint64_t rows = given;
+        bool is_counted = count_rows(path, &counter, &rows, error);
+        if (!is_counted && (error->code != ESTALE || !row_counter_check(&counter, error)))
+            return fail_to_follow(&counter, error);
         if (rows < given)
             return fail(error, EIO, "it has lost rows since they were written out");
         g_autofree char *part =
             g_strdup_printf("%.*s@%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT "%s",
                             (int)(suffix - path), path, given, rows, suffix);
-        if ((turn == 0 || rows > given) && !copy_out(part, NULL, error))
-            return false;
-        settings.has_given_header = true;
+        if (is_counted && (!settings.has_given_header || rows > given)) {
+            if (!copy_checked(part, NULL, &counter, error))
+                return fail_to_follow(&counter, error);
+            settings.has_given_header = true;
+        }
         given = rows;
         if (poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, FOLLOW_MILLISECONDS) > 0)
             end_on_closed_pipe();

@@ -1,4 +1,5 @@
-/* No part names the others, so they are found by the names that libhdf5 and h5py give them. */
+/* Only the superblock tells that a file has parts, and which addresses each holds. They are then
+ * found by the names that libhdf5 and h5py give them. */
 #include "parts.h"
 
 #include "h5mount/file_io.h"
@@ -9,12 +10,13 @@
 #include <string.h>
 #include <sys/xattr.h>
 
-#define MOST_PARTS 6
+#define MOST_ABSENT_IN_A_ROW 64
+/* A split file's parts lie so far apart that none can reach the next. */
+#define LEAST_SPLIT_SPAN (UINT64_MAX / 16)
 
-/* These drivers share the addresses out evenly among their parts. */
 static const struct {
     unsigned count;
-    const char *ends[MOST_PARTS];
+    const char *ends[MOST_SPLIT_PARTS];
 } splits[] = {
     {2, {"-m.h5", "-r.h5"}},
     {2, {".meta", ".raw"}},
@@ -48,18 +50,6 @@ static char *part_path(const char *first, uint64_t number) {
                : NULL;
 }
 
-/* The address at which the superblock says that the file ends. */
-static uint64_t stated_end(const uint8_t *superblock) {
-    enum { VERSION = 8, NEW_WIDTH = 9, NEW_ADDRESSES = 12, OLD_WIDTH = 13, OLD_ADDRESSES = 24 };
-    unsigned version = superblock[VERSION];
-    size_t width = MIN(superblock[version < 2 ? OLD_WIDTH : NEW_WIDTH], sizeof(uint64_t));
-    uint64_t end = 0;
-    memcpy(&end,
-           superblock + (version < 2 ? OLD_ADDRESSES + 4 * version : NEW_ADDRESSES) + 2 * width,
-           width);
-    return GUINT64_FROM_LE(end);
-}
-
 /* Mixes what stat says of a part, or its absence, into `stamp`. Gives its size, or -1. */
 static off_t stamp_part(const SourceFile *file, uint64_t number, Key *stamp) {
     g_autofree char *path = part_path(file->path, number);
@@ -72,11 +62,9 @@ static off_t stamp_part(const SourceFile *file, uint64_t number, Key *stamp) {
     return status.st_size;
 }
 
-static bool add_part(SourceFile *file, uint64_t number) {
-    off_t size = stamp_part(file, number, &file->parts_stamp);
+static off_t add_part(SourceFile *file, uint64_t number) {
     file->later_parts = number;
-    file->bytes += (uint64_t)MAX(size, 0);
-    return size >= 0;
+    return stamp_part(file, number, &file->parts_stamp);
 }
 
 bool source_parts_are_current(const SourceFile *file) {
@@ -86,27 +74,47 @@ bool source_parts_are_current(const SourceFile *file) {
     return key_equal(stamp, file->parts_stamp);
 }
 
-/* A truncated run0.h5 must not take its neighbour run1.h5 for the rest of itself. */
-static bool starts_another_file(const SourceFile *file) {
-    g_autofree char *path = part_path(file->path, 1);
-    g_auto(Descriptor) fd = path ? path_open(path, O_RDONLY | O_NONBLOCK) : -1;
+/* Another HDF5 file may have taken the name of a part. */
+static bool starts_another_file(int fd) {
     char signature[sizeof HDF5_SIGNATURE] = "";
-    return fd >= 0 && pread(fd, signature, sizeof signature - 1, 0) > 0 &&
+    return pread(fd, signature, sizeof signature - 1, 0) > 0 &&
            strcmp(signature, HDF5_SIGNATURE) == 0;
 }
 
-void source_find_parts(SourceFile *file, const uint8_t superblock[SUPERBLOCK_BYTES]) {
+static void find_split(SourceFile *file, StatedParts stated) {
+    for (unsigned number = 1; number < stated.split_count; number++) {
+        off_t size = add_part(file, number);
+        file->bytes += (uint64_t)MAX(size, 0);
+        file->part_span = size >= 0 ? stated.span : file->part_span;
+    }
+}
+
+/* The file ends with the first member that is short or absent. Salvage looks further, since each
+ * member keeps its addresses whatever has become of those before it. */
+static void find_family(SourceFile *file, StatedParts stated) {
+    uint64_t last_found = 0;
+    for (uint64_t number = 1; number <= (stated.end - 1) / stated.span; number++) {
+        if (settings.salvage ? number - last_found > MOST_ABSENT_IN_A_ROW
+                             : file->bytes < number * stated.span)
+            return;
+        off_t size = add_part(file, number);
+        if (size >= 0 && (uint64_t)size <= stated.span) {
+            last_found = number;
+            file->part_span = stated.span;
+            file->bytes = number * stated.span + (uint64_t)size;
+        }
+    }
+}
+
+void source_find_parts(SourceFile *file, int fd, uint64_t base) {
+    StatedParts stated = superblock_parts(fd, base);
     size_t split = split_of(file->path);
-    uint64_t own_bytes = file->bytes;
-    if (split < G_N_ELEMENTS(splits) && !starts_another_file(file)) {
-        for (unsigned number = 1; number < splits[split].count; number++)
-            file->part_span =
-                add_part(file, number) ? (UINT64_MAX - 1) / splits[split].count : file->part_span;
-    } else if (!file->is_growing && stated_end(superblock) > own_bytes &&
-               !starts_another_file(file)) {
-        for (uint64_t number = 1; file->bytes < stated_end(superblock) && add_part(file, number);
-             number++)
-            file->part_span = own_bytes;
+    if (split < G_N_ELEMENTS(splits)) {
+        if (stated.split_count == splits[split].count && stated.span >= LEAST_SPLIT_SPAN)
+            find_split(file, stated);
+    } else if (stated.split_count == 0 && !file->is_growing && file->bytes <= stated.span &&
+               file->bytes < stated.end) {
+        find_family(file, stated);
     }
 }
 
@@ -117,13 +125,17 @@ static bool has_same_readers(const struct stat *a, const struct stat *b, int fd_
 
 /* Callers are checked only against the first part, so no other may be more private than that. */
 int source_open_part(const SourceFile *file, uint64_t number, Error *error) {
-    g_autofree char *path = file->part_span ? part_path(file->path, number) : NULL;
+    g_autofree char *path =
+        file->part_span && number <= file->later_parts ? part_path(file->path, number) : NULL;
     g_auto(Descriptor) fd = path ? path_open(path, O_RDONLY | O_NONBLOCK) : -1;
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         error_set(error, CAUSE_OTHER, EIO, "cannot open its part %s: %s",
                   path ? strrchr(path, '/') + 1 : "after the last",
                   g_strerror(fd < 0 && path ? errno : ENOENT));
+    else if ((uint64_t)status.st_size > file->part_span || starts_another_file(fd))
+        error_set(error, CAUSE_OTHER, EIO, "it lacks a later part: %s is some other file",
+                  strrchr(path, '/') + 1);
     else if (settings.allow_other && !has_same_readers(&file->status, &status, fd))
         error_set(error, CAUSE_OTHER, EIO,
                   "with allow_other, its part %s must have the owner and permissions of the first, "

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "h5mount/source.h"
+#include "superblock.h"
 
-#define HDF5_SIGNATURE "\211HDF\r\n\032\n"
-#define SUPERBLOCK_BYTES 64
-
-/* Sets the fields about parts if the file is the first of several. */
-void source_find_parts(SourceFile *file, const uint8_t superblock[SUPERBLOCK_BYTES]);
+/* Sets the fields about parts if the file, whose superblock is at `base`, is the first of several.
+ */
+void source_find_parts(SourceFile *file, int fd, uint64_t base);
 /* Whether every later part is as it was then. */
 bool source_parts_are_current(const SourceFile *file);

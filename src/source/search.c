@@ -7,6 +7,7 @@
  * The first place that has such a file ends the search, even if the file is out of reach. To go on
  * would be to read a namesake. */
 #include "h5mount/source.h"
+#include "storage.h"
 
 #include <errno.h>
 #include <string.h>
@@ -15,6 +16,7 @@
 
 typedef struct {
     Job *job;
+    Naming naming;
     Error *error;
     SourceFile *found;
 } Search;
@@ -28,6 +30,8 @@ static bool try_path(Search *search, const char *path) {
     if (!path_is_allowed(resolved))
         return !fail(error, EACCES,
                      "it lies outside the source's directory; allow it with -o allow_path=DIR");
+    if (search->naming == NAMED_AS_STORAGE && !storage_check_reach(resolved, error))
+        return true;
     g_autofree char *parent = g_path_get_dirname(path);
     g_autofree char *named_in = strcmp(path, resolved) == 0 ? NULL : path_resolve(parent, error);
     search->found = source_get(search->job, resolved, named_in, error);
@@ -75,7 +79,7 @@ void source_read_environment(void) {
 
 SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Naming naming,
                         Error *error) {
-    Search search = {job, error, NULL};
+    Search search = {job, naming, error, NULL};
     if (g_path_is_absolute(name)) {
         if (try_path(&search, name))
             return search.found;

@@ -52,7 +52,7 @@ static void outlast_tick(struct timespec changed) {
 static bool probe(SourceFile *file, int fd, Error *error) {
     uint64_t size = (uint64_t)file->status.st_size;
     for (uint64_t at = 0; at < size && !file->is_hdf5; at = MAX(2 * at, FIRST_USER_BLOCK)) {
-        uint8_t prefix[SUPERBLOCK_BYTES] = {0};
+        uint8_t prefix[SUPERBLOCK_FLAGS + 1] = {0};
         if (pread(fd, prefix, sizeof prefix, (off_t)at) < 0)
             return fail_as(error, CAUSE_TRANSIENT, EIO, "cannot read: %s", g_strerror(errno));
         file->is_hdf5 = memcmp(prefix, HDF5_SIGNATURE, strlen(HDF5_SIGNATURE)) == 0;
@@ -61,7 +61,7 @@ static bool probe(SourceFile *file, int fd, Error *error) {
         file->is_growing = flags == (FLAG_WRITER | FLAG_SWMR_WRITER);
         file->is_flagged = flags == FLAG_WRITER && !settings.salvage;
         if (file->is_hdf5)
-            source_find_parts(file, prefix);
+            source_find_parts(file, fd, at);
     }
     if (file->is_growing)
         file->watch = writer_watch_get(fd);

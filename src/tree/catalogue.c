@@ -156,11 +156,10 @@ static bool plan_subject(const Walk *walk, Plan *plan, const Subject *directory,
 
 /* Where a symlink leads, if the mount shows that in its place. Others are passed over, since what
  * they lead to has rows of its own. */
-static char *shown_in_place(const char *path, struct stat *status) {
+static char *shown_in_place(const char *directory, const char *path, struct stat *status) {
     g_autofree char *real = path_resolve(path, &(Error){0});
     bool is_shown = real && path_is_allowed(real) && path_stat(real, status, &(Error){0}) &&
-                    S_ISREG(status->st_mode) &&
-                    (is_named_by_hash(real) || !path_is_within(real, settings.source));
+                    S_ISREG(status->st_mode) && has_other_neighbours(real, directory);
     return is_shown ? g_steal_pointer(&real) : NULL;
 }
 
@@ -187,7 +186,7 @@ static bool plan_host(Job *job, Plan *plan, const char *directory, const char *p
             continue;
         }
         g_autofree char *real =
-            S_ISLNK(status.st_mode) ? shown_in_place(named, &status) : g_strdup(named);
+            S_ISLNK(status.st_mode) ? shown_in_place(directory, named, &status) : g_strdup(named);
         if (!real || !caller_may_read(&plan->caller, real, error))
             continue;
         if (S_ISDIR(status.st_mode) && !plan_host(job, plan, real, own, error))

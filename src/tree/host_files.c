@@ -8,8 +8,6 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
-#define LEAST_HASH_DIGITS 30
-
 GPtrArray *read_names(const char *path, Error *error) {
     int fd = path_open(path, O_RDONLY | O_DIRECTORY);
     DIR *stream = fd < 0 ? NULL : fdopendir(fd);
@@ -32,12 +30,10 @@ bool may_be_hdf5(const char *name) {
     return !settings.patterns;
 }
 
-/* git-annex, DataLad and DVC keep each file under the hash of its bytes, and give it its name with
- * a symlink. The names inside such a file mean the neighbours of the symlink, of which there may be
- * several, so the file is shown in the place of each. */
-bool is_named_by_hash(const char *path) {
-    for (const char *at = strrchr(path, '/'); *at; at++)
-        if (strspn(at, "0123456789abcdef") >= LEAST_HASH_DIGITS)
-            return true;
-    return false;
+/* The names inside a file mean the neighbours of the symlink that led to it, before its own. A
+ * symlink in the mount would lose that, so the file is shown in the place of each. git-annex,
+ * DataLad and DVC give every file its name in this way. */
+bool has_other_neighbours(const char *real, const char *named_in) {
+    g_autofree char *directory = g_path_get_dirname(real);
+    return strcmp(directory, named_in) != 0;
 }

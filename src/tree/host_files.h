@@ -7,5 +7,5 @@
 GPtrArray *read_names(const char *path, Error *error);
 /* Whether `match=` allows the name. */
 bool may_be_hdf5(const char *name);
-/* Whether the file at a real path is shown in the place of each symlink to it. */
-bool is_named_by_hash(const char *path);
+/* Whether an HDF5 file at a real path is shown in the place of a symlink to it in a directory. */
+bool has_other_neighbours(const char *real, const char *named_in);

@@ -59,7 +59,7 @@ static Node *follow_symlink(Job *job, Node *directory, const char *name, const c
         return NULL;
     if (has_failed || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
         return dangling_node(job, directory, name, name, has_entry, directory->path, error);
-    if (S_ISREG(status.st_mode) && is_named_by_hash(real)) {
+    if (S_ISREG(status.st_mode) && has_other_neighbours(real, directory->path)) {
         g_autoptr(SourceFile) file = file_at(job, directory, name, real, &status, error);
         if (!file || file->is_hdf5)
             return file ? node_at(job, directory, name, real, &status, error) : NULL;
