@@ -3,6 +3,8 @@
 Every listed file must read or give a cause, and equal what its producer reads if that can read it.
 """
 import collections
+import concurrent.futures
+import functools
 import os
 import re
 import subprocess
@@ -62,20 +64,28 @@ def compare(producer, source, mount, counts, failures):
         counts[producer, "files that the producer refuses"] += 1
 
 
+def check_file(program, source):
+    counts, failures = collections.Counter(), []
+    with tempfile.TemporaryDirectory() as mount:
+        command = [program, "-i", "-o", "index_dir=none", source, mount]
+        if subprocess.run(command, stderr=subprocess.DEVNULL, timeout=60).returncode:
+            return counts, failures
+        try:
+            for producer in read_all(mount, counts, failures) & meant.CHECKS.keys():
+                if producer != "netCDF" or source.suffix == ".nc":
+                    compare(producer, source, mount, counts, failures)
+        finally:
+            subprocess.run([program, "-u", mount], check=True, timeout=60)
+    return counts, failures
+
+
 def main(program, corpus):
     counts, has_failed = collections.Counter(), False
-    with tempfile.TemporaryDirectory() as mount:
-        for source in sorted(path for path in Path(corpus).rglob("*") if path.is_file()):
-            command = [program, "-i", "-o", "index_dir=none", source, mount]
-            if subprocess.run(command, stderr=subprocess.DEVNULL, timeout=60).returncode:
-                continue
-            failures = []
-            try:
-                for producer in read_all(mount, counts, failures) & meant.CHECKS.keys():
-                    if producer != "netCDF" or source.suffix == ".nc":
-                        compare(producer, source, mount, counts, failures)
-            finally:
-                subprocess.run([program, "-u", mount], check=True, timeout=60)
+    sources = sorted(path for path in Path(corpus).rglob("*") if path.is_file())
+    with concurrent.futures.ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = pool.map(functools.partial(check_file, program), sources)
+        for source, (file_counts, failures) in zip(sources, results):
+            counts += file_counts
             for failure in failures[:5]:
                 print(f"FAILED {source.name}: {failure}")
             has_failed |= bool(failures)
@@ -84,4 +94,5 @@ def main(program, corpus):
     return has_failed or not counts
 
 
-sys.exit(main(*sys.argv[1:]))
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
