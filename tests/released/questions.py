@@ -13,7 +13,7 @@ import subprocess
 
 # Some public files declare terabytes that were never written.
 MOST_BYTES = 2 << 20
-LONGEST_TEXT = 100 * MOST_BYTES
+LONGEST_TEXT = 32 * MOST_BYTES
 # Every listed name is read, but for these views. They, and the names that are not listed, are read
 # for a sample: the first of those objects in a file that are alike in type, axes and storage.
 COSTLY_VIEWS = (".txt", ".parquet", ".png", ".svg")
@@ -24,8 +24,8 @@ SELECTIONS = ("@T.csv", "@0.csv", "@-1.tsv", "@::2.raw", "@:,1:3.npy", "@1:@T@in
               "@::-2.txt", "@1:4.parquet", "@:9@interpreted.csv", "@:9@stored.csv", "@:9@wide.csv")
 WHOLE_VIEWS = (".tsv", ".raw", ".npy", ".txt", ".parquet", ".png", "@log.png", ".svg", "@stats.csv")
 GROUP_VIEWS = (".table.tsv", ".table@1:3@index.csv", ".table@decoded.csv", ".table.txt",
-               ".table.npy", ".table.parquet", ".table.svg", ".table@stats.csv", ".contents.tsv",
-               ".attributes.tsv")
+               ".table.npy", ".contents.tsv", ".attributes.tsv")
+WHOLE_GROUP_VIEWS = (".table.parquet", ".table.svg", ".table@stats.csv")
 CATALOGUES = (".contents.csv", ".attributes.csv")
 UNLISTED_ATTRIBUTES = ("user.h5.convention", "user.h5.omitted")
 KIND_ATTRIBUTES = ("user.h5.type", "user.h5.layout", "user.h5.filters", "user.h5.convention")
@@ -165,6 +165,12 @@ class Mount:
         for ending in endings:
             self.read_unlisted(stem + ending)
 
+    def read_group_views(self, path):
+        is_short = not self.is_too_long(f"{path}/.table.csv")
+        for name in GROUP_VIEWS + (WHOLE_GROUP_VIEWS if is_short else ()):
+            self.read_unlisted(f"{path}/{name}")
+        self.read_unlisted(f"{path}.csv")
+
     def explore_names(self):
         """Lists everything, and streams samples."""
         self.ask(".", "h5cat -l")
@@ -193,9 +199,7 @@ class Mount:
             for name in UNLISTED_ATTRIBUTES:
                 self.ask(path, name)
             if is_directory:
-                for name in GROUP_VIEWS:
-                    self.read_unlisted(f"{path}/{name}")
-                self.read_unlisted(f"{path}.csv")
+                self.read_group_views(path)
             elif not path.endswith(".table.csv"):
                 self.read_other_names(path)
                 for_h5cat += [] if self.is_too_long(path) else [path]
