@@ -51,7 +51,7 @@ CODEC_OBJECTS := $(call objects_in,reader/codec)
 READER_OBJECTS := $(call objects_in,reader) $(CODEC_OBJECTS)
 CORE_OBJECTS := $(MODEL_OBJECTS) \
 	$(call objects_in,base text text/number cache source pool object array) \
-	$(call objects_in,subject convention step view tree)
+	$(call objects_in,subject convention step view size tree)
 FRONT_OBJECTS := $(call objects_in,fuse cli h5cat)
 H5CAT_OBJECTS := $(call objects_in,h5cat)
 

@@ -22,7 +22,7 @@ load helpers
     assert_equal "$(counter chunks_decoded)" 256
 }
 
-@test "walks of one tree side by side all see the same, with no padding from a size bound" {
+@test "walks of one tree side by side all see the same, with no padding" {
     enter tree/order.h5 views=csv:meta
     pids=()
     for walker in {1..6}; do

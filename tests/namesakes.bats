@@ -53,9 +53,9 @@ print(h5py.File(sys.argv[1])["linked"][0])' "$SOURCE/master.h5")" 5
     assert_eio mapped.csv allow_path
 }
 
-@test "the bound of a virtual dataset covers strings that it repeats" {
-    enter namesakes/traps.h5 streamers=stat
-    (($(stat -c %s repeated.csv) >= 200 * 100001))
+@test "the size of a virtual dataset counts strings that it repeats" {
+    enter namesakes/traps.h5
+    assert_equal "$(stat -c %s repeated.csv)" $((200 * 100001))
     assert_equal "$(wc -c <repeated.csv)" $((200 * 100001))
 }
 

@@ -32,23 +32,38 @@ assert_as_on_a_copy() { # COMMAND: it finds the file as $1
     done
 }
 
-@test "stat is exact for ordinary data, and otherwise a bound until the file is opened" {
+listed() { # FILE: its mode and size, as ls shows them
+    local mode size
+    read -r mode _ _ _ size _ < <(ls -ln "$1")
+    echo "$mode $size"
+}
+
+@test "ls gets a marked estimate past the allowance, and stat the exact size" {
     enter large/large.h5
     exact=$(stat -c %s "${SOURCE%/*}/matrix.csv")
-    assert_equal "$(stat -c %s title.{csv,raw} names.csv d/small.csv medium.csv | xargs)" "6 5 6 6 $(seq 200000 | wc -c)"
+    assert_equal "$(listed medium.csv)" "-r--r--r-- $(seq 200000 | wc -c)"
+    assert_equal "$(stat -c %s title.{csv,raw} names.csv d/small.csv | xargs)" "6 5 6 6"
     decoded=$(counter chunks_decoded)
-    (($(stat -c %s matrix.csv) > exact && $(stat -c %s words.csv) > 60000000))
-    assert_equal "$(xattr matrix.csv h5.size_exact) $(counter chunks_decoded)" "0 $decoded"
-    : <matrix.csv
-    assert_equal "$(xattr matrix.csv h5.size_exact) $(stat -c %s matrix.csv)" "1 $exact"
+    read -r mode size < <(listed matrix.csv)
+    assert_equal "$mode $(xattr matrix.csv h5.size_exact)" "-r--r--r-T 0"
+    ((size > exact * 3 / 4 && size < exact * 5 / 4))
+    assert_at_most $(($(counter chunks_decoded) - decoded)) 12
+    assert_equal "$(stat -c '%A %s' matrix.csv)" "-r--r--r-- $exact"
+    assert_equal "$(listed matrix.csv)" "-r--r--r-- $exact"
     cmp matrix.csv "${SOURCE%/*}/matrix.csv"
 }
 
-@test "text_size=exact makes stat measure, and streamers= says who need not wait" {
+@test "stat of a text that cannot be measured succeeds, and open gives the error" {
+    enter extremes/extremes.h5
+    assert_equal "$(stat -c '%A %s' torn.csv)" "-r--r--r-T 1"
+    assert_fails_with "Input/output error" tar cf "$BATS_TEST_TMPDIR/tar" torn.csv
+}
+
+@test "text_size=exact makes ls measure, and streamers= says who need not wait" {
     enter large/large.h5 text_size=exact,streamers=dd
     dd if=d/table.csv count=1 status=none | grep -q id,value
     assert_at_most "$(counter chunks_decoded)" 2
-    assert_equal "$(stat -c %s d/table.csv)" "$(stat -c %s "${SOURCE%/*}/table.csv")"
+    assert_equal "$(listed d/table.csv)" "-r--r--r-- $(stat -c %s "${SOURCE%/*}/table.csv")"
 }
 
 @test "a PyTables table has its header, and ls and head do not read its 17.6 GB array through" {
@@ -76,7 +91,7 @@ SCRIPT
     wait_until has_progress long.csv
     pause_readers
     kill -USR1 $opener
-    wait_until grep -q 'long.csv: measuring' "$LOG"
+    wait_until grep -q 'long.csv: measuring.*: python.* waits.*streamers=+python' "$LOG"
     run ! has_ended $opener
     kill -INT $opener
     wait_until has_ended $opener

@@ -128,8 +128,8 @@ holds_no_file_on_store() {
     grep " getxattr node=$node .* user.absent: No data available" "$LOG"
 }
 
-@test "if the storage fails while a copier's stat measures, it gets an error and not the bound" {
-    mount_h5 "$STORE" copiers=+stat
+@test "if the storage fails while stat measures, it gets an error and not a made-up size" {
+    mount_h5 "$STORE"
     head -c 1 "$MNT/contiguous.h5/x.csv"
     dd if="$STORE/contiguous.h5" iflag=nocache count=0 status=none
     touch "$STORE_CONTROL/fail-read/contiguous.h5"

@@ -29,26 +29,23 @@ load store
     # shellcheck disable=SC2016
     run mawk 'NR == 1 { system("stat -L -c %s /proc/$PPID/fd/* 2>/dev/null | sort -n | tail -n 1; " \
         "tail -n 1 $(find /proc/$PPID/fd -lname \"*table.csv*\")") } END { print NR }' d/table.csv
+    assert_equal "${lines[0]}" "$(stat -c %s "${SOURCE%/*}/table.csv")"
     assert_equal "${lines[1]} ${lines[2]}" "$(tail -n 1 "${SOURCE%/*}/table.csv") 36001"
 }
 
-@test "streamers= and copiers= replace a list, or add to it" {
-    enter large/large.h5 streamers=cat,copiers=+stat
-    assert_equal "$(stat -c %s d/table.csv)" "$(stat -c %s "${SOURCE%/*}/table.csv")"
+@test "streamers= and listers= replace a list or add to it, and copiers= overrules both" {
+    enter large/large.h5 listers=stat
+    assert_equal "$(stat -c %A matrix.csv)" -r--r--r-T
+    assert_contains "$(ls -l matrix.csv)" -r--r--r--
+    enter large/large.h5 copiers=+ls
+    assert_contains "$(ls -l matrix.csv)" -r--r--r--
+    enter large/large.h5 streamers=cat
     grep -m1 . matrix.csv
     assert_equal "$(xattr matrix.csv h5.size_exact)" 1
     enter large/large.h5 streamers=+dd,index_dir=none
     grep -m1 . matrix.csv
     dd if=matrix.csv count=1 status=none
     assert_equal "$(xattr matrix.csv h5.size_exact)" 0
-}
-
-@test "a program that may have trusted a bound is named in the log" {
-    enter large/large.h5
-    "$PYTHON" -c 'import os; os.stat("d/table.csv"); open("d/table.csv").read(9)'
-    assert_prints_nothing sed -n '/upper bound/p' "$LOG"
-    "$PYTHON" -c 'import os; os.stat("matrix.csv"); os.read(os.open("matrix.csv", 0), 9)'
-    grep -q 'matrix.csv: python.* was given an upper bound.*copiers=+python' "$LOG"
 }
 
 @test "a listing on slow storage stops measuring, and opens no file to list a directory" {

@@ -32,8 +32,6 @@ struct Array {
     Shape shape;
     uint64_t grain[MAX_RANK]; /* the box that is stored as one piece */
     uint64_t heap_guess;      /* bytes for one element */
-    uint64_t heap_floor;      /* bytes that any element may have without the file holding them */
-    uint64_t heap_bound;      /* the most that all elements together can have beyond that */
     /* These two are each a GRefString or NULL. */
     char *omitted;       /* for a table: the names that it leaves out, a line each */
     char *title;         /* for a header over values that have no fields */

@@ -23,7 +23,7 @@ typedef struct {
     uint64_t uid, gid, umask;
     uint64_t cores, readers, cache_size, reader_timeout, idle_timeout;
     unsigned listed_views; /* a bit for each ViewKind */
-    ProgramList streamers, copiers;
+    ProgramList streamers, listers, copiers;
     char **patterns;       /* of the names of HDF5 files, or NULL for any name */
     char *index_directory; /* absolute, or NULL to keep no index */
     bool interpret, salvage, header, no_header, guard_formulas, exact_sizes, missing_is_fill;

@@ -44,6 +44,10 @@ void source_read_environment(void);
 /* The file that a name inside `owner` means. ENOENT if there is none, EACCES if not allowed. */
 SourceFile *source_find(Job *job, const SourceFile *owner, const char *name, Naming naming,
                         Error *error);
+static inline struct timespec later_time(struct timespec a, struct timespec b) {
+    return a.tv_sec > b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec > b.tv_nsec) ? a : b;
+}
+
 /* Whether it was the present version a moment ago. */
 bool source_is_current(SourceFile *file);
 /* Both give ESTALE once this version's bytes are gone. Verify after reading, and close the
@@ -64,15 +68,6 @@ bool path_stat(const char *path, struct stat *status, Error *error);
 bool path_is_within(const char *path, const char *directory);
 bool path_is_allowed(const char *path);
 
-/* What a program does with the size of a file. */
-typedef enum {
-    HABIT_UNKNOWN, /* It may ask at any time, so `open` measures. */
-    HABIT_COPIER,  /* It trusts a size from before it opens the file, so `stat` measures. */
-    HABIT_PAGED, /* It ignores sizes, and reads so little at a time that it needs the page cache. */
-    HABIT_DIRECT, /* It ignores sizes, reads much at a time, and does not mind a short read. */
-    HABIT_LISTED, /* The user says that it ignores sizes. */
-} Habit;
-
 /* Who is asking. Whoever serves the request owns it, and nothing keeps it afterwards. */
 typedef struct {
     uid_t uid;
@@ -80,13 +75,7 @@ typedef struct {
     size_t group_count;
     gid_t *groups;
     pid_t thread;
-    /* It takes a look at /proc, so it is asked only about a text whose size is not known. */
-    Habit (*habit_of)(pid_t thread);
 } Caller;
-
-static inline Habit caller_habit(const Caller *caller) {
-    return caller->habit_of ? caller->habit_of(caller->thread) : HABIT_UNKNOWN;
-}
 
 /* Whether they may read whatever we can, so that no path needs checking. */
 bool caller_is_trusted(const Caller *caller);
@@ -110,7 +99,8 @@ Key source_set_finish(SourceSet *set);
 bool source_set_is_growing(const SourceSet *set);
 /* `or_growing` also accepts a file that has only gained data. */
 bool source_set_is_current(const SourceSet *set, bool or_growing);
-uint64_t source_set_bytes(const SourceSet *set);
+/* That of the file which changed last. */
+struct timespec source_set_mtime(const SourceSet *set);
 void source_set_clear(SourceSet *set);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourceSet, source_set_clear)
 
@@ -124,7 +114,7 @@ typedef struct {
     Shared shared;
     SourceSet set;
     Key key;
-    uint64_t bytes;
+    struct timespec mtime;
     bool is_growing;
     int64_t made_at;
     _Atomic int64_t checked_at;

@@ -50,7 +50,6 @@ struct Subject {
     SourceFile *file;    /* the file that holds it, whose readers may read it */
     uint64_t number;     /* tells it from others in that file, and is the same in every mount */
     uint32_t link_count; /* how many names it has in that file */
-    struct timespec mtime;
 
     bool is_table; /* It is the table of its group, and not the group. */
     /* The rest is for convention.h. */

@@ -37,7 +37,6 @@ typedef struct {
     Origin labels[MAX_RANK];
     Buffer header;
     uint64_t element_width;  /* the most for one element, but for what its heap entries add */
-    uint64_t heap_width;     /* the most for one byte of those */
     uint64_t element_effort; /* to print one, beyond the usual, as the bytes that take as long to
                                 decode */
     uint64_t aligned_width;  /* of one element, with a space or newline after each cell */

@@ -1,7 +1,7 @@
 /* The tree that the kernel sees: names to nodes, and what each node answers. */
 #pragma once
 
-#include "h5mount/view.h"
+#include "h5mount/size.h"
 
 typedef struct Node Node;
 
@@ -22,21 +22,13 @@ void node_forget(Node *node, uint64_t lookups);
 /* For how long a failed lookup in it may be remembered. */
 double node_absence_seconds(Node *directory);
 
-/* `is_for_read`: the kernel asks by itself, in the course of a read. */
-bool node_status(Job *job, Node *node, const Caller *caller, bool is_for_read, NodeStatus *status,
-                 Error *error);
+bool node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status, Error *error);
 const char *node_link_target(const Node *node, const Caller *caller, Error *error);
 
-/* `is_direct` says that the reads must bypass the page cache. */
-Stream *node_open(Job *job, Node *node, const Caller *caller, bool *is_direct, Error *error);
-/* Call it before a read is answered. If it is true, the kernel must first forget the size. `reader`
- * is 0 for a streamer, which needs no warning of a bound. */
-bool node_outgrows_size(Node *node, pid_t reader, uint64_t end);
-void node_close(Node *node, Stream *stream);
-/* True once: when the size is known, and the kernel may still hold or be sent a bound. */
-bool node_retract_bound(Node *node);
-/* Whether the size is known, and the kernel has not been told it yet. */
-bool node_has_told_only_bounds(const Node *node);
+/* What a file holds, if it is current and the caller may read it. */
+Content *node_content(Job *job, Node *node, const Caller *caller, Error *error);
+/* `is_direct` says that the reads should bypass the page cache. */
+OpenFile *node_open(Job *job, Node *node, const Caller *caller, bool *is_direct, Error *error);
 /* Keeps the cause for user.h5.error, and logs it once. */
 void node_note_failure(Job *job, Node *node, const Error *error);
 

@@ -27,6 +27,10 @@ const char *view_suffix(ViewKind view);
 /* Whether an object of that kind can have the view. It may yet be absent for its type. */
 bool view_suits(ViewKind view, ObjectKind kind);
 
+/* The size of a file that cannot be read. tar would not even open an empty one, and so miss the
+ * error. */
+#define UNREADABLE_SIZE 1
+
 typedef struct ContentOps ContentOps;
 
 typedef enum {
@@ -46,14 +50,15 @@ typedef struct {
     uint64_t number; /* tells what it shows from all else in its file, as Subject.number does */
     Key data;        /* the same for all views of the same data */
     SourceSet sources;
-    char *fault;                  /* why a faulty content cannot be read */
-    uint64_t size;                /* only an upper bound, if it has to be measured */
-    uint64_t bytes_per_file_byte; /* the part of that bound which only the files' sizes give */
-    uint64_t piece_count;         /* of a measured or placed content */
-    uint64_t unit_count;          /* Measuring is done in this many independent steps. */
-    uint64_t value_bytes;         /* what they have to read */
-    uint64_t cost;    /* the bytes that must be decoded for that, which may be far more */
-    bool is_resident; /* they need not wait for anything */
+    char *fault;           /* why a faulty content cannot be read */
+    uint64_t size;         /* only a guess, if it has to be measured */
+    struct timespec mtime; /* the newest of its sources' */
+    uint64_t piece_count;  /* of a measured or placed content */
+    uint64_t unit_count;   /* Measuring is done in this many independent steps. */
+    uint64_t value_bytes;  /* what they have to read */
+    uint64_t cost;         /* the bytes that must be decoded for that, which may be far more */
+    uint64_t sample_cost;  /* the same for content_sample() */
+    bool is_resident;      /* Its values are at hand. */
     bool reads_ahead;
 } Content;
 DEFINE_SHARED(Content)
@@ -67,14 +72,16 @@ Content *content_of_file(const SourceFile *file);
 typedef bool PartWriter(Job *job, const void *context, uint64_t part, Buffer *out, Error *error);
 /* A text of parts that are each written by themselves, side by side and ahead of the reader. It
  * keeps a reference to `context`, which is a Shared value. `id` must change with the text. */
-Content *content_of_parts(Key id, uint64_t count, uint64_t bound, PartWriter *write,
-                          const void *context);
+Content *content_of_parts(Key id, uint64_t count, PartWriter *write, const void *context);
 
-/* How much measuring a question about the size is worth. */
-typedef enum { MEASURE_NOTHING, MEASURE_SMALL, MEASURE_ALLOWED, MEASURE_ALL } Effort;
-
-/* Leaves `size` alone if it is not known with that effort. */
-bool content_size(Job *job, Content *content, Effort effort, uint64_t *size, Error *error);
+/* NOT_SET unless it is known without reading a source. */
+uint64_t content_known_size(Job *job, const Content *content, bool looks_on_disk);
+/* These two are for a content whose size is not known. A sample gives an estimate, or leaves `size`
+ * alone if the view cannot be sampled. */
+bool content_measure(Job *job, Content *content, uint64_t *size, Error *error);
+bool content_sample(Job *job, Content *content, uint64_t *size, Error *error);
+/* Of a measured content that is not empty. */
+bool content_last_byte(Job *job, const Content *content, uint8_t *byte, Error *error);
 /* Whether it has so few values, and they are so cheap, that it is always measured. */
 bool content_is_small(const Content *content);
 /* The percentage measured so far. */
@@ -86,17 +93,14 @@ DEFINE_SHARED(Stream)
 typedef enum {
     STREAM_MEASURED,   /* Opening it measures it. */
     STREAM_UNMEASURED, /* The reader does not rely on a size. */
-    STREAM_EAGER,      /* The same, and where bytes are costly it would rather get few than wait. */
 } StreamMode;
 
 Stream *stream_open(Job *job, Content *content, StreamMode mode, Error *error);
-/* A size that is larger than `above` and that the text certainly has, in whole pages. If there is
- * none, it gives the exact size. It makes only the pieces that are needed to tell. */
-bool stream_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size, bool *is_exact,
-                        Error *error);
+/* How far an unmeasured text has been made. */
+uint64_t stream_bytes_made(const Stream *stream);
 /* About how much of it has been read, as a percentage. */
 unsigned stream_progress(const Stream *stream, uint64_t offset);
-/* NOT_SET if it has not been measured. */
+/* NOT_SET until it has been measured, or read to the end. */
 uint64_t stream_size(const Stream *stream);
 /* Ends the read-ahead, and drops the caller's reference. */
 void stream_close(Stream *stream);
@@ -114,10 +118,15 @@ size_t slices_length(const Slices *slices);
 void slices_clear(Slices *slices);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Slices, slices_clear)
 
-/* Unless it is eager, it gives fewer bytes than asked for only at the end. After a failure,
- * `slices` holds the sound bytes that come before it. Any number of threads may call it. */
-bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slices *slices,
-                 Error *error);
+typedef enum {
+    READ_WHOLE, /* It gives fewer bytes than asked for only at the end. */
+    READ_SOON,  /* Where bytes are costly, it would rather give few than wait. */
+} ReadMode;
+
+/* After a failure, `slices` holds the sound bytes that come before it. Any number of threads may
+ * call it. */
+bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, ReadMode mode,
+                 Slices *slices, Error *error);
 
 /* The facts of a dataset that user.h5.NAME gives, ending with NULL. */
 extern const char *const dataset_facts[];

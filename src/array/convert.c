@@ -52,8 +52,7 @@ Array *array_convert(const Array *array, const Type *type, Conversion *conversio
     converted->wrapper.array.read = read_converted;
     converted->wrapper.array.shared.bytes += type->footprint;
     if (!type->variable)
-        converted->wrapper.array.heap_guess = converted->wrapper.array.heap_floor =
-            converted->wrapper.array.heap_bound = 0;
+        converted->wrapper.array.heap_guess = 0;
     converted->conversion = conversion;
     converted->context = context;
     converted->release = g_free;

@@ -70,29 +70,6 @@ static bool gather(const void *context, const Batch *batch, Error *error) {
     return true;
 }
 
-/* A bound on the size of the text needs the most that one label can have. It is enough to know
- * that for a few at a time. */
-static bool find_heap_floor(Job *job, const Array *labels, uint64_t *floor, Error *error) {
-    size_t size = labels->type->size;
-    g_auto(Buffer) window = {0};
-    g_auto(Buffer) heap = {0};
-    g_auto(Buffer) own = {0};
-    for (uint64_t done = 0; labels->type->variable && done < labels->shape.dims[0];
-         done += GATHERED_AT_ONCE) {
-        uint64_t count = MIN(labels->shape.dims[0] - done, GATHERED_AT_ONCE);
-        heap.length = 0;
-        if (!job_check(job, error) ||
-            !array_read_range(job, labels, done, count, buffer_reserve(&window, count * size),
-                              &heap, error))
-            return false;
-        for (uint64_t i = 0; i < count; i++, own.length = 0) {
-            values_rehome(labels->type, window.data + i * size, heap.data, &own);
-            *floor = MAX(*floor, own.length);
-        }
-    }
-    return true;
-}
-
 Array *array_lookup(Job *job, const Array *codes, const Array *labels, Error *error) {
     if (labels->shape.rank != 1 || labels->type->class == TYPE_COMPOUND)
         return fail_null_on_lie(error, "its labels are not a list of single values");
@@ -106,9 +83,7 @@ Array *array_lookup(Job *job, const Array *codes, const Array *labels, Error *er
         return type ? array_convert(integers, type, to_category, NULL) : NULL;
     g_autoptr(Array) gathered = array_convert_with(integers, type, gather, labels);
     gathered->is_resident = false;
-    if (!find_heap_floor(job, labels, &gathered->heap_floor, error))
-        return NULL;
-    gathered->heap_guess = MIN(labels->heap_guess, gathered->heap_floor);
+    gathered->heap_guess = labels->heap_guess;
     return g_steal_pointer(&gathered);
 }
 

@@ -6,7 +6,6 @@
 
 #define MOST_TEXT_BYTES (4 * GIB)
 #define TEXT_GUESS 32
-#define LONGEST_SCALAR 32 /* The text of a float or a boolean is shorter. */
 
 typedef struct {
     Array array;
@@ -18,7 +17,7 @@ static void pickled_clear(void *self) {
     shared_unref(((Pickled *)self)->dataset);
 }
 
-/* A pickle can repeat one long string any number of times, and the size of a text needs a bound. */
+/* A pickle can repeat one long string any number of times, and so stand for a text without end. */
 static bool is_within_limit(Job *job, const Pickle *pickle, Error *error) {
     PickleNode elements = pickle_elements(pickle, pickle->root);
     g_auto(Buffer) text = {0};
@@ -137,8 +136,6 @@ Array *array_of_pickled(const Object *dataset, const Shape *shape, Error *error)
     pickled->dataset = shared_ref(dataset);
     pickled->array.read = read_pickled;
     pickled->array.heap_guess = TEXT_GUESS;
-    pickled->array.heap_floor = SLOT_BYTES + LONGEST_SCALAR;
-    pickled->array.heap_bound = shape_elements(shape) > 0 ? MOST_TEXT_BYTES : 0;
     return &pickled->array;
 }
 
@@ -159,8 +156,5 @@ static bool unpickle_each(const void *dataset, const Batch *batch, Error *error)
 
 Array *array_unpickle_each(const Array *array, const Object *dataset, Error *error) {
     g_autoptr(Type) type = cell_type(dataset, error);
-    Array *texts = type ? array_convert_with(array, type, unpickle_each, dataset) : NULL;
-    if (texts)
-        texts->heap_floor = MAX_PICKLED_CONTAINER_BYTES;
-    return texts;
+    return type ? array_convert_with(array, type, unpickle_each, dataset) : NULL;
 }

@@ -73,11 +73,8 @@ Array *array_ragged(const Array *values, const Array *ends, Error *error) {
     array->read = read_ragged;
     array->cost = ragged_cost;
     array->is_resident &= values->is_resident;
-    array->heap_floor = SLOT_BYTES;
     array->heap_guess =
         SLOT_BYTES + saturating_multiply(count, values->type->size + values->heap_guess) /
                          MAX(ends->shape.dims[0], 1);
-    array->heap_bound = saturating_add(
-        values->heap_bound, saturating_multiply(count, values->type->size + values->heap_floor));
     return array;
 }

@@ -49,8 +49,6 @@ Array *array_broadcast(const Array *array, const int *axes, const Shape *shape) 
     array_reshape(result, shape);
     result->read = read_broadcast;
     result->cost = cost_in_proportion;
-    result->heap_bound = saturating_multiply(
-        array->heap_bound, shape_elements(shape) / MAX(shape_elements(&array->shape), 1));
     return result;
 }
 

@@ -54,7 +54,6 @@ Array *array_of_values(Values *values) {
     Held *held = array_new(sizeof *held, held_clear, values->type, &values->shape);
     held->array.read = read_held;
     held->array.is_resident = true;
-    held->array.heap_bound = values->heap.length;
     held->array.shared.bytes += values->data.capacity + values->heap.capacity;
     held->values = *values;
     *values = (Values){0};

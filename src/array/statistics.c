@@ -234,8 +234,7 @@ Array *array_statistics(const Array *array, const char *title, Key key, Error *e
     statistics->key = key_with_bytes(key, array->shape.dims, array->shape.rank * sizeof(uint64_t));
     result->read = read_statistics;
     result->cost = whole_cost;
-    result->heap_guess = result->heap_floor = longest + 3 * (uint64_t)SLOT_BYTES;
-    result->heap_bound = 0;
+    result->heap_guess = longest + 3 * (uint64_t)SLOT_BYTES;
     result->is_made_whole = result->is_text_only = true;
     result->is_resident = result->is_labelled = false;
     return result;

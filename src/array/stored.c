@@ -81,7 +81,6 @@ static void describe_storage(Stored *stored, const Description *description) {
     memcpy(array->grain, storage->tile, storage->shape.rank * sizeof *storage->tile);
     array->heap_guess = divide_up(storage->element_bytes - stored->element->size,
                                   stored->element->size / array->type->size);
-    array->heap_floor = description->fill_heap.length;
 }
 
 Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Buffer *encoded_type,
@@ -98,7 +97,6 @@ Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Bu
     stored->element = type_ref(type);
     stored->key = object_key(dataset->file, description->address);
     describe_storage(stored, &typed->description);
-    array->heap_bound = type->variable ? dataset->file->bytes : 0;
     if (typed == dataset && description->inline_data.length > 0) {
         array->read = read_inline;
         array->is_resident = true;

@@ -58,10 +58,8 @@ Array *array_join_characters(const Array *array, Error *error) {
     g_autoptr(Array) records = array_zip(&(ZipColumn){"text", array, NULL}, 1, &shape, error);
     g_autoptr(Type) type = type_new_string();
     Array *strings = records ? array_convert(records, type, to_utf8, NULL) : NULL;
-    if (strings) {
+    if (strings)
         strings->heap_guess = length + SLOT_BYTES;
-        strings->heap_floor = UTF8_MOST_BYTES * length + SLOT_BYTES;
-    }
     return strings;
 }
 
@@ -72,8 +70,5 @@ Array *array_sequences_as_text(const Array *array, Error *error) {
     g_autoptr(Type) type = type_new(TYPE_VARSTRING, is_bytes ? array->type->size : SLOT_BYTES);
     if (!type_finish(type, error))
         return NULL;
-    Array *strings =
-        is_bytes ? array_retype(array, type) : array_convert(array, type, to_utf8, NULL);
-    strings->heap_bound = saturating_multiply(strings->heap_bound, 2);
-    return strings;
+    return is_bytes ? array_retype(array, type) : array_convert(array, type, to_utf8, NULL);
 }

@@ -265,9 +265,6 @@ static bool read_virtual(const Array *array, const Access *access, Error *error)
 static void absorb(Virtual *virtual, const Part *part, Span *group, bool starts_group) {
     Array *array = &virtual->array;
     array->heap_guess = MAX(array->heap_guess, part->array->heap_guess);
-    array->heap_floor = MAX(array->heap_floor, part->array->heap_floor);
-    /* Each mapping may show all of its source once more. */
-    array->heap_bound = saturating_add(array->heap_bound, part->array->heap_bound);
     array->is_cached |= part->array->is_cached;
     for (unsigned axis = 0; axis < virtual->rank; axis++) {
         Span bounds = bounds_of(part->target.axes[axis]);
@@ -282,7 +279,6 @@ static void absorb(Virtual *virtual, const Part *part, Span *group, bool starts_
 void virtual_finish(Virtual *virtual) {
     size_t count = virtual->parts->len;
     virtual->array.read = read_virtual;
-    virtual->array.heap_floor = virtual->dataset->description.fill_heap.length;
     virtual->group_bounds = g_new(Span, divide_up(count, PARTS_IN_GROUP) * virtual->rank + 1);
     for (size_t i = 0; i < count; i++)
         absorb(virtual, part_at(virtual, i),

@@ -100,9 +100,6 @@ Array *array_zip(const ZipColumn *columns, size_t count, const Shape *shape, Err
         g_ptr_array_add(zip->columns, shared_ref(column));
         array->shared.bytes += column->shared.bytes;
         array->heap_guess += column->heap_guess * repeats;
-        array->heap_bound = saturating_add(array->heap_bound, column->heap_bound);
-        array->heap_floor =
-            saturating_add(array->heap_floor, saturating_multiply(column->heap_floor, repeats));
         for (unsigned axis = 0; axis < shape->rank; axis++)
             array->grain[axis] = MAX(array->grain[axis], column->grain[axis]);
     }

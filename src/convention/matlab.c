@@ -39,8 +39,7 @@ static bool is_simple(Study *study, const Subject *element) {
            shape_elements(shape) == 1 && !matlab_is_empty(study, element);
 }
 
-/* `longest` gets the most characters that an element has. */
-static bool are_all_simple(Study *study, const Subject *dataset, uint64_t *longest) {
+static bool are_all_simple(Study *study, const Subject *dataset) {
     const Array *references = open_references(study, dataset);
     bool all = references;
     for (uint64_t i = 0; all && i < shape_elements(&references->shape); i++) {
@@ -48,7 +47,6 @@ static bool are_all_simple(Study *study, const Subject *dataset, uint64_t *longe
         own.has_failed = !job_check(own.job, own.error);
         const Subject *element = element_at(&own, dataset, i);
         all = is_simple(&own, element) && !own.has_failed;
-        *longest = all ? MAX(*longest, shape_elements(&element->object->description.shape)) : 0;
         study->has_failed = own.has_failed && own.error->cause == CAUSE_TRANSIENT;
     }
     return all;
@@ -77,17 +75,13 @@ static bool elements_to_text(const void *dataset, const Batch *batch, Error *err
 }
 
 static Array *open_texts(Study *study, const Subject *dataset) {
-    enum { UTF8_BYTES = 4, NUMBER_BYTES = 64 };
-    uint64_t longest = 0;
-    if (!are_all_simple(study, dataset, &longest))
+    if (!are_all_simple(study, dataset))
         return study_refuse(study, "an element is neither a string nor a number");
     g_autoptr(Type) string = type_new_string();
     Array *references = open_references(study, dataset);
     Array *texts = MAKE(study, array_convert_with(references, string, elements_to_text, dataset));
-    if (texts) {
-        texts->heap_floor = UTF8_BYTES * longest + NUMBER_BYTES;
+    if (texts)
         texts->is_resident = false;
-    }
     return texts;
 }
 
@@ -156,7 +150,7 @@ static void claim_struct(Study *study, const Subject *group, Meaning *meaning) {
                first->object->description.type->class == TYPE_REFERENCE) {
         bool all = true;
         for (char **name = names; all && *name; name++)
-            all = are_all_simple(study, study_need(study, group, *name), &(uint64_t){0});
+            all = are_all_simple(study, study_need(study, group, *name));
         *meaning =
             all ? (Meaning){.open = open_records}
                 : (Meaning){.member = record_at,
@@ -195,7 +189,7 @@ bool matlab_claim(Study *study, const Subject *subject, Meaning *meaning) {
         meaning->open = matlab_open_array;
     else if (is_object || strcmp(class, "cell") != 0)
         study_refuse(study, "it is a MATLAB object of class %s, which only MATLAB can read", class);
-    else if (are_all_simple(study, subject, &(uint64_t){0}))
+    else if (are_all_simple(study, subject))
         meaning->open = open_cell;
     else
         *meaning = (Meaning){.member = element_at,

@@ -2,16 +2,16 @@
 
 #include "activity.h"
 #include "h5mount/log.h"
+#include "h5mount/program.h"
 #include "h5mount/settings.h"
 #include "h5mount/tree.h"
-#include "habit.h"
-#include "program.h"
 
 #include <assert.h>
 #include <errno.h>
 #include <string.h>
 
 #define WATCH_MICROSECONDS 50000
+#define RETURN_MICROSECONDS 2000000
 
 /* It guards the two lists, and is never held while storage is used. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -27,12 +27,31 @@ static void trace(const Call *call, const char *outcome) {
                   (double)(g_get_monotonic_time() - call->began_at) / G_TIME_SPAN_MILLISECOND);
 }
 
-static bool is_unwanted(const Call *call) {
-    if (fuse_req_interrupted(call->request))
-        return program_fate(call->thread) != FATE_LIVING;
+/* We cannot see which signal a program in another PID namespace has got, but the kernel can tell
+ * them apart. After ESTALE it makes the system call anew, unless the signal is fatal. That second
+ * call is interrupted from its start, which is how we know to let it finish. */
+static int ending_of_unseen(Call *call, int64_t now) {
+    static int64_t sent_back_at = -RETURN_MICROSECONDS;
+    call->has_survived |= !call->was_watched && call->began_at - sent_back_at < RETURN_MICROSECONDS;
+    if (call->has_survived ||
+        !g_strv_contains((const char *[]){"lookup", "getattr", "open", NULL}, call->operation))
+        return 0;
+    sent_back_at = now;
+    return ESTALE;
+}
+
+/* The errno with which to end a call that nobody wants any more, or 0. */
+static int ending_of(Call *call, int64_t now) {
+    bool is_interrupted = fuse_req_interrupted(call->request);
     /* If another program waits for the same pages, the kernel asks for them again on its behalf. */
-    return (call->fills_page_cache || call->thread == last_interrupted) &&
-           program_fate(call->thread) == FATE_DYING;
+    Fate fate = is_interrupted || call->fills_page_cache || call->thread == last_interrupted
+                    ? program_fate(call->thread)
+                    : FATE_LIVING;
+    int ending = fate == FATE_DYING                       ? EINTR
+                 : fate == FATE_UNKNOWN && is_interrupted ? ending_of_unseen(call, now)
+                                                          : 0;
+    call->was_watched = true;
+    return ending;
 }
 
 static void abandon_unwanted(void) {
@@ -43,13 +62,14 @@ static void abandon_unwanted(void) {
     for (GList *place = unanswered.head, *next = NULL; place; place = next) {
         Call *call = place->data;
         next = place->next;
-        if (now - call->began_at < WATCH_MICROSECONDS || !is_unwanted(call))
+        int ending = now - call->began_at < WATCH_MICROSECONDS ? 0 : ending_of(call, now);
+        if (ending == 0)
             continue;
         g_queue_unlink(&unanswered, place);
         g_queue_push_tail_link(&abandoned, place);
         call->is_abandoned = true;
         last_interrupted = call->thread;
-        fuse_reply_err(call->request, EINTR);
+        fuse_reply_err(call->request, ending);
     }
 }
 
@@ -74,9 +94,8 @@ static Caller caller_of(fuse_req_t request) {
     const struct fuse_ctx *context = fuse_req_ctx(request);
     Caller caller = {.uid = settings.allow_other ? context->uid : 0,
                      .gid = context->gid,
-                     .thread = context->pid,
-                     .habit_of = program_habit};
-    if (caller_is_trusted(&caller))
+                     .thread = context->pid};
+    if (caller_is_trusted(&caller) || !program_is_visible(caller.thread))
         return caller;
     int count = fuse_req_getgroups(request, 0, NULL);
     count = MAX(count, 0);

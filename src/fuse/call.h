@@ -33,7 +33,8 @@ typedef struct {
 
     /* The lock in call.c guards changes to these. */
     GList place;
-    atomic_bool is_abandoned; /* the watcher has answered */
+    bool was_watched, has_survived; /* see ending_of_unseen() */
+    atomic_bool is_abandoned;       /* the watcher has answered */
     uint64_t delayed_forgets;
 } Call;
 

@@ -4,16 +4,12 @@
 
 #include "activity.h"
 #include "call.h"
-#include "h5mount/lock.h"
 #include "h5mount/settings.h"
 #include "h5mount/tree.h"
-#include "program.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 
-#define DIRECT_HANDLE UINT64_C(1) /* the spare bit of a pointer: reads bypass the page cache */
 #define XATTR_PREFIX "user."
 #define MOST_BACKGROUND_REQUESTS 64
 
@@ -23,12 +19,27 @@ static Node *node_of(fuse_ino_t id) {
     return id == FUSE_ROOT_ID ? tree_root() : (Node *)(uintptr_t)id;
 }
 
+static bool store_byte(const void *node, uint64_t offset, uint8_t byte) {
+    struct fuse_bufvec bytes = FUSE_BUFVEC_INIT(1);
+    bytes.buf[0].mem = &byte;
+    return fuse_lowlevel_notify_store(session, (uintptr_t)node, (off_t)offset, &bytes, 0) == 0;
+}
+
+static void discard_answers(const void *node) {
+    fuse_lowlevel_notify_inval_inode(session, (uintptr_t)node, -1, 0);
+}
+
+static const Notices notices = {store_byte, discard_answers};
+
 static void on_init(void *unused G_GNUC_UNUSED, struct fuse_conn_info *connection) {
     /* Listing has to describe every entry anyway, to name it. */
     connection->want &= ~(unsigned)FUSE_CAP_READDIRPLUS_AUTO;
     connection->want |= connection->capable & FUSE_CAP_PARALLEL_DIROPS;
+    /* A file's node never changes, and with this every read would ask for its status first. */
+    connection->want &= ~(unsigned)FUSE_CAP_AUTO_INVAL_DATA;
     connection->max_background = MOST_BACKGROUND_REQUESTS;
     activity_note();
+    size_start(&notices);
     calls_start();
 }
 
@@ -38,13 +49,6 @@ static struct fuse_entry_param entry_for(Node *node, const NodeStatus *status) {
                                      .attr = status->status,
                                      .attr_timeout = status->status_seconds,
                                      .entry_timeout = status->name_seconds};
-}
-
-/* The kernel answers ESTALE by looking the name up and opening it again, but only once. A thread's
- * slot holds its id from such a failed open until the next open. */
-static _Atomic pid_t *staleness_of(pid_t thread) {
-    static _Atomic pid_t stale_threads[KIB];
-    return &stale_threads[(size_t)thread % G_N_ELEMENTS(stale_threads)];
 }
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name) {
@@ -58,10 +62,6 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name) {
     bool is_absent = !node && error.code == ENOENT;
     if (is_absent)
         status.name_seconds = node_absence_seconds(node_of(parent));
-    /* The caller does not see this answer, so we need to hear whether it asks for the size again.
-     */
-    if (*staleness_of(call.thread) == call.thread)
-        status.status_seconds = 0;
     struct fuse_entry_param entry = entry_for(node, &status);
     g_autofree char *found =
         settings.debug ? g_strdup_printf("%s -> %" G_GINT64_MODIFIER "x", name, (uint64_t)entry.ino)
@@ -78,13 +78,14 @@ static void on_forget(fuse_req_t request, fuse_ino_t id, uint64_t lookups) {
     fuse_reply_none(request);
 }
 
-static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file) {
+static void on_getattr(fuse_req_t request, fuse_ino_t id,
+                       struct fuse_file_info *file G_GNUC_UNUSED) {
     g_auto(Call) call;
     NodeStatus status;
     Error error;
     if (!call_begin(&call, request, "getattr", id, NULL))
         return;
-    bool done = node_status(&call.job, node_of(id), &call.caller, file, &status, &error);
+    bool done = node_status(&call.job, node_of(id), &call.caller, &status, &error);
     if (call_finish(&call, done, &error))
         fuse_reply_attr(request, &status.status, status.status_seconds);
 }
@@ -99,72 +100,46 @@ static void on_readlink(fuse_req_t request, fuse_ino_t id) {
         fuse_reply_readlink(request, target);
 }
 
-/* Under a bound, a cached read is padded with NULs. This notice makes the kernel discard every size
- * that is on its way, exact ones too, so it must be sent only once, and before any open returns. */
-static void retract_bound(fuse_ino_t id) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    LOCKED(&lock);
-    if (node_retract_bound(node_of(id)))
-        fuse_lowlevel_notify_inval_inode(session, id, -1, 0);
-}
-
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file) {
     g_auto(Call) call;
     Error error;
     if (!call_begin(&call, request, "open", id, NULL))
         return;
     bool is_direct = false;
-    Stream *stream = node_open(&call.job, node_of(id), &call.caller, &is_direct, &error);
-    /* sendfile() and splice() go by the size that the kernel has, even after it was withdrawn, and
-     * would get NULs up to a bound. Only another lookup gives the kernel the exact size. */
-    bool needs_lookup = stream && !is_direct && node_has_told_only_bounds(node_of(id));
-    bool is_stale = needs_lookup || (!stream && error.code == ESTALE);
-    bool is_retry =
-        atomic_exchange(staleness_of(call.thread), is_stale ? call.thread : 0) == call.thread;
-    if (needs_lookup && !is_retry) {
-        retract_bound(id);
-        node_close(node_of(id), g_steal_pointer(&stream));
-        error_set_stale(&error);
-    }
-    if (stream) {
-        retract_bound(id);
-        file->fh = handle_add(stream) | (is_direct ? DIRECT_HANDLE : 0);
-    }
+    OpenFile *open = node_open(&call.job, node_of(id), &call.caller, &is_direct, &error);
+    file->fh = open ? handle_add(open) : 0;
     file->direct_io = is_direct;
     file->keep_cache = true;
-    bool is_delivered = call_finish(&call, stream, &error) && fuse_reply_open(request, file) == 0;
-    if (stream && !is_delivered)
-        node_close(node_of(id), handle_remove(file->fh & ~DIRECT_HANDLE));
+    bool is_delivered = call_finish(&call, open, &error) && fuse_reply_open(request, file) == 0;
+    if (open && !is_delivered)
+        open_file_close(handle_remove(file->fh));
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t length, off_t offset,
                     struct fuse_file_info *file) {
     /* If the call is abandoned, the file can be closed while it is still being read. */
-    Stream *stream = shared_ref((Stream *)(uintptr_t)(file->fh & ~DIRECT_HANDLE));
+    g_autoptr(OpenFile) open = shared_ref((OpenFile *)(uintptr_t)file->fh);
     g_autofree char *range =
         settings.debug ? g_strdup_printf("%zu bytes at %jd", length, (intmax_t)offset) : NULL;
     g_auto(Call) call;
     g_auto(Slices) slices = {0};
     Error error;
-    if (call_begin(&call, request, "read", id, range)) {
-        call.fills_page_cache = !(file->flags & O_DIRECT);
-        bool done = stream_read(&call.job, stream, (uint64_t)offset, length, &slices, &error);
-        if (!done)
-            node_note_failure(&call.job, node_of(id), &error);
-        /* A short read would be the end of the file to the page cache. A direct reader gets what
-         * comes before the failure, and meets the failure with its next read. */
-        done |= slices.count > 0 && file->fh & DIRECT_HANDLE;
-        if (node_outgrows_size(node_of(id), file->fh & DIRECT_HANDLE ? 0 : call.thread,
-                               (uint64_t)offset + length))
-            fuse_lowlevel_notify_inval_inode(session, id, -1, 0);
-        if (call_finish(&call, done, &error))
-            fuse_reply_iov(request, slices.parts, (int)slices.count);
-    }
-    shared_unref(stream);
+    if (!call_begin(&call, request, "read", id, range))
+        return;
+    /* Only a direct read has an owner. splice() fills the cache even for a file that bypasses it.
+     */
+    call.fills_page_cache = file->lock_owner == 0;
+    bool done = open_file_read(&call.job, open, (uint64_t)offset, length, call.fills_page_cache,
+                               &slices, &error);
+    if (!done)
+        node_note_failure(&call.job, node_of(id), &error);
+    if (call_finish(&call, done, &error))
+        fuse_reply_iov(request, slices.parts, (int)slices.count);
 }
 
-static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file) {
-    node_close(node_of(id), handle_remove(file->fh & ~DIRECT_HANDLE));
+static void on_release(fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED,
+                       struct fuse_file_info *file) {
+    open_file_close(handle_remove(file->fh));
     fuse_reply_err(request, 0);
 }
 

@@ -39,7 +39,7 @@ static bool copy_stream(Stream *stream, const char *shown_name, Error *error) {
     bool shows_progress = shown_name && isatty(STDERR_FILENO) && !isatty(STDOUT_FILENO);
     for (uint64_t offset = 0;;) {
         g_auto(Slices) slices = {0};
-        bool done = stream_read(&(Job){0}, stream, offset, READ_BYTES, &slices, error);
+        bool done = stream_read(&(Job){0}, stream, offset, READ_BYTES, READ_SOON, &slices, error);
         for (size_t i = 0; i < slices.count; i++)
             if (!write_out(slices.parts[i].iov_base, slices.parts[i].iov_len, error))
                 return false;
@@ -55,16 +55,17 @@ static bool copy_stream(Stream *stream, const char *shown_name, Error *error) {
 static bool copy_checked(const char *path, const char *shown_name, const RowCounter *counter,
                          Error *error) {
     g_auto(Trail) trail = {0};
-    Stream *stream =
+    g_autoptr(Content) content =
         trail_follow(path, &trail, error)
-            ? node_open(&(Job){0}, trail_end(&trail), own_caller(), &(bool){false}, error)
+            ? node_content(&(Job){0}, trail_end(&trail), own_caller(), error)
             : NULL;
+    Stream *stream = content ? stream_open(&(Job){0}, content, STREAM_UNMEASURED, error) : NULL;
     if (!stream)
         return false;
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)READ_BYTES); /* A larger pipe needs fewer turns. */
     bool done = row_counter_check(counter, error) && copy_stream(stream, shown_name, error);
     progress_clear();
-    node_close(trail_end(&trail), stream);
+    stream_close(stream);
     return done;
 }
 

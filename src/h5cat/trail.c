@@ -8,12 +8,8 @@
 
 #define MOST_SYMLINKS 40
 
-static Habit never_measures(pid_t thread G_GNUC_UNUSED) {
-    return HABIT_DIRECT;
-}
-
 const Caller *own_caller(void) {
-    static Caller caller = {.habit_of = never_measures};
+    static Caller caller;
     caller.uid = geteuid();
     caller.gid = getegid();
     return &caller;

@@ -106,13 +106,13 @@ bool source_set_is_current(const SourceSet *set, bool or_growing) {
     return true;
 }
 
-uint64_t source_set_bytes(const SourceSet *set) {
-    uint64_t bytes = 0;
+struct timespec source_set_mtime(const SourceSet *set) {
+    struct timespec newest = {INT32_MIN, 0};
     for (size_t i = 0; i < count_of(set); i++)
-        bytes += ((const SourceFile *)set->files->pdata[i])->bytes;
+        newest = later_time(newest, ((const SourceFile *)set->files->pdata[i])->status.st_mtim);
     for (size_t i = 0; i < bundle_count(set); i++)
-        bytes += bundle_at(set, i)->bytes;
-    return bytes;
+        newest = later_time(newest, bundle_at(set, i)->mtime);
+    return newest;
 }
 
 void source_set_clear(SourceSet *set) {
@@ -138,7 +138,7 @@ static void bundle_clear(void *self) {
 SourceBundle *source_bundle_new(SourceSet *set) {
     SourceBundle *bundle = shared_new(sizeof *bundle, bundle_clear);
     bundle->key = source_set_finish(set);
-    bundle->bytes = source_set_bytes(set);
+    bundle->mtime = source_set_mtime(set);
     bundle->is_growing = source_set_is_growing(set);
     bundle->checked_at = bundle->made_at = g_get_monotonic_time();
     bundle->shared.bytes += count_of(set) * sizeof(void *);

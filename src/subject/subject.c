@@ -21,8 +21,6 @@ void *subject_new(size_t size, void (*clear)(void *self), const SubjectOps *ops,
     subject->link_count = description->kind == OBJECT_GROUP
                               ? 1
                               : (uint32_t)CLAMP(description->link_count, 1, INT32_MAX);
-    subject->mtime = description->mtime > 0 ? (struct timespec){.tv_sec = description->mtime}
-                                            : object->file->status.st_mtim;
     return subject;
 }
 

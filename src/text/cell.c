@@ -162,14 +162,6 @@ uint64_t cell_width(const Type *type) {
     return 2 * (type->class == TYPE_ENUM ? longest_label(type) : type->size) + QUOTING_WIDTH;
 }
 
-uint64_t cell_heap_width(const Type *type) {
-    if (type->class == TYPE_OPTIONAL)
-        return cell_heap_width(type->base);
-    if (type->class != TYPE_SEQUENCE)
-        return type->class == TYPE_VARSTRING ? 2 : 0;
-    return saturating_multiply(2, json_width(type));
-}
-
 void datum_put_plain(Datum datum, Buffer *out) {
     const Type *type = datum.type;
     if (!type)

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define LABEL_WIDTH 20       /* the digits of any index */
-#define REFERENCE_WIDTH 8192 /* Its text is made up, so the size of the file does not bound it. */
+#define REFERENCE_WIDTH 8192 /* Its text is a path, which may be long. */
 
 static inline char separator_of(Dialect dialect) {
     return dialect.is_aligned ? ' ' : dialect.is_tsv ? '\t' : ',';
@@ -35,10 +35,8 @@ void cell_put_text(Dialect dialect, const uint8_t *text, size_t length, bool is_
 /* Pads what `out` has gained since `start` with spaces on its left, and adds one on its right. */
 void cell_align(size_t start, size_t width, Buffer *out);
 
-/* The longest text of a value: without what it has in the heap, and for each byte there. */
+/* The longest text of a value, without what it has in the heap. */
 uint64_t cell_width(const Type *type);
-uint64_t cell_heap_width(const Type *type);
-uint64_t json_width(const Type *type);
 
 void put_number(const NumberFormat *format, const uint8_t *value, Buffer *out);
 /* An instant or a duration that is not missing, and the longest text of any. */

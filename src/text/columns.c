@@ -118,10 +118,8 @@ static void add_up_widths(Lines *lines) {
     uint64_t width = 0;
     for (size_t i = 0; i < lines->column_count; i++) {
         const Type *type = lines->columns[i].type;
-        if (type != previous) {
+        if (type != previous)
             width = cell_width(type) + 1;
-            lines->heap_width = MAX(lines->heap_width, cell_heap_width(type));
-        }
         lines->element_width += width;
         lines->element_effort += effort_of(type);
         previous = type;

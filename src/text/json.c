@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-#define ESCAPE_WIDTH 6    /* \u0001 */
-#define WRAPPING_WIDTH 11 /* {"hex":""} and a comma */
-
 /* GLib takes a NUL for a fault, but it is a character like any other. */
 static bool is_utf8(const char *text, size_t length) {
     const char *stop = text + length;
@@ -145,21 +142,4 @@ void json_put_values(const Values *values, Buffer *out) {
         put_list(values->type, values->shape.dims, values->shape.rank,
                  values->data.data ? values->data.data : (const uint8_t *)"", values->heap.data,
                  out);
-}
-
-/* For one byte of the value, wherever that is stored. */
-uint64_t json_width(const Type *type) {
-    uint64_t width = ESCAPE_WIDTH + WRAPPING_WIDTH;
-    if (type->class == TYPE_ENUM)
-        return width + ESCAPE_WIDTH * longest_label(type);
-    if (type->class == TYPE_REFERENCE)
-        return REFERENCE_WIDTH;
-    if (type->class == TYPE_CATEGORY)
-        return width + ESCAPE_WIDTH * type->categories->width;
-    if (type->base)
-        return json_width(type->base) + 2 * (uint64_t)MAX(type->rank, 1);
-    for (size_t i = 0; i < type->member_count; i++)
-        width = MAX(width, json_width(type->members[i].type) + WRAPPING_WIDTH +
-                               ESCAPE_WIDTH * strlen(type->members[i].name));
-    return width;
 }

@@ -15,7 +15,6 @@
 #define CHILDREN_IN_PART 256
 #define MOST_PLANNED_GROUPS 256
 #define FEW_CHILDREN 32
-#define BOUND_PER_FILE_BYTE KIB
 #define EDITION_MICROSECONDS 1000000
 
 /* Only the walk finds the files that links and virtual datasets lead to, so a plan cannot name
@@ -47,7 +46,8 @@ typedef struct {
     GArray *parts;
     Key id;
     Edition *edition; /* NULL until the parts are planned */
-    uint64_t file_bytes, planned_groups;
+    uint64_t planned_groups;
+    struct timespec mtime;
 } Plan;
 DEFINE_SHARED(Plan)
 
@@ -189,6 +189,7 @@ static bool plan_host(Job *job, Plan *plan, const char *directory, const char *p
             S_ISLNK(status.st_mode) ? shown_in_place(directory, named, &status) : g_strdup(named);
         if (!real || !caller_may_read(&plan->caller, real, error))
             continue;
+        plan->mtime = later_time(plan->mtime, status.st_mtim);
         if (S_ISDIR(status.st_mode) && !plan_host(job, plan, real, own, error))
             return false;
         if (!S_ISREG(status.st_mode) || !may_be_hdf5(names->pdata[i]))
@@ -196,7 +197,6 @@ static bool plan_host(Job *job, Plan *plan, const char *directory, const char *p
         uint64_t version[] = {status.st_ino, status.st_size, status.st_ctim.tv_sec,
                               status.st_ctim.tv_nsec};
         plan->id = key_with_bytes(key_with_text(plan->id, own), version, sizeof version);
-        plan->file_bytes += (uint64_t)status.st_size;
         g_array_append_val(plan->parts, ((Part){.path = g_steal_pointer(&own),
                                                 .real_path = g_steal_pointer(&real),
                                                 .named_in = g_strdup(directory)}));
@@ -234,17 +234,18 @@ Node *catalogue_lookup(Job *job, Node *directory, const Subject *subject, const 
     g_array_set_clear_func(plan->parts, part_clear);
     plan->id = key_with_key(key_with_text(key_with_key(directory->key, caller_key(caller)), name),
                             subject ? subject->key : (Key){0});
-    plan->file_bytes = subject ? (uint64_t)subject->file->status.st_size : 0;
+    g_auto(Place) place = node_place(directory);
+    plan->mtime = place.mtime;
     g_autoptr(GHashTable) entered = g_hash_table_new_full(hash_key, keys_are_equal, g_free, NULL);
     Walk walk = walk_of(job, plan, entered, NULL, error);
     if (!(subject ? plan_subject(&walk, plan, subject, "")
                   : plan_host(job, plan, directory->path, "", error)))
         return NULL;
     plan->edition = edition_of(plan->id);
-    g_autoptr(Content) content = content_of_parts(
-        key_with_number(plan->id, (uint64_t)plan->edition->made_at), plan->parts->len + 1,
-        saturating_add(GIB, saturating_multiply(plan->file_bytes, BOUND_PER_FILE_BYTE)), write_part,
-        plan);
+    g_autoptr(Content) content =
+        content_of_parts(key_with_number(plan->id, (uint64_t)plan->edition->made_at),
+                         plan->parts->len + 1, write_part, plan);
+    content->mtime = plan->mtime;
     if (subject)
         source_set_add(&content->sources, subject->file);
     return private_file_node(job, directory, name, content, caller);

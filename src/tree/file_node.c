@@ -3,27 +3,10 @@
 
 #include "failure.h"
 #include "h5mount/cache.h"
-#include "h5mount/log.h"
-#include "h5mount/settings.h"
-#include "measures.h"
 #include "status.h"
 #include "whereabouts.h"
 
 static Cache contents = CACHE_INIT_AS("contents of nodes", CACHE_CONTENTS);
-
-static bool learn_size(Job *job, Node *node, Content *content, Effort effort, Error *error) {
-    uint64_t size = NOT_SET;
-    g_auto(Measure) measure = {0};
-    if (effort == MEASURE_ALL)
-        measure_begin(&measure, node, content);
-    if (!content_size(job, content, effort, &size, error))
-        return false;
-    if (size != NOT_SET) {
-        node->size = size;
-        node->is_exact = true;
-    }
-    return true;
-}
 
 static void *make_view_again(Job *job, void *context, Error *error) {
     Node *node = context;
@@ -47,33 +30,6 @@ static Content *plain_content(Job *job G_GNUC_UNUSED, Node *node, Error *error G
     return content_of_file(place.file);
 }
 
-static void say_why(const Job *job) {
-    g_autofree char *path = node_path(job->about);
-    log_line("%s: measuring its text, to give an exact size; user.h5.progress tells how far that "
-             "is. Streamers like cat, grep and awk do not wait, and nor does the txt view",
-             path);
-}
-
-static void explain_long_wait(Job *job, const Node *node) {
-    job->on_long_wait = say_why;
-    job->about = node;
-}
-
-static bool settle_size(Job *job, Node *node, const Caller *caller, Error *error) {
-    if (node->is_exact)
-        return true;
-    Habit habit = node->is_small ? HABIT_UNKNOWN : caller_habit(caller);
-    Effort effort = habit >= HABIT_PAGED                            ? MEASURE_SMALL
-                    : habit == HABIT_COPIER || settings.exact_sizes ? MEASURE_ALL
-                                                                    : MEASURE_ALLOWED;
-    explain_long_wait(job, node);
-    g_autoptr(Content) content = node->ops->content(job, node, error);
-    if (content && learn_size(job, node, content, effort, error))
-        return true;
-    node_note_failure(job, node, error);
-    return false;
-}
-
 static mode_t view_permissions(mode_t stored G_GNUC_UNUSED, mode_t given) {
     return given & ALL_READ;
 }
@@ -84,22 +40,18 @@ static mode_t plain_permissions(mode_t stored, mode_t given) {
 
 static const NodeOps view_ops = {.type = S_IFREG,
                                  .permissions = view_permissions,
-                                 .refresh = settle_size,
                                  .subject = file_subject,
                                  .content = view_content};
 static const NodeOps plain_ops = {
     .type = S_IFREG, .permissions = plain_permissions, .content = plain_content};
 
-static Node *intern_file(Job *job, Node *model, const Place *place, Content *content) {
+static Node *intern_file(Job *job, Node *model, Place *place, Content *content) {
     model->key = model->content_id = content->id;
     model->data = content->data;
-    model->size = content->size;
-    model->is_small = content_is_small(content);
+    place->mtime = content->mtime;
     model->is_growing = source_set_is_growing(&content->sources);
     Node *node = node_intern(model, place);
-    Error ignored;
-    if (!node->is_exact)
-        learn_size(job, node, content, MEASURE_NOTHING, &ignored);
+    size_recall(job, &node->size, content);
     return node;
 }
 
@@ -134,10 +86,8 @@ static Content *own_content(Job *job G_GNUC_UNUSED, Node *node, Error *error G_G
 
 Node *private_file_node(Job *job, Node *directory, const char *name, Content *content,
                         const Caller *caller) {
-    static const NodeOps ops = {.type = S_IFREG,
-                                .permissions = view_permissions,
-                                .refresh = settle_size,
-                                .content = own_content};
+    static const NodeOps ops = {
+        .type = S_IFREG, .permissions = view_permissions, .content = own_content};
     g_auto(Place) place = node_place(directory);
     place.link_count = 1;
     Node model = {.ops = &ops,
@@ -153,7 +103,7 @@ static bool is_readable(SourceFile *file, void *caller) {
     return path_permits(file->path, caller);
 }
 
-Stream *file_node_open(Job *job, Node *node, const Caller *caller, StreamMode mode, Error *error) {
+Content *node_content(Job *job, Node *node, const Caller *caller, Error *error) {
     g_autoptr(Content) content = node->ops->content(job, node, error);
     if (!content)
         return NULL;
@@ -166,55 +116,35 @@ Stream *file_node_open(Job *job, Node *node, const Caller *caller, StreamMode mo
         error_set_stale(error);
         return NULL;
     }
-    explain_long_wait(job, node);
-    g_auto(Measure) measure = {0};
-    if (mode == STREAM_MEASURED && !node->is_exact)
-        measure_begin(&measure, node, content);
-    Stream *stream = stream_open(job, content, mode, error);
-    if (!stream) {
-        node_note_failure(job, node, error);
+    return g_steal_pointer(&content);
+}
+
+OpenFile *node_open(Job *job, Node *node, const Caller *caller, bool *is_direct, Error *error) {
+    g_autoptr(Content) content = node_content(job, node, caller, error);
+    if (!content)
         return NULL;
-    }
-    if (stream_size(stream) != NOT_SET) {
-        node->size = stream_size(stream);
-        node->is_exact = true;
-    }
-    return stream;
-}
-
-bool node_retract_bound(Node *node) {
-    return node->is_exact && node->had_bound && !atomic_exchange(&node->is_bound_retracted, true);
-}
-
-bool node_has_told_only_bounds(const Node *node) {
-    return node->is_exact && node->had_bound && !node->has_told_exact && !node->growth;
-}
-
-bool file_node_measure(Job *job, Node *node, Error *error) {
-    explain_long_wait(job, node);
-    g_autoptr(Content) content = node->ops->content(job, node, error);
-    return content && learn_size(job, node, content, MEASURE_ALL, error);
-}
-
-void node_note_answer(Node *node, pid_t thread, bool is_exact) {
-    if (!is_exact)
-        node->times_told =
-            atomic_exchange(&node->told_bound, thread) == thread ? node->times_told + 1 : 1;
-    else if (node->told_bound == thread)
-        node->told_bound = 0;
-}
-
-void node_warn_of_bound(Node *node, pid_t reader) {
-    /* With allow_other the kernel itself asks once at every open, to check the permissions. */
-    if (reader == 0 || node->told_bound != reader || node->times_told <= settings.allow_other ||
-        atomic_exchange(&node->told_bound, 0) != reader)
-        return;
-    g_autofree char *comm = g_strdup_printf("/proc/%d/comm", reader);
-    g_autofree char *name = NULL;
     g_autofree char *path = node_path(node);
-    if (g_file_get_contents(comm, &name, NULL, NULL))
-        log_line(
-            "%s: %s was given an upper bound for the size, and reads without asking again; if it "
-            "trusts that size, mount with -o copiers=+%s",
-            path, g_strchomp(name), name);
+    OpenFile *file = open_file_new(
+        job, &(SizeQuestion){caller->thread, node, path, &node->size, content}, is_direct, error);
+    if (!file)
+        node_note_failure(job, node, error);
+    return file;
+}
+
+bool file_node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status,
+                      Error *error) {
+    if (size_is_settled(&node->size)) {
+        node_fill_status(node, status);
+        return true;
+    }
+    g_autoptr(Content) content = node->ops->content(job, node, error);
+    g_autofree char *path = node_path(node);
+    SizeAnswer answer;
+    bool done = size_for_stat(
+        job, &(SizeQuestion){caller->thread, node, path, &node->size, content}, &answer, error);
+    if (error->code == EIO)
+        node_note_failure(job, node, error);
+    if (done)
+        node_fill_status_with(node, answer, status);
+    return done;
 }

@@ -86,12 +86,8 @@ static Node *node_of_entry(Job *job, const Group *group, const Entry *entry, con
         return view_file_node(job, &found, name,
                               &(ShownView){subject, entry->view, entry->steps, content});
     g_auto(Place) place = place_of_subject(subject, &found);
-    return node_intern_by_name(&(Node){.ops = &group_node_ops,
-                                       .parent = directory,
-                                       .name = (char *)name,
-                                       .size = DIRECTORY_BYTES,
-                                       .is_exact = true},
-                               &place);
+    return node_intern_by_name(
+        &(Node){.ops = &group_node_ops, .parent = directory, .name = (char *)name}, &place);
 }
 
 /* A name may fit an entry in several tiers. The last to fit has the most specific suffix, so its
@@ -193,7 +189,7 @@ static Directory *group_open_directory(Job *job, Node *node, const Caller *calle
 }
 
 /* The status of an HDF5 file's root is that of the file, for which no reader is needed. */
-static bool group_refresh(Job *job, Node *node, const Caller *caller G_GNUC_UNUSED, Error *error) {
+static bool group_refresh(Job *job, Node *node, Error *error) {
     g_auto(Place) place = node_place(node);
     if (source_is_current(place.file))
         return true;

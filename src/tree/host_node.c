@@ -25,8 +25,7 @@ static SourceFile *file_at(Job *job, const Node *directory, const char *name, co
 
 static Node *node_at(Job *job, Node *directory, const char *name, const char *path,
                      const struct stat *status, Error *error) {
-    Node model = {
-        .parent = directory, .name = (char *)name, .size = DIRECTORY_BYTES, .is_exact = true};
+    Node model = {.parent = directory, .name = (char *)name};
     if (S_ISDIR(status->st_mode)) {
         g_auto(Place) place = place_of_host(status, NULL);
         model.ops = &host_node_ops;
@@ -131,8 +130,7 @@ static Directory *host_open_directory(Job *job G_GNUC_UNUSED, Node *node, const 
     return &host->directory;
 }
 
-static bool host_refresh(Job *job G_GNUC_UNUSED, Node *node, const Caller *caller G_GNUC_UNUSED,
-                         Error *error) {
+static bool host_refresh(Job *job G_GNUC_UNUSED, Node *node, Error *error) {
     struct stat status;
     if (!path_stat(node->path, &status, error))
         return false;

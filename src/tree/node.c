@@ -42,7 +42,7 @@ Place place_of_subject(const Subject *subject, const Whereabouts *found) {
                                .uid = status->st_uid,
                                .gid = status->st_gid,
                                .link_count = subject->link_count,
-                               .mtime = subject->mtime});
+                               .mtime = status->st_mtim});
 }
 
 static void node_clear(void *self) {
@@ -51,7 +51,6 @@ static void node_clear(void *self) {
     shared_unref(node->parent);
     g_free(node->name);
     g_free(node->text);
-    shared_unref(node->growth);
     shared_unref(node->own_content);
 }
 
@@ -59,7 +58,6 @@ static Node *copy_of(const Node *model) {
     Node *node = shared_new(sizeof *node, node_clear);
     memcpy((Shared *)node + 1, (const Shared *)model + 1, sizeof *node - sizeof(Shared));
     shared_ref(node->parent);
-    shared_ref(node->growth);
     shared_ref(node->own_content);
     node->generation = next_generation++;
     node->name = g_strdup(model->name);

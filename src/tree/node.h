@@ -8,15 +8,13 @@
 #include <errno.h>
 #include <string.h>
 
-#define DIRECTORY_BYTES (4 * KIB)
-
 /* An operation is NULL for a kind that has no such thing. No lock is held while one runs. */
 typedef struct {
     mode_t type; /* S_IFDIR, S_IFREG or S_IFLNK */
     /* Its permissions, from those of its source and those that are left of them by `umask=`. */
     mode_t (*permissions)(mode_t stored, mode_t given);
-    /* Brings the place and the size up to date, for `stat`. */
-    bool (*refresh)(Job *job, Node *node, const Caller *caller, Error *error);
+    /* Brings the place of a directory up to date, for `stat`. */
+    bool (*refresh)(Job *job, Node *node, Error *error);
     /* Counts a lookup of the node that it returns. */
     Node *(*lookup)(Job *job, Node *node, const char *name, const Caller *caller, Error *error);
     Directory *(*open_directory)(Job *job, Node *node, const Caller *caller, Error *error);
@@ -54,8 +52,6 @@ Place place_of_host(const struct stat *status, const SourceFile *file);
 /* The same for a subject, with a copy of its whereabouts. */
 Place place_of_subject(const Subject *subject, const Whereabouts *found);
 
-typedef struct Growth Growth;
-
 struct Node {
     Shared shared;
 
@@ -77,18 +73,11 @@ struct Node {
     Key content_id; /* of a file */
     Key data;       /* of a file: the same for all views of the same data */
 
-    /* A file's size is an upper bound until it is exact. */
-    _Atomic uint64_t size;
-    atomic_bool is_exact, had_bound, is_bound_retracted, has_told_exact;
+    FileSize size;
 
-    bool is_small; /* Measuring it takes no time. */
-    /* The thread that was last given a bound, and how many times in a row. */
-    _Atomic pid_t told_bound;
-    _Atomic unsigned times_told;
     /* These two never change, and are set only for a file that is made for one user. */
     Content *own_content;
     Key audience;
-    Growth *growth; /* of a streamer's own node, and otherwise NULL; it never changes */
 
     /* The table's lock guards these. It is never held while waiting for anything. */
     Place place;

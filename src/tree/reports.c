@@ -4,7 +4,6 @@
 #include "h5mount/cache.h"
 #include "h5mount/log.h"
 #include "h5mount/settings.h"
-#include "measures.h"
 
 #include <unistd.h>
 
@@ -31,7 +30,7 @@ static void put_status(Buffer *out) {
                   "\nreaders restarted: %" G_GUINT64_FORMAT "\n",
                   (double)cache_bytes_used() / MIB, (double)settings.cache_size / MIB,
                   (uint64_t)stats.failures, (uint64_t)stats.reader_restarts);
-    measures_describe(out);
+    size_describe_waits(out, MAX_XATTR_BYTES / 2);
 }
 
 static char *why_link_fails(Job *job, Node *directory, const char *name) {

@@ -5,6 +5,7 @@
 /* With the time for which a source is trusted, this keeps a change under two seconds from view. */
 #define NAME_SECONDS 1.0
 #define FOREVER_SECONDS 86400.0
+#define DIRECTORY_BYTES (4 * KIB)
 #define STAT_BLOCK_BYTES 512
 #define UNKNOWN_INODE UINT32_MAX /* readdir() would skip an entry whose number is 0 */
 
@@ -22,37 +23,40 @@ double node_absence_seconds(Node *directory) {
     return name_seconds(directory, &place);
 }
 
-void node_fill_status(Node *node, NodeStatus *status) {
+void node_fill_status_with(Node *node, SizeAnswer size, NodeStatus *status) {
     g_auto(Place) place = node_place(node);
-    /* This is marked first, so that an open which finds the size meanwhile cannot miss it. */
-    if (!node->is_exact)
-        node->had_bound = true;
-    else
-        node->has_told_exact = true;
-    bool is_exact = node->is_exact;
-    uint64_t size = node->size;
     mode_t given = settings.umask == NOT_SET ? place.mode : (mode_t)~settings.umask;
     status->status = (struct stat){
         .st_ino = node->inode_number,
-        .st_mode = node->ops->type | node->ops->permissions(place.mode, given),
+        .st_mode = node->ops->type | node->ops->permissions(place.mode, given) |
+                   (size.is_exact ? 0 : S_ISVTX),
         .st_nlink = place.link_count,
         .st_uid = settings.uid == NOT_SET ? place.uid : (uid_t)settings.uid,
         .st_gid = settings.gid == NOT_SET ? place.gid : (gid_t)settings.gid,
-        .st_size = (off_t)size,
+        .st_size = (off_t)size.bytes,
         .st_blksize = MIB,
-        .st_blocks = (blkcnt_t)divide_up(size, STAT_BLOCK_BYTES), /* fewer would mean holes to cp */
+        .st_blocks =
+            (blkcnt_t)divide_up(size.bytes, STAT_BLOCK_BYTES), /* fewer would mean holes to cp */
         .st_atim = place.mtime,
         .st_mtim = place.mtime,
         .st_ctim = place.mtime,
     };
     status->generation = node->generation;
-    /* Each program must look such a text up for itself, since a streamer gets a node of its own. */
-    status->name_seconds =
-        node->growth || (!is_exact && !node->is_small) ? 0 : name_seconds(node, &place);
-    /* A file's node is one version, so only a bound can change. */
+    status->name_seconds = name_seconds(node, &place);
+    /* A file's node is one version, so once its size is exact nothing can change. */
     status->status_seconds = node->ops->type != S_IFREG ? status->name_seconds
-                             : is_exact                 ? FOREVER_SECONDS
+                             : size.is_exact            ? FOREVER_SECONDS
                                                         : 0;
+}
+
+void node_fill_status(Node *node, NodeStatus *status) {
+    mode_t type = node->ops->type;
+    node_fill_status_with(
+        node,
+        type == S_IFREG
+            ? size_for_walk(node, &node->size)
+            : (SizeAnswer){type == S_IFDIR ? DIRECTORY_BYTES : strlen(node->target), true},
+        status);
 }
 
 void sink_give(const EntrySink *sink, const char *name, Node *node, uint64_t index) {

@@ -10,6 +10,7 @@
 bool caller_may_read(const Caller *caller, const char *path, Error *error);
 /* From what is known already: it never waits. */
 void node_fill_status(Node *node, NodeStatus *status);
+void node_fill_status_with(Node *node, SizeAnswer size, NodeStatus *status);
 /* Hands the sink the entry at `index`, as Directory.read counts. A NULL node gives only the name.
  */
 void sink_give(const EntrySink *sink, const char *name, Node *node, uint64_t index);

@@ -26,9 +26,7 @@ Node *symlink_node(Node *directory, const char *name, const char *target) {
     return node_intern_by_name(&(Node){.ops = &symlink_ops,
                                        .parent = directory,
                                        .name = (char *)name,
-                                       .target = (char *)target,
-                                       .size = strlen(target),
-                                       .is_exact = true},
+                                       .target = (char *)target},
                                &place);
 }
 

@@ -1,7 +1,6 @@
 /* The root, and the requests that each kind of node answers in its own way. */
 #include "file_node.h"
 #include "group_node.h"
-#include "growing_node.h"
 #include "h5mount/convention.h"
 #include "h5mount/settings.h"
 #include "host_node.h"
@@ -33,9 +32,7 @@ bool tree_start(Job *job, Error *error) {
     root = node_intern(&(Node){.ops = is_directory ? &host_node_ops : &group_node_ops,
                                .inode_number = 1,
                                .name = "",
-                               .path = is_directory ? settings.source : NULL,
-                               .size = DIRECTORY_BYTES,
-                               .is_exact = true},
+                               .path = is_directory ? settings.source : NULL},
                        &place);
     return true;
 }
@@ -44,63 +41,20 @@ Node *tree_lookup(Job *job, Node *directory, const char *name, const Caller *cal
                   NodeStatus *status, Error *error) {
     g_assert(directory->ops->lookup);
     Node *node = directory->ops->lookup(job, directory, name, caller, error);
-    if (node && !node->is_exact && !node->is_small && caller_habit(caller) == HABIT_PAGED) {
-        Node *shared = node;
-        node = growing_node_new(shared);
-        node_forget(shared, 1);
-    }
     if (node)
         node_fill_status(node, status);
     return node;
 }
 
-/* A later `open` may well succeed, and then a copier would go by the bound that it was given. */
-static bool must_not_give_bound(const Node *node, const Caller *caller, const Error *error) {
-    return node->ops->type == S_IFREG && error->cause == CAUSE_TRANSIENT && error->code != ESTALE &&
-           (settings.exact_sizes || caller_habit(caller) == HABIT_COPIER);
-}
-
-/* A node that cannot be brought up to date keeps its last status, so that `stat` works on a file
- * that cannot be read, and the mount point stays usable when its source is gone. */
-bool node_status(Job *job, Node *node, const Caller *caller, bool is_for_read, NodeStatus *status,
-                 Error *error) {
-    if (node->growth)
-        return growing_node_status(job, node, caller, is_for_read, status, error);
-    if (node->ops->refresh && !node->ops->refresh(job, node, caller, error) &&
-        (error->code == EINTR || must_not_give_bound(node, caller, error)))
+/* A directory that cannot be brought up to date keeps its last status, so that the mount point
+ * stays usable when its source is gone. */
+bool node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status, Error *error) {
+    if (node->ops->type == S_IFREG)
+        return file_node_status(job, node, caller, status, error);
+    if (node->ops->refresh && !node->ops->refresh(job, node, error) && error->code == EINTR)
         return false;
     node_fill_status(node, status);
-    if (!is_for_read)
-        node_note_answer(node, caller->thread, status->status_seconds > 0);
     return true;
-}
-
-Stream *node_open(Job *job, Node *node, const Caller *caller, bool *is_direct, Error *error) {
-    Habit habit = caller_habit(caller);
-    bool is_growing = node->growth && habit == HABIT_PAGED && growing_node_claim(node);
-    /* These read much at a time, which is fastest past the page cache, and may have only an upper
-     * bound, up to which the page cache would pad. */
-    *is_direct = !node->growth && (habit == HABIT_DIRECT || habit == HABIT_LISTED);
-    StreamMode mode = *is_direct && habit == HABIT_DIRECT ? STREAM_EAGER
-                      : *is_direct || is_growing          ? STREAM_UNMEASURED
-                                                          : STREAM_MEASURED;
-    Stream *stream = file_node_open(job, node, caller, mode, error);
-    if (is_growing)
-        growing_node_set_stream(node, stream);
-    if (mode != STREAM_MEASURED || habit == HABIT_PAGED)
-        node_note_answer(node, caller->thread, true);
-    return stream;
-}
-
-void node_close(Node *node, Stream *stream) {
-    if (node->growth)
-        growing_node_drop_stream(node, stream);
-    stream_close(stream);
-}
-
-bool node_outgrows_size(Node *node, pid_t reader, uint64_t end) {
-    node_warn_of_bound(node, reader);
-    return node->growth && growing_node_is_outgrown(node, end);
 }
 
 Directory *directory_open(Job *job, Node *node, const Caller *caller, Error *error) {

@@ -37,7 +37,7 @@ static bool put_measure(Job *job, Node *node, const char *name, Buffer *out) {
         return false;
     g_autoptr(Content) content = node->ops->content(job, node, &ignored);
     unsigned percent = !content || content->fault ? 0
-                       : node->is_exact           ? 100
+                       : node->size.is_exact      ? 100
                                                   : content_progress(content);
     if (is_progress)
         buffer_printf(out, "%u%%", percent);
@@ -63,6 +63,15 @@ static bool put_convention(Job *job, const Subject *subject, Buffer *out) {
     return meant && meant->convention;
 }
 
+static bool put_time(const Subject *subject, Buffer *out) {
+    int64_t seconds = subject->object->description.mtime;
+    g_autoptr(GDateTime) time = seconds > 0 ? g_date_time_new_from_unix_utc(seconds) : NULL;
+    g_autofree char *text = time ? g_date_time_format_iso8601(time) : NULL;
+    if (text)
+        buffer_put_text(out, text);
+    return text;
+}
+
 static bool put_failure(Job *job, Node *node, const Subject *subject, Buffer *out) {
     g_autofree char *cause = failure_of(job, node, subject);
     if (cause)
@@ -77,6 +86,8 @@ static bool put_own(Job *job, Node *node, const Subject *subject, const char *na
         return put_convention(job, subject, out);
     if (strcmp(name, "omitted") == 0)
         return put_omitted(job, node, subject, out);
+    if (strcmp(name, "time") == 0)
+        return put_time(subject, out);
     if (strcmp(name, "error") == 0)
         return put_failure(job, node, subject, out);
     return put_measure(job, node, name, out) ||

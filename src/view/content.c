@@ -16,10 +16,9 @@ void content_clear(void *self) {
     g_free(content->fault);
 }
 
-void content_set_whole(Content *content, uint64_t bound, uint64_t bytes_per_file_byte) {
+void content_set_whole(Content *content, uint64_t guessed_size) {
     content->kind = CONTENT_MEASURED;
-    content->size = bound;
-    content->bytes_per_file_byte = bytes_per_file_byte;
+    content->size = guessed_size;
     content->piece_count = content->unit_count = 1;
 }
 

@@ -35,13 +35,16 @@ struct ContentOps {
     uint64_t (*start_of)(const Content *content, uint64_t piece);
     /* Adds to the lengths of the pieces that a unit has a part in. NULL: a unit renders a piece. */
     bool (*measure)(Job *job, const Content *content, uint64_t unit, Length *lengths, Error *error);
+    /* See content_sample(). It may be NULL. */
+    bool (*sample)(Job *job, const Content *content, uint64_t *size, Error *error);
+    bool is_lines; /* It ends with a newline. Otherwise its last piece must not be empty. */
 };
 
 /* `size` is that of a struct which starts with a Content; `clear` must call content_clear(). */
 void *content_new(size_t size, void (*clear)(void *self), const ContentOps *ops);
 void content_clear(void *self);
 /* For a content that is made whole, by `render` alone. */
-void content_set_whole(Content *content, uint64_t bound, uint64_t bytes_per_file_byte);
+void content_set_whole(Content *content, uint64_t guessed_size);
 
 /* What a view is opened on. All of it is borrowed. */
 typedef struct {

@@ -4,6 +4,8 @@
 #include "h5mount/text.h"
 
 #define LEAST_BOX_WIDTH 256
+#define SAMPLED_PLACES 3
+#define ELEMENTS_IN_SAMPLE 512
 
 typedef struct {
     Content content;
@@ -119,6 +121,47 @@ static bool measure(Job *job, const Content *content, uint64_t unit, Length *len
     return measure_range(job, text, &box, corner, (Range){0, shape_elements(&box)}, lengths, error);
 }
 
+/* The middle of each third, since values often grow along an array. */
+static Slab sample_at(const Array *array, unsigned place) {
+    uint64_t count = shape_elements(&array->shape);
+    uint64_t first = count / SAMPLED_PLACES / 2 * (2 * place + 1);
+    uint64_t fitting =
+        MAX(PIECE_BYTES / (array->type->size + array->heap_guess) / SAMPLED_PLACES, 1);
+    Slab slab;
+    slab_at(&slab, &array->shape, first, MIN(MIN(ELEMENTS_IN_SAMPLE, fitting), count - first));
+    /* A series through many chunks has one to decode for each value, so fewer are taken. */
+    for (unsigned axis = 0; axis < slab.rank; axis++)
+        while (slab.axes[axis].count > array->grain[axis] && array_cost(array, &slab) > PIECE_BYTES)
+            slab.axes[axis].count /= 2;
+    return slab;
+}
+
+static bool sample(Job *job, const Content *content, uint64_t *size, Error *error) {
+    const Delimited *text = (const Delimited *)content;
+    const Array *array = text->array;
+    Job limited = *job;
+    limited.heap_limit = PIECE_HEAP_BYTES;
+    double width = 0;
+    for (unsigned place = 0; place < SAMPLED_PLACES; place++) {
+        Access access;
+        access_whole(&limited, &access, array);
+        access.scope = access.want = sample_at(array, place);
+        Elements run = {.count = slab_elements(&access.want)};
+        for (unsigned axis = 0; axis < array->shape.rank; axis++)
+            run.first = run.first * array->shape.dims[axis] + access.want.axes[axis].start;
+        g_auto(Loaded) loaded = {0};
+        uint8_t *data = buffer_reserve(&loaded.data, run.count * array->type->size);
+        if (!array_read_packed(array, &access, data, &loaded.heap, error))
+            return false;
+        run.data = data;
+        run.heap = loaded.heap.data;
+        width += (double)lines_measure(&text->lines, run) / (double)run.count / SAMPLED_PLACES;
+    }
+    *size = text->lines.header.length +
+            (uint64_t)MIN(width * (double)text->cutting.count, (double)(INT64_MAX / 2));
+    return true;
+}
+
 /* The bytes that a pass in C order must keep in the cache so as to load each grain only once. */
 static uint64_t band_bytes(const Array *array, uint64_t element_bytes) {
     uint64_t count = 1;
@@ -155,8 +198,11 @@ static void choose_units(Delimited *text, uint64_t element_bytes) {
 }
 
 static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
-    static const ContentOps ops = {
-        .range_of = range_of, .render_range = render_range, .measure = measure};
+    static const ContentOps ops = {.range_of = range_of,
+                                   .render_range = render_range,
+                                   .measure = measure,
+                                   .sample = sample,
+                                   .is_lines = true};
     g_autoptr(Content) content = content_new(sizeof(Delimited), delimited_clear, &ops);
     Delimited *text = (Delimited *)content;
     const Lines *lines = &text->lines;
@@ -172,12 +218,13 @@ static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
     text->cutting = cutting_choose(content, array, lines->element_width, lines->element_effort);
     choose_units(text, element_bytes);
 
-    uint64_t width = saturating_add(lines->element_width,
-                                    saturating_multiply(array->heap_floor, lines->heap_width));
+    /* A value seldom has much more than half of the width that its type allows. */
     content->size =
-        saturating_add(lines->header.length, saturating_multiply(text->cutting.count, width));
-    content->size =
-        saturating_add(content->size, saturating_multiply(array->heap_bound, lines->heap_width));
+        saturating_multiply(text->cutting.count, lines->element_width / 2 + 1 + array->heap_guess);
+    for (unsigned place = 0; !content_is_small(content) && place < SAMPLED_PLACES; place++) {
+        Slab slab = sample_at(array, place);
+        content->sample_cost = saturating_add(content->sample_cost, array_cost(array, &slab));
+    }
     content->shared.bytes += lines->header.capacity + lines->column_count * sizeof(Column);
     return g_steal_pointer(&content);
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define MAGIC UINT64_C(0x7865646e69356889) /* \x89 and "h5index", if it is little-endian */
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 #define HEAD_NUMBERS 5
 #define STORE_BYTES (256 * MIB)
 #define NAME_PATTERN "^[0-9a-f]{32}\\.index" /* A write that was cut off leaves a longer name. */
@@ -32,7 +32,7 @@ uint64_t *index_decode(const IndexSubject *subject, const uint8_t *bytes, size_t
     g_auto(Buffer) expected = {0};
     index_encode(subject, starts, &expected);
     bool is_sound = memcmp(bytes, expected.data, length) == 0 && starts[0] == 0 &&
-                    starts[subject->piece_count] <= subject->bound;
+                    starts[subject->piece_count] <= INT64_MAX;
     for (uint64_t i = 0; i < subject->piece_count; i++)
         is_sound &= starts[i] <= starts[i + 1];
     return is_sound ? g_steal_pointer(&starts) : NULL;
@@ -80,8 +80,7 @@ static bool describe(const Content *content, IndexSubject *subject) {
                         settings.missing_is_fill,
                         program.st_size,
                         program.st_mtim.tv_sec};
-    *subject =
-        (IndexSubject){lasting_key(facts, sizeof facts), content->piece_count, content->size};
+    *subject = (IndexSubject){lasting_key(facts, sizeof facts), content->piece_count};
     return encoded_length(subject) <= STORE_BYTES;
 }
 

@@ -12,7 +12,6 @@ void index_store_save(const Content *content, const uint64_t *starts);
 typedef struct {
     Key fingerprint;
     uint64_t piece_count;
-    uint64_t bound; /* on the size of the text */
 } IndexSubject;
 
 /* The bytes of an index file, and the reverse. Decoding gives NULL for anything that encoding could

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-#define BASE_BOUND (64 * KIB)
-#define BOUND_PER_FILE_BYTE 16
-
 typedef struct {
     Content content;
     Object *object;
@@ -148,7 +145,7 @@ static bool render(Job *job, const Content *content, uint64_t piece G_GNUC_UNUSE
 
 Content *meta_open(Job *job, const Object *object, const Array *selection, SourceSet *sources,
                    Error *error) {
-    static const ContentOps ops = {.render = render};
+    static const ContentOps ops = {.render = render, .is_lines = true};
     const Description *description = &object->description;
     if (description->kind == OBJECT_UNKNOWN && !object_check(object, error))
         return NULL;
@@ -162,6 +159,6 @@ Content *meta_open(Job *job, const Object *object, const Array *selection, Sourc
     meta->shape = shape;
     meta->is_selection = selection;
     meta->content.shared.bytes += object->shared.bytes;
-    content_set_whole(&meta->content, BASE_BOUND, BOUND_PER_FILE_BYTE);
+    content_set_whole(&meta->content, KIB);
     return &meta->content;
 }

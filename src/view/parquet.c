@@ -15,7 +15,6 @@
 #define GROUP_BYTES (16 * MIB)
 #define MOST_PIECES_IN_GROUP 16
 #define MOST_FOOTER_BYTES (256 * MIB)
-#define PAGE_BYTES_PER_HEAP_BYTE 64
 
 typedef struct {
     Content content;
@@ -264,12 +263,9 @@ static bool lay_out(Parquet *parquet, Error *error) {
         (parquet->group_count > 0
              ? (parquet->group_count - 1) * parquet->starts[0][count] + parquet->starts[1][count]
              : 0);
-    uint64_t heap = saturating_add(
-        array->heap_bound,
-        saturating_multiply(parquet->row_count, array->heap_floor + array->type->size));
     if (content->kind == CONTENT_MEASURED)
-        content->size =
-            saturating_add(content->size, saturating_multiply(heap, PAGE_BYTES_PER_HEAP_BYTE));
+        content->size = saturating_add(content->size,
+                                       saturating_multiply(parquet->row_count, array->heap_guess));
     content->unit_count = content->piece_count =
         2 + parquet->group_count * parquet->pieces_in_group;
     content->value_bytes =

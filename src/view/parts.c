@@ -22,16 +22,15 @@ static bool render(Job *job, const Content *content, uint64_t piece, Buffer *out
     return parts->write(job, parts->context, piece, out, error);
 }
 
-Content *content_of_parts(Key id, uint64_t count, uint64_t bound, PartWriter *write,
-                          const void *context) {
-    static const ContentOps ops = {.render = render};
+Content *content_of_parts(Key id, uint64_t count, PartWriter *write, const void *context) {
+    static const ContentOps ops = {.render = render, .is_lines = true};
     Parts *parts = content_new(sizeof *parts, parts_clear, &ops);
     Content *content = &parts->content;
     parts->write = write;
     parts->context = shared_ref(context);
     content->kind = CONTENT_MEASURED;
     content->id = content->data = id;
-    content->size = MIN(bound, INT64_MAX);
+    content->size = count * KIB;
     content->piece_count = content->unit_count = count;
     content->value_bytes = ASSUMED_BYTES;
     content->cost = ASSUMED_COST;

@@ -16,7 +16,7 @@ bool picture_attribute(const Opening *opening, const char *name, char **text, Er
 }
 
 void *picture_new(size_t size, void (*clear)(void *self), const ContentOps *ops,
-                  const Opening *opening, const Array *array, uint64_t bound, Error *error) {
+                  const Opening *opening, const Array *array, uint64_t guessed_size, Error *error) {
     g_autofree char *units = NULL;
     if (!picture_attribute(opening, "units", &units, error) ||
         (!units && !picture_attribute(opening, "unit", &units, error)))
@@ -25,7 +25,7 @@ void *picture_new(size_t size, void (*clear)(void *self), const ContentOps *ops,
     picture->array = shared_ref(array);
     picture->title = g_strdup(opening->subject->name ? opening->subject->name : "value");
     picture->units = g_steal_pointer(&units);
-    content_set_whole(&picture->content, bound, 0);
+    content_set_whole(&picture->content, guessed_size);
     picture->content.value_bytes = picture->content.cost = NEVER_AT_STAT;
     return picture;
 }

@@ -16,6 +16,7 @@ Content *content_of_file(const SourceFile *file) {
     Content *content = content_new(sizeof *content, content_clear, &ops);
     source_set_add(&content->sources, file);
     content->id = content->data = file->version;
+    content->mtime = file->status.st_mtim;
     content->size = (uint64_t)file->status.st_size;
     return content;
 }

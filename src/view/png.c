@@ -258,7 +258,7 @@ Content *png_open(const Opening *opening, Error *error) {
     uint32_t height = (uint32_t)divide_up(shape->dims[0], reduction);
     uint32_t width = (uint32_t)divide_up(shape->dims[1], reduction);
     g_autoptr(Content) content = picture_new(sizeof(Image), picture_clear, &ops, opening, array,
-                                             (4 * (uint64_t)width + 4) * height + 4 * KIB, error);
+                                             (uint64_t)width * height / 2 + KIB, error);
     Image *image = (Image *)content;
     if (!image)
         return NULL;

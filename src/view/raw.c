@@ -105,7 +105,7 @@ Content *raw_open(const Opening *opening, Error *error) {
                          "numbers; pick one with a step like @0");
     Packed *packed = content_new(sizeof *packed, packed_clear, &lone_string);
     packed->array = shared_ref(array);
-    content_set_whole(&packed->content, saturating_add(array->heap_floor, array->heap_bound), 0);
+    content_set_whole(&packed->content, array->heap_guess);
     packed->content.value_bytes = array->heap_guess;
     return &packed->content;
 }

@@ -21,7 +21,6 @@
 #include "index.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #define PIECES_AHEAD_PER_CORE 4
 #define CACHE_SHARE_AHEAD 8
@@ -30,21 +29,20 @@
 #define RUN_OF_A_PASS                                                                              \
     8 /* After so many steps in order, a reader that jumped counts as a pass again. */
 #define COSTLY_RATIO 64 /* of the bytes that are decoded to those that are shown */
-#define LEAST_GROWTH MIB
-#define MOST_GROWTH (256 * MIB)
 #define RECENT_MICROSECONDS 200000
 
 struct Stream {
     Shared shared;
     Content *content;
     Index *index;
-    bool is_eager;
     int64_t opened_at;
     HeldPiece held;
     Share *share;
     /* Without an index: the starts of the pieces seen so far, and the end of the last. Only the
      * read that has set `is_reading` may use them. */
     GArray *starts;
+    _Atomic uint64_t bytes_made; /* a copy of the last of them, for any thread */
+    atomic_bool is_all_made;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t read_ended;
@@ -81,7 +79,6 @@ Stream *stream_open(Job *job, Content *content, StreamMode mode, Error *error) {
     pthread_mutex_init(&stream->held.lock, NULL);
     pthread_cond_init(&stream->read_ended, NULL);
     stream->share = share_new();
-    stream->is_eager = mode == STREAM_EAGER && content->cost / COSTLY_RATIO > content->value_bytes;
     if (content->kind != CONTENT_MEASURED)
         return g_steal_pointer(&stream);
     Job own = with_share(job, stream);
@@ -98,7 +95,13 @@ Stream *stream_open(Job *job, Content *content, StreamMode mode, Error *error) {
 uint64_t stream_size(const Stream *stream) {
     if (stream->index)
         return stream->index->starts[stream->content->piece_count];
-    return stream->starts ? NOT_SET : stream->content->size;
+    if (stream->starts)
+        return stream->is_all_made ? stream->bytes_made : NOT_SET;
+    return stream->content->size;
+}
+
+uint64_t stream_bytes_made(const Stream *stream) {
+    return stream->bytes_made;
 }
 
 void stream_close(Stream *stream) {
@@ -248,8 +251,8 @@ static uint64_t find_piece(const Stream *stream, uint64_t offset) {
     return low;
 }
 
-static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end, Slices *slices,
-                        Error *error) {
+static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end, ReadMode mode,
+                        Slices *slices, Error *error) {
     const Content *content = stream->content;
     uint64_t wanted = end - offset;
     for (uint64_t number = find_piece(stream, offset);
@@ -271,7 +274,9 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
         }
         if (stream->starts && number + 1 == stream->starts->len) {
             g_array_append_val(stream->starts, stop);
-            if (number + 1 == content->piece_count)
+            stream->bytes_made = stop;
+            stream->is_all_made = number + 1 == content->piece_count;
+            if (stream->is_all_made)
                 index_publish(content, &g_array_index(stream->starts, uint64_t, 0),
                               stream->opened_at);
         }
@@ -282,7 +287,8 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
                                        slices, error)
                             : job_check(job, error)))
             return false;
-        if (stream->is_eager && slices->count > 0)
+        if (mode == READ_SOON && slices->count > 0 &&
+            content->cost / COSTLY_RATIO > content->value_bytes)
             break;
         offset = MAX(offset, stop);
     }
@@ -304,17 +310,17 @@ static void end_reading(Stream *stream) {
     pthread_cond_signal(&stream->read_ended);
 }
 
-bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slices *slices,
-                 Error *error) {
+bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, ReadMode mode,
+                 Slices *slices, Error *error) {
     const Content *content = stream->content;
     Job own = with_share(job, stream);
     job = &own;
     if (stream->index || content->kind == CONTENT_PLACED)
-        return read_pieces(job, stream, offset, offset + length, slices, error);
+        return read_pieces(job, stream, offset, offset + length, mode, slices, error);
     if (stream->starts) {
         if (!begin_reading(job, stream, error))
             return false;
-        bool done = read_pieces(job, stream, offset, offset + length, slices, error);
+        bool done = read_pieces(job, stream, offset, offset + length, mode, slices, error);
         end_reading(stream);
         return done;
     }
@@ -329,51 +335,6 @@ bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, Slice
     share_end_part(job, &progress);
     if (!done)
         slices_clear(slices);
-    return done;
-}
-
-/* Every element that has not been printed yet will give at least a separator. */
-static uint64_t certain_size(const Stream *stream) {
-    const Content *content = stream->content;
-    uint64_t next = stream->starts->len - 1;
-    if (!content->ops->range_of || next == content->piece_count)
-        return start_of(stream, next);
-    Range last = content->ops->range_of(content, content->piece_count - 1);
-    return start_of(stream, next) + last.first + last.count -
-           content->ops->range_of(content, next).first;
-}
-
-static bool find_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size,
-                             bool *is_exact, Error *error) {
-    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    uint64_t most = above + CLAMP(above, LEAST_GROWTH, MOST_GROWTH);
-    for (;;) {
-        *is_exact = stream->starts->len > stream->content->piece_count;
-        *size = *is_exact ? certain_size(stream) : MIN(certain_size(stream), most) / page * page;
-        if (*is_exact || *size > above)
-            return true;
-        g_auto(Slices) unused = {0};
-        uint64_t known = start_of(stream, stream->starts->len - 1);
-        unsigned known_count = stream->starts->len;
-        if (!read_pieces(job, stream, known, known + 1, &unused, error))
-            return false;
-        /* A piece that fails part of the way gives no end. Reading all of it gives its error. */
-        if (stream->starts->len == known_count)
-            return read_pieces(job, stream, known, INT64_MAX, &unused, error);
-    }
-}
-
-bool stream_lower_bound(Job *job, Stream *stream, uint64_t above, uint64_t *size, bool *is_exact,
-                        Error *error) {
-    *size = stream_size(stream);
-    *is_exact = *size != NOT_SET;
-    if (*is_exact)
-        return true;
-    Job own = with_share(job, stream);
-    if (!begin_reading(&own, stream, error))
-        return false;
-    bool done = find_lower_bound(&own, stream, above, size, is_exact, error);
-    end_reading(stream);
     return done;
 }
 

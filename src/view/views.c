@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define REMEMBERED_BYTES (64 * KIB)
-#define FAULTY_SIZE 1 /* tar would not even open an empty file, and so miss the error */
 
 /* What a view is made from: a table, the values with their axes, or the values as stored. */
 typedef enum { TAKES_ROWS, TAKES_VALUES, TAKES_STORED } Input;
@@ -113,7 +112,7 @@ static Content *make_content(Job *job, const Subject *subject, ViewKind view, co
         content = content_new(sizeof *content, content_clear, NULL);
         content->kind = CONTENT_FAULTY;
         content->fault = g_strdup(error->text);
-        content->size = FAULTY_SIZE;
+        content->size = UNREADABLE_SIZE;
         details = key_with_text(details, content->fault);
     }
     content->data = key_with_key(subject->key, source_set_finish(&sources));
@@ -128,9 +127,8 @@ static Content *make_content(Job *job, const Subject *subject, ViewKind view, co
                                             subject->file->path, content->number, subject->kind,
                                             settings.header, views[view].name, steps ? steps : "");
     content->lasting_id = lasting_key(name, strlen(name));
-    uint64_t from_files =
-        saturating_multiply(content->bytes_per_file_byte, source_set_bytes(&sources));
-    content->size = MIN(saturating_add(content->size, from_files), INT64_MAX);
+    content->size = MIN(content->size, INT64_MAX);
+    content->mtime = source_set_mtime(&sources);
     content->shared.bytes += sources.files->len * sizeof(void *);
     content->sources = sources;
     sources = (SourceSet){0};

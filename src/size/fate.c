@@ -1,13 +1,9 @@
-#include "program.h"
-
-#include <glib.h>
+/* Whether a program that waits has been asked to end. */
+#include "internal.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <stdatomic.h>
-#include <stdint.h>
 #include <string.h>
-#include <unistd.h>
 
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 #define ENDING_SIGNALS (SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGHUP))
@@ -16,12 +12,6 @@
     (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) |       \
      SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
 
-char *program_read(pid_t thread, const char *name, size_t *length) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", thread, name);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, length, NULL) ? text : NULL;
-}
-
 static uint64_t signal_set(const char *status, const char *field) {
     const char *line = strstr(status, field);
     return line ? g_ascii_strtoull(line + strlen(field), NULL, 16) : 0;
@@ -29,13 +19,10 @@ static uint64_t signal_set(const char *status, const char *field) {
 
 /* An editor takes these to mean that it must end, but only notes them while it waits, and when a
  * call is interrupted it makes the next. So once it has been asked to end, its waits all end. */
-static bool is_editor_asked_to_end(pid_t thread, const char *status, uint64_t pending) {
-    static const char *const editors[] = {"vi", "vim", "view", "ex", "vimdiff", "nvim", NULL};
+static bool is_editor_asked_to_end(pid_t thread, uint64_t pending) {
     static _Atomic pid_t last_asked;
     static _Atomic int64_t asked_until;
-    const char *start = status + strlen("Name:\t");
-    g_autofree char *name = g_strndup(start, strcspn(start, ".\n"));
-    if (!g_strv_contains(editors, name))
+    if (program_kind(thread) != PROGRAM_EDITOR)
         return false;
     int64_t now = g_get_monotonic_time();
     if (pending & ENDING_SIGNALS) {
@@ -49,17 +36,13 @@ static bool is_editor_asked_to_end(pid_t thread, const char *status, uint64_t pe
  * have kept going. Ctrl-C is the exception: Python and shells handle it, and their users mean it.
  */
 Fate program_fate(pid_t thread) {
-    g_autofree char *status = program_read(thread, "status", NULL);
+    g_autofree char *status = process_read(thread, "status", NULL);
     if (!status)
         return thread > 0 && kill(thread, 0) != 0 && errno == ESRCH ? FATE_DYING : FATE_UNKNOWN;
     uint64_t pending = signal_set(status, "\nSigPnd:") | signal_set(status, "\nShdPnd:");
     uint64_t handled = signal_set(status, "\nSigCgt:") & ~SIGNAL_BIT(SIGINT);
     uint64_t survived = HARMLESS_SIGNALS | handled | signal_set(status, "\nSigBlk:") |
                         signal_set(status, "\nSigIgn:");
-    return is_editor_asked_to_end(thread, status, pending) || pending & ~survived ? FATE_DYING
-                                                                                  : FATE_LIVING;
-}
-
-bool program_is_ourselves(pid_t thread) {
-    return thread > 0 && tgkill(getpid(), thread, 0) == 0;
+    return is_editor_asked_to_end(thread, pending) || pending & ~survived ? FATE_DYING
+                                                                          : FATE_LIVING;
 }
