@@ -12,8 +12,8 @@ setup() {
     cd "$BATS_TEST_TMPDIR/parts" || return
 }
 
-@test "a family or split file opens, whichever superblock it has" {
-    for first in {old,new,old_header}0.h5 split-m.h5; do
+@test "a family, split or multi file opens, whichever superblock it has" {
+    for first in {old,new,old_header}0.h5 {old,new}_{long0,multi-s}.h5 split-m.h5; do
         h5cat "$first/x" | cmp - <(seq 0 3999)
     done
 }

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define MOST_MESSAGES 64 /* An extension has a handful, but a damaged one may lead in a circle. */
+#define MULTI_SPAN ((UINT64_MAX - 1) / MOST_SPLIT_PARTS) /* libhdf5's default */
 #define DRIVER_NAME_BYTES 8
 #define CHECKSUM_BYTES 4
 #define SIGNATURE_BYTES 4
@@ -125,10 +126,13 @@ StatedParts superblock_parts(int fd, uint64_t base) {
     uint64_t width = block.address_bytes = (unsigned)number_at(&block, widths, 1);
     block.length_bytes = (unsigned)number_at(&block, widths + 1, 1);
     StatedParts parts = {.end = number_at(&block, addresses + END * width, block.address_bytes)};
-    /* An address that is not set has every bit set, so that reading there fails. */
     uint64_t info = number_at(&block, addresses + (is_old ? DRIVER_BLOCK : EXTENSION) * width,
                               block.address_bytes);
-    if (info > INT64_MAX)
+    /* A multi file keeps its extension with the other object headers, in its last part. An address
+     * so high tells as much as the extension would. */
+    if (!is_old && info / MULTI_SPAN == MOST_SPLIT_PARTS - 1)
+        return (StatedParts){parts.end, MULTI_SPAN, MOST_SPLIT_PARTS};
+    if (info > INT64_MAX) /* It is not set. */
         return parts;
     if (is_old)
         read_driver(&block, info + BLOCK_NAME, info + BLOCK_NAME + DRIVER_NAME_BYTES, &parts);
