@@ -42,7 +42,7 @@ def first_lines():
     for maker, directory in ("current coreutils", f"{current}/bin"), ("uutils", UUTILS):
         for program in "cat", "head":
             commands[f"the first line of the `{program}` of {maker}"] = (
-                f"'{directory}/{program}' x.csv | grep -q .")
+                f"'{directory}/{program}' x.csv 2>/dev/null | grep -q .")
     compare_with_small(commands)
 
 
