@@ -91,3 +91,62 @@ for path in sys.argv[1:]:
     permissions.deny_by_acl(path, 60002)' "${later[@]}"
     assert_parts_refused
 }
+
+as_user() { # UID COMMAND...
+    timeout 60 setpriv --reuid="$1" --regid="$1" --clear-groups "${@:2}"
+}
+
+# With the values of private.h5, some of these exist, some do not, and one is faulty.
+PRIVATE_NAMES=({virtual,stored,link}{.csv,.raw,@{0,3}.csv,@stats.csv} overlong.csv
+    scaled@depth={777,99999999,1:800}.csv plot/counts@depth={777,99999999}.csv .table@virtual={7,8}.csv)
+
+assert_stranger_learns_nothing() { # NAME
+    assert_fails_with "Permission denied" as_user 60002 stat "$1"
+    assert_fails_with "Permission denied" as_user 60002 cat "$1"
+    assert_fails_with "Permission denied" as_user 60002 getfattr -n user.h5.shape "$1"
+    assert_fails_with "Permission denied" as_user 60002 getfattr -n user.h5.error "$1"
+    assert_equal "$(as_user 60002 getfattr --only-values -n "user.h5.why.${1##*/}" "$(dirname "$1")")" \
+        "permission denied"
+}
+
+@test "what rests on a private file is refused before any value is read" {
+    mount_h5 "$SITE/public.h5" "allow_other,allow_path=$SITE"
+    cd "$MNT"
+    for name in "${PRIVATE_NAMES[@]}"; do
+        assert_stranger_learns_nothing "$name"
+    done
+    assert_equal "$(counter chunks_decoded)" 0
+    assert_equal "$(as_user 60001 cat scaled@depth=777.csv | tail -n 1)" 777,2
+    (($(counter chunks_decoded) > 0))
+}
+
+@test "nor does a stranger learn what the owner has just been told" {
+    cp "$H5MOUNT" "$BATS_TEST_TMPDIR/h5mount"
+    mount_h5 "$SITE/public.h5" "allow_other,allow_path=$SITE"
+    cd "$MNT"
+    assert_equal "$(as_user 60001 stat -c %s virtual@{0,1,2}.csv | xargs)" "2 4 6"
+    for name in "${PRIVATE_NAMES[@]}"; do
+        run as_user 60001 stat "$name"
+        [[ $output != *denied* ]]
+        assert_stranger_learns_nothing "$name"
+    done
+    as_user 60001 ls -l >/dev/null
+    assert_stranger_learns_nothing virtual.csv
+    far=plot/counts@depth=99999999.csv
+    assert_contains "$(as_user 60001 "$BATS_TEST_TMPDIR/h5mount" --why "$far")" "from 7 to 77777"
+    run ! as_user 60002 "$BATS_TEST_TMPDIR/h5mount" --why "$far"
+    assert_equal "$output" "h5mount: $far: Permission denied"
+}
+
+@test "a stranger still lists the public file, and reads what rests on it alone" {
+    for options in allow_other allow_other,interpret; do
+        mount_h5 "$SITE/public.h5" "$options"
+        cd "$MNT"
+        assert_contains "$(as_user 60002 ls)" virtual.csv
+        assert_equal "$(as_user 60002 cat own.csv scaled@stored.csv | xargs)" "1 2 3 1 2 3"
+        as_user 60001 grep '^virtual.csv,dataset,3,' .contents.csv
+        as_user 60002 grep -x 'virtual.csv,dataset,*permission denied' .contents.csv
+    done
+    assert_stranger_learns_nothing scaled.csv
+    assert_stranger_learns_nothing plot/counts.csv
+}

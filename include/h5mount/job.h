@@ -8,6 +8,7 @@
 /* Work for a caller who is waiting goes before work that only may be needed. */
 typedef enum { PRIORITY_CALLER, PRIORITY_BACKGROUND } Priority;
 
+typedef struct Caller Caller;
 typedef struct Share Share;
 typedef struct Progress Progress;
 
@@ -16,6 +17,7 @@ typedef struct Progress Progress;
 typedef struct Job Job;
 struct Job {
     Priority priority;
+    const Caller *caller; /* borrowed; NULL for work that may read whatever we can */
     Share *share; /* of memory, borrowed; NULL for work that makes no pass through a dataset */
     Progress *progress; /* set by share_begin_part() */
     /* A read fails with CAUSE_TOO_LARGE once it has this much variable-length data. It is 0 for a

@@ -69,13 +69,13 @@ bool path_is_within(const char *path, const char *directory);
 bool path_is_allowed(const char *path);
 
 /* Who is asking. Whoever serves the request owns it, and nothing keeps it afterwards. */
-typedef struct {
+struct Caller {
     uid_t uid;
     gid_t gid;
     size_t group_count;
     gid_t *groups;
     pid_t thread;
-} Caller;
+};
 
 /* Whether they may read whatever we can, so that no path needs checking. */
 bool caller_is_trusted(const Caller *caller);
@@ -89,7 +89,16 @@ typedef struct {
     GPtrArray *files;
     GPtrArray *bundles; /* of SourceBundle */
     bool has_gaps;      /* it also rests on some file being absent */
+    /* If there is a caller, each file is checked against them as it joins. A set that is cached
+     * serves every user, so it has none, and is checked when it joins a caller's own. */
+    const Caller *caller;
+    bool is_refused;
 } SourceSet;
+
+/* Fails with EACCES if the set's caller may not read all of it. That must take the place of any
+ * other result or failure, which could tell of the values. It is transient, as it holds only for
+ * them. Takes a NULL set. */
+bool source_set_check(const SourceSet *set, Error *error);
 
 /* Takes a NULL set. */
 void source_set_add(SourceSet *set, const SourceFile *file);

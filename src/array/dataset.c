@@ -56,6 +56,10 @@ Array *dataset_open(Job *job, const Object *dataset, SourceSet *sources, Error *
     Array *array = is_virtual(&dataset->description)
                        ? cached_virtual(job, dataset, fills, sources, error)
                        : stored_new(job, dataset, dataset, NULL, fills, sources, error);
+    if (!source_set_check(sources, error)) {
+        shared_unref(array);
+        return NULL;
+    }
     /* Whatever is wrong with a source, the dataset itself exists and may be read. */
     if (!array && error->code != ESTALE)
         error->code = EIO;

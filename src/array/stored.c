@@ -105,10 +105,10 @@ Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Bu
     if (description->external_count > 0 || description->data_offset != NO_OFFSET) {
         g_auto(SourceSet) own = {0};
         stored->extents = extents_new(job, dataset, missing_is_fill, &own, error);
-        if (!stored->extents)
-            return NULL;
         stored->key = key_with_key(stored->key, source_set_finish(&own));
         source_set_add_all(sources, &own);
+        if (!stored->extents)
+            return NULL;
     }
     if (typed != dataset) {
         buffer_put(&stored->encoded_type, encoded_type->data, encoded_type->length);

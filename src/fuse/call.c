@@ -122,6 +122,7 @@ bool call_begin(Call *call, fuse_req_t request, const char *operation, fuse_ino_
             return false;
         }
         call->caller = caller_of(request);
+        call->job.caller = &call->caller;
     }
     LOCKED(&lock);
     call->place.data = call;

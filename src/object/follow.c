@@ -25,6 +25,8 @@ static Object *step(Job *job, Resolution *resolution, const Object *group, const
 static Object *walk(Job *job, Resolution *resolution, const SourceFile *file, uint64_t start,
                     const char *path) {
     source_set_add(resolution->passed, file);
+    if (!source_set_check(resolution->passed, resolution->error))
+        return NULL;
     Object *object = object_get(job, file, *path == '/' ? ROOT_ADDRESS : start, resolution->error);
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     for (char **name = names; object && *name; name++)

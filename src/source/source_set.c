@@ -1,17 +1,33 @@
 #include "h5mount/source.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* A check of each file may be as old again, so a change is out of view for under two seconds. */
 #define BUNDLE_TRUSTED_MICROSECONDS 400000
+
+static bool is_readable(SourceFile *file, void *caller) {
+    return path_permits(file->path, caller);
+}
+
+static bool needs_checking(const SourceSet *set) {
+    return set->caller && !set->is_refused && !caller_is_trusted(set->caller);
+}
+
+bool source_set_check(const SourceSet *set, Error *error) {
+    return !set || !set->is_refused || fail_as(error, CAUSE_TRANSIENT, EACCES, "permission denied");
+}
 
 void source_set_add(SourceSet *set, const SourceFile *file) {
     if (!set)
         return;
     if (!set->files)
         set->files = g_ptr_array_new_with_free_func(shared_unref);
-    if (set->files->len == 0 || set->files->pdata[set->files->len - 1] != file)
-        g_ptr_array_add(set->files, shared_ref(file));
+    if (set->files->len > 0 && set->files->pdata[set->files->len - 1] == file)
+        return;
+    g_ptr_array_add(set->files, shared_ref(file));
+    if (needs_checking(set))
+        set->is_refused = !path_permits(file->path, set->caller);
 }
 
 static size_t count_of(const SourceSet *set) {
@@ -29,8 +45,11 @@ static SourceBundle *bundle_at(const SourceSet *set, size_t position) {
 void source_set_add_bundle(SourceSet *set, const SourceBundle *bundle) {
     if (!set->bundles)
         set->bundles = g_ptr_array_new_with_free_func(shared_unref);
-    if (set->bundles->len == 0 || bundle_at(set, set->bundles->len - 1) != bundle)
-        g_ptr_array_add(set->bundles, shared_ref(bundle));
+    if (set->bundles->len > 0 && bundle_at(set, set->bundles->len - 1) == bundle)
+        return;
+    g_ptr_array_add(set->bundles, shared_ref(bundle));
+    if (needs_checking(set))
+        set->is_refused = !source_set_all(&bundle->set, is_readable, (void *)set->caller);
     set->has_gaps |= bundle->set.has_gaps;
 }
 

@@ -31,6 +31,8 @@ Subject *steps_subject(Job *job, const Subject *subject, const char *text, Error
 /* Takes over the array, which may be NULL. */
 static Array *apply_all(Job *job, const Subject *subject, const GArray *steps, Array *array,
                         SourceSet *sources, Error *error) {
+    if (!source_set_check(sources, error))
+        g_clear_pointer(&array, shared_unref);
     Key key = array && steps->len > 0 ? key_with_key(subject->key, source_set_finish(sources))
                                       : subject->key;
     key = key_with_text(key, subject->name ? subject->name : "");

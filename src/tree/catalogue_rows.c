@@ -72,9 +72,15 @@ static bool is_only_file(SourceFile *file, void *own) {
 /* Opening a dataset is what finds a missing source, or a convention that does not hold. */
 static bool put_dataset(const Walk *walk, const Subject *subject, const char *path) {
     const Description *description = &subject->object->description;
+    const char *kind = description->kind == OBJECT_GROUP ? "table" : "dataset";
     Error failure = {0};
-    g_auto(SourceSet) sources = {0};
+    g_auto(SourceSet) sources = {.caller = walk->caller};
     g_autoptr(Array) array = steps_apply(walk->job, subject, NULL, &sources, &failure);
+    if (!source_set_check(&sources, &failure)) {
+        *walk->rests_on_others = true;
+        put_bare_row(walk, path, kind, failure.text);
+        return true;
+    }
     uint64_t stored_bytes = 0;
     bool is_sized = array && description->has_layout &&
                     dataset_stored_bytes(walk->job, subject->object, &stored_bytes, &failure);
@@ -84,7 +90,7 @@ static bool put_dataset(const Walk *walk, const Subject *subject, const char *pa
     if (!is_sound || sources.has_gaps || !source_set_all(&sources, is_only_file, subject->file))
         *walk->rests_on_others = true;
     put_text(walk, path, false);
-    put_text(walk, description->kind == OBJECT_GROUP ? "table" : "dataset", false);
+    put_text(walk, kind, false);
     g_auto(Buffer) text = {0};
     Error absence;
     for (const char *const *fact = (const char *[]){"shape", "type", "layout", "filters", NULL};

@@ -133,7 +133,8 @@ static Outcome give_view(Job *job, const Group *group, const Entry *entry, uint6
     if (!sink->has_room(sink->context, name))
         return SINK_FULL;
     Node *node = node_of_entry(job, group, entry, name, error);
-    if (!node)
+    /* The name is in a file that the caller may read, even if the values are not. */
+    if (!node && error->code != EACCES)
         return error->code == ENOENT ? VIEW_ABSENT : LISTING_FAILED;
     sink_give(sink, name, node, index);
     return ENTRY_GIVEN;

@@ -141,6 +141,9 @@ static bool steps_fit(Search *search, const Entry *entry) {
     g_autoptr(Subject) subject = entry_subject(entry, search->space->children->parent);
     g_autoptr(Content) content =
         content_open(search->job, subject, entry->view, entry->steps, &error);
+    /* Whoever may not read the values must not learn whether the steps fit them. */
+    if (!content && error.code == EACCES)
+        return true;
     if (!content && error.code != ENOENT) {
         *search->error = error;
         search->has_failed = true;

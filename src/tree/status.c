@@ -18,9 +18,15 @@ static double name_seconds(const Node *node, const Place *place) {
     return node->is_growing || (place->file && place->file->is_growing) ? 0 : NAME_SECONDS;
 }
 
+/* The kernel shares what it remembers between users. But a file's size tells of its values, and so
+ * does whether a selection exists. So with several users, each must look a file up themselves. */
+static double file_name_seconds(const Node *node, const Place *place) {
+    return settings.allow_other ? 0 : name_seconds(node, place);
+}
+
 double node_absence_seconds(Node *directory) {
     g_auto(Place) place = node_place(directory);
-    return name_seconds(directory, &place);
+    return file_name_seconds(directory, &place);
 }
 
 void node_fill_status_with(Node *node, SizeAnswer size, NodeStatus *status) {
@@ -42,7 +48,8 @@ void node_fill_status_with(Node *node, SizeAnswer size, NodeStatus *status) {
         .st_ctim = place.mtime,
     };
     status->generation = node->generation;
-    status->name_seconds = name_seconds(node, &place);
+    status->name_seconds =
+        S_ISDIR(node->ops->type) ? name_seconds(node, &place) : file_name_seconds(node, &place);
     /* A file's node is one version, so once its size is exact nothing can change. */
     status->status_seconds = node->ops->type != S_IFREG ? status->name_seconds
                              : size.is_exact            ? FOREVER_SECONDS

@@ -47,7 +47,7 @@ static bool put_measure(Job *job, Node *node, const char *name, Buffer *out) {
 }
 
 static bool put_omitted(Job *job, const Node *node, const Subject *subject, Buffer *out) {
-    g_auto(SourceSet) sources = {0};
+    g_auto(SourceSet) sources = {.caller = job->caller};
     g_autoptr(Array) array =
         node->ops->content ? steps_apply(job, subject, node->steps, &sources, &(Error){0}) : NULL;
     if (array && array->omitted)

@@ -47,7 +47,7 @@ bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const
     bool is_stored = fact == FACT_TYPE ? !!description->type : description->has_layout;
     if (!dataset_facts[fact] || !(is_stored || (is_selected && !subject->is_table)))
         return fail_as_absent(error);
-    g_auto(SourceSet) sources = {0};
+    g_auto(SourceSet) sources = {.caller = job->caller};
     g_autoptr(Array) selection =
         is_selected ? steps_apply(job, subject, steps, &sources, error) : NULL;
     Shape shape = selection ? selection->shape : description->shape;
@@ -56,6 +56,8 @@ bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const
     if (fact == FACT_SHAPE && !selection &&
         !dataset_find_shape(job, object, &sources, &shape, error))
         return error->cause != CAUSE_TRANSIENT && fail_as_absent(error);
+    if (!source_set_check(&sources, error))
+        return false;
     if (fact == FACT_SHAPE)
         put_numbers(shape.dims, shape.rank, out);
     if (fact == FACT_TYPE)

@@ -100,12 +100,16 @@ static const char *shown_name(const Subject *subject, ViewKind view, const char 
 static Content *make_content(Job *job, const Subject *subject, ViewKind view, const char *steps,
                              Error *error) {
     const Object *object = subject->object;
-    g_auto(SourceSet) sources = {0};
+    g_auto(SourceSet) sources = {.caller = job->caller};
     const char *own_name = shown_name(subject, view, steps);
     Key details =
         key_with_number(key_with_text(key_with_text((Key){0}, own_name), steps ? steps : ""), view);
     source_set_add(&sources, object->file);
-    Content *content = open_view(job, subject, view, steps, &sources, &details, error);
+    Content *content = source_set_check(&sources, error)
+                           ? open_view(job, subject, view, steps, &sources, &details, error)
+                           : NULL;
+    if (!source_set_check(&sources, error))
+        g_clear_pointer(&content, shared_unref);
     if (!content && (error->code == ENOENT || error->cause == CAUSE_TRANSIENT))
         return NULL;
     if (!content) {
@@ -131,6 +135,7 @@ static Content *make_content(Job *job, const Subject *subject, ViewKind view, co
     content->mtime = source_set_mtime(&sources);
     content->shared.bytes += sources.files->len * sizeof(void *);
     content->sources = sources;
+    content->sources.caller = NULL;
     sources = (SourceSet){0};
     return content;
 }
@@ -160,8 +165,11 @@ Content *content_open(Job *job, const Subject *named, ViewKind view, const char 
     Key key = key_with_number(key_with_text(subject->key, steps ? steps : ""), view);
     key = key_with_text(key, shown_name(subject, view, steps));
     g_autoptr(Remembered) known = cache_peek(&cache, key);
-    if (known && source_bundle_holds(known->sources))
-        return shared_ref(known->content);
+    if (known && source_bundle_holds(known->sources)) {
+        g_auto(SourceSet) sources = {.caller = job->caller};
+        source_set_add_bundle(&sources, known->sources);
+        return source_set_check(&sources, error) ? shared_ref(known->content) : NULL;
+    }
     Content *content = make_content(job, subject, view, steps, error);
     if (!content || (content->shared.bytes < REMEMBERED_BYTES && !subject->convention) ||
         source_set_is_growing(&content->sources))
