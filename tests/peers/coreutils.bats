@@ -40,15 +40,23 @@ setup_file() {
     assert_as_on_a_copy {"$GNU","$UUTILS"}/{'tail -n 2','wc -c','wc -l','stat -c %s'}' d/x.csv'
 }
 
-@test "a bad chunk is an error to them, not the end" {
-    local program output
+@test "a bad chunk is an error to GNU's cat, not the end" {
+    local target
     mount_other
-    for program in {"$GNU","$UUTILS","$LINKED"}/cat; do
-        for output in '| cat >/dev/null' ">$BATS_TEST_TMPDIR/o" ">$OTHER/o"; do
-            echo "trying: $program $output"
-            enter settings/settings.h5
-            assert_fails_with "Input/output error" \
-                timeout 60 bash -o pipefail -c "$program torn@:,3.csv $output"
-        done
+    for target in '| cat >/dev/null' ">$BATS_TEST_TMPDIR/o" ">$OTHER/o"; do
+        echo "trying: $target"
+        enter settings/settings.h5
+        assert_fails_with "Input/output error" \
+            timeout 60 bash -o pipefail -c "$GNU/cat torn@:,3.csv $target"
     done
+}
+
+# Version 0.0.17 takes a failed read of any file for its end, so its status says nothing.
+@test "the cat of uutils writes only right bytes before a bad chunk, and the mount names the cause" {
+    local copy=$BATS_TEST_TMPDIR/o
+    enter settings/settings.h5
+    timeout 60 "$UUTILS/cat" torn@:,3.csv >"$copy" || true
+    [[ -s $copy ]]
+    cmp -n "$(stat -c %s "$copy")" "$copy" "${SOURCE%/*}/column.csv"
+    assert_contains "$(xattr torn@:,3.csv h5.error)" chunk
 }

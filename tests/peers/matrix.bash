@@ -13,8 +13,10 @@ enter_unmeasured() { # [OPTIONS]
     enter programs/programs.h5 "index_dir=none${1:+,$1}"
 }
 
+# getfattr would stat the file first, and so measure it wherever it is not a lister.
 assert_unmeasured() { # WHAT_RAN
-    assert_equal "after $1: $(xattr "$MNT/d/x.csv" h5.size_exact)" "after $1: 0"
+    "$PYTHON" -c 'import os, sys; sys.exit(os.getxattr(sys.argv[1], "user.h5.size_exact") != b"0")' \
+        "$MNT/d/x.csv" || fail "it is measured after $1"
 }
 
 run_in() { # DIRECTORY COMMAND: $T is an empty directory

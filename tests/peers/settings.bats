@@ -43,7 +43,7 @@ enter_from_outside() { # FIXTURE/FILE [OPTIONS]
 @test "one of them that is stopped and continued while it waits gets its answer" {
     ((EUID == 0)) || skip "needs root"
     enter_from_outside programs/programs.h5 readers=1
-    "$PYTHON" -c 'import os; assert os.getxattr("d/x.csv", "user.h5.size_exact") == b"0"'
+    assert_unmeasured mounting
     pause_readers
     tail -n 1 d/x.csv >"$BATS_TEST_TMPDIR/last" 3>&- &
     local waiter=$!
