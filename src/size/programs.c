@@ -78,6 +78,12 @@ static bool has_argument(const Invocation *invocation, const char *pattern) {
     return false;
 }
 
+/* With an option such as -n, the cat of uutils takes a failed read for the end of the file. So it
+ * has to meet a bad chunk when it opens the file. */
+static bool has_option(const Invocation *invocation) {
+    return has_argument(invocation, "^--?[^-]");
+}
+
 /* Long options can be cut short, and short ones joined. */
 static bool asks_apparent_size(const Invocation *invocation) {
     return has_argument(invocation, "^(--ap|--by|-[^-]*[bA])");
@@ -91,7 +97,7 @@ static bool tests_or_prints_size(const Invocation *invocation) {
 static const Program programs[] = {
     {"cat", STREAMER_DIRECT, COREUTILS, NULL},
     {"cat", STREAMER_SPLICING, COREUTILS, NULL},
-    {"cat", STREAMER_SPLICING, UUTILS, NULL},
+    {"cat", STREAMER_SPLICING, UUTILS, has_option},
     {"head", STREAMER_DIRECT, COREUTILS, has_negative_count},
     {"head", STREAMER_SPLICING, COREUTILS, has_negative_count},
     {"head", STREAMER_SPLICING, UUTILS, has_negative_count},

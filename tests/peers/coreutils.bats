@@ -60,3 +60,8 @@ setup_file() {
     cmp -n "$(stat -c %s "$copy")" "$copy" "${SOURCE%/*}/column.csv"
     assert_contains "$(xattr torn@:,3.csv h5.error)" chunk
 }
+
+@test "with options it meets a bad chunk as it opens the file" {
+    enter settings/settings.h5
+    assert_fails_with "torn@:,3.csv" timeout 60 "$UUTILS/cat" -n torn@:,3.csv
+}
