@@ -107,9 +107,9 @@ read_two_folders() { # ROUND
 }
 
 @test "inode numbers differ between files, and are the same on every mount" {
-    # The archive has damaged files, which find cannot enter. Two others show a file again.
+    # The archive has damaged files, which find cannot enter. Another shows a file again.
     inodes() {
-        { find "$MNT" \( -name links.h5 -o -name latest.h5 \) -prune -o \
+        { find "$MNT" -name links.h5 -prune -o \
             -printf '%i %P\0' 2>/dev/null || true; } | sort -z
     }
     mount_h5 "$ARCHIVE"

@@ -57,7 +57,10 @@ static Node *intern_file(Job *job, Node *model, Place *place, Content *content) 
 
 Node *view_file_node(Job *job, const Whereabouts *found, const char *name, const ShownView *shown) {
     const Subject *subject = shown->subject;
-    uint64_t number = stable_hash(host_inode_number(subject->file->path) + shown->content->number,
+    /* Behind a symlink in another directory, the same file may name other neighbours. */
+    const char *named_in = subject->file->named_in;
+    uint64_t number = stable_hash(host_inode_number(subject->file->path) + shown->content->number +
+                                      (named_in ? host_inode_number(named_in) : 0),
                                   view_name(shown->view));
     g_auto(Place) place = place_of_subject(subject, found);
     cache_put(&contents, shown->content->id, shown->content);
