@@ -19,10 +19,14 @@ typedef enum {
     ROLE_PICK, /* It has the stored indices that are left on an axis of a sparse matrix. */
 } Role;
 
+/* What a convention marks a coordinate as. A step can then call it lat, lon or time. */
+typedef enum { SENSE_NONE, SENSE_LATITUDE, SENSE_LONGITUDE, SENSE_TIME } Sense;
+
 typedef struct {
     char *name;
     char *units; /* or NULL */
     Role role;
+    Sense sense;
     Array *values;
     int axes[MAX_RANK];   /* for each axis of `values`, the axis that it runs along */
     unsigned stored_axis; /* only for ROLE_PICK */

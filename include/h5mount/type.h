@@ -80,6 +80,8 @@ typedef struct {
     int64_t epoch;     /* the seconds from the calendar's 1970-01-01T00:00:00 to tick 0 */
     Calendar calendar;
     bool is_utc; /* A time zone was stored, so the text ends in Z. */
+    /* The zone in which a step's times are meant, like Europe/Oslo or +01:00. Empty means UTC. */
+    char zone[48];
 } TimeScale;
 
 typedef struct Type Type;
