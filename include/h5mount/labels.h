@@ -15,8 +15,9 @@ typedef enum {
     ROLE_AXIS,   /* Its column stands for an axis. */
     ROLE_BEFORE, /* Its column comes after those of the axes, and before the value. */
     ROLE_AFTER,
-    ROLE_KEY,  /* A step can select by it, but it is no column. */
-    ROLE_PICK, /* It has the stored indices that are left on an axis of a sparse matrix. */
+    ROLE_KEY,        /* A step can select by it, but it is no column. */
+    ROLE_ANNOTATION, /* The same, but it filters as a column does. Its name is like `obs.type`. */
+    ROLE_PICK,       /* It has the stored indices that are left on an axis of a sparse matrix. */
 } Role;
 
 /* What a convention marks a coordinate as. A step can then call it lat, lon or time. */
@@ -27,6 +28,7 @@ typedef struct {
     char *units; /* or NULL */
     Role role;
     Sense sense;
+    bool is_scattered; /* Its axis has been merged with others, so it only filters. */
     Array *values;
     int axes[MAX_RANK];   /* for each axis of `values`, the axis that it runs along */
     unsigned stored_axis; /* only for ROLE_PICK */
@@ -46,11 +48,14 @@ struct Labels {
     Shared shared;
     char *value_name; /* NULL if the values are records, each of whose fields is a column */
     GArray *coordinates;
-    Array *sparse; /* the whole matrix, if the rows are only its stored entries */
+    char *other_names; /* for a hint: annotations that are opened only if a step names them; or NULL
+                        */
+    Array *sparse;     /* the whole matrix, if the rows are only its stored entries */
 };
 DEFINE_SHARED(Labels)
 
 Labels *labels_new(const char *value_name);
+Labels *labels_copy(const Labels *labels);
 /* Copies what the coordinate points to. */
 void labels_add(Labels *labels, const Coordinate *coordinate);
 /* Gives an axis its indices as a coordinate. With `name` NULL it is like `index0`, or `index`. */
@@ -66,6 +71,11 @@ Array *array_sparse(const SparseParts *parts, Error *error);
 Array *labelled_slice(const Array *array, const Slab *slab, const bool *keep);
 Array *labelled_transpose(const Array *array);
 Array *labelled_take(const Array *array, unsigned axis, GArray *runs);
+Array *labelled_pick(const Array *array, unsigned axis, uint64_t index);
+/* Keeps the places where a mask is 1. Axis N of the mask runs along `axes[N]`, and those become one
+ * axis. `key` names the mask. */
+Array *labelled_filter(Job *job, const Array *array, const Array *mask, const int *axes, Key key,
+                       Error *error);
 Array *labelled_reverse(const Array *array, unsigned axis);
 
 /* A record for each value, with its coordinates. An array without labels is given back as it is. */

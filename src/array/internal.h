@@ -24,6 +24,9 @@ void wrapper_clear(void *self);
 /* As array_cost(), for a box that leaves out the last axes, which are taken whole. */
 uint64_t array_cost_of_rows(const Array *array, const Slab *rows);
 
+/* A cost for a wrapper whose boxes have no simple place in its inner array. */
+uint64_t cost_in_proportion(const Array *array, const Slab *box);
+
 /* Gives a wrapper axes that have nothing to do with those of its inner array. */
 void array_reshape(Array *array, const Shape *shape);
 

@@ -13,6 +13,7 @@ static void coordinate_clear(void *self) {
 static void labels_clear(void *self) {
     Labels *labels = self;
     g_free(labels->value_name);
+    g_free(labels->other_names);
     g_array_unref(labels->coordinates);
     shared_unref(labels->sparse);
 }
@@ -32,6 +33,15 @@ void labels_add(Labels *labels, const Coordinate *coordinate) {
     own.values = shared_ref(own.values);
     labels->shared.bytes += own.values->shared.bytes;
     g_array_append_val(labels->coordinates, own);
+}
+
+Labels *labels_copy(const Labels *labels) {
+    Labels *copy = labels_new(labels->value_name);
+    copy->other_names = g_strdup(labels->other_names);
+    copy->sparse = shared_ref(labels->sparse);
+    for (unsigned i = 0; i < labels->coordinates->len; i++)
+        labels_add(copy, &g_array_index(labels->coordinates, Coordinate, i));
+    return copy;
 }
 
 static void add_origin(Labels *labels, const char *name, Origin origin, const Shape *shape) {
@@ -91,12 +101,9 @@ static Array *with_labels_of(const Array *before, Array *after, Follow *follow,
                              const void *context) {
     if (!before->labels)
         return after;
-    Labels *labels = labels_new(before->labels->value_name);
-    labels->sparse = shared_ref(before->labels->sparse);
-    for (unsigned i = 0; i < before->labels->coordinates->len; i++) {
-        labels_add(labels, &g_array_index(before->labels->coordinates, Coordinate, i));
+    Labels *labels = labels_copy(before->labels);
+    for (unsigned i = 0; i < labels->coordinates->len; i++)
         follow(&g_array_index(labels->coordinates, Coordinate, i), context);
-    }
     return attach(after, labels);
 }
 
@@ -132,6 +139,16 @@ Array *labelled_slice(const Array *array, const Slab *slab, const bool *keep) {
                           &(Slicing){slab, keep});
 }
 
+Array *labelled_pick(const Array *array, unsigned axis, uint64_t index) {
+    Slab slab;
+    bool keep[MAX_RANK];
+    slab_whole(&slab, &array->shape);
+    slab.axes[axis] = (Span){index, 1, 1};
+    for (unsigned i = 0; i < MAX_RANK; i++)
+        keep[i] = i != axis;
+    return labelled_slice(array, &slab, keep);
+}
+
 static void follow_transpose(Coordinate *coordinate, const void *shape) {
     for (unsigned axis = 0; axis < coordinate->values->shape.rank; axis++)
         coordinate->axes[axis] = (int)((const Shape *)shape)->rank - 1 - coordinate->axes[axis];
@@ -161,25 +178,101 @@ Array *labelled_transpose(const Array *array) {
     return result;
 }
 
+/* With neither runs nor a sieve, it reverses the axis. */
 typedef struct {
     unsigned axis;
-    GArray *runs; /* NULL to reverse the axis */
+    GArray *runs;
+    const Sieve *sieve;
 } Picking;
+
+static Array *pick_along(const Array *array, unsigned axis, const Picking *picking) {
+    return picking->runs    ? array_take(array, axis, picking->runs)
+           : picking->sieve ? array_sift(array, axis, picking->sieve)
+                            : array_reverse(array, axis);
+}
 
 static void follow_pick(Coordinate *coordinate, const void *context) {
     const Picking *picking = context;
     for (unsigned axis = 0; axis < coordinate->values->shape.rank; axis++)
         if (coordinate->axes[axis] == (int)picking->axis)
-            replace_values(coordinate, picking->runs
-                                           ? array_take(coordinate->values, axis, picking->runs)
-                                           : array_reverse(coordinate->values, axis));
+            replace_values(coordinate, pick_along(coordinate->values, axis, picking));
+}
+
+static Array *labelled_by(const Array *array, Picking picking) {
+    return with_labels_of(array, pick_along(array, picking.axis, &picking), follow_pick, &picking);
 }
 
 Array *labelled_take(const Array *array, unsigned axis, GArray *runs) {
-    return with_labels_of(array, array_take(array, axis, runs), follow_pick,
-                          &(Picking){axis, runs});
+    return labelled_by(array, (Picking){.axis = axis, .runs = runs});
 }
 
 Array *labelled_reverse(const Array *array, unsigned axis) {
-    return with_labels_of(array, array_reverse(array, axis), follow_pick, &(Picking){axis, NULL});
+    return labelled_by(array, (Picking){.axis = axis});
+}
+
+typedef struct {
+    const Shape *shape;
+    int first, count;
+} Merging;
+
+/* A coordinate along any of the merged axes is first spread over all of them. It then no longer
+ * stands for an axis, since its values repeat. */
+static void follow_merge(Coordinate *coordinate, const void *context) {
+    const Merging *merging = context;
+    unsigned rank = coordinate->values->shape.rank;
+    Shape spread = {.rank = (unsigned)merging->count};
+    memcpy(spread.dims, merging->shape->dims + merging->first, spread.rank * sizeof(uint64_t));
+    int places[MAX_RANK];
+    int axes[MAX_RANK + 1] = {merging->first};
+    for (unsigned axis = 0; axis < rank; axis++) {
+        int *along = &coordinate->axes[axis];
+        places[axis] = *along - merging->first;
+        if (places[axis] >= 0 && places[axis] < merging->count)
+            continue;
+        places[axis] = (int)spread.rank;
+        spread.dims[spread.rank++] = coordinate->values->shape.dims[axis];
+        *along -= *along > merging->first ? merging->count - 1 : 0;
+        axes[(int)spread.rank - merging->count] = *along;
+    }
+    if (spread.rank == rank + (unsigned)merging->count)
+        return;
+    g_autoptr(Array) values = array_broadcast(coordinate->values, places, &spread);
+    replace_values(coordinate, array_merge_axes(values, 0, (unsigned)merging->count));
+    memcpy(coordinate->axes, axes, sizeof coordinate->axes);
+    coordinate->is_scattered = true;
+}
+
+Array *labelled_filter(Job *job, const Array *array, const Array *mask, const int *axes, Key key,
+                       Error *error) {
+    Merging merging = {&array->shape, mask->shape.rank > 0 ? MAX_RANK : 0, (int)mask->shape.rank};
+    for (int axis = 0; axis < merging.count; axis++)
+        merging.first = MIN(merging.first, axes[axis]);
+    Coordinate along = {.values = shared_ref(mask)};
+    bool are_adjacent = true;
+    for (int axis = 0; axis < merging.count; axis++)
+        are_adjacent &= (along.axes[axis] = axes[axis]) < merging.first + merging.count;
+    if (are_adjacent && merging.count > 1)
+        follow_merge(&along, &merging);
+    g_autoptr(Array) spread = along.values;
+    if (!are_adjacent)
+        return fail_null(error, ENOENT,
+                         "the axes to choose on have another between them; first "
+                         "choose one index of that");
+    g_autoptr(Array) flat = array_flatten(spread);
+    g_autoptr(Array) merged =
+        merging.count == 1
+            ? shared_ref(array)
+            : with_labels_of(array,
+                             array_merge_axes(array, (unsigned)merging.first, mask->shape.rank),
+                             follow_merge, &merging);
+    g_autoptr(Sieve) sieve = sieve_new(job, flat, key, error);
+    Span run;
+    if (!sieve || !sieve_one_run(job, sieve, &run, error))
+        return NULL;
+    /* Matches with no gap between them are a slice, which is planned better and keeps its indices.
+     */
+    g_autoptr(GArray) runs = run.step ? g_array_new(false, false, sizeof run) : NULL;
+    if (runs)
+        runs_append(runs, run);
+    return labelled_by(merged, (Picking){(unsigned)merging.first, runs, sieve});
 }

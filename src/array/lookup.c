@@ -87,6 +87,13 @@ Array *array_lookup(Job *job, const Array *codes, const Array *labels, Error *er
     return g_steal_pointer(&gathered);
 }
 
+/* The array and its type must be new. */
+static Array *only_for_speed(Array *array) {
+    if (array && array->type->categories)
+        array->type->categories->is_only_for_speed = true;
+    return array;
+}
+
 Array *array_categorize(Job *job, const Array *array, Error *error) {
     if (array->type->class == TYPE_CATEGORY ||
         !(suits_category(array) || (array->type->variable && array->shape.rank == 1)))
@@ -95,10 +102,10 @@ Array *array_categorize(Job *job, const Array *array, Error *error) {
         g_autoptr(Array) positions = array_range(0, 1, array->shape.dims[0]);
         g_autoptr(Type) signed_type = type_new_number(NUMBER_I64);
         g_autoptr(Array) codes = array_retype(positions, signed_type);
-        return array_lookup(job, codes, array, error);
+        return only_for_speed(array_lookup(job, codes, array, error));
     }
     g_auto(Values) codes = {.type = category_of(job, array, error), .shape = array->shape};
     for (int32_t code = 0; codes.type && (uint64_t)code < codes.type->categories->count; code++)
         buffer_put(&codes.data, &code, sizeof code);
-    return codes.type ? array_of_values(&codes) : NULL;
+    return codes.type ? only_for_speed(array_of_values(&codes)) : NULL;
 }

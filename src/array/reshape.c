@@ -1,5 +1,4 @@
-/* The same elements in another shape: repeated, flattened, padded, reversed, or picked in runs. */
-#include "h5mount/sort.h"
+/* The same elements in another shape: repeated, merged, padded or reversed. */
 #include "internal.h"
 
 static void counts_of(const Slab *slab, uint64_t *counts) {
@@ -7,7 +6,7 @@ static void counts_of(const Slab *slab, uint64_t *counts) {
         counts[axis] = slab->axes[axis].count;
 }
 
-static uint64_t cost_in_proportion(const Array *array, const Slab *box) {
+uint64_t cost_in_proportion(const Array *array, const Slab *box) {
     return divide_up(array_whole_cost(((const Wrapper *)array)->inner),
                      shape_elements(&array->shape) / slab_elements(box));
 }
@@ -52,24 +51,65 @@ Array *array_broadcast(const Array *array, const int *axes, const Shape *shape) 
     return result;
 }
 
-static bool read_flat_run(const Array *array, const Access *access, Span run, uint8_t *out,
-                          Error *error) {
-    return array_read_range(access->job, ((const Wrapper *)array)->inner, run.start, run.count, out,
-                            access->heap, error);
+typedef struct {
+    Wrapper wrapper;
+    unsigned first;
+    Shape merged; /* the inner axes from `first` on that are now one */
+} Merged;
+
+/* Each run along the merged axis is a few boxes of the inner array. */
+static bool read_merged(const Array *array, const Access *access, Error *error) {
+    const Merged *own = (const Merged *)array;
+    const Array *values = own->wrapper.inner;
+    unsigned first = own->first;
+    Access inner;
+    access_whole(access->job, &inner, values);
+    inner.budget = access->budget;
+    inner.heap = access->heap;
+    inner.want.rank = values->shape.rank;
+    for (unsigned axis = 0; axis < array->shape.rank; axis++) {
+        unsigned to = axis < first ? axis : axis + own->merged.rank - 1;
+        if (axis == first)
+            continue;
+        inner.want.axes[to] = access->want.axes[axis];
+        inner.scope.axes[to] = access->scope.axes[axis];
+        inner.strides[to] = access->strides[axis];
+    }
+    Span want = access->want.axes[first];
+    for (uint64_t done = 0, count = 0; done < want.count; done += count) {
+        Slab box;
+        count = slab_at(&box, &own->merged, want.start + done * want.step,
+                        want.step == 1 ? want.count - done : 1);
+        memcpy(inner.want.axes + first, box.axes, box.rank * sizeof *box.axes);
+        slab_strides(&box, access->strides[first], inner.strides + first);
+        inner.out = access->out ? access->out + done * access->strides[first] : NULL;
+        if (!array_read(values, &inner, error))
+            return false;
+    }
+    return true;
 }
 
-static bool read_flat(const Array *array, const Access *access, Error *error) {
-    return access_read_runs(array, access, read_flat_run, error);
+Array *array_merge_axes(const Array *array, unsigned first, unsigned count) {
+    if (count == 1)
+        return shared_ref(array);
+    Merged *own = wrapper_new(sizeof *own, wrapper_clear, array, array->type);
+    own->first = first;
+    own->merged.rank = count;
+    memcpy(own->merged.dims, array->shape.dims + first, count * sizeof(uint64_t));
+    Shape shape = array->shape;
+    shape.rank = shape.rank + 1 - count;
+    shape.dims[first] = shape_elements(&own->merged);
+    for (unsigned axis = first + 1; axis < shape.rank; axis++)
+        shape.dims[axis] = array->shape.dims[axis + count - 1];
+    Array *result = &own->wrapper.array;
+    array_reshape(result, &shape);
+    result->read = read_merged;
+    result->cost = cost_in_proportion;
+    return result;
 }
 
 Array *array_flatten(const Array *array) {
-    if (array->shape.rank == 1)
-        return shared_ref(array);
-    Array *flat = wrapper_new(sizeof(Wrapper), wrapper_clear, array, array->type);
-    array_reshape(flat, &(Shape){1, {shape_elements(&array->shape)}});
-    flat->read = read_flat;
-    flat->cost = cost_in_proportion;
-    return flat;
+    return array_merge_axes(array, 0, array->shape.rank);
 }
 
 static void clip_to(Slab *slab, const Shape *shape) {
@@ -109,23 +149,14 @@ Array *array_pad(const Array *array, const Shape *shape) {
 typedef struct {
     Wrapper wrapper;
     unsigned axis;
-    GArray *runs;      /* only for array_take() */
-    uint64_t *offsets; /* where each run starts in the result, and then its length */
-} Rearranged;
-
-static void rearranged_clear(void *self) {
-    Rearranged *rearranged = self;
-    wrapper_clear(self);
-    g_clear_pointer(&rearranged->runs, g_array_unref);
-    g_free(rearranged->offsets);
-}
+} Reversed;
 
 static Span mirrored(Span span, uint64_t length) {
     return (Span){length - 1 - span_last(span), span.step, span.count};
 }
 
 static bool read_reversed(const Array *array, const Access *access, Error *error) {
-    const Rearranged *reversed = (const Rearranged *)array;
+    const Reversed *reversed = (const Reversed *)array;
     unsigned axis = reversed->axis;
     uint64_t count = access->want.axes[axis].count;
     Access inner = *access;
@@ -146,7 +177,7 @@ static bool read_reversed(const Array *array, const Access *access, Error *error
 }
 
 Array *array_reverse(const Array *array, unsigned axis) {
-    Rearranged *reversed = wrapper_new(sizeof *reversed, rearranged_clear, array, array->type);
+    Reversed *reversed = wrapper_new(sizeof *reversed, wrapper_clear, array, array->type);
     Array *result = &reversed->wrapper.array;
     reversed->axis = axis;
     result->read = read_reversed;
@@ -155,46 +186,6 @@ Array *array_reverse(const Array *array, unsigned axis) {
             *origin =
                 (Origin){origin->axis, origin->start + origin->step * (array->shape.dims[axis] - 1),
                          -origin->step};
-    return result;
-}
-
-static bool read_taken(const Array *array, const Access *access, Error *error) {
-    const Rearranged *taken = (const Rearranged *)array;
-    unsigned axis = taken->axis;
-    Span want = access->want.axes[axis];
-    Access inner = *access;
-    inner.scope.axes[axis] = (Span){0, 1, taken->wrapper.inner->shape.dims[axis]};
-    for (size_t run = last_not_above(taken->offsets, taken->runs->len, want.start);
-         taken->offsets[run] <= span_last(want); run++) {
-        uint64_t skipped = 0;
-        Span part = span_clip(want, taken->offsets[run], taken->offsets[run + 1], &skipped);
-        if (part.count == 0)
-            continue;
-        part.start += g_array_index(taken->runs, Span, run).start - taken->offsets[run];
-        inner.want.axes[axis] = part;
-        inner.out = access->out ? access->out + skipped * access->strides[axis] : NULL;
-        if (!array_read(taken->wrapper.inner, &inner, error))
-            return false;
-    }
-    return true;
-}
-
-Array *array_take(const Array *array, unsigned axis, GArray *runs) {
-    if (runs->len <= 1)
-        return array_narrow(array, axis, runs->len ? g_array_index(runs, Span, 0) : (Span){0, 1, 0},
-                            true);
-    Rearranged *taken = wrapper_new(sizeof *taken, rearranged_clear, array, array->type);
-    Array *result = &taken->wrapper.array;
-    taken->axis = axis;
-    taken->runs = g_array_ref(runs);
-    taken->offsets = g_new0(uint64_t, runs->len + 1);
-    for (unsigned i = 0; i < runs->len; i++)
-        taken->offsets[i + 1] = taken->offsets[i] + g_array_index(runs, Span, i).count;
-    result->shared.bytes += runs->len * (sizeof(Span) + sizeof(uint64_t));
-    result->shape.dims[axis] = taken->offsets[runs->len];
-    result->origin_rank = 0; /* Its indices in the dataset no longer follow from a formula. */
-    result->read = read_taken;
-    result->cost = cost_in_proportion;
     return result;
 }
 

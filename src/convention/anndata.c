@@ -119,6 +119,52 @@ static Axes axes_of(Study *study, const Subject *matrix) {
         {"obs", "var"}};
 }
 
+static bool is_key(const Study *study, const char *name) {
+    return study->keys && g_ptr_array_find_with_equal_func(study->keys, name, g_str_equal, NULL);
+}
+
+static Array *open_frame_column(Study *study, const Subject *frame, const char *name) {
+    if (!is_old_frame(frame))
+        return open_column(study, study_need(study, frame, name));
+    Array *table = open_old_frame(study, frame);
+    for (size_t i = 0; table && i < table->type->member_count; i++)
+        if (strcmp(table->type->members[i].name, name) == 0)
+            return MAKE(study, array_member(table, &table->type->members[i], study->error));
+    return NULL;
+}
+
+static char **column_names(Study *study, const Subject *frame) {
+    if (!is_old_frame(frame))
+        return study_texts(study, frame, "column-order");
+    const Type *type = frame->object->description.type;
+    char **names = study_own(study, g_new0(char *, type->member_count + 1), g_free);
+    for (size_t i = 0; i < type->member_count; i++)
+        names[i] = type->members[i].name;
+    return names;
+}
+
+/* A matrix can be chosen by any column of its frames, of which only those that a step names are
+ * opened. */
+static Array *with_annotations(Study *study, const Array *matrix, Axes axes) {
+    if (!matrix || !study->keys || study->keys->len == 0)
+        return (Array *)matrix;
+    Labels *labels = study_take(study, labels_copy(matrix->labels));
+    g_autoptr(GString) others = g_string_new("");
+    for (unsigned axis = 0; axis < 2; axis++)
+        for (char **name = column_names(study, axes.frames[axis]); name && *name; name++) {
+            const char *full = study_format(study, "%s.%s", axes.names[axis], *name);
+            g_string_append_printf(others, "%s%s", others->len > 0 ? ", " : "", full);
+            if (is_key(study, full) || is_key(study, *name))
+                study_label_axis(
+                    study, labels, matrix, axis,
+                    (Coordinate){.name = (char *)full,
+                                 .role = ROLE_ANNOTATION,
+                                 .values = open_frame_column(study, axes.frames[axis], *name)});
+        }
+    labels->other_names = others->len > 0 ? g_strdup(others->str) : NULL;
+    return MAKE(study, array_with_labels(matrix, labels, study->error));
+}
+
 static Array *open_dense(Study *study, const Subject *matrix) {
     Axes axes = axes_of(study, matrix);
     Array *array = study_open(study, matrix);
@@ -129,7 +175,8 @@ static Array *open_dense(Study *study, const Subject *matrix) {
                                       .values = axes.frames[axis]
                                                     ? open_index(study, axes.frames[axis])
                                                     : NULL});
-    return MAKE(study, array_with_labels(array, labels, study->error));
+    return with_annotations(study, MAKE(study, array_with_labels(array, labels, study->error)),
+                            axes);
 }
 
 static const char *sparse_format(Study *study, const Subject *group) {
@@ -149,7 +196,7 @@ static Array *open_sparse(Study *study, const Subject *matrix) {
         .names = {axes.names[0], axes.names[1]}};
     for (unsigned axis = 0; axis < 2; axis++)
         parts.labels[axis] = axes.frames[axis] ? open_index(study, axes.frames[axis]) : NULL;
-    return study_sparse(study, matrix, parts);
+    return with_annotations(study, study_sparse(study, matrix, parts), axes);
 }
 
 static bool frame_has_others(Study *study, const Subject *frame) {

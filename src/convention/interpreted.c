@@ -52,8 +52,11 @@ static Array *open_values(Job *job, const Subject *subject, const ColumnChoice *
     source_set_add(sources, subject->file);
     if (meaning->fault)
         return fail_null(error, EIO, "%s", meaning->fault);
-    g_auto(Study)
-        study = {.job = job, .sources = sources, .fields = choice->fields, .error = error};
+    g_auto(Study) study = {.job = job,
+                           .sources = sources,
+                           .fields = choice->fields,
+                           .keys = choice->keys,
+                           .error = error};
     Array *array = meaning->open(&study, subject);
     if (!study.has_failed && !array)
         return table_new(job, subject->object, choice->fields, choice->is_decoded, sources, error);

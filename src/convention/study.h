@@ -15,6 +15,7 @@ typedef struct {
     Job *job;
     SourceSet *sources;
     char *const *fields; /* the only columns that are wanted, or NULL */
+    GPtrArray *keys;     /* the names that steps choose by, or NULL */
     Error *error;
     bool has_failed;
     GArray *owned;

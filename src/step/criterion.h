@@ -1,27 +1,50 @@
-/* What the text after `=` in a step like `@lat=40..60` asks of a coordinate's values. */
+/* A condition, made ready to test values of one type. */
 #pragma once
 
+#include "condition.h"
+#include "h5mount/array.h"
 #include "h5mount/text.h"
 
-typedef enum { BY_TEXT, BY_NUMBER, BY_INSTANT } Comparison;
+typedef enum {
+    BY_NUMBER,
+    BY_INSTANT,
+    BY_TEXT,
+    BY_ORDER, /* of a category's codes, or an enum's values */
+} Comparison;
 
+/* What one term takes in. Both ends belong to it. */
 typedef struct {
+    long double ends[2];  /* a number in the stored precision, ticks, or a place in the order */
+    long double typed[2]; /* a number as it was typed */
+    char *texts[2];       /* NULL where a range is open */
+    bool wraps;           /* It holds longitudes, modulo 360. */
+} Interval;
+
+/* It never changes, so threads can share it. */
+typedef struct {
+    Shared shared;
+    Type *type;
     Comparison comparison;
-    bool is_range;
-    bool is_nearest;       /* It names one place on an axis of floats. */
-    char *texts[2];        /* the lowest and the highest; NULL where a range is open */
-    long double bounds[2]; /* the same as numbers, in the stored precision */
-    Buffer scratch;
+    Operator relation;
+    unsigned count;
+    Interval *intervals;
 } Criterion;
+DEFINE_SHARED(Criterion)
 
-void criterion_clear(Criterion *criterion);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Criterion, criterion_clear)
+/* ENOENT if the condition does not suit values of that type. */
+Criterion *criterion_new(const Condition *condition, const Type *type, bool is_longitude,
+                         Error *error);
 
-/* ENOENT if the text does not suit values of that type. Clear the criterion whatever the result. */
-bool criterion_parse(const char *text, const Type *type, Criterion *criterion, Error *error);
-/* A number for the value, which for a bin is its middle. NaN if it is missing. */
-long double criterion_number(Datum datum);
-/* Whether the value lies within the bounds. */
-bool criterion_holds(Criterion *criterion, Datum datum);
-/* Undoes escapes like %2C. The caller frees the result. */
-char *step_unescape(const char *text);
+#define NO_MATCH UINT32_MAX
+
+/* The first term that the value meets, or NO_MATCH. A missing value meets none. */
+unsigned criterion_match(const Criterion *criterion, const uint8_t *value, const uint8_t *heap);
+/* A byte for each of the values, which is 1 if it meets the criterion. */
+Array *criterion_mask(const Criterion *criterion, const Array *values);
+
+/* Two numbers as one value, which are the edges of a bin. */
+bool is_bin(const Type *type);
+/* NaN if the value is missing. A bin has two different edges, and any other number the same. */
+void edges_of(Datum datum, long double edges[2]);
+/* How many degrees east of `from` a longitude lies, from 0 up to 360. */
+long double degrees_east(long double from, long double longitude);

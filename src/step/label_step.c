@@ -1,149 +1,223 @@
-/* The step that chooses along named axes, like `@lat=52.4,time=2020-02`. In a table, any column
- * can stand for the axis of its rows. */
-#include "criterion.h"
-#include "h5mount/labels.h"
+/* The step that chooses by values, like `@lat=52.4,time=2020-02` or `@status!=ok`. A name stands
+ * for an axis, for another coordinate, for a column, or for the values themselves. Only on an axis
+ * can a number mean the nearest place; everywhere else a condition filters. */
+#include "choice.h"
 #include "steps.h"
 
-#include <math.h>
+#define NAMES_IN_HINT 20
 
-#define SCANNED_AT_ONCE (16 * KIB)
-#define MOST_RUNS (4 * MIB)
+static const char *const sense_names[] = {
+    [SENSE_NONE] = "", [SENSE_LATITUDE] = "lat", [SENSE_LONGITUDE] = "lon", [SENSE_TIME] = "time"};
 
-/* What one pass over a coordinate finds. */
-typedef struct {
-    GArray *runs;
-    uint64_t nearest;
-    long double distance;
-    long double lowest[2], highest[2]; /* the two outermost values at each end */
-} Findings;
+typedef enum { BY_OWN_NAME, BY_SHORT_NAME, AS_AXIS_BY_SENSE, BY_SENSE, WAY_COUNT } Way;
 
-static void note_outermost(long double *pair, long double value) {
-    if (value < pair[0])
-        pair[1] = pair[0];
-    if (value != pair[0])
-        pair[value > pair[0]] = MIN(value, pair[value > pair[0]]);
+static bool answers_to(const Coordinate *coordinate, const char *name, Way way) {
+    if (coordinate->role == ROLE_PICK)
+        return false;
+    if (way == BY_OWN_NAME)
+        return strcmp(coordinate->name, name) == 0;
+    if (way == BY_SHORT_NAME)
+        return coordinate->role == ROLE_ANNOTATION && strchr(coordinate->name, '.') &&
+               strcmp(strchr(coordinate->name, '.') + 1, name) == 0;
+    return strcmp(sense_names[coordinate->sense], name) == 0 &&
+           coordinate->values->shape.rank > 0 &&
+           (way == BY_SENSE || coordinate->role == ROLE_AXIS || coordinate->role == ROLE_KEY);
 }
 
-static void consider(Criterion *criterion, Datum datum, uint64_t index, Findings *found) {
-    if (criterion->is_nearest) {
-        long double value = criterion_number(datum);
-        if (isnan(value))
-            return;
-        if (fabsl(value - criterion->bounds[0]) < found->distance) {
-            found->distance = fabsl(value - criterion->bounds[0]);
-            found->nearest = index;
+/* It leaves `found` NULL, and succeeds, if no coordinate has the name in those ways. */
+static bool find_coordinate(const Array *array, const char *name, Way first, Way last,
+                            const Coordinate **found, Error *error) {
+    *found = NULL;
+    for (Way way = first; array->labels && !*found && way <= last; way++)
+        for (unsigned i = 0; i < array->labels->coordinates->len; i++) {
+            const Coordinate *coordinate =
+                &g_array_index(array->labels->coordinates, Coordinate, i);
+            if (!answers_to(coordinate, name, way) || (*found && way == BY_OWN_NAME))
+                continue;
+            if (*found)
+                return fail(error, ENOENT, "%s could mean %s or %s; write one of those", name,
+                            (*found)->name, coordinate->name);
+            *found = coordinate;
         }
-        note_outermost(found->lowest, value);
-        note_outermost(found->highest, -value);
-    } else if (criterion_holds(criterion, datum)) {
-        Span *last =
-            found->runs->len ? &g_array_index(found->runs, Span, found->runs->len - 1) : NULL;
-        if (last && last->start + last->count == index)
-            last->count++;
-        else
-            g_array_append_val(found->runs, ((Span){index, 1, 1}));
-    }
-}
-
-static bool scan(Job *job, const Array *values, Criterion *criterion, Findings *found,
-                 Error *error) {
-    size_t size = values->type->size;
-    uint64_t at_once = CLAMP(MIB / size, 1, SCANNED_AT_ONCE);
-    g_autofree uint8_t *data = g_malloc(at_once * size);
-    g_auto(Buffer) heap = {0};
-    for (uint64_t done = 0; done < values->shape.dims[0]; done += at_once, heap.length = 0) {
-        uint64_t count = MIN(values->shape.dims[0] - done, at_once);
-        if (!job_check(job, error) ||
-            !array_read_range(job, values, done, count, data, &heap, error))
-            return false;
-        for (uint64_t i = 0; i < count; i++)
-            consider(criterion, datum_resolve(values->type, data + i * size, heap.data), done + i,
-                     found);
-        if (found->runs->len > MOST_RUNS)
-            return fail(error, EIO,
-                        "the matches are past the limit of %d separate runs; use grep or awk",
-                        (int)MOST_RUNS);
-    }
     return true;
 }
 
-/* Whether a value lies more than one spacing below the lowest. */
-static bool is_beyond(const long double *lowest, long double value) {
-    return value < lowest[0] - (isinf(lowest[1]) ? 0 : lowest[1] - lowest[0]);
-}
-
-static Array *no_such_axis(const Array *array, const char *name, Error *error) {
-    g_autoptr(GString) names = g_string_new("");
+static Array *fail_on_name(const Array *array, const char *name, Error *error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++) {
         const Coordinate *coordinate = &g_array_index(array->labels->coordinates, Coordinate, i);
-        if (coordinate->role != ROLE_PICK && coordinate->values->shape.rank == 1)
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "; its axes are ",
-                                   coordinate->name);
+        if (coordinate->role != ROLE_PICK && coordinate->values->shape.rank > 0)
+            g_ptr_array_add(names, coordinate->name);
     }
-    return fail_null(error, ENOENT, "it has no axis named %s%s", name, names->str);
+    for (size_t i = 0; array->type->class == TYPE_COMPOUND && i < array->type->member_count; i++)
+        g_ptr_array_add(names, array->type->members[i].name);
+    if (array->type->class != TYPE_COMPOUND)
+        g_ptr_array_add(names, "value");
+    if (array->labels && array->labels->other_names)
+        g_ptr_array_add(names, array->labels->other_names);
+    g_ptr_array_set_size(names, (int)MIN(names->len, NAMES_IN_HINT));
+    g_ptr_array_add(names, NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
+    return fail_null(error, ENOENT, "it has no axis or column named %s; it can be chosen by %s",
+                     name, list);
 }
 
-static Array *values_named(const Array *array, const char *name, unsigned *axis, Error *error) {
-    for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++) {
-        const Coordinate *coordinate = &g_array_index(array->labels->coordinates, Coordinate, i);
-        *axis = (unsigned)coordinate->axes[0];
-        if (coordinate->role != ROLE_PICK && coordinate->values->shape.rank == 1 &&
-            strcmp(coordinate->name, name) == 0)
-            return shared_ref(coordinate->values);
+/* The values of a field, or the array itself if the name is its own. NULL if it is neither. */
+static Array *values_named(const StepInput *input, const Array *array, const char *name,
+                           Error *error) {
+    const char *own_name = array->labels ? array->labels->value_name : input->subject->name;
+    *error = (Error){.code = ENOENT};
+    if (array->type->class != TYPE_COMPOUND)
+        return strcmp(name, "value") == 0 || g_strcmp0(name, own_name) == 0 ? shared_ref(array)
+                                                                            : NULL;
+    g_autoptr(GArray) leaves = leaves_of(array->type, "", error);
+    for (unsigned i = 0; leaves && i < leaves->len; i++) {
+        const Leaf *leaf = &g_array_index(leaves, Leaf, i);
+        if (strcmp(leaf->name, name) != 0)
+            continue;
+        size_t offset = leaf->offset;
+        g_autoptr(Array) holder = array_holding(array, &offset, leaf->type->size);
+        return array_member(holder, &(Member){leaf->name, offset, (Type *)leaf->type, NULL}, error);
     }
-    *axis = 0;
-    for (size_t i = 0; array->shape.rank == 1 && array->type->class == TYPE_COMPOUND &&
-                       i < array->type->member_count;
-         i++)
-        if (strcmp(array->type->members[i].name, name) == 0 &&
-            array->type->members[i].type->class != TYPE_ARRAY)
-            return array_member(array, &array->type->members[i], error);
-    return no_such_axis(array, name, error);
+    return NULL;
 }
 
-static Array *pick_one(const Array *array, unsigned axis, uint64_t index) {
-    Picks picks;
-    slab_whole(&picks.slab, &array->shape);
-    picks.slab.axes[axis] = (Span){index, 1, 1};
-    for (unsigned i = 0; i < MAX_RANK; i++)
-        picks.keep[i] = i != axis;
-    return labelled_slice(array, &picks.slab, picks.keep);
+/* Keeps the places where a coordinate meets the condition. Its axes become one. */
+static Array *filter(const Chooser *chooser, const Coordinate *by, const Condition *condition,
+                     Error *error) {
+    g_autoptr(Criterion) criterion =
+        criterion_new(condition, by->values->type, by->sense == SENSE_LONGITUDE, error);
+    g_autoptr(Array) mask = criterion ? criterion_mask(criterion, by->values) : NULL;
+    return mask ? labelled_filter(chooser->job, chooser->array, mask, by->axes, chooser->key, error)
+                : NULL;
 }
 
-static Array *choose(Job *job, const Array *array, const char *item, Error *error) {
-    const char *text = strchr(item, '=') + 1;
-    g_autofree char *escaped = g_strndup(item, (size_t)(text - 1 - item));
-    g_autofree char *name = step_unescape(escaped);
-    unsigned axis = 0;
-    g_autoptr(Array) values = values_named(array, name, &axis, error);
-    g_autoptr(GArray) runs = g_array_new(false, false, sizeof(Span));
-    g_auto(Criterion) criterion = {0};
-    Findings found = {runs, 0, INFINITY, {INFINITY, INFINITY}, {INFINITY, INFINITY}};
-    if (!values || !criterion_parse(text, values->type, &criterion, error) ||
-        !scan(job, values, &criterion, &found, error))
+static Array *choose_by_coordinate(const Chooser *chooser, const Coordinate *coordinate,
+                                   const Condition *condition, Error *error) {
+    unsigned rank = coordinate->values->shape.rank;
+    if (rank == 0)
+        return fail_null(error, ENOENT, "%s has only one value here, so there is nothing to choose",
+                         coordinate->name);
+    bool may_be_axis =
+        rank == 1 && condition->relation == OPERATOR_EQUAL && !coordinate->is_scattered;
+    bool is_axis = may_be_axis && (coordinate->role == ROLE_AXIS || coordinate->role == ROLE_KEY);
+    /* A depth that labels an axis of levels is as good as that axis. The latitudes of stations are
+     * not, and several stations may have the same. */
+    if (may_be_axis && coordinate->role == ROLE_BEFORE &&
+        !coordinate_is_monotonic(chooser->job, coordinate, &is_axis, error))
         return NULL;
-    if (criterion.is_nearest &&
-        (isinf(found.distance) || is_beyond(found.lowest, criterion.bounds[0]) ||
-         is_beyond(found.highest, -criterion.bounds[0])))
-        return fail_null(error, ENOENT, "%s lies outside %s, which runs from %Lg to %Lg", text,
-                         name, found.lowest[0], -found.highest[0]);
-    if (criterion.is_nearest)
-        return pick_one(array, axis, found.nearest);
-    if (criterion.is_range || criterion.comparison == BY_INSTANT)
-        return labelled_take(array, axis, runs);
-    if (runs->len == 0)
-        return fail_null(error, ENOENT, "%s has no %s", name, text);
-    Span first = g_array_index(runs, Span, 0);
-    return criterion.comparison == BY_NUMBER && runs->len == 1 && first.count == 1
-               ? pick_one(array, axis, first.start)
-               : labelled_take(array, axis, runs);
+    if (rank > 1 && condition_is_single(condition) &&
+        (coordinate->sense == SENSE_LATITUDE || coordinate->sense == SENSE_LONGITUDE))
+        return fail_null(error, ENOENT,
+                         "on this grid a place needs both in one step, as in @lat=48.85,lon=2.35; "
+                         "for a band, give a range");
+    return (is_axis ? choose_on_axis : filter)(chooser, coordinate, condition, error);
+}
+
+static Array *choose(const StepInput *input, Chooser chooser, const Condition *condition,
+                     Error *error) {
+    const Array *array = chooser.array;
+    const Coordinate *coordinate = NULL;
+    if (!find_coordinate(array, condition->name, BY_OWN_NAME, BY_OWN_NAME, &coordinate, error))
+        return NULL;
+    g_autoptr(Array) values =
+        coordinate ? NULL : values_named(input, array, condition->name, error);
+    if (!coordinate && !values &&
+        (error->code != ENOENT ||
+         !find_coordinate(array, condition->name, BY_SHORT_NAME, BY_SENSE, &coordinate, error)))
+        return NULL;
+    if (!values)
+        return coordinate ? choose_by_coordinate(&chooser, coordinate, condition, error)
+                          : fail_on_name(array, condition->name, error);
+    if (array->labels && array->labels->sparse) {
+        g_autoptr(Array) entries = array_as_rows(chooser.job, array, error);
+        chooser.array = entries;
+        return entries ? choose(input, chooser, condition, error) : NULL;
+    }
+    /* Rows of a table speak for themselves. Other elements need to say where they were. */
+    bool is_table = array->shape.rank == 1 && array->type->class == TYPE_COMPOUND;
+    g_autoptr(Array) labelled =
+        is_table || array->labels ? shared_ref(array) : array_with_indices(array, error);
+    Coordinate own = {.values = values};
+    for (unsigned axis = 0; axis < array->shape.rank; axis++)
+        own.axes[axis] = (int)axis;
+    chooser.array = labelled;
+    g_autoptr(Array) chosen = labelled ? filter(&chooser, &own, condition, error) : NULL;
+    Array *result = chosen ? array_alias(chosen) : NULL;
+    if (result)
+        result->is_text_only |= !is_table;
+    return result;
+}
+
+static bool have_same_axes(const Coordinate *a, const Coordinate *b) {
+    uint64_t sets[2] = {0};
+    for (unsigned i = 0; i < a->values->shape.rank; i++)
+        sets[0] |= UINT64_C(1) << a->axes[i];
+    for (unsigned i = 0; i < b->values->shape.rank; i++)
+        sets[1] |= UINT64_C(1) << b->axes[i];
+    return sets[0] == sets[1] && sets[0] != 0;
+}
+
+static bool is_range(const Condition *condition) {
+    return condition->relation != OPERATOR_EQUAL || term_at(condition, 0)->is_range;
+}
+
+/* If a latitude and a longitude name one place together, it takes both out of the conditions. */
+static Array *choose_any_place(const Chooser *chooser, GArray *conditions, Error *error) {
+    const Coordinate *coordinates[2] = {NULL};
+    const Condition *pair[2] = {NULL};
+    for (unsigned i = 0; i < conditions->len; i++) {
+        const Condition *condition = &g_array_index(conditions, Condition, i);
+        const Coordinate *found = NULL;
+        if (find_coordinate(chooser->array, condition->name, BY_OWN_NAME, BY_SENSE, &found,
+                            error) &&
+            found && (found->sense == SENSE_LATITUDE || found->sense == SENSE_LONGITUDE)) {
+            coordinates[found->sense == SENSE_LONGITUDE] = found;
+            pair[found->sense == SENSE_LONGITUDE] = condition;
+        }
+    }
+    if (!pair[0] || !pair[1] || !have_same_axes(coordinates[0], coordinates[1]) ||
+        (is_range(pair[0]) && is_range(pair[1])))
+        return shared_ref(chooser->array);
+    if (!condition_is_single(pair[0]) || !condition_is_single(pair[1]))
+        return fail_null(error, ENOENT,
+                         "its %s and %s lie along the same axes, so give one value of each for the "
+                         "nearest place, or a range of each for the places inside",
+                         pair[0]->name, pair[1]->name);
+    Array *array = choose_place(chooser, coordinates, pair, error);
+    const Condition *all = (const Condition *)conditions->data;
+    unsigned positions[] = {pair[0] - all, pair[1] - all};
+    g_array_remove_index(conditions, MAX(positions[0], positions[1]));
+    g_array_remove_index(conditions, MIN(positions[0], positions[1]));
+    return array;
+}
+
+/* Every condition must hold, so `var=a,var=b` would leave nothing. `time=2020,time=2020-02` is
+ * fine.
+ */
+static bool check_repeats(const GArray *conditions, Error *error) {
+    for (unsigned i = 0; i < conditions->len; i++)
+        for (unsigned earlier = 0; earlier < i; earlier++) {
+            const Condition *a = &g_array_index(conditions, Condition, earlier);
+            const Condition *b = &g_array_index(conditions, Condition, i);
+            if (strcmp(a->name, b->name) == 0 && condition_is_single(a) && condition_is_single(b) &&
+                !g_str_has_prefix(term_at(b, 0)->ends[0], term_at(a, 0)->ends[0]))
+                return fail(error, ENOENT, "%s is chosen twice; for both, write @%s=%s,%s", a->name,
+                            a->name, term_at(a, 0)->ends[0], term_at(b, 0)->ends[0]);
+        }
+    return true;
 }
 
 static Array *apply_labels(const StepInput *input, const Step *step, Error *error) {
-    Array *array = shared_ref(input->array);
-    for (char **item = step->items; array && *item; item++) {
+    g_autoptr(GArray) conditions = conditions_parse(step->items);
+    Array *array =
+        check_repeats(conditions, error)
+            ? choose_any_place(&(Chooser){input->job, input->array, input->key}, conditions, error)
+            : NULL;
+    for (unsigned i = 0; array && i < conditions->len; i++) {
         g_autoptr(Array) before = array;
-        array = choose(input->job, before, *item, error);
+        array = choose(input, (Chooser){input->job, before, key_with_number(input->key, i)},
+                       &g_array_index(conditions, Condition, i), error);
     }
     return array;
 }
@@ -151,12 +225,20 @@ static Array *apply_labels(const StepInput *input, const Step *step, Error *erro
 static bool parse_labels(const char *text, Step *step) {
     step->items = g_strsplit(text, ",", -1);
     for (char **item = step->items; *item; item++)
-        if (!strchr(*item, '=') || **item == '=' || g_str_has_prefix(*item, "fields="))
+        if (g_str_has_prefix(*item, "fields="))
             return false;
-    return step->items[0];
+    g_autoptr(GArray) conditions = conditions_parse(step->items);
+    return conditions;
+}
+
+static void prepare_labels(const Step *step, ColumnChoice *choice) {
+    g_autoptr(GArray) conditions = conditions_parse(step->items);
+    for (unsigned i = 0; i < conditions->len; i++)
+        g_ptr_array_add(choice->keys, g_strdup(g_array_index(conditions, Condition, i).name));
 }
 
 const StepKind label_step = {.parse = parse_labels,
+                             .prepare = prepare_labels,
                              .wish = WISH_INTERPRETED,
                              .needs_all_columns = true,
                              .apply = apply_labels};

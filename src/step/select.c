@@ -51,7 +51,8 @@ static Array *apply_all(Job *job, const Subject *subject, const GArray *steps, A
 
 static Array *open_as_spelled(Job *job, const Subject *subject, const GArray *steps,
                               SourceSet *sources, Error *error) {
-    ColumnChoice choice = {0};
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+    ColumnChoice choice = {.keys = keys};
     bool needs_all_columns = false;
     for (unsigned i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);

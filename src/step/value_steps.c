@@ -1,6 +1,6 @@
 /* The steps that change what each element shows: @fields=, @decoded, @index, @stored and
  * @interpreted. */
-#include "criterion.h"
+#include "condition.h"
 #include "h5mount/labels.h"
 #include "steps.h"
 

@@ -1,0 +1,41 @@
+/* What a step like `@lat=40..60,var=a,b` says, before it meets any data:
+ *
+ *      lat=40..60      one condition, with one term that is a range
+ *      var=a,b         another, with two terms, since a part with no operator continues the list */
+#pragma once
+
+#include "h5mount/error.h"
+
+#include <glib.h>
+
+typedef enum {
+    OPERATOR_EQUAL,
+    OPERATOR_NOT_EQUAL,
+    OPERATOR_BELOW,
+    OPERATOR_AT_MOST,
+    OPERATOR_ABOVE,
+    OPERATOR_AT_LEAST,
+} Operator;
+
+typedef struct {
+    char *ends[2]; /* Both are the value, unless it is a range. NULL where a range is open. */
+    bool is_range;
+} Term;
+
+typedef struct {
+    char *name;
+    Operator relation;
+    GArray *terms;
+} Condition;
+
+/* An array of Condition, or NULL if the first part has no operator. */
+GArray *conditions_parse(char *const *parts);
+
+static inline const Term *term_at(const Condition *condition, unsigned position) {
+    return &g_array_index(condition->terms, Term, position);
+}
+
+/* Whether it is `=` and a single value. */
+bool condition_is_single(const Condition *condition);
+/* Undoes escapes like %2C. The caller frees the result. */
+char *step_unescape(const char *text);

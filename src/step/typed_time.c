@@ -1,0 +1,116 @@
+/* Times as people type them in a step. */
+#include "typed_time.h"
+
+#include "h5mount/calendar.h"
+#include "h5mount/text.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define PATTERN                                                                                    \
+    "^ *(-?\\d{4,11})(?:[-/](\\d\\d?)(?:[-/](\\d\\d?)(?:[T _](\\d\\d?)(?::(\\d\\d?)(?::(\\d\\d?)"  \
+    "(?:\\.(\\d{1,18}))?)?)?)?)?)? *(?:(Z|UTC)|([-+])(\\d\\d?):?(\\d\\d)?)? *$"
+enum {
+    YEAR = 1,
+    MONTH,
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    FRACTION,
+    UTC,
+    SIGN,
+    ZONE_HOUR,
+    ZONE_MINUTE,
+    PARTS
+};
+
+#define MONTHS 12
+#define MOST_DAYS 31
+
+/* A date that the calendar lacks, like 31 February, starts and ends where the next one starts. */
+static int64_t start_of_day(Calendar calendar, Date date) {
+    int64_t day = 0;
+    for (; date.month > MONTHS || !calendar_day(calendar, date, &day); date.day++) {
+        if (date.day > MOST_DAYS)
+            date = (Date){date.year, date.month + 1, 0};
+        if (date.month > MONTHS)
+            date = (Date){date.year + 1, 1, 0};
+    }
+    return day * SECONDS_IN_DAY;
+}
+
+/* `last` is the finest part that was typed. The seconds are those on the clock of its zone. */
+static void find_seconds(Calendar calendar, const int64_t *numbers, int last, int64_t seconds[2]) {
+    static const int64_t lengths[] = {[HOUR] = 3600, [MINUTE] = 60, [SECOND] = 1};
+    Date date = {numbers[YEAR], last >= MONTH ? (unsigned)numbers[MONTH] : 1,
+                 last >= DAY ? (unsigned)numbers[DAY] : 1};
+    seconds[0] = start_of_day(calendar, date);
+    for (int part = HOUR; part <= last; part++)
+        seconds[0] += numbers[part] * lengths[part];
+    date =
+        (Date){date.year + (last == YEAR), date.month + (last == MONTH), date.day + (last == DAY)};
+    seconds[1] = last >= HOUR ? seconds[0] + lengths[last] : start_of_day(calendar, date);
+}
+
+static int64_t offset_at(GTimeZone *zone, int64_t *local, GTimeType preferred) {
+    return g_time_zone_get_offset(zone, g_time_zone_adjust_time(zone, preferred, local));
+}
+
+/* A time that the clocks skip stands for the moment at which they do. */
+static bool leave_zone(const char *text, const char *name, bool names_hour, int64_t seconds[2],
+                       Error *error) {
+    g_autoptr(GTimeZone) zone = g_time_zone_new_identifier(name);
+    if (!zone)
+        return fail(error, ENOENT,
+                    "the time zone of the data (%s) is not known here; end '%s' with Z or an "
+                    "offset like +01:00",
+                    name, text);
+    int64_t last = seconds[1] - 1;
+    int64_t first_offsets[] = {offset_at(zone, &(int64_t){seconds[0]}, G_TIME_TYPE_DAYLIGHT),
+                               offset_at(zone, &seconds[0], G_TIME_TYPE_STANDARD)};
+    if (names_hour && first_offsets[0] != first_offsets[1])
+        return fail(error, ENOENT, "'%s' comes twice in %s; end it with Z or an offset like +01:00",
+                    text, name);
+    seconds[0] -= MAX(first_offsets[0], first_offsets[1]);
+    int64_t offset = MIN(offset_at(zone, &(int64_t){last}, G_TIME_TYPE_DAYLIGHT),
+                         offset_at(zone, &last, G_TIME_TYPE_STANDARD));
+    seconds[1] = last - offset + (last == seconds[1] - 1);
+    return true;
+}
+
+bool typed_time_ticks(const char *text, const TimeScale *scale, __int128 ticks[2], Error *error) {
+    g_autoptr(GRegex) pattern = g_regex_new(PATTERN, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_auto(GStrv) parts =
+        g_regex_match(pattern, text, 0, &match) ? g_match_info_fetch_all(match) : NULL;
+    int count = parts ? (int)g_strv_length(parts) : 0;
+    int64_t numbers[PARTS] = {[MONTH] = 1, [DAY] = 1};
+    int last = YEAR;
+    for (int part = YEAR; part < count; part++)
+        if (*parts[part]) {
+            numbers[part] = g_ascii_strtoll(parts[part], NULL, 10);
+            last = part <= SECOND ? part : last;
+        }
+    bool has_offset = count > SIGN;
+    if (!parts || numbers[MONTH] < 1 || numbers[MONTH] > MONTHS || numbers[DAY] < 1 ||
+        numbers[DAY] > MOST_DAYS || numbers[HOUR] > 24 || numbers[MINUTE] > 59 ||
+        numbers[SECOND] > 59 || (has_offset && last < DAY) || numbers[ZONE_HOUR] > 23)
+        return fail(error, ENOENT, "'%s' is not the start of a time like 2020-01-15T06:00", text);
+    int64_t seconds[2];
+    find_seconds(scale->calendar, numbers, last, seconds);
+    if (count <= UTC && *scale->zone &&
+        !leave_zone(text, scale->zone, last >= HOUR, seconds, error))
+        return false;
+    int64_t offset = (has_offset && *parts[SIGN] == '-' ? -60 : 60) *
+                     (numbers[ZONE_HOUR] * 60 + numbers[ZONE_MINUTE]);
+    __int128 in_second = ticks_in_second(scale->decimals);
+    ticks[0] = ((__int128)seconds[0] - offset - scale->epoch) * in_second;
+    ticks[1] = ((__int128)seconds[1] - offset - scale->epoch) * in_second - 1;
+    if (count > FRACTION && *parts[FRACTION]) {
+        __int128 whole = ticks_in_second((unsigned)strlen(parts[FRACTION]));
+        ticks[1] = ticks[0] + ((numbers[FRACTION] + 1) * in_second + whole - 1) / whole - 1;
+        ticks[0] += (numbers[FRACTION] * in_second + whole - 1) / whole;
+    }
+    return true;
+}
