@@ -21,6 +21,7 @@ static void label_dimensions(Study *study, Labels *labels, const Variable *varia
             coordinate.name = (char *)(name ? name : study_format(study, "index%u", axis));
             coordinate.values = variable_open(study, own);
             coordinate.units = (char *)study_text(study, scale, "units");
+            coordinate.sense = variable_sense(study, own);
             coordinate.role = is_same_object(scale, variable->dataset) ? ROLE_KEY : ROLE_AXIS;
         }
         study_label_axis(study, labels, array, axis, coordinate);
@@ -67,6 +68,7 @@ static void add_named_coordinates(Study *study, Labels *labels, const Variable *
             continue;
         coordinate.name = (char *)own->name;
         coordinate.units = (char *)study_text(study, dataset, "units");
+        coordinate.sense = variable_sense(study, own);
         coordinate.values = variable_open(study, own);
         if (!study->has_failed && coordinate.values->shape.rank == own->rank)
             labels_add(labels, &coordinate);

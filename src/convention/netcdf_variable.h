@@ -18,5 +18,6 @@ bool is_same_object(const Subject *a, const Subject *b);
 bool is_bare_dimension(Study *study, const Subject *dataset);
 /* The present length of an axis. That of an unlimited dimension is its longest variable's. */
 uint64_t variable_length(Study *study, const Variable *variable, unsigned axis);
+Sense variable_sense(Study *study, const Variable *variable);
 /* Its values: decoded, padded to its dimensions, and as instants if its units count time. */
 Array *variable_open(Study *study, const Variable *variable);
