@@ -70,8 +70,22 @@ Array *array_with_title(const Array *array, const char *title);
 Array *array_slice(const Array *array, const Slab *slab, const bool *keep);
 Array *array_transpose(const Array *array);
 Array *array_fields(const Array *array, char *const *names, Error *error);
-/* By the attributes of `dataset`. */
+
+typedef enum {
+    DECODE_NOTHING,
+    /* What the dataset marks as missing, and a scale that is known to be that of the CF
+     * conventions. An array with neither stays as it is. */
+    DECODE_MARKED,
+    DECODE_BY_CF, /* The dataset is taken to follow them. */
+} Decoding;
+
+/* Masks and scales each value by the attributes of `dataset`. The shape stays as it is. */
+Array *array_decode_values(Job *job, const Array *array, const Object *dataset, Decoding decoding,
+                           Error *error);
+/* The same by the CF conventions, except that a last axis of characters becomes a string. */
 Array *array_decode(Job *job, const Array *array, const Object *dataset, Error *error);
+/* Missing where a string is one of `texts`, which end with NULL. */
+Array *array_mask_texts(const Array *array, char *const *texts, Error *error);
 /* With `names` NULL, the columns of the commonest length. */
 Array *table_new(Job *job, const Object *group, char *const *names, bool decoded,
                  SourceSet *sources, Error *error);

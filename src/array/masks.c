@@ -42,20 +42,32 @@ Array *array_mask(const Array *array, const Array *mask, Error *error) {
     return zipped ? masked(zipped, array->type, by_mask, NULL, error) : NULL;
 }
 
-static bool by_text(const void *marker, const Batch *batch, Error *error G_GNUC_UNUSED) {
-    size_t marker_length = strlen(marker);
+/* The markers lie one after another, each behind a byte that is 1 and ended by a NUL. */
+static bool by_text(const void *markers, const Batch *batch, Error *error G_GNUC_UNUSED) {
     for (size_t i = 0; i < batch->count; i++) {
         size_t length = 0;
         const uint8_t *text = text_of_string(batch->from, batch->in + i * batch->from->size,
                                              batch->heap->data, &length);
-        put(batch, i, length != marker_length || (length > 0 && memcmp(text, marker, length) != 0));
+        bool is_marker = false;
+        for (const char *marker = markers; *marker++; marker += strlen(marker) + 1)
+            is_marker |=
+                length == strlen(marker) && (length == 0 || memcmp(text, marker, length) == 0);
+        put(batch, i, !is_marker);
     }
     return true;
 }
 
+Array *array_mask_texts(const Array *array, char *const *texts, Error *error) {
+    if (!type_is_string(array->type))
+        return shared_ref(array);
+    GString *markers = g_string_new("");
+    for (; *texts; texts++)
+        g_string_append_printf(markers, "\1%s%c", *texts, '\0');
+    return masked(array, array->type, by_text, g_string_free(markers, false), error);
+}
+
 Array *array_mask_text(const Array *array, const char *text, Error *error) {
-    return type_is_string(array->type) ? masked(array, array->type, by_text, g_strdup(text), error)
-                                       : shared_ref(array);
+    return array_mask_texts(array, (char *[]){(char *)text, NULL}, error);
 }
 
 static bool by_r(const void *unused G_GNUC_UNUSED, const Batch *batch, Error *error G_GNUC_UNUSED) {
