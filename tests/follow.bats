@@ -7,7 +7,7 @@ H5CAT=${H5MOUNT%/*}/h5cat
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    coproc "$PYTHON" "$TESTS/lib/swmr_writer.py" live.h5 3>&-
+    coproc "$PYTHON" "$TESTS/lib/row_writer.py" live.h5 3>&-
     WRITER=$! INPUT=${COPROC[1]} OUTPUT=${COPROC[0]} FOLLOWERS=()
     read -r -u "$OUTPUT"
 }

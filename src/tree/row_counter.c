@@ -6,7 +6,7 @@
 
 void row_counter_clear(RowCounter *counter) {
     g_clear_pointer(&counter->files, g_hash_table_unref);
-    g_clear_pointer(&counter->type, shared_unref);
+    g_clear_pointer(&counter->type, type_unref);
 }
 
 static bool fail_as_replaced(const SourceFile *file, Error *error) {
@@ -69,7 +69,7 @@ bool row_counter_count(Job *job, RowCounter *counter, Node *node, uint64_t *rows
     if (array->shape.rank == 0)
         return fail(error, EIO, "-f needs a dataset that has rows");
     if (!counter->type) {
-        counter->type = shared_ref(array->type);
+        counter->type = type_ref(array->type);
         counter->shape = array->shape;
     }
     if (!has_same_columns(counter, array))

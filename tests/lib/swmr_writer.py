@@ -1,26 +1,36 @@
-"""Holds FILE as a SWMR writer. Each line of input, `DATASET VALUE`, adds a row full of that value.
+"""swmr_writer.py FILE: holds FILE as a SWMR writer until its input ends.
 
-It prints a line when it is ready, and after each row.
+For each number that it reads, it extends `rows` to that many, flushes, and prints the number.
+Row N is N,-N. FILE.view.h5 has a virtual dataset `rows` that follows it.
 """
+import os
 import sys
 
 import h5py
+import numpy as np
 
-with h5py.File(sys.argv[1], "w", libver="latest") as file:
-    file.create_dataset("rows", (0,), [("n", "i4")], maxshape=(None,))
-    file.create_dataset("grid", (2, 3), "i4", maxshape=(None, 3))
-    file.create_dataset("across", (3, 0), "i4", maxshape=(3, None))
-    file.create_dataset("free", (2, 1), "i4", maxshape=(None, None))
-    for column in "ab":
-        file.create_dataset(f"g/{column}", (0,), "i4", maxshape=(None,))
-    file["g/fixed"] = [8]
-    file.swmr_mode = True
-    print(flush=True)
-    for line in sys.stdin:
-        name, value = line.split()
-        dataset = file[name]
-        axis = 1 if name in ("across", "free") else 0
-        dataset.resize(dataset.shape[axis] + 1, axis)
-        dataset[(slice(None),) * axis + (-1,)] = (int(value),) if name == "rows" else int(value)
-        dataset.flush()
-        print(flush=True)
+
+def write_view(path):
+    unlimited = h5py.h5s.UNLIMITED
+    layout = h5py.VirtualLayout((1, 2), "i8", maxshape=(None, 2))
+    source = h5py.VirtualSource(os.path.basename(path), "rows", (1, 2), maxshape=(None, 2))
+    layout[:unlimited] = source[:unlimited]
+    with h5py.File(f"{path}.view.h5", "w") as file:
+        file.create_virtual_dataset("rows", layout)
+
+
+def main(path):
+    write_view(path)
+    with h5py.File(path, "w", libver="latest") as file:
+        rows = file.create_dataset("rows", (0, 2), "i8", maxshape=(None, 2), chunks=(64, 2))
+        file.swmr_mode = True
+        for line in sys.stdin:
+            start, stop = len(rows), int(line)
+            rows.resize(stop, axis=0)
+            rows[start:] = np.outer(np.arange(start, stop), [1, -1])
+            rows.flush()
+            print(stop, flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
