@@ -7,7 +7,7 @@ LIBRARIES := fuse3:libfuse3-dev glib-2.0:libglib2.0-dev libxxhash:libxxhash-dev 
 	blosc:libblosc-dev libseccomp:libseccomp-dev gmp:libgmp-dev \
 	$(if $(HDF5_PREFIX),,hdf5:libhdf5-dev)
 
-PACKAGES_build := gcc libc6-dev pkg-config fuse3 \
+PACKAGES_build := gcc libc6-dev pkg-config fuse3 tzdata \
 	$(foreach library,$(LIBRARIES),$(lastword $(subst :, ,$(library))))
 PACKAGES_filters := liblzo2-dev hdf5-filter-plugin hdf5-filter-plugin-zfp-serial libvbz-hdf-plugin0
 PACKAGES_demo := $(PACKAGES_build) $(PACKAGES_filters) attr python3-h5py

@@ -10,6 +10,8 @@
 #include "h5mount/buffer.h"
 
 #define PICKLE_MOST_COUNT ((1U << 28) - 1)
+/* The name of an object that is a time zone is this, and then the zone. */
+#define PICKLE_ZONE_PREFIX "datetime.tzinfo of "
 
 typedef enum {
     PICKLE_NONE,

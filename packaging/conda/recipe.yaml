@@ -34,6 +34,7 @@ requirements:
     - zstd
   run:
     - hdf5plugin
+    - tzdata
 
 tests:
   - script:

@@ -19,8 +19,12 @@ const char *python_name(Study *study, Python label);
 /* The same for an attribute, pickled or not. */
 const char *pandas_name(Study *study, const Subject *subject, const char *attribute);
 
-/* Gives stored values the type that pandas calls `kind`, which may be NULL. */
-Array *pandas_typed(Study *study, Array *array, const char *kind, bool has_zone);
+/* A zone as text, from its name or its object. It is empty for any other object, and NULL for None.
+ */
+const char *python_zone(Study *study, Python zone);
+
+/* Gives stored values the type that pandas calls `kind`. That and the zone may be NULL. */
+Array *pandas_typed(Study *study, Array *array, const char *kind, const char *zone);
 /* Adds one column of a block of (rows, columns), or all of a block that has one axis. */
 void pandas_add_column(Study *study, Columns *columns, const char *name, const Array *block,
                        uint64_t position);

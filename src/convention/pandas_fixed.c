@@ -39,15 +39,17 @@ static Array *open_array(Study *study, const Subject *dataset, const Shape *expe
     return is_turned ? MAKE(study, array_transpose(array)) : array;
 }
 
-static bool has_zone(Study *study, const Subject *dataset) {
+static const char *zone_of(Study *study, const Subject *dataset) {
     Python zone = python_attribute(study, dataset, "tz");
-    return zone.pickle ? zone.node.kind != PICKLE_NONE : study_has(study, dataset, "tz");
+    if (zone.pickle)
+        return python_zone(study, zone);
+    return study_has(study, dataset, "tz") ? study_text(study, dataset, "tz") ?: "" : NULL;
 }
 
 static Array *open_values(Study *study, const Subject *dataset, const Shape *expected) {
     Array *array = open_array(study, dataset, expected);
     return pandas_typed(study, array, pandas_name(study, dataset, "value_type"),
-                        has_zone(study, dataset));
+                        zone_of(study, dataset));
 }
 
 static Array *open_labels(Study *study, const Subject *dataset) {
@@ -59,8 +61,7 @@ static Array *open_labels(Study *study, const Subject *dataset) {
     Array *array = open_array(study, dataset, NULL);
     if (array && array->shape.rank != 1)
         return study_refuse(study, "%s is not a list of labels", dataset->name);
-    return pandas_typed(study, array, pandas_name(study, dataset, "kind"),
-                        has_zone(study, dataset));
+    return pandas_typed(study, array, pandas_name(study, dataset, "kind"), zone_of(study, dataset));
 }
 
 /* An index has one level, or several that are each stored as codes and labels. */

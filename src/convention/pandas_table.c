@@ -45,8 +45,7 @@ static Place open_field(Study *study, const Table *table, const char *field, boo
     Array *stored = MAKE(study, array_member(table->records, member, study->error));
     Python facts = python_find(table->info, field);
     const char *kind = fact_of(study, table, field, is_index ? "kind" : "dtype");
-    Array *array =
-        pandas_typed(study, stored, kind, python_find(facts, "tz").node.kind != PICKLE_NONE);
+    Array *array = pandas_typed(study, stored, kind, python_zone(study, python_find(facts, "tz")));
     if (is_index && array == stored && python_find(facts, "freq").node.kind != PICKLE_NONE)
         study_refuse(
             study,

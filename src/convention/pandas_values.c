@@ -67,7 +67,36 @@ const char *pandas_name(Study *study, const Subject *subject, const char *attrib
     return !texts ? NULL : texts[0] ? texts[0] : "";
 }
 
-Array *pandas_typed(Study *study, Array *array, const char *kind, bool has_zone) {
+const char *python_zone(Study *study, Python zone) {
+    if (zone.node.kind != PICKLE_OBJECT)
+        return zone.node.kind == PICKLE_NONE   ? NULL
+               : zone.node.kind == PICKLE_TEXT ? python_name(study, zone)
+                                               : "";
+    const char *name = study_format(study, "%.*s", (int)zone.node.count,
+                                    (const char *)zone.pickle->pool + zone.node.at);
+    return name && g_str_has_prefix(name, PICKLE_ZONE_PREFIX) ? name + strlen(PICKLE_ZONE_PREFIX)
+                                                              : "";
+}
+
+/* dateutil names a zone by its file on the writer's machine. Only a name in the database or an
+ * offset is passed on, because GLib would open any path, and read other text as a POSIX rule. */
+static void set_zone(TimeScale *scale, const char *zone) {
+    static const char form[] = "^(?:dateutil/(?:.*/zoneinfo/)?)?"
+                               "([A-Z][\\w+-]*(?:/[\\w+-]+)*|[+-]\\d\\d:\\d\\d)$";
+    static GRegex *regex;
+    if (g_once_init_enter(&regex))
+        g_once_init_leave(&regex, g_regex_new(form, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL));
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *name =
+        g_regex_match(regex, zone, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    scale->is_utc = true;
+    if (!name || strlen(name) >= sizeof scale->zone)
+        g_strlcpy(scale->zone, "unknown", sizeof scale->zone);
+    else if (!g_strv_contains((const char *[]){"UTC", "Etc/UTC", "+00:00", NULL}, name))
+        g_strlcpy(scale->zone, name, sizeof scale->zone);
+}
+
+Array *pandas_typed(Study *study, Array *array, const char *kind, const char *zone) {
     if (study->has_failed)
         return NULL;
     if (array->type->class == TYPE_BITFIELD || g_strcmp0(kind, "bool") == 0)
@@ -79,12 +108,13 @@ Array *pandas_typed(Study *study, Array *array, const char *kind, bool has_zone)
     else if (g_strcmp0(kind, "datetime") != 0) {
         ClockResult result = kind ? clock_of_numpy(kind, &clock, study->error) : CLOCK_NONE;
         study->has_failed = result == CLOCK_FAULTY;
-        if (result == CLOCK_NONE && !has_zone)
+        if (result == CLOCK_NONE && !zone)
             return array;
         if (result == CLOCK_NONE)
             clock_of_numpy("datetime64", &clock, study->error);
     }
-    clock.scale.is_utc |= has_zone;
+    if (zone)
+        set_zone(&clock.scale, zone);
     return MAKE(study, array_as_times(array, &clock, study->error));
 }
 

@@ -207,6 +207,9 @@ uint32_t machine_call(Machine *machine, uint32_t callable, uint32_t arguments) {
                       g_str_has_suffix(name, ".multiarray._reconstruct")) &&
                      machine_node(machine, first)->kind == PICKLE_OBJECT;
     g_autofree char *class = machine_text(machine, is_helper ? first : callable);
+    uint32_t zone = machine_call_zone(machine, class, arguments);
+    if (zone != NODE_NONE)
+        return zone;
     uint32_t object = machine_add_text(machine, PICKLE_OBJECT, class);
     if (strcmp(class, "numpy.dtype") == 0)
         g_hash_table_insert(machine->arguments, GUINT_TO_POINTER(object),
@@ -223,6 +226,8 @@ void machine_build(Machine *machine, uint32_t object, uint32_t state) {
         g_hash_table_insert(
             machine->arguments, GUINT_TO_POINTER(object),
             GUINT_TO_POINTER(machine_add_container(machine, PICKLE_LIST, parts, 2)));
+    } else if (g_str_has_prefix(class, "dateutil.") && g_str_has_suffix(class, ".tzoffset")) {
+        machine_build_tzoffset(machine, object, state);
     } else if (strcmp(class, "numpy.ndarray") == 0) {
         bool is_fortran =
             machine_node(machine, machine_item(machine, state, 3))->kind == PICKLE_TRUE;

@@ -43,3 +43,7 @@ uint32_t machine_add_integer(Machine *machine, const uint8_t *bytes, size_t leng
 uint32_t machine_call(Machine *machine, uint32_t callable, uint32_t arguments);
 /* What setting the state of `object` would do to it. */
 void machine_build(Machine *machine, uint32_t object, uint32_t state);
+/* NODE_NONE unless the call makes a time zone, or a part of one. */
+uint32_t machine_call_zone(Machine *machine, const char *class, uint32_t arguments);
+/* dateutil's fixed offset is told only by its state. */
+void machine_build_tzoffset(Machine *machine, uint32_t object, uint32_t state);
