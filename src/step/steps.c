@@ -32,7 +32,8 @@ GArray *steps_parse(const char *text, Error *error) {
         if (!sound)
             return fail_null(error, ENOENT,
                              "'@%s' is not a step; the steps are slices like @0:10,3 and @T, "
-                             "@fields=a,b, @AXIS=VALUE, @index, @decoded, @stats, @long, @wide, "
+                             "choices like @NAME=a,b, @NAME=1..5, @NAME!=a and @NAME>1, "
+                             "@fields=a,b, @index, @decoded, @stats, @long, @wide, "
                              "@header, @log, @stored and @interpreted",
                              *each);
     }

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import meant
 import paths
+import places
 
 MOST_BYTES = 64 << 20
 TRUE_REASON = re.compile("MATLAB object|pickled|differs in length from the axis|filter|reference")
@@ -50,9 +51,9 @@ def read_all(mount, counts, failures):
     return found
 
 
-def compare(producer, source, mount, counts, failures):
+def compare(producer, checks, counts, failures):
     try:
-        for name, check in meant.CHECKS[producer](str(source), mount):
+        for name, check in checks:
             try:
                 check()
                 counts[producer, "equal to the producer"] += 1
@@ -73,7 +74,9 @@ def check_file(program, source):
         try:
             for producer in read_all(mount, counts, failures) & meant.CHECKS.keys():
                 if producer != "netCDF" or source.suffix == ".nc":
-                    compare(producer, source, mount, counts, failures)
+                    compare(producer, meant.CHECKS[producer](str(source), mount), counts, failures)
+                if producer == "netCDF":
+                    compare("netCDF at a place", places.checks(source, mount), counts, failures)
         finally:
             subprocess.run([program, "-u", mount], check=True, timeout=60)
     return counts, failures

@@ -1,11 +1,34 @@
 /* What users type: file names with their steps, and mount options. */
 #include "cli/cli.h"
 #include "fuzz.h"
+#include "h5mount/logical.h"
 #include "h5mount/settings.h"
+#include "step/criterion.h"
 #include "step/steps.h"
 #include "tree/names.h"
 
 #include <string.h>
+
+/* A condition is read anew for each type of value that it meets. */
+static void try_conditions(char *const *parts) {
+    static const uint8_t zero[sizeof(int64_t)];
+    g_autoptr(GArray) conditions = conditions_parse(parts);
+    Type *types[] = {type_new_number(NUMBER_I64),
+                     type_new_number(NUMBER_F16),
+                     type_new_number(NUMBER_F64),
+                     type_new_boolean(),
+                     type_new_duration(9),
+                     type_new_instant((TimeScale){.decimals = 9, .zone = "Europe/Oslo"})};
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        for (unsigned each = 0; each < conditions->len; each++) {
+            g_autoptr(Criterion) criterion = criterion_new(
+                &g_array_index(conditions, Condition, each), types[i], each % 2, &(Error){0});
+            if (criterion)
+                criterion_match(criterion, zero, NULL);
+        }
+        type_unref(types[i]);
+    }
+}
 
 static void try_steps(const char *text) {
     const Shape shape = {3, {5, 0, MAX_ELEMENTS}};
@@ -13,6 +36,8 @@ static void try_steps(const char *text) {
     g_autoptr(GArray) steps = steps_parse(text, &error);
     for (unsigned i = 0; steps && i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
+        if (step->kind == &label_step)
+            try_conditions(step->items);
         Picks picks;
         if (step->kind != &slice_step || !step_picks(step, &shape, &picks, &error))
             continue;
@@ -74,7 +99,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autofree char *text = g_strndup((const char *)data, size);
     if (!text || !*text)
         return 0;
+    g_autofree char *choice = g_strconcat("x=", text, NULL);
     try_steps(text);
+    try_steps(choice);
     try_name(text);
     try_options(text);
     return 0;

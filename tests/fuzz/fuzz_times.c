@@ -9,10 +9,14 @@ static void try_clock(const Clock *clock, NumberKind kind, const uint8_t *bits, 
     g_autoptr(Array) numbers = array_of_values(&values);
     g_autoptr(Array) times = array_as_times(numbers, clock, &(Error){0});
     g_auto(Values) ticks = {0};
-    g_auto(Criterion) criterion = {0};
-    if (times && array_load(&(Job){0}, times, &ticks, &(Error){0}) &&
-        criterion_parse(step, times->type, &criterion, &(Error){0}))
-        criterion_holds(&criterion, datum_resolve(ticks.type, ticks.data.data, NULL));
+    if (!times || !array_load(&(Job){0}, times, &ticks, &(Error){0}))
+        return;
+    g_autofree char *part = g_strconcat("t=", step, NULL);
+    g_autoptr(GArray) conditions = conditions_parse((char *[]){part, NULL});
+    g_autoptr(Criterion) criterion =
+        criterion_new(&g_array_index(conditions, Condition, 0), ticks.type, false, &(Error){0});
+    if (criterion)
+        criterion_match(criterion, ticks.data.data, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
