@@ -15,7 +15,7 @@ PACKAGES_demo := $(PACKAGES_build) $(PACKAGES_filters) attr python3-h5py
 PACKAGES_test := $(PACKAGES_demo) bats bash-completion bsdutils gawk hdf5-filter-plugin \
 	hdf5-filter-plugin-blosc-serial hdf5-tools jq man-db mawk mount procps python3-hdf5plugin \
 	gnuplot-nox python3-netcdf4 python3-pandas python3-pil python3-tables rsync
-PACKAGES_peers := $(PACKAGES_test) python3-anndata python3-distributed busybox cpio curl git less \
+PACKAGES_peers := $(PACKAGES_test) python3-anndata python3-distributed busybox cdo cpio curl git less \
 	libarchive-tools pax rclone ripgrep rust-coreutils vim-tiny bindfs genisoimage nodejs perl tree
 PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev llvm
 PACKAGES_lint := $(PACKAGES_build) clang-format clang-tidy flake8 git groff-base shellcheck

@@ -69,6 +69,7 @@ typedef struct {
 typedef struct {
     const Criterion *criterion;
     const Condition *condition;
+    const Coordinate *axis;
     bool takes_nearest;
     Nearest *nearest; /* one for each term */
     GArray *matches;
@@ -173,6 +174,14 @@ static bool repeats_earlier(const Condition *condition, unsigned term) {
     return false;
 }
 
+static bool fail_on_label(const Coordinate *axis, const char *text, Error *error) {
+    if (axis->role == ROLE_ANNOTATION)
+        return fail(error, ENOENT, "%s has no %s; the table %.*s lists what it has", axis->name,
+                    text, (int)strcspn(axis->name, "."), axis->name);
+    return fail(error, ENOENT, "%s has no %s; @fields=%s lists what it has", axis->name, text,
+                axis->name);
+}
+
 /* A range or the start of a time may match nothing. Any other term must name a place. */
 static bool settle_term(Scan *scan, unsigned term, Error *error) {
     const Condition *condition = scan->condition;
@@ -182,8 +191,7 @@ static bool settle_term(Scan *scan, unsigned term, Error *error) {
         return true;
     if (!scan->takes_nearest)
         return nearest->is_found || repeats_earlier(condition, term) ||
-               fail(error, ENOENT, "%s has no %s; @fields=%s lists what it has", condition->name,
-                    text, condition->name);
+               fail_on_label(scan->axis, text, error);
     if (!is_within_reach(nearest, scan->criterion->intervals[term].wraps))
         return fail(error, ENOENT, "%s lies outside %s, which runs from %Lg to %Lg", text,
                     condition->name, scan->lowest, scan->highest);
@@ -222,7 +230,7 @@ Array *choose_on_axis(const Chooser *chooser, const Coordinate *axis, const Cond
     g_autoptr(GArray) matches = g_array_new(false, false, sizeof(Match));
     bool takes_nearest =
         criterion->comparison == BY_NUMBER && (type->class == TYPE_FLOAT || is_bin(type));
-    Scan scan = {criterion, condition, takes_nearest, nearest, matches, INFINITY, -INFINITY};
+    Scan scan = {criterion, condition, axis, takes_nearest, nearest, matches, INFINITY, -INFINITY};
     if (!look_at_each(chooser->job, axis->values, look_on_axis, &scan, error))
         return NULL;
     for (unsigned term = 0; term < criterion->count; term++)

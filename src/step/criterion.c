@@ -8,6 +8,8 @@
 #include <string.h>
 
 #define FULL_TURN 360
+/* As doubles, 349.9 and -10.1 are not quite a turn apart. On the ground this is 0.01 mm. */
+#define TURN_ERROR 1e-10L
 #define LABELS_IN_HINT 12
 
 bool is_bin(const Type *type) {
@@ -204,8 +206,8 @@ static bool holds_longitude(const Criterion *criterion, const Interval *interval
     long double start = value - degrees_east(interval->typed[0], value);
     long double turned =
         interval->typed[0] + FULL_TURN * rintl((start - interval->typed[0]) / FULL_TURN);
-    return value <= as_stored(turned + width, criterion->type) ||
-           value >= as_stored(turned + FULL_TURN, criterion->type);
+    return value <= as_stored(turned + width, criterion->type) + TURN_ERROR ||
+           value >= as_stored(turned + FULL_TURN, criterion->type) - TURN_ERROR;
 }
 
 static int compare_text(const uint8_t *text, size_t length, const char *other) {

@@ -12,4 +12,5 @@ def distances(latitudes, longitudes, latitude, longitude):
 
 
 def is_between(longitudes, west, east):
-    return (longitudes - west) % 360 <= (east - west) % 360
+    """Rounding keeps a place that lies on an end, whichever turn of the circle names it."""
+    return np.round(np.round(longitudes - west, 9) % 360, 9) <= round((east - west) % 360, 9)

@@ -7,6 +7,8 @@ import numpy as np
 
 from choosing import main
 
+STARTS = 0, -180, 3.75  # the lowest longitude of a grid
+
 
 def cells(trial):
     import anndata
@@ -53,52 +55,57 @@ def expect_matrix(trial, name, frame):
         row for row in trial.columns(name, "obs", "var", "value") if row[2] != "0"))
 
 
-def grids(trial):
-    """Yields the names of global grids, on which each cell holds its own number."""
-    for start, east, north in itertools.product([0, -180, 3.75], [1, -1], [1, -1]):
-        name = f"grid{start}_{east}_{north}.nc"
+def write_grids(trial, start):
+    """One global grid with each axis rising and falling. Each cell holds its own number."""
+    latitudes, longitudes = np.arange(-85, 90, 10), start + np.arange(48) * 7.5
+    norths = {}
+    for north, east in itertools.product([1, -1], [1, -1]):
+        name = f"grid{start}_{north}_{east}.nc"
+        norths[name] = north
         with netCDF4.Dataset(trial.source / name, "w") as file:
-            for axis, units, values in (("lat", "degrees_north", np.arange(-85, 90, 10)[::north]),
-                                        ("lon", "degrees_east", start + np.arange(48)[::east] * 7.5)):
+            for axis, units, values in (("lat", "degrees_north", latitudes[::north]),
+                                        ("lon", "degrees_east", longitudes[::east])):
                 file.createDimension(axis, len(values))
                 file.createVariable(axis, "f8", axis)[:] = values
                 file[axis].units = units
-            file.createVariable("v", "f4", ("lat", "lon"))[:] = np.arange(18 * 48).reshape(18, 48)
-        yield name
+            numbers = np.arange(18 * 48).reshape(18, 48)
+            file.createVariable("v", "f4", ("lat", "lon"))[:] = numbers[::north, ::east]
+    return norths
 
 
-def cdo(trial, operator, name):
-    """The latitude, longitude and value of each cell that the operator gives."""
-    text = subprocess.run(["cdo", "-s", "outputtab,lat,lon,value,nohead", f"-{operator}",
-                           trial.source / name], check=True, stdout=subprocess.PIPE).stdout
-    return np.array(text.split(), float).reshape(-1, 3)
+def cdo(trial, operator, start):
+    """Latitudes, longitudes and values. cdo needs longitudes that rise, so it gets that copy."""
+    text = subprocess.check_output(["cdo", "-s", "outputtab,lat,lon,value,nohead", f"-{operator}",
+                                    trial.source / f"grid{start}_1_1.nc"])
+    return np.array(text.split(), float).reshape(-1, 3).T
 
 
 def boxes(trial):
-    for name in grids(trial):
-        wests = [trial.random.randrange(-180, 360) for _ in range(2)]
+    for start in STARTS:
+        grids = write_grids(trial, start)
+        wests = [trial.random.randrange(-180, 360) for _ in range(3)]
         for west, east in [(-30, 30), (350, 30), (170, -170), (150, 210),
                            *((west, west + trial.random.randrange(10, 340)) for west in wests)]:
             south = trial.random.randrange(-90, 50)
-            # cdo takes a box from west to east only if its numbers rise.
-            rising = east + 360 * (east < west)
-            lat, lon, value = cdo(trial, f"sellonlatbox,{west},{rising},{south},{south + 35}", name).T
-            with netCDF4.Dataset(trial.source / name) as file:
-                row, column = np.divmod(value.astype(int), 48)
-                stored = file["lon"][:][column]
-            order = np.lexsort([(lon - west) % 360, row])
-            trial.expect_numbers(f"{name}/v@lon={west}..{east},lat={south}..{south + 35}",
-                                 ["lat", "lon", "v"], lat[order], stored[order], value[order])
+            box = west, east + 360 * (east < west), south, south + 35
+            lat, lon, value = cdo(trial, "sellonlatbox,%d,%d,%d,%d" % box, start)
+            stored = (lon - start) % 360 + start
+            for name, north in grids.items():
+                order = np.argsort(lat * north, kind="stable")
+                trial.expect_numbers(f"{name}/v@lon={west}..{east},lat={south}..{south + 35}",
+                                     ["lat", "lon", "v"], lat[order], stored[order], value[order])
 
 
 def nearest(trial):
-    for name in grids(trial):
+    for start in STARTS:
+        grids = write_grids(trial, start)
         for lon in -74, 359, -0.4, 179.2, -179.2, round(trial.random.uniform(-180, 360), 2):
             # Axes are chosen one by one, which is the same as cdo's search only away from the
             # line halfway between two latitudes.
             lat = trial.random.randrange(-75, 80, 10) + trial.random.randrange(-3, 4)
-            value = cdo(trial, f"remapnn,lon={lon}_lat={lat}", name)[:, 2]
-            trial.expect_numbers(f"{name}/v@lat={lat},lon={lon}", ["v"], value)
+            value = cdo(trial, f"remapnn,lon={lon}_lat={lat}", start)[2]
+            for name in grids:
+                trial.expect_numbers(f"{name}/v@lat={lat},lon={lon}", ["v"], value)
 
 
 if __name__ == "__main__":
