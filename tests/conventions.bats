@@ -120,8 +120,6 @@ sparse.csv when.csv zeros.csv"
     assert_eio code.csv "code 2 is out of range"
     assert_eio unequal.csv "column x differs in length"
     assert_eio ragged.csv "column x" "go backwards"
-    assert_eio date.csv "is no date"
-    assert_lines date@stored.csv 1
 }
 
 @test "a terminal gets a hint at -i, and a pipe gets none" {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "h5mount/array.h"
+#include "h5mount/calendar.h"
 #include "h5mount/logical.h"
 
 #include <errno.h>
@@ -96,7 +97,11 @@ Array *array_scale(const Array *array, const Scaling *scaling, const Array *fact
 typedef struct {
     TimeScale scale;
     int64_t ticks_in_unit, first_tick;
-    unsigned months_in_unit; /* If not 0, the numbers instead count months from 1970. */
+    /* If not 0, whole numbers count months from `first_date`, and `ticks_in_unit` is for a day. */
+    unsigned months_in_unit;
+    Date first_date;
+    int64_t most_seconds; /* If not 0, a time that is further from the epoch is out of range. */
+    bool counts_leap_seconds;
     bool is_duration;
     bool is_timeval; /* The numbers have seconds in the upper half and microseconds in the lower. */
 } Clock;

@@ -8,17 +8,31 @@
 #define MICRO_DECIMALS 6
 #define MICROS_IN_SECOND 1000000
 #define MONTHS_IN_YEAR 12
-#define FIRST_YEAR 1970
+
+/* The months that began just after a leap second, as the IERS announced them. */
+static const Date after_leap_seconds[] = {
+    {1972, 7, 1}, {1973, 1, 1}, {1974, 1, 1}, {1975, 1, 1}, {1976, 1, 1}, {1977, 1, 1},
+    {1978, 1, 1}, {1979, 1, 1}, {1980, 1, 1}, {1981, 7, 1}, {1982, 7, 1}, {1983, 7, 1},
+    {1985, 7, 1}, {1988, 1, 1}, {1990, 1, 1}, {1991, 1, 1}, {1992, 7, 1}, {1993, 7, 1},
+    {1994, 7, 1}, {1996, 1, 1}, {1997, 7, 1}, {1999, 1, 1}, {2006, 1, 1}, {2009, 1, 1},
+    {2012, 7, 1}, {2015, 7, 1}, {2017, 1, 1},
+};
+#define LEAP_SECONDS G_N_ELEMENTS(after_leap_seconds)
 
 static bool ticks_of_months(const Clock *clock, __int128 count, __int128 *ticks) {
-    __int128 months = count * clock->months_in_unit;
+    Calendar calendar = clock->scale.calendar;
+    Date first = clock->first_date;
+    bool skips_zero = calendar == CALENDAR_STANDARD || calendar == CALENDAR_JULIAN;
+    __int128 months = count * clock->months_in_unit + first.month - 1;
     __int128 month = (months % MONTHS_IN_YEAR + MONTHS_IN_YEAR) % MONTHS_IN_YEAR;
-    __int128 year = FIRST_YEAR + (months - month) / MONTHS_IN_YEAR;
+    __int128 year = first.year + (skips_zero && first.year < 0) + (months - month) / MONTHS_IN_YEAR;
+    year -= skips_zero && year <= 0;
+    int64_t first_day = 0;
     int64_t day = 0;
     bool exists =
-        year > -MAX_YEAR && year < MAX_YEAR &&
-        calendar_day(CALENDAR_GREGORIAN, (Date){(int64_t)year, (unsigned)month + 1, 1}, &day);
-    *ticks = (__int128)day * SECONDS_IN_DAY;
+        year > -MAX_YEAR && year < MAX_YEAR && calendar_day(calendar, first, &first_day) &&
+        calendar_day(calendar, (Date){(int64_t)year, (unsigned)month + 1, first.day}, &day);
+    *ticks = (__int128)(day - first_day) * clock->ticks_in_unit;
     return exists;
 }
 
@@ -36,18 +50,40 @@ static __int128 ticks_of_float(const Clock *clock, long double exact) {
 
 typedef struct {
     Clock clock;
-    int64_t divisor; /* for floats that count less than a microsecond; else 1 */
-    bool is_float;
+    int64_t divisor;             /* for floats that count less than a microsecond; else 1 */
+    bool is_float;               /* and its fractions count */
+    int64_t leaps[LEAP_SECONDS]; /* when each begins, in seconds that elapse from the epoch */
+    int64_t leaps_before_epoch;
 } Reckoning;
 
-static bool ticks_of(const Reckoning *reckoning, long double value, __int128 *ticks) {
+static void place_leap_seconds(Reckoning *reckoning) {
+    for (size_t i = 0; i < LEAP_SECONDS; i++) {
+        int64_t day = 0;
+        calendar_day(CALENDAR_GREGORIAN, after_leap_seconds[i], &day);
+        reckoning->leaps[i] = day * SECONDS_IN_DAY - reckoning->clock.scale.epoch;
+        reckoning->leaps_before_epoch += reckoning->leaps[i] <= 0;
+    }
+    for (size_t i = 0; i < LEAP_SECONDS; i++)
+        reckoning->leaps[i] += (int64_t)i - reckoning->leaps_before_epoch;
+}
+
+/* Instants have no second 60, so a leap second repeats the one before it, as in POSIX. */
+static __int128 without_leap_seconds(const Reckoning *reckoning, __int128 ticks) {
+    __int128 second = ticks_in_second(reckoning->clock.scale.decimals);
+    size_t passed = LEAP_SECONDS;
+    while (passed > 0 && ticks < reckoning->leaps[passed - 1] * second)
+        passed--;
+    return ticks - ((int64_t)passed - reckoning->leaps_before_epoch) * second;
+}
+
+static bool ticks_of_units(const Reckoning *reckoning, long double value, __int128 *ticks) {
     const Clock *clock = &reckoning->clock;
     if (reckoning->is_float) {
         value = value * clock->ticks_in_unit / reckoning->divisor;
         *ticks = fabsl(value) < INT64_MAX ? ticks_of_float(clock, value) : 0;
         return fabsl(value) < INT64_MAX;
     }
-    if (fabsl(value) > INT64_MAX)
+    if (fabsl(value) > INT64_MAX || (clock->months_in_unit && truncl(value) != value))
         return false;
     int64_t count = (int64_t)value;
     if (clock->months_in_unit)
@@ -57,15 +93,28 @@ static bool ticks_of(const Reckoning *reckoning, long double value, __int128 *ti
     return true;
 }
 
+static bool ticks_of(const Reckoning *reckoning, long double value, __int128 *ticks) {
+    const Clock *clock = &reckoning->clock;
+    if (!ticks_of_units(reckoning, value, ticks))
+        return false;
+    *ticks += clock->first_tick;
+    if (clock->counts_leap_seconds)
+        *ticks = without_leap_seconds(reckoning, *ticks);
+    if (clock->most_seconds) {
+        __int128 most = (__int128)clock->most_seconds * ticks_in_second(clock->scale.decimals);
+        if (*ticks > most || *ticks < -most)
+            return false;
+    }
+    return *ticks > MISSING_TICKS && *ticks <= INT64_MAX;
+}
+
 static bool to_ticks(const void *context, const Batch *batch, Error *error) {
     const Reckoning *reckoning = context;
     for (size_t i = 0; i < batch->count; i++) {
         long double value =
             datum_exact(datum_resolve(batch->from, batch->in + i * batch->from->size, NULL));
         __int128 ticks = MISSING_TICKS;
-        if (!isnan(value) && value != MISSING_TICKS &&
-            (!ticks_of(reckoning, value, &ticks) ||
-             (ticks += reckoning->clock.first_tick) <= MISSING_TICKS || ticks > INT64_MAX))
+        if (!isnan(value) && value != MISSING_TICKS && !ticks_of(reckoning, value, &ticks))
             return fail_on_lie(error, "the time %Lg is out of range", value);
         memcpy(batch->out + i * sizeof(int64_t), &(int64_t){(int64_t)ticks}, sizeof(int64_t));
     }
@@ -88,16 +137,20 @@ static bool count_in_microseconds(Reckoning *reckoning) {
 
 Array *array_as_times(const Array *array, const Clock *clock, Error *error) {
     const Type *stored = type_resolved(array->type);
-    Reckoning reckoning = {*clock, 1, stored->class == TYPE_FLOAT};
-    if (!type_is_number(stored) ||
-        (reckoning.is_float && (clock->months_in_unit || !count_in_microseconds(&reckoning))))
+    Reckoning reckoning = {.clock = *clock,
+                           .divisor = 1,
+                           .is_float = stored->class == TYPE_FLOAT && !clock->months_in_unit};
+    if (!type_is_number(stored) || (reckoning.is_float && !count_in_microseconds(&reckoning)))
         return fail_null_on_lie(error, "its times are not numbers that can count their unit");
     clock = &reckoning.clock;
+    if (clock->counts_leap_seconds)
+        place_leap_seconds(&reckoning);
     g_autoptr(Type) type = clock->is_duration ? type_new_duration(clock->scale.decimals)
                                               : type_new_instant(clock->scale);
     g_autoptr(Type) ticks = type_new_number(NUMBER_I64);
     if (type_equal(array->type, ticks) && clock->ticks_in_unit == 1 && clock->first_tick == 0 &&
-        !clock->months_in_unit && !clock->is_timeval)
+        !clock->months_in_unit && !clock->is_timeval && !clock->counts_leap_seconds &&
+        !clock->most_seconds)
         return array_retype(array, type);
     return array_convert(array, type, to_ticks, g_memdup2(&reckoning, sizeof reckoning));
 }

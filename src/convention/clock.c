@@ -9,7 +9,10 @@
 #define HOUR 3600L
 #define DAY ((int64_t)SECONDS_IN_DAY)
 #define MOST_EPOCH_DECIMALS 9
+#define MONTHS_IN_YEAR 12
 #define MOST_UNITS_LENGTH 256
+#define DAYS_IN_SHORTEST_MONTH 28
+#define YEARS_BEFORE_CALENDARS_PART 99
 
 static const struct {
     const char *numpy;
@@ -31,12 +34,12 @@ static const struct {
 };
 
 static const char *const calendars[] = {
-    [CALENDAR_GREGORIAN] = " proleptic_gregorian ",
+    [CALENDAR_GREGORIAN] = " proleptic_gregorian iso8601 tai utc ",
     [CALENDAR_STANDARD] = " standard gregorian ",
     [CALENDAR_JULIAN] = " julian ",
-    [CALENDAR_NO_LEAP] = " noleap no_leap 365_day ",
-    [CALENDAR_ALL_LEAP] = " all_leap 366_day ",
-    [CALENDAR_360_DAY] = " 360_day ",
+    [CALENDAR_NO_LEAP] = " noleap no_leap 365_day 365_days 365day 365 ",
+    [CALENDAR_ALL_LEAP] = " all_leap 366_day 366_days 366day 366 ",
+    [CALENDAR_360_DAY] = " 360_day 360_days 360day 360 ",
 };
 
 static bool is_among(const char *word, const char *words) {
@@ -51,19 +54,36 @@ static bool find_calendar(const char *name, Calendar *calendar) {
     return false;
 }
 
-/* Months and years have one length only in some calendars. */
-static bool find_cf_unit(const char *word, Clock *clock) {
-    Calendar calendar = clock->scale.calendar;
-    if (calendar == CALENDAR_360_DAY && is_among(word, " months month "))
-        clock->ticks_in_unit = 30 * DAY;
-    if (calendar == CALENDAR_NO_LEAP && is_among(word, " common_years common_year "))
-        clock->ticks_in_unit = 365 * DAY;
+static bool find_fixed_unit(const char *word, Clock *clock) {
     for (size_t i = 0; i < G_N_ELEMENTS(time_units); i++)
         if (is_among(word, time_units[i].cf)) {
             clock->ticks_in_unit = time_units[i].ticks;
             clock->scale.decimals = time_units[i].decimals;
         }
     return clock->ticks_in_unit > 0;
+}
+
+static void count_months(Clock *clock, unsigned months) {
+    clock->months_in_unit = months;
+    clock->ticks_in_unit = DAY;
+}
+
+/* Months and years have one length only in some calendars. In the others people mean those of the
+ * calendar, as CDO does, and not the mean lengths that UDUNITS gives them. */
+static bool find_cf_unit(const char *word, Clock *clock) {
+    Calendar calendar = clock->scale.calendar;
+    bool is_month = is_among(word, " months month mons mon ");
+    bool is_year = is_among(word, " years year yrs yr ");
+    if (calendar == CALENDAR_360_DAY && (is_month || is_year))
+        clock->ticks_in_unit = (is_month ? 30 : 360) * DAY;
+    else if (calendar == CALENDAR_NO_LEAP &&
+             (is_year || is_among(word, " common_years common_year ")))
+        clock->ticks_in_unit = 365 * DAY;
+    else if (calendar == CALENDAR_ALL_LEAP && is_year)
+        clock->ticks_in_unit = 366 * DAY;
+    else if (is_month || is_year)
+        count_months(clock, is_month ? 1 : MONTHS_IN_YEAR);
+    return clock->ticks_in_unit > 0 || find_fixed_unit(word, clock);
 }
 
 static int64_t number_in(const GMatchInfo *match, const char *group, int64_t fallback) {
@@ -96,14 +116,27 @@ static bool has_sound_offset(const GMatchInfo *match, const char *text) {
            number_in(match, "zoneminute", 0) < MINUTE;
 }
 
+/* The standard and Julian calendars have no year 0, yet climatologies count from it. The Gregorian
+ * calendar has one, and the same leap years for a century. Past that, producers disagree by days.
+ */
+static void allow_year_zero(Clock *clock) {
+    Calendar *calendar = &clock->scale.calendar;
+    if (*calendar == CALENDAR_STANDARD || *calendar == CALENDAR_JULIAN) {
+        *calendar = CALENDAR_GREGORIAN;
+        clock->most_seconds = DAY * 365 * YEARS_BEFORE_CALENDARS_PART;
+    }
+}
+
+/* A year needs four digits if it stands alone or before a slash: `12 UTC` is a time of day, and
+ * `01/02/03` can be read in three ways. */
 static bool parse_epoch(const char *text, Clock *clock) {
     static const char pattern[] =
-        "^(?<year>[+-]?\\d{1,7})(?:-(?<month>\\d\\d?)(?:-(?<day>\\d\\d?))?)?"
-        "(?:(?:T| "
-        "+)(?<hour>\\d\\d?)(?::(?<minute>\\d\\d?)(?::(?<second>\\d\\d?)(?:\\.(?<fraction>\\d*))?)?)"
-        "?)?"
-        " *(?<zone>Z|UTC|GMT|(?:UTC|GMT)? "
-        "?(?<sign>[+-]?)(?<zonehour>\\d\\d?)(?::?(?<zoneminute>\\d\\d))?)?$";
+        "^(?=[+-]?\\d+-|[+-]?\\d{4})"
+        "(?<year>[+-]?\\d{1,7})(?:[-/](?<month>\\d\\d?)(?:[-/](?<day>\\d\\d?))?)?"
+        "(?:(?:T|_| +)(?<hour>\\d\\d?)"
+        "(?::(?<minute>\\d\\d?)(?::(?<second>\\d\\d?)(?:\\.(?<fraction>\\d*))?)?)?)?"
+        " *(?<zone>Z|UTC|GMT|(?:UTC|GMT)? ?(?<sign>[+-]?)(?<zonehour>\\d\\d?)"
+        "(?::?(?<zoneminute>\\d\\d))?(?: ?(?:UTC|GMT))?)?$";
     static GRegex *regex;
     if (g_once_init_enter(&regex))
         g_once_init_leave(&regex, g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
@@ -116,6 +149,11 @@ static bool parse_epoch(const char *text, Clock *clock) {
     int64_t hour = number_in(match, "hour", 0);
     int64_t minute = number_in(match, "minute", 0);
     int64_t second = number_in(match, "second", 0);
+    if (date.year == 0)
+        allow_year_zero(clock);
+    if (clock->months_in_unit % MONTHS_IN_YEAR != 0 && date.day > DAYS_IN_SHORTEST_MONTH)
+        return false;
+    clock->first_date = date;
     if (!calendar_day(clock->scale.calendar, date, &day) || hour >= DAY / HOUR ||
         minute >= MINUTE || second >= MINUTE)
         return false;
@@ -131,23 +169,26 @@ static bool parse_epoch(const char *text, Clock *clock) {
     return true;
 }
 
-ClockResult clock_of_cf(const char *units, const char *calendar, Clock *clock, Error *error) {
+bool clock_of_cf(const char *units, const char *calendar, Clock *clock) {
     const char *since = strlen(units) <= MOST_UNITS_LENGTH ? strcasestr(units, " since ") : NULL;
-    if (!since || (calendar && is_among(calendar, " none ")))
-        return CLOCK_NONE;
+    if (!since)
+        return false;
     g_autofree char *unit = g_strstrip(g_strndup(units, (size_t)(since - units)));
     g_autofree char *epoch = g_strstrip(g_strdup(since + strlen(" since ")));
+    g_autofree char *name = g_strstrip(g_strdup(calendar ? calendar : ""));
     *clock = (Clock){0};
-    /* Units like `seconds since launch` name no date, and so mean plain numbers. */
-    if (!g_ascii_isdigit(epoch[*epoch == '-' || *epoch == '+']))
-        return CLOCK_NONE;
-    bool is_sound =
-        (find_calendar(calendar && *calendar ? calendar : "standard", &clock->scale.calendar) ||
-         fail_on_lie(error, "the calendar '%.60s' is not known", calendar)) &&
-        (find_cf_unit(unit, clock) ||
-         fail_on_lie(error, "'%s' is no fixed length of time in its calendar", unit)) &&
-        (parse_epoch(epoch, clock) || fail_on_lie(error, "'%s' is no date in its calendar", epoch));
-    return is_sound ? CLOCK_PARSED : CLOCK_FAULTY;
+    if (!find_calendar(*name ? name : "standard", &clock->scale.calendar) ||
+        !find_cf_unit(unit, clock) || !parse_epoch(epoch, clock))
+        return false;
+    bool is_utc = is_among(name, " utc ");
+    clock->scale.is_utc = (clock->scale.is_utc || is_utc) && !is_among(name, " tai ");
+    clock->counts_leap_seconds = is_utc && !clock->months_in_unit;
+    return true;
+}
+
+bool clock_of_duration(const char *units, Clock *clock) {
+    *clock = (Clock){.is_duration = true};
+    return find_fixed_unit(units, clock);
 }
 
 ClockResult clock_of_numpy(const char *dtype, Clock *clock, Error *error) {
@@ -169,9 +210,11 @@ ClockResult clock_of_numpy(const char *dtype, Clock *clock, Error *error) {
             clock->scale.decimals = time_units[i].decimals;
         }
     if (!clock->is_duration && multiple <= INT16_MAX &&
-        (strcmp(name, "M") == 0 || strcmp(name, "Y") == 0))
-        clock->months_in_unit = (unsigned)multiple * (*name == 'Y' ? 12 : 1);
-    return clock->ticks_in_unit > 0 || clock->months_in_unit > 0 ||
+        (strcmp(name, "M") == 0 || strcmp(name, "Y") == 0)) {
+        count_months(clock, (unsigned)multiple * (*name == 'Y' ? MONTHS_IN_YEAR : 1));
+        clock->first_date = (Date){1970, 1, 1};
+    }
+    return (multiple > 0 && clock->ticks_in_unit > 0) ||
                    fail_on_lie(error, "%.60s counts no fixed length of time", dtype)
                ? CLOCK_PARSED
                : CLOCK_FAULTY;

@@ -1,4 +1,5 @@
 /* netCDF-4 and the CF conventions, and HDF5's dimension scales, on which they are built. */
+#include "netcdf_group.h"
 #include "netcdf_variable.h"
 
 static const char *dimension_name(Study *study, const Variable *variable, unsigned axis) {
@@ -8,36 +9,60 @@ static const char *dimension_name(Study *study, const Variable *variable, unsign
     return variable->scales[axis] ? variable->scales[axis]->name : NULL;
 }
 
-static void label_dimensions(Study *study, Labels *labels, const Variable *variable,
-                             const Array *array) {
-    for (unsigned axis = 0; axis < array->shape.rank; axis++) {
-        const Subject *scale = axis < variable->rank ? variable->scales[axis] : NULL;
-        const char *name = axis < variable->rank ? dimension_name(study, variable, axis) : NULL;
-        Coordinate coordinate = {.name = (char *)name};
-        const Variable *own = is_dataset(scale) && !is_bare_dimension(study, scale)
-                                  ? variable_of(study, scale)
-                                  : NULL;
-        if (own && own->rank == 1) {
-            coordinate.name = (char *)(name ? name : study_format(study, "index%u", axis));
-            coordinate.values = variable_open(study, own);
-            coordinate.units = (char *)study_text(study, scale, "units");
-            coordinate.sense = variable_sense(study, own);
-            coordinate.role = is_same_object(scale, variable->dataset) ? ROLE_KEY : ROLE_AXIS;
-        }
-        study_label_axis(study, labels, array, axis, coordinate);
-    }
+static const Subject *variable_in(Study *study, const Subject *group, const char *name) {
+    const Subject *found = study_child(study, group, name);
+    if (!found || is_bare_dimension(study, found))
+        found = study_child(study, group, study_format(study, NETCDF_NAMESAKE_PREFIX "%s", name));
+    return is_dataset(found) ? found : NULL;
 }
 
 static const Subject *find_variable(Study *study, const Subject *group, const char *name) {
-    for (; group; group = group->parent) {
-        const Subject *found = study_child(study, group, name);
-        if (is_bare_dimension(study, found))
-            found =
-                study_child(study, group, study_format(study, NETCDF_NAMESAKE_PREFIX "%s", name));
-        if (is_dataset(found))
-            return found;
+    const Subject *found = NULL;
+    for (; name && group && !found; group = group->parent)
+        found = variable_in(study, group, name);
+    return found;
+}
+
+/* The coordinate variable of an axis, or NULL. A group may have its own for a dimension that it
+ * inherits, so the nearest one counts. */
+static const Variable *coordinate_of(Study *study, const Variable *variable, unsigned axis) {
+    const Subject *scale = variable->scales[axis];
+    if (!is_dataset(scale))
+        return NULL;
+    for (const Subject *group = variable->dataset->parent;
+         group && scale->parent && scale->name && group != scale->parent; group = group->parent) {
+        const Subject *dataset = variable_in(study, group, scale->name);
+        const Variable *own = dataset ? variable_of(study, dataset) : NULL;
+        if (own && own->rank == 1 && is_same_object(own->scales[0], scale))
+            return own;
     }
-    return NULL;
+    const Variable *own = is_bare_dimension(study, scale) ? NULL : variable_of(study, scale);
+    return own && own->rank == 1 ? own : NULL;
+}
+
+static bool is_coordinate_variable(Study *study, const Variable *variable) {
+    const Variable *own = variable->rank == 1 ? coordinate_of(study, variable, 0) : NULL;
+    return own && is_same_object(own->dataset, variable->dataset);
+}
+
+/* `shown` holds the addresses of the variables that have a column. */
+static void label_dimensions(Study *study, Labels *labels, const Variable *variable,
+                             const Array *array, GHashTable *shown) {
+    for (unsigned axis = 0; axis < array->shape.rank; axis++) {
+        const Variable *own = axis < variable->rank ? coordinate_of(study, variable, axis) : NULL;
+        const char *name = axis < variable->rank ? dimension_name(study, variable, axis) : NULL;
+        Coordinate coordinate = {.name = (char *)name};
+        if (own) {
+            coordinate.name = (char *)(name ? name : study_format(study, "index%u", axis));
+            coordinate.values = variable_open(study, own);
+            coordinate.units = (char *)study_text(study, own->dataset, "units");
+            coordinate.sense = variable_sense(study, own);
+            coordinate.role =
+                is_same_object(own->dataset, variable->dataset) ? ROLE_KEY : ROLE_AXIS;
+            g_hash_table_add(shown, &own->dataset->object->description.address);
+        }
+        study_label_axis(study, labels, array, axis, coordinate);
+    }
 }
 
 /* False if `part` has a dimension that `whole` lacks. */
@@ -52,17 +77,24 @@ static bool match_axes(const Variable *part, const Variable *whole, int *axes) {
     return true;
 }
 
-/* `shown` holds the addresses of the variables that have a column already. Names that lead nowhere
- * are passed over, since cutting variables out of a file leaves such names behind. */
+/* A variable on a UGRID mesh may leave it to the mesh to name its coordinates. */
+static char **coordinate_names(Study *study, const Subject *dataset) {
+    const char *location = study_text(study, dataset, "location");
+    if (!location || study_has(study, dataset, "coordinates"))
+        return names_listed(study, dataset, "coordinates");
+    const Subject *mesh = find_variable(study, dataset->parent, study_text(study, dataset, "mesh"));
+    return names_listed(study, mesh, study_format(study, "%s_coordinates", location));
+}
+
+/* Names that lead nowhere are passed over, since cutting variables out of a file leaves such names
+ * behind. */
 static void add_named_coordinates(Study *study, Labels *labels, const Variable *variable,
                                   GHashTable *shown) {
-    const char *text = study_text(study, variable->dataset, "coordinates");
-    g_auto(GStrv) names = g_strsplit_set(text ? text : "", " \t\n,", -1);
-    for (char **name = names; *name; name++) {
+    for (char **name = coordinate_names(study, variable->dataset); *name; name++) {
         const Subject *dataset = find_variable(study, variable->dataset->parent, *name);
         const Variable *own = dataset ? variable_of(study, dataset) : NULL;
         Coordinate coordinate = {.role = ROLE_BEFORE};
-        if (!own || (own->rank == 1 && is_same_object(own->scales[0], dataset)) ||
+        if (!own || is_coordinate_variable(study, own) ||
             !match_axes(own, variable, coordinate.axes) ||
             !g_hash_table_add(shown, &dataset->object->description.address))
             continue;
@@ -83,7 +115,7 @@ static Array *open_variable(Study *study, const Subject *dataset) {
     Labels *labels = study_labels(study, variable->name);
     g_autoptr(GHashTable) shown = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_hash_table_add(shown, &dataset->object->description.address);
-    label_dimensions(study, labels, variable, array);
+    label_dimensions(study, labels, variable, array, shown);
     add_named_coordinates(study, labels, variable, shown);
     return MAKE(study, array_with_labels(array, labels, study->error));
 }
@@ -94,12 +126,15 @@ static bool has_scales(Study *study, const Subject *dataset) {
            study_says(study, dataset, "CLASS", "DIMENSION_SCALE");
 }
 
-/* Nothing marks a scalar, so its file has to tell. */
+/* Nothing marks a scalar, so its file has to tell. Before netCDF 4.4.1, only its dimensions do. */
 static bool is_netcdf_file(Study *study, const Subject *dataset) {
     const Subject *root = study_root(study, dataset);
     const char *conventions = study_text(study, root, "Conventions");
-    return study_has(study, root, "_NCProperties") || study_has(study, root, "_nc3_strict") ||
-           (conventions && strstr(conventions, "CF"));
+    if (study_has(study, root, "_NCProperties") || study_has(study, root, "_nc3_strict") ||
+        (conventions && strstr(conventions, "CF")))
+        return true;
+    return dataset->object->description.shape.rank == 0 &&
+           (has_netcdf_dimensions(study, root) || has_netcdf_dimensions(study, dataset->parent));
 }
 
 static Array *open_stored(Study *study, const Subject *dataset) {
@@ -128,16 +163,26 @@ static const char *signature_of(Study *study, const Variable *variable) {
     return variable->rank > 0 ? signature : NULL;
 }
 
-/* The variables that share the commonest dimensions, the larger on a tie. With `@fields=`, only
- * those that it names take part. A coordinate variable gets its column as a dimension. */
-static const GPtrArray *commonest_variables(Study *study, const Subject *group,
-                                            const Listing *listing) {
+/* What makes one set of dimensions better for a table than another, in order. */
+enum { MERIT_IS_DATA, MERIT_RANK, MERIT_COUNT, MERIT_SIZE, MERITS };
+
+static bool is_better(const uint64_t *merits, const uint64_t *others) {
+    unsigned first = 0;
+    while (first < MERITS - 1 && merits[first] == others[first])
+        first++;
+    return merits[first] > others[first];
+}
+
+/* The variables that share the best dimensions. With `@fields=`, only those that it names take
+ * part, and then they may be geometry. A coordinate variable gets its column as a dimension. */
+static const GPtrArray *table_variables(Study *study, const Subject *group,
+                                        const Listing *listing) {
     GHashTable *sets = study_own(
         study,
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
         (GDestroyNotify)g_hash_table_unref);
     const GPtrArray *best = NULL;
-    uint64_t best_size = 0;
+    uint64_t best_merits[MERITS] = {0};
     for (size_t i = 0; listing && i < listing->count; i++) {
         listing_prepare(study->job, listing, i);
         const Subject *dataset = listing->links[i].kind == LINK_HARD
@@ -149,16 +194,20 @@ static const GPtrArray *commonest_variables(Study *study, const Subject *group,
                                        ? variable_of(study, dataset)
                                        : NULL;
         const char *signature = variable ? signature_of(study, variable) : NULL;
-        if (!signature)
+        if (!signature || is_coordinate_variable(study, variable))
+            continue;
+        Purpose purpose = purpose_of(study, dataset);
+        if (purpose == PURPOSE_GEOMETRY && !study->fields)
             continue;
         if (!g_hash_table_contains(sets, signature))
             g_hash_table_insert(sets, (char *)signature, g_ptr_array_new());
         GPtrArray *set = g_hash_table_lookup(sets, signature);
-        uint64_t size = shape_elements(&dataset->object->description.shape);
         g_ptr_array_add(set, (void *)variable);
-        if (!best || set->len > best->len || (set->len == best->len && size > best_size)) {
+        uint64_t merits[MERITS] = {purpose == PURPOSE_DATA, variable->rank, set->len,
+                                   shape_elements(&dataset->object->description.shape)};
+        if (is_better(merits, best_merits)) {
             best = set;
-            best_size = size;
+            memcpy(best_merits, merits, sizeof merits);
         }
     }
     return best;
@@ -182,7 +231,7 @@ static char *names_left_out(Study *study, const Subject *group, const Listing *l
 
 Array *netcdf_open_table(Study *study, const Subject *group) {
     const Listing *listing = study_listing(study, group);
-    const GPtrArray *variables = commonest_variables(study, group, listing);
+    const GPtrArray *variables = table_variables(study, group, listing);
     if (!variables)
         return NULL;
     const Variable *first = variables->pdata[0];
@@ -194,7 +243,7 @@ Array *netcdf_open_table(Study *study, const Subject *group) {
         g_hash_table_add(shown, &first->scales[axis]->object->description.address);
     }
     Labels *labels = study_labels(study, NULL);
-    label_dimensions(study, labels, first, &(Array){.shape = shape});
+    label_dimensions(study, labels, first, &(Array){.shape = shape}, shown);
     for (unsigned i = 0; i < variables->len; i++)
         add_named_coordinates(study, labels, variables->pdata[i], shown);
     for (unsigned i = 0; i < variables->len; i++) {

@@ -1,6 +1,5 @@
 #include "netcdf_variable.h"
 
-#include "clock.h"
 #include "conventions.h"
 #include "h5mount/cache.h"
 
@@ -76,23 +75,16 @@ static const Subject *scale_of(Study *study, const Subject *dataset, unsigned ax
                           values_number(study_values(study, dataset, "_Netcdf4Coordinates"), axis));
 }
 
-const Variable *variable_of(Study *study, const Subject *dataset) {
-    Variable *variable = study_own(study, g_new0(Variable, 1), g_free);
-    const Description *description = &dataset->object->description;
-    const Type *type = description->type;
-    *variable = (Variable){dataset, variable_name(dataset), description->shape.rank, {NULL}};
-    if (type && type->class == TYPE_STRING && type->size == 1 && variable->rank > 0 &&
-        description->shape.dims[variable->rank - 1] > 0)
-        variable->rank--;
-    for (unsigned axis = 0; axis < variable->rank; axis++)
-        variable->scales[axis] = scale_of(study, dataset, axis);
-    return variable;
-}
-
 typedef struct {
     Shared shared;
     uint64_t length;
-} Length;
+    bool only_ends_characters; /* It is the last axis of characters wherever it is used. */
+} Dimension;
+
+static bool is_characters(const Description *description) {
+    const Type *type = description->type;
+    return type && type->class == TYPE_STRING && type->size == 1 && description->shape.rank > 0;
+}
 
 /* REFERENCE_LIST has a record of a dataset and an axis for each use of a scale. */
 static void *measure_dimension(Job *job, void *context, Error *error) {
@@ -100,6 +92,7 @@ static void *measure_dimension(Job *job, void *context, Error *error) {
     g_auto(SourceSet) sources = {0};
     g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
     uint64_t longest = scale->object->description.shape.dims[0];
+    bool only_ends_characters = true;
     const Values *uses = study_values(&study, scale, "REFERENCE_LIST");
     const Type *type = uses ? uses->type : NULL;
     bool is_list = type && type->class == TYPE_COMPOUND && type->member_count == 2 &&
@@ -112,42 +105,68 @@ static void *measure_dimension(Job *job, void *context, Error *error) {
             datum_number((Datum){type->members[1].type, use + type->members[1].offset, NULL});
         if (!user && error->cause == CAUSE_TRANSIENT)
             return NULL;
-        if (user && user->description.has_layout && axis >= 0 &&
-            axis < user->description.shape.rank)
-            longest = MAX(longest, user->description.shape.dims[(unsigned)axis]);
+        if (!user || !user->description.has_layout ||
+            !(axis >= 0 && axis < user->description.shape.rank))
+            continue;
+        longest = MAX(longest, user->description.shape.dims[(unsigned)axis]);
+        only_ends_characters &=
+            is_characters(&user->description) && axis == user->description.shape.rank - 1;
     }
     if (study.has_failed)
         return NULL;
-    Length *length = shared_new(sizeof *length, NULL);
-    length->length = longest;
-    return length;
+    Dimension *dimension = shared_new(sizeof *dimension, NULL);
+    dimension->length = longest;
+    dimension->only_ends_characters = only_ends_characters;
+    return dimension;
+}
+
+static const Dimension *dimension_of(Study *study, const Subject *scale) {
+    static Cache cache = CACHE_INIT("uses of dimensions");
+    Key key = object_key(scale->file, scale->object->description.address);
+    return MAKE(study,
+                cache_get(study->job, &cache, key, measure_dimension, (void *)scale, study->error));
+}
+
+/* Characters along a dimension that has values, or that other data uses, are one to a record. */
+static bool ends_in_string(Study *study, const Subject *dataset) {
+    const Description *description = &dataset->object->description;
+    if (!is_characters(description) || description->shape.dims[description->shape.rank - 1] == 0)
+        return false;
+    const Subject *scale = scale_of(study, dataset, description->shape.rank - 1);
+    if (!is_dataset(scale))
+        return true;
+    const Dimension *dimension =
+        is_bare_dimension(study, scale) ? dimension_of(study, scale) : NULL;
+    return dimension && dimension->only_ends_characters;
+}
+
+const Variable *variable_of(Study *study, const Subject *dataset) {
+    Variable *variable = study_own(study, g_new0(Variable, 1), g_free);
+    unsigned rank = dataset->object->description.shape.rank - ends_in_string(study, dataset);
+    *variable = (Variable){dataset, variable_name(dataset), rank, {NULL}};
+    for (unsigned axis = 0; axis < variable->rank; axis++)
+        variable->scales[axis] = scale_of(study, dataset, axis);
+    return variable;
 }
 
 uint64_t variable_length(Study *study, const Variable *variable, unsigned axis) {
-    static Cache cache = CACHE_INIT("lengths of dimensions");
     const Description *own = &variable->dataset->object->description;
     const Subject *scale = variable->scales[axis];
     const Description *description = scale ? &scale->object->description : NULL;
     if (!scale || description->shape.rank == 0 || description->max_dims[0] != UNLIMITED)
         return own->shape.dims[axis];
-    const Length *length =
-        MAKE(study, cache_get(study->job, &cache, object_key(scale->file, description->address),
-                              measure_dimension, (void *)scale, study->error));
-    return MAX(own->shape.dims[axis], length ? length->length : 0);
-}
-
-/* The bounds of a coordinate have its units, unless they give their own. */
-static const Subject *holder_of_units(Study *study, const Variable *variable) {
-    const Subject *scale = variable->rank == 2 ? variable->scales[0] : NULL;
-    bool is_bounds = study_says(study, scale, "bounds", variable->name) ||
-                     study_says(study, scale, "climatology", variable->name);
-    return is_bounds && !study_has(study, variable->dataset, "units") ? scale : variable->dataset;
+    const Dimension *dimension = dimension_of(study, scale);
+    return MAX(own->shape.dims[axis], dimension ? dimension->length : 0);
 }
 
 Array *variable_open(Study *study, const Variable *variable) {
     const Subject *dataset = variable->dataset;
     Array *array = with_single_types(study, dataset, study_open(study, dataset));
-    array = MAKE(study, array_decode(study->job, array, dataset->object, study->error));
+    if (variable->rank < dataset->object->description.shape.rank)
+        array = MAKE(study, array_decode(study->job, array, dataset->object, study->error));
+    else
+        array = MAKE(study, array_decode_values(study->job, array, dataset->object, DECODE_BY_CF,
+                                                study->error));
     if (!array)
         return NULL;
     if (array->shape.rank < variable->rank)
@@ -158,15 +177,5 @@ Array *variable_open(Study *study, const Variable *variable) {
     bool is_short = shape_elements(&shape) > shape_elements(&array->shape);
     if (is_short && array->type->class == TYPE_COMPOUND)
         return study_refuse(study, "%s has fewer records than its dimension", variable->name);
-    array = MAKE(study, array_pad(array, &shape));
-    const Subject *holder = holder_of_units(study, variable);
-    const char *units = study_text(study, holder, "units");
-    const char *calendar = study_text(study, holder, "calendar");
-    if (study->has_failed || !units || !type_is_number(type_resolved(array->type)))
-        return array;
-    Clock clock;
-    ClockResult result = clock_of_cf(units, calendar, &clock, study->error);
-    if (result == CLOCK_FAULTY)
-        study->has_failed = !fail_within(study->error, "%s", variable->name);
-    return result == CLOCK_NONE ? array : MAKE(study, array_as_times(array, &clock, study->error));
+    return with_times(study, dataset, MAKE(study, array_pad(array, &shape)));
 }

@@ -21,3 +21,5 @@ uint64_t variable_length(Study *study, const Variable *variable, unsigned axis);
 Sense variable_sense(Study *study, const Variable *variable);
 /* Its values: decoded, padded to its dimensions, and as instants if its units count time. */
 Array *variable_open(Study *study, const Variable *variable);
+/* The array itself, unless the units of the dataset can be read as time. */
+Array *with_times(Study *study, const Subject *dataset, Array *array);

@@ -92,6 +92,15 @@ def pandas_checks(source, mount):
                 yield key, lambda key=key: assert_frame(f"{mount}{key}.csv", store[key])
 
 
+def is_string(variable):
+    """By xarray's rule for when characters are joined along their last dimension."""
+    if variable.dtype != "S1" or not variable.dimensions:
+        return False
+    last, others = variable.dimensions[-1], variable.group().variables
+    return last not in others and all(other.dtype == "S1" and other.dimensions[-1] == last
+                                      for other in others.values() if last in other.dimensions)
+
+
 def netcdf_values(variable):
     import cftime
     import netCDF4
@@ -99,7 +108,8 @@ def netcdf_values(variable):
     values = variable[...]
     if variable.dtype == "S1":
         data = np.ma.filled(values, b"\0")
-        return netCDF4.chartostring(data).astype(object) if data.ndim else data.astype(object)
+        return netCDF4.chartostring(data).astype(object) if is_string(variable) else (
+            data.astype(object))
     mask = np.ma.getmaskarray(values)
     data = np.asarray(np.ma.getdata(values))
     if isinstance(variable.datatype, netCDF4.EnumType):
@@ -107,13 +117,15 @@ def netcdf_values(variable):
         data = np.vectorize(lambda number: labels.get(number, number), otypes=[object])(data)
     group = variable.group()
     holder = next((other for other in group.variables.values()
-                   if getattr(other, "bounds", None) == variable.name), variable)
+                   if variable.name in (getattr(other, "bounds", None),
+                                        getattr(other, "climatology", None))), variable)
+    calendar = getattr(variable, "calendar", getattr(holder, "calendar", "standard"))
     units = str(getattr(variable, "units", getattr(holder, "units", "")))
     cells = np.empty(data.shape, object)
     for place in np.ndindex(data.shape):
         cells[place] = MASKED if mask[place] else data[place]
         if " since " in units and not mask[place] and data.dtype.kind in "iuf":
-            date = cftime.num2date(data[place], units, getattr(holder, "calendar", "standard"))
+            date = cftime.num2date(data[place], units, calendar)
             zone = units.endswith(("Z", "UTC")) or units[-6] in "+-" and units[-3] == ":"
             cells[place] = instant_text(date, zone)
     return cells
@@ -127,7 +139,7 @@ def assert_variable(path, variable):
         return group and group.variables[name]
 
     def axes_of(other):
-        return other.dimensions[:-1] if other.dtype == "S1" else other.dimensions
+        return other.dimensions[:-1] if is_string(other) else other.dimensions
 
     values = netcdf_values(variable)
     axes = axes_of(variable)

@@ -1,0 +1,49 @@
+/* The numbers of a netCDF variable as instants or durations. */
+#include "clock.h"
+#include "netcdf_group.h"
+#include "netcdf_variable.h"
+
+#define MOST_TRIED_VALUES (1U << 20)
+
+/* Bounds take each attribute that they lack from what they bound. A span of time has two ends. */
+static const char *inherited(Study *study, const Subject *dataset, const char *attribute) {
+    const Shape *shape = &dataset->object->description.shape;
+    bool may_inherit = shape->rank > 0 && shape->dims[shape->rank - 1] == 2 &&
+                       !study_has(study, dataset, attribute);
+    return study_text(study, may_inherit ? bounded_by(study, dataset) : dataset, attribute);
+}
+
+static bool find_clock(Study *study, const Subject *dataset, Clock *clock) {
+    const char *units = inherited(study, dataset, "units");
+    if (!units || study_has(study, dataset, "month_lengths"))
+        return false;
+    /* Without this mark of xarray's, units such as `days` are those of a plain quantity. */
+    const char *dtype = study_text(study, dataset, "dtype");
+    if (dtype && g_str_has_prefix(dtype, "timedelta64"))
+        return clock_of_duration(units, clock);
+    return strcasestr(units, " since ") &&
+           clock_of_cf(units, inherited(study, dataset, "calendar"), clock);
+}
+
+/* Some clocks give a meaning only to some numbers, so all of them are tried. */
+static bool has_meaning(Study *study, const Array *times, const Clock *clock) {
+    if (!clock->months_in_unit && !clock->most_seconds)
+        return true;
+    if (shape_elements(&times->shape) > MOST_TRIED_VALUES)
+        return false;
+    g_auto(Values) values = {0};
+    if (array_load(study->job, times, &values, study->error))
+        return true;
+    study->has_failed = study->error->cause == CAUSE_TRANSIENT;
+    return false;
+}
+
+Array *with_times(Study *study, const Subject *dataset, Array *array) {
+    Clock clock;
+    if (!array || !type_is_number(type_resolved(array->type)) ||
+        !find_clock(study, dataset, &clock))
+        return study->has_failed ? NULL : array;
+    Array *times = MAKE(study, array_as_times(array, &clock, study->error));
+    bool is_meant = times && has_meaning(study, times, &clock);
+    return study->has_failed ? NULL : is_meant ? times : array;
+}
