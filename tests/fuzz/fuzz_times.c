@@ -20,7 +20,7 @@ static void try_clock(const Clock *clock, NumberKind kind, const uint8_t *bits, 
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char *const calendars[] = {NULL, "julian", "360_day", "noleap"};
+    static const char *const calendars[] = {NULL, "julian", "360_day", "noleap", "utc"};
     static const char *const starts[] = {"", "days since ", "ns since 2000-", "M8["};
     if (size <= sizeof(uint64_t))
         return 0;
@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         g_strndup((const char *)data + sizeof(uint64_t), size - sizeof(uint64_t));
     g_autofree char *units = g_strconcat(starts[data[0] % 4], text, NULL);
     Clock clock;
-    if (clock_of_cf(units, calendars[data[1] % 4], &clock, &(Error){0}) == CLOCK_PARSED ||
+    if (clock_of_cf(units, calendars[data[1] % 5], &clock) ||
         clock_of_numpy(units, &clock, &(Error){0}) == CLOCK_PARSED)
         try_clock(&clock, data[2] % 2 ? NUMBER_F64 : NUMBER_I64, data,
                   data[3] % 2 ? text : "2000..");
