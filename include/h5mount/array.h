@@ -87,7 +87,7 @@ Array *array_decode(Job *job, const Array *array, const Object *dataset, Error *
 /* Missing where a string is one of `texts`, which end with NULL. */
 Array *array_mask_texts(const Array *array, char *const *texts, Error *error);
 /* With `names` NULL, the columns of the commonest length. */
-Array *table_new(Job *job, const Object *group, char *const *names, bool decoded,
+Array *table_new(Job *job, const Object *group, char *const *names, Decoding decoding,
                  SourceSet *sources, Error *error);
 
 /* A dataset's present shape, which for a virtual one depends on its sources. It fails only if the

@@ -9,6 +9,10 @@ Subject *steps_subject(Job *job, const Subject *subject, const char *steps, Erro
 /* The subject's array after the steps. Adds the files that it rests on to `sources`. */
 Array *steps_apply(Job *job, const Subject *subject, const char *steps, SourceSet *sources,
                    Error *error);
+/* The same for a caller that computes with the values. They are masked and scaled as they are for a
+ * step that does. */
+Array *steps_apply_to_compute(Job *job, const Subject *subject, const char *steps,
+                              SourceSet *sources, Error *error);
 /* The same part of the values as they are stored, whatever a convention makes of them. */
 Array *steps_apply_to_stored(Job *job, const Subject *subject, const char *steps,
                              SourceSet *sources, Error *error);

@@ -21,7 +21,7 @@ typedef struct Children Children;
 typedef struct {
     char *const *fields; /* the only columns that are wanted, or NULL */
     GPtrArray *keys;     /* the names that steps choose by, or NULL */
-    bool is_decoded;     /* each column is decoded by its own attributes */
+    Decoding decoding;   /* of each column, by its own attributes */
     const Slab *needed;  /* the only part of the stored dataset that will be read, or NULL */
 } ColumnChoice;
 

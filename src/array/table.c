@@ -164,18 +164,15 @@ static void keep_followed(GArray *candidates, bool are_named) {
     }
 }
 
-static Array *open_column(Job *job, const Candidate *candidate, bool decoded, SourceSet *sources,
-                          Error *error) {
+static Array *open_column(Job *job, const Candidate *candidate, Decoding decoding,
+                          SourceSet *sources, Error *error) {
     g_autoptr(Array) column = dataset_open(job, candidate->dataset, sources, error);
     if (column && column->shape.dims[0] < candidate->length)
         return fail_null(error, EIO, "it has changed since it was opened");
-    /* Characters stay one to a row, and an array type keeps its stored form. */
-    if (column && decoded && column->type->class != TYPE_STRING && column->shape.rank == 1)
-        return array_decode(job, column, candidate->dataset, error);
-    return g_steal_pointer(&column);
+    return column ? array_decode_values(job, column, candidate->dataset, decoding, error) : NULL;
 }
 
-static Array *join(Job *job, const GArray *candidates, bool decoded, SourceSet *sources,
+static Array *join(Job *job, const GArray *candidates, Decoding decoding, SourceSet *sources,
                    Error *error) {
     Shape shape = {1, {commonest_length(candidates)}};
     g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(shared_unref);
@@ -184,14 +181,15 @@ static Array *join(Job *job, const GArray *candidates, bool decoded, SourceSet *
         const Candidate *candidate = &g_array_index(candidates, Candidate, i);
         if (candidate->length != shape.dims[0])
             continue;
-        Array *column = open_column(job, candidate, decoded, sources, error);
+        Array *column = open_column(job, candidate, decoding, sources, error);
         if (!column) {
             error_prefix(error, "column %s", candidate->name);
             return NULL;
         }
+        bool has_stored_array = column->shape.rank > 1 && !type_can_be_missing(column->type);
         members[columns->len] =
             (ZipColumn){candidate->name, column,
-                        column->shape.rank > 1 ? candidate->dataset->description.type : NULL};
+                        has_stored_array ? candidate->dataset->description.type : NULL};
         g_ptr_array_add(columns, column);
     }
     return array_zip(members, columns->len, &shape, error);
@@ -211,7 +209,7 @@ static char *names_left_out(const Listing *listing, const Type *table) {
     return g_ref_string_new(names->str);
 }
 
-Array *table_new(Job *job, const Object *group, char *const *names, bool decoded,
+Array *table_new(Job *job, const Object *group, char *const *names, Decoding decoding,
                  SourceSet *sources, Error *error) {
     source_set_add(sources, group->file);
     g_autoptr(Listing) listing = listing_get(job, group, error);
@@ -221,7 +219,7 @@ Array *table_new(Job *job, const Object *group, char *const *names, bool decoded
                                    : find_all(job, listing, candidates, sources, error));
     if (found && settings.follows)
         keep_followed(candidates, names);
-    Array *table = found ? join(job, candidates, decoded, sources, error) : NULL;
+    Array *table = found ? join(job, candidates, decoding, sources, error) : NULL;
     if (table)
         table->omitted = names_left_out(listing, table->type);
     return table;

@@ -59,7 +59,7 @@ static Array *open_values(Job *job, const Subject *subject, const ColumnChoice *
                            .error = error};
     Array *array = meaning->open(&study, subject);
     if (!study.has_failed && !array)
-        return table_new(job, subject->object, choice->fields, choice->is_decoded, sources, error);
+        return table_new(job, subject->object, choice->fields, choice->decoding, sources, error);
     return study.has_failed ? NULL : shared_ref(array);
 }
 

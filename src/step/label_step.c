@@ -240,5 +240,6 @@ static void prepare_labels(const Step *step, ColumnChoice *choice) {
 const StepKind label_step = {.parse = parse_labels,
                              .prepare = prepare_labels,
                              .wish = WISH_INTERPRETED,
+                             .computes = true,
                              .needs_all_columns = true,
                              .apply = apply_labels};

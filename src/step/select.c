@@ -49,14 +49,44 @@ static Array *apply_all(Job *job, const Subject *subject, const GArray *steps, A
     return array;
 }
 
-static Array *open_as_spelled(Job *job, const Subject *subject, const GArray *steps,
+/* Whether the values are still those of one dataset, so that its attributes speak of them. */
+static bool has_stored_values(const Subject *subject, const Array *array) {
+    const Type *stored = subject->object->description.type;
+    stored = stored && !subject->is_table ? type_unfold(stored, &(Shape){0}) : NULL;
+    return stored && (!subject->convention || type_equal(stored, array->type));
+}
+
+/* Values are decoded before the first step, while it is still plain which are the dataset's. A
+ * table decodes its own columns. */
+static Array *open_to_compute(Job *job, const Subject *subject, ColumnChoice *choice,
+                              SourceSet *sources, Error *error) {
+    choice->decoding = MAX(choice->decoding, DECODE_MARKED);
+    g_autoptr(Array) array = subject_open_array(job, subject, choice, sources, error);
+    if (!array || !has_stored_values(subject, array))
+        return g_steal_pointer(&array);
+    /* @decoded can join only characters that are not yet masked. */
+    if (choice->decoding == DECODE_BY_CF && type_is_string(array->type))
+        return g_steal_pointer(&array);
+    g_autoptr(Array) decoded =
+        array_decode_values(job, array, subject->object, choice->decoding, error);
+    if (!decoded && error->cause != CAUSE_TRANSIENT)
+        return fail_null_on_lie(error, "%s", error->text);
+    return decoded && array->labels && !decoded->labels
+               ? array_with_labels(decoded, array->labels, error)
+               : g_steal_pointer(&decoded);
+}
+
+static Array *open_as_spelled(Job *job, const Subject *subject, const GArray *steps, bool computes,
                               SourceSet *sources, Error *error) {
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
     ColumnChoice choice = {.keys = keys};
     bool needs_all_columns = false;
+    bool stays_stored = false;
     for (unsigned i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
         needs_all_columns |= step->kind->needs_all_columns && !choice.fields;
+        computes |= step->kind->computes;
+        stays_stored |= step->kind->wish == WISH_STORED;
         if (step->kind->prepare)
             step->kind->prepare(step, &choice);
     }
@@ -69,8 +99,10 @@ static Array *open_as_spelled(Job *job, const Subject *subject, const GArray *st
         description->type->class != TYPE_ARRAY &&
         step_picks(&g_array_index(steps, Step, 0), &description->shape, &first, &(Error){0}))
         choice.needed = &first.slab;
-    return apply_all(job, subject, steps, subject_open_array(job, subject, &choice, sources, error),
-                     sources, error);
+    Array *array = computes && !stays_stored
+                       ? open_to_compute(job, subject, &choice, sources, error)
+                       : subject_open_array(job, subject, &choice, sources, error);
+    return apply_all(job, subject, steps, array, sources, error);
 }
 
 static bool respell(GArray *steps) {
@@ -82,19 +114,29 @@ static bool respell(GArray *steps) {
     return has_changed;
 }
 
-static Array *open_and_apply(Job *job, const Subject *subject, GArray *steps, SourceSet *sources,
-                             Error *error) {
-    Array *array = open_as_spelled(job, subject, steps, sources, error);
+static Array *open_and_apply(Job *job, const Subject *subject, GArray *steps, bool computes,
+                             SourceSet *sources, Error *error) {
+    Array *array = open_as_spelled(job, subject, steps, computes, sources, error);
     if (array || error->code != ENOENT || !respell(steps))
         return array;
-    return open_as_spelled(job, subject, steps, sources, error);
+    return open_as_spelled(job, subject, steps, computes, sources, error);
+}
+
+static Array *parse_and_apply(Job *job, const Subject *subject, const char *text, bool computes,
+                              SourceSet *sources, Error *error) {
+    g_autoptr(GArray) steps = parse_any(text, error);
+    g_autoptr(Subject) start = steps ? subject_for(job, subject, steps, error) : NULL;
+    return start ? open_and_apply(job, start, steps, computes, sources, error) : NULL;
 }
 
 Array *steps_apply(Job *job, const Subject *subject, const char *text, SourceSet *sources,
                    Error *error) {
-    g_autoptr(GArray) steps = parse_any(text, error);
-    g_autoptr(Subject) start = steps ? subject_for(job, subject, steps, error) : NULL;
-    return start ? open_and_apply(job, start, steps, sources, error) : NULL;
+    return parse_and_apply(job, subject, text, false, sources, error);
+}
+
+Array *steps_apply_to_compute(Job *job, const Subject *subject, const char *text,
+                              SourceSet *sources, Error *error) {
+    return parse_and_apply(job, subject, text, true, sources, error);
 }
 
 static bool has_same_shape(const Array *a, const Array *b) {
@@ -116,7 +158,7 @@ Array *steps_apply_to_stored(Job *job, const Subject *subject, const char *text,
     for (unsigned i = 0; i < steps->len; i++)
         acts |= g_array_index(steps, Step, i).kind->apply != NULL;
     if (!shown->convention || !acts)
-        return open_and_apply(job, stored, steps, sources, error);
+        return open_and_apply(job, stored, steps, false, sources, error);
     g_autoptr(Array) meant = subject_open_array(job, shown, &(ColumnChoice){0}, sources, error);
     g_autoptr(Array) bytes =
         meant ? subject_open_array(job, stored, &(ColumnChoice){0}, sources, error) : NULL;

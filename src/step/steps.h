@@ -35,6 +35,7 @@ struct StepKind {
      * may be NULL. */
     bool (*respell)(Step *step);
     Wish wish;
+    bool computes;          /* with the values, which are therefore masked and scaled first */
     bool shows_name;        /* the subject's, in the result */
     bool needs_all_columns; /* even if a later @fields= leaves some out */
     /* Gives ENOENT if the step does not fit the array. NULL leaves the array as it is. */

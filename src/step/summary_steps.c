@@ -14,6 +14,9 @@ static Array *apply_log(const StepInput *input, const Step *step G_GNUC_UNUSED,
     return array;
 }
 
-const StepKind stats_step = {
-    .word = "stats", .shows_name = true, .needs_all_columns = true, .apply = apply_stats};
+const StepKind stats_step = {.word = "stats",
+                             .computes = true,
+                             .shows_name = true,
+                             .needs_all_columns = true,
+                             .apply = apply_stats};
 const StepKind log_step = {.word = "log", .apply = apply_log};

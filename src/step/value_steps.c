@@ -55,7 +55,7 @@ static Array *apply_fields(const StepInput *input, const Step *step, Error *erro
 
 /* Each column of a table is decoded by its own attributes. */
 static void prepare_decoded(const Step *step G_GNUC_UNUSED, ColumnChoice *choice) {
-    choice->is_decoded = true;
+    choice->decoding = DECODE_BY_CF;
 }
 
 static Array *apply_decoded(const StepInput *input, const Step *step G_GNUC_UNUSED, Error *error) {

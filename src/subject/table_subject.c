@@ -3,7 +3,7 @@
 
 static Array *open_table(Job *job, const Subject *subject, const ColumnChoice *choice,
                          SourceSet *sources, Error *error) {
-    return table_new(job, subject->object, choice->fields, choice->is_decoded, sources, error);
+    return table_new(job, subject->object, choice->fields, choice->decoding, sources, error);
 }
 
 Subject *subject_of_table(const Subject *group) {

@@ -103,10 +103,25 @@ static bool draw_scaled(Job *job, Drawing *drawing, Error *error) {
     return scheduler_for_each(job, drawing->image->height, draw_row, drawing, error);
 }
 
+static bool drop_marks(const void *unused G_GNUC_UNUSED, const Batch *batch,
+                       Error *error G_GNUC_UNUSED) {
+    for (size_t i = 0; i < batch->count; i++)
+        batch->out[i] = batch->in[i * batch->from->size];
+    return true;
+}
+
+/* A byte that names a colour keeps it, even if the dataset marks it as missing. */
+static Array *colour_bytes(const Array *array) {
+    return array->type->class == TYPE_OPTIONAL
+               ? array_convert(array, array->type->base, drop_marks, NULL)
+               : shared_ref(array);
+}
+
 /* Stored colours cannot be averaged, so a reduced image takes one pixel from each block. */
 static bool copy_pixels(Job *job, const Image *image, uint8_t *pixels, Error *error) {
+    g_autoptr(Array) bytes = colour_bytes(image->picture.array);
     g_autoptr(Array) rows =
-        array_narrow(image->picture.array, 0, (Span){0, image->reduction, image->height}, true);
+        array_narrow(bytes, 0, (Span){0, image->reduction, image->height}, true);
     g_autoptr(Array) sample =
         array_narrow(rows, 1, (Span){0, image->reduction, image->width}, true);
     uint64_t count = shape_elements(&sample->shape);
@@ -197,7 +212,8 @@ static bool render(Job *job, const Content *content, uint64_t piece G_GNUC_UNUSE
 }
 
 static bool has_bytes(const Array *array) {
-    return array->type->class == TYPE_INTEGER && array->type->size == 1;
+    const Type *type = array->type->class == TYPE_OPTIONAL ? array->type->base : array->type;
+    return type->class == TYPE_INTEGER && type->size == 1;
 }
 
 /* An image whose palette is absent or of another form is scaled like any other array. */
@@ -252,7 +268,8 @@ Content *png_open(const Opening *opening, Error *error) {
                          "the png view needs two axes with values, and it has %u; pick a plane "
                          "with a step like @0, or draw one axis as .svg",
                          shape->rank);
-    if (!type_is_number(type_resolved(array->type)) && array->type->class != TYPE_ENUM)
+    if (!type_is_number(type_resolved(array->type)) &&
+        type_resolved(array->type)->class != TYPE_ENUM)
         return fail_null(error, ENOENT, "the png view needs numbers");
     uint64_t reduction = divide_up(MAX(shape->dims[0], shape->dims[1]), MOST_PIXELS_A_SIDE);
     uint32_t height = (uint32_t)divide_up(shape->dims[0], reduction);

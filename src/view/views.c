@@ -7,8 +7,9 @@
 
 #define REMEMBERED_BYTES (64 * KIB)
 
-/* What a view is made from: a table, the values with their axes, or the values as stored. */
-typedef enum { TAKES_ROWS, TAKES_VALUES, TAKES_STORED } Input;
+/* What a view is made from: a table, the values with their axes, the same masked and scaled because
+ * it computes with them, or the values as stored. */
+typedef enum { TAKES_ROWS, TAKES_VALUES, TAKES_COMPUTED, TAKES_STORED } Input;
 
 static const struct {
     const char *name, *suffix;
@@ -22,8 +23,8 @@ static const struct {
     [VIEW_META] = {"meta", ".meta.json", NULL, TAKES_VALUES},
     [VIEW_BARE] = {"bare", "", raw_open, TAKES_STORED},
     [VIEW_TXT] = {"txt", ".txt", txt_open, TAKES_ROWS},
-    [VIEW_PNG] = {"png", ".png", png_open, TAKES_VALUES},
-    [VIEW_SVG] = {"svg", ".svg", svg_open, TAKES_VALUES},
+    [VIEW_PNG] = {"png", ".png", png_open, TAKES_COMPUTED},
+    [VIEW_SVG] = {"svg", ".svg", svg_open, TAKES_COMPUTED},
     [VIEW_PARQUET] = {"parquet", ".parquet", parquet_open, TAKES_ROWS},
 };
 
@@ -56,8 +57,9 @@ static Array *open_array(Job *job, const Subject *subject, ViewKind view, const 
     if (views[view].takes == TAKES_ROWS)
         return open_rows(job, subject, steps, sources, error);
     g_autoptr(Array) array =
-        (views[view].takes == TAKES_STORED ? steps_apply_to_stored
-                                           : steps_apply)(job, subject, steps, sources, error);
+        (views[view].takes == TAKES_STORED     ? steps_apply_to_stored
+         : views[view].takes == TAKES_COMPUTED ? steps_apply_to_compute
+                                               : steps_apply)(job, subject, steps, sources, error);
     if (array && (view == VIEW_RAW || view == VIEW_BARE || view == VIEW_META ? array->is_text_only
                                                                              : array->is_labelled))
         return fail_null(error, ENOENT, "with these steps there is no %s view", views[view].name);
