@@ -3,6 +3,7 @@
 #include "h5mount/logical.h"
 #include "h5mount/number.h"
 #include "h5mount/text.h"
+#include "unique_names.h"
 
 #include <float.h>
 #include <string.h>
@@ -36,11 +37,13 @@ static Type *numpy_type(const Type *type);
 
 static Type *numpy_container(const Type *type) {
     g_autoptr(Type) result = type_new(type->class, 0);
+    g_autoptr(GHashTable) uses = name_uses_new();
     for (size_t i = 0; i < type->member_count; i++) {
         g_autoptr(Type) member = numpy_type(type->members[i].type);
         if (!member)
             return NULL;
-        type_append_member(result, type->members[i].name, member);
+        g_autofree char *name = name_unused(uses, type->members[i].name);
+        type_append_member(result, name, member);
     }
     if (type->class == TYPE_ARRAY) {
         if (!(result->base = numpy_type(type->base)))

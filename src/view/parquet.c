@@ -3,12 +3,15 @@
  *      PAR1 | group 0: a | group 0: b | group 1: a | group 1: b | footer, its length, PAR1
  *
  * If every column has a width, the place of each piece follows from the shape. Otherwise pieces are
- * measured like those of a text, and the footer uses the lengths that were noted on the way. */
+ * measured like those of a text, and the footer uses the lengths that were noted on the way.
+ * Whether strings are UTF-8 is noted too, because the footer must say so. */
 #include "content.h"
 #include "h5mount/cache.h"
 #include "h5mount/compose.h"
+#include "h5mount/convention.h"
 #include "parquet_column.h"
 #include "thrift.h"
+#include "unique_names.h"
 
 #define MAGIC "PAR1"
 #define MOST_GROUP_ROWS (120 * KIB)
@@ -25,6 +28,7 @@ typedef struct {
     /* For a placed file: where each column starts in a whole group, and in the last. */
     uint64_t *starts[2];
     uint64_t footer_bytes;
+    bool takes_notes;
 } Parquet;
 
 static void parquet_clear(void *self) {
@@ -46,19 +50,32 @@ static Range rows_of(const Parquet *parquet, uint64_t group) {
     return (Range){first, MIN(parquet->row_count - first, parquet->group_rows)};
 }
 
-/* What has been seen of each chunk of a measured file. A length of 0 means nothing yet. */
+/* What has been seen of each chunk. A length of 0 means nothing yet. */
 typedef struct {
     Shared shared;
     struct {
         Length entries, bytes;
+        atomic_bool is_binary;
     } chunks[];
 } Notes;
 DEFINE_SHARED(Notes)
 
 static void *notes_new(Job *job G_GNUC_UNUSED, void *context, Error *error G_GNUC_UNUSED) {
     const Parquet *parquet = context;
-    return shared_new(
-        sizeof(Notes) + parquet->group_count * parquet->columns->len * 2 * sizeof(Length), NULL);
+    uint64_t count = parquet->group_count * parquet->columns->len;
+    return shared_new(sizeof(Notes) + count * sizeof *((Notes *)NULL)->chunks, NULL);
+}
+
+static bool needs_notes(const ParquetColumn *column) {
+    return column->width == 0 || column->is_unchecked;
+}
+
+/* `notes` may be NULL. */
+static bool is_binary(const Parquet *parquet, uint64_t column, const Notes *notes) {
+    for (uint64_t group = 0; notes && group < parquet->group_count; group++)
+        if (notes->chunks[group * parquet->columns->len + column].is_binary)
+            return true;
+    return column_at(parquet, column)->is_binary;
 }
 
 /* `notes` may be NULL. */
@@ -79,16 +96,17 @@ static bool put_chunks(Job *job, const Parquet *parquet, uint64_t number, Notes 
          c++) {
         const ParquetColumn *column = column_at(parquet, c);
         size_t start = out->length;
-        uint64_t entries = 0;
+        ChunkFacts facts;
         if (!parquet_put_chunk(
                 column,
                 (Elements){0, rows.count,
                            loaded.data.data + (c == first ? offset : column->leaf.offset),
                            loaded.heap.data},
-                array->type->size, &entries, out, error))
+                array->type->size, &facts, out, error))
             return false;
         if (notes) {
-            notes->chunks[group * parquet->columns->len + c].entries = entries;
+            notes->chunks[group * parquet->columns->len + c].entries = facts.entries;
+            notes->chunks[group * parquet->columns->len + c].is_binary = facts.is_binary;
             notes->chunks[group * parquet->columns->len + c].bytes = out->length - start;
         }
     }
@@ -151,7 +169,7 @@ static void put_footer(const Parquet *parquet, uint64_t group_count, const Notes
     thrift_constant(5, parquet->columns->len, out);
     thrift_end(1, out);
     for (uint64_t c = 0; c < parquet->columns->len; c++)
-        parquet_put_schema(column_at(parquet, c), out);
+        parquet_put_schema(column_at(parquet, c), is_binary(parquet, c, notes), out);
     thrift_number(3, THRIFT_I64, parquet->row_count, out);
     thrift_list(4, THRIFT_STRUCT, parquet->group_count, out);
     for (uint64_t group = 0, at = strlen(MAGIC); group < group_count; group++)
@@ -171,7 +189,7 @@ static bool complete_notes(Job *job, const Parquet *parquet, Notes *notes, Error
         uint64_t c = chunk % parquet->columns->len;
         uint64_t number = chunk / parquet->columns->len * parquet->pieces_in_group +
                           c / parquet->columns_in_piece;
-        if (column_at(parquet, c)->width == 0 && notes->chunks[chunk].bytes == 0 &&
+        if (needs_notes(column_at(parquet, c)) && notes->chunks[chunk].bytes == 0 &&
             !put_chunks(job, parquet, number, notes, &unused, error))
             return false;
     }
@@ -185,11 +203,10 @@ static bool render(Job *job, const Content *content, uint64_t piece, Buffer *out
         buffer_put_text(out, MAGIC);
         return true;
     }
-    g_autoptr(Notes) notes =
-        content->kind == CONTENT_MEASURED
-            ? cache_get(job, &cache, content->id, notes_new, (void *)parquet, error)
-            : NULL;
-    if (content->kind == CONTENT_MEASURED && !notes)
+    g_autoptr(Notes) notes = parquet->takes_notes ? cache_get(job, &cache, content->id, notes_new,
+                                                              (void *)parquet, error)
+                                                  : NULL;
+    if (parquet->takes_notes && !notes)
         return false;
     if (piece + 1 < content->piece_count)
         return put_chunks(job, parquet, piece - 1, notes, out, error);
@@ -254,6 +271,7 @@ static bool lay_out(Parquet *parquet, Error *error) {
         for (uint64_t c = 0; c < count; c++) {
             starts[c + 1] = starts[c] + parquet_chunk_bytes(column_at(parquet, c), rows);
             content->kind = column_at(parquet, c)->width == 0 ? CONTENT_MEASURED : content->kind;
+            parquet->takes_notes |= needs_notes(column_at(parquet, c));
             content->shared.bytes +=
                 (sizeof(ParquetColumn) + column_at(parquet, c)->dictionary.capacity) * is_last;
         }
@@ -275,17 +293,12 @@ static bool lay_out(Parquet *parquet, Error *error) {
     return true;
 }
 
-/* Readers refuse a name that repeats, so it takes a mark like that of a file's name. */
 static void make_names_unique(GArray *leaves) {
-    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) uses = name_uses_new();
     for (unsigned i = 0; i < leaves->len; i++) {
         Leaf *leaf = &g_array_index(leaves, Leaf, i);
-        for (unsigned count = 1; count > 0;) {
-            char *name = leaf->name;
-            count = GPOINTER_TO_UINT(g_hash_table_lookup(uses, name));
-            leaf->name = count > 0 ? g_strdup_printf("%s~%u", name, count) : g_strdup(name);
-            g_hash_table_insert(uses, name, GUINT_TO_POINTER(count + 1));
-        }
+        g_autofree char *name = leaf->name;
+        leaf->name = name_unused(uses, name);
     }
 }
 
@@ -295,6 +308,19 @@ static Array *as_records(const Array *array, const char *title, Error *error) {
     if (array->type->class == TYPE_COMPOUND || shape.rank < 2 || shape.dims[--shape.rank] == 0)
         return shared_ref(array);
     return array_zip(&(ZipColumn){title, array, NULL}, 1, &shape, error);
+}
+
+static bool init_column(const Opening *opening, Parquet *parquet, unsigned number, Error *error) {
+    const Leaf *leaf = &g_array_index(parquet->leaves, Leaf, number);
+    const Type *value = type_resolved(leaf->type);
+    g_autofree char *encoding = NULL;
+    if ((type_is_string(value) || !g_utf8_validate(leaf->name, -1, NULL)) &&
+        !subject_column_encoding(opening->job, opening->subject, leaf->name, value, &encoding,
+                                 error))
+        return false;
+    return parquet_column_init(&g_array_index(parquet->columns, ParquetColumn, number), leaf,
+                               (Declared){subject_means_nan_as_missing(opening->subject), encoding},
+                               MIN(parquet->group_rows, parquet->row_count), error);
 }
 
 Content *parquet_open(const Opening *opening, Error *error) {
@@ -320,9 +346,7 @@ Content *parquet_open(const Opening *opening, Error *error) {
         g_array_set_size(g_array_new(false, true, sizeof(ParquetColumn)), parquet->leaves->len);
     g_array_set_clear_func(parquet->columns, parquet_column_clear);
     for (unsigned c = 0; c < parquet->leaves->len; c++)
-        if (!parquet_column_init(&g_array_index(parquet->columns, ParquetColumn, c),
-                                 &g_array_index(parquet->leaves, Leaf, c),
-                                 MIN(parquet->group_rows, parquet->row_count), error))
+        if (!init_column(opening, parquet, c, error))
             return NULL;
     return lay_out(parquet, error) ? g_steal_pointer(&content) : NULL;
 }

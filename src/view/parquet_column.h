@@ -28,6 +28,10 @@ typedef struct {
     const Type *item;  /* within those lists */
     const Type *value; /* the same, resolved */
     bool is_nullable;
+    bool nan_is_null;
+    char *encoding;    /* for AS_TEXT: from which it is converted, or NULL */
+    bool is_binary;    /* for AS_TEXT: it is known to hold bytes that are not UTF-8 */
+    bool is_unchecked; /* Only its values can tell that. */
     Form form;
     Physical physical;
     NumberKind kind;   /* for AS_NUMBER: what it widens to */
@@ -38,18 +42,44 @@ typedef struct {
     unsigned code_bytes;
 } ParquetColumn;
 
+/* What the producer says of a column. */
+typedef struct {
+    bool nan_is_missing;
+    const char *encoding; /* or NULL */
+} Declared;
+
+/* What only writing a chunk shows. */
+typedef struct {
+    uint64_t entries; /* its values and its empty lists */
+    bool is_binary;
+} ChunkFacts;
+
 /* `group_rows` is the length of a row group. Clear the column whatever the result. */
-bool parquet_column_init(ParquetColumn *column, const Leaf *leaf, uint64_t group_rows,
-                         Error *error);
+bool parquet_column_init(ParquetColumn *column, const Leaf *leaf, Declared declared,
+                         uint64_t group_rows, Error *error);
 void parquet_column_clear(void *self);
-/* Writes 1 + 2 * depth elements of the schema. */
-void parquet_put_schema(const ParquetColumn *column, Buffer *out);
+/* Writes 1 + 2 * depth elements of the schema, whose length `is_binary` does not change. */
+void parquet_put_schema(const ParquetColumn *column, bool is_binary, Buffer *out);
 
 /* The length of a chunk of so many rows, if the column has a width. */
 uint64_t parquet_chunk_bytes(const ParquetColumn *column, uint64_t rows);
 /* Writes the pages of one chunk, padded to that length if the column has a width. The column's
- * values start at `rows.data`, and lie `stride` apart. `entries` counts them and the empty lists.
- */
-bool parquet_put_chunk(const ParquetColumn *column, Elements rows, size_t stride, uint64_t *entries,
+ * values start at `rows.data`, and lie `stride` apart. */
+bool parquet_put_chunk(const ParquetColumn *column, Elements rows, size_t stride, ChunkFacts *facts,
                        Buffer *out, Error *error);
 bool parquet_put_dictionary(ParquetColumn *column, Error *error);
+
+/* A declared encoding as iconv names it. NULL if it is none, is unknown, or needs no converting. */
+char *parquet_encoding_to_convert(const char *declared);
+/* The name of a column in UTF-8. `encoding` may be NULL. */
+char *parquet_name(const char *name, const char *encoding);
+
+/* Writes the texts of one page. Zero-initialise. */
+typedef struct {
+    GIConv converter;
+    bool is_binary; /* Some text was not UTF-8. */
+} TextWriter;
+
+bool text_writer_put(TextWriter *writer, const char *encoding, Datum datum, Buffer *out,
+                     Error *error);
+void text_writer_clear(TextWriter *writer);

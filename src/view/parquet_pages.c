@@ -8,8 +8,8 @@
 #include "thrift.h"
 
 #include <errno.h>
+#include <math.h>
 
-#define PADDING_FIELD 63
 #define RUN_HEADER_BYTES 10
 #define GROUP 8 /* Bit-packed values come in groups of so many. */
 
@@ -19,6 +19,7 @@ typedef struct {
     const ParquetColumn *column;
     Buffer repetitions, definitions; /* a byte for each entry */
     Buffer values;
+    TextWriter texts;
     Error *error;
 } Page;
 
@@ -26,6 +27,7 @@ static void page_clear(Page *page) {
     buffer_clear(&page->repetitions);
     buffer_clear(&page->definitions);
     buffer_clear(&page->values);
+    text_writer_clear(&page->texts);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Page, page_clear)
 
@@ -86,8 +88,8 @@ static bool put_value(Page *page, Datum datum) {
         put_little(0, sizeof(uint32_t), out);
         if (page->column->form == AS_BYTES)
             buffer_put(out, datum.data, datum.type->size);
-        else
-            datum_put_plain(datum, out);
+        else if (!text_writer_put(&page->texts, page->column->encoding, datum, out, page->error))
+            return false;
         memcpy(out->data + start,
                &(uint32_t){GUINT32_TO_LE((uint32_t)(out->length - start - sizeof(uint32_t)))},
                sizeof(uint32_t));
@@ -108,6 +110,8 @@ static bool put_entries(Page *page, const Type *type, const uint8_t *value, cons
     if (count > 0)
         return true;
     Datum datum = depth == column->depth ? datum_resolve(type, value, heap) : (Datum){0};
+    if (datum.type && column->nan_is_null && isnan(datum_number(datum)))
+        datum = (Datum){0};
     if (column->depth > 0)
         buffer_put_char(&page->repetitions, (char)repetition);
     buffer_put_char(&page->definitions, (char)(depth + (datum.type && column->is_nullable)));
@@ -159,7 +163,7 @@ static void put_header(unsigned kind, Encoding encoding, uint64_t entries, uint6
     for (unsigned field = 3; kind == DATA_PAGE && field <= 4; field++)
         thrift_constant(field, ENCODING_RLE, out);
     thrift_end(1, out);
-    thrift_field(PADDING_FIELD, THRIFT_BINARY, out);
+    thrift_field(THRIFT_UNKNOWN_FIELD, THRIFT_BINARY, out);
     put_varint(padding, THRIFT_I32_BYTES, out);
     memset(buffer_reserve(out, padding), 0, padding);
     out->length += padding;
@@ -181,6 +185,8 @@ bool parquet_put_dictionary(ParquetColumn *column, Error *error) {
     }
     put_header(DICTIONARY_PAGE, ENCODING_PLAIN, count, page.values.length, 0, &column->dictionary);
     buffer_put(&column->dictionary, page.values.data, page.values.length);
+    column->is_binary |= page.texts.is_binary;
+    column->is_unchecked = false;
     column->code_bytes = (unsigned)divide_up(g_bit_storage(count - 1), CHAR_BIT);
     return true;
 }
@@ -201,14 +207,14 @@ uint64_t parquet_chunk_bytes(const ParquetColumn *column, uint64_t rows) {
 
 static bool is_stored_as_parquet(const ParquetColumn *column) {
     const Type *type = column->leaf.type;
-    return column->form == AS_NUMBER && type == column->value &&
+    return column->form == AS_NUMBER && !column->is_nullable && type == column->value &&
            type->number.kind == column->kind && type->size == column->width &&
            type->number.order == ORDER_LITTLE;
 }
 
-bool parquet_put_chunk(const ParquetColumn *column, Elements rows, size_t stride, uint64_t *entries,
+bool parquet_put_chunk(const ParquetColumn *column, Elements rows, size_t stride, ChunkFacts *facts,
                        Buffer *out, Error *error) {
-    *entries = rows.count;
+    *facts = (ChunkFacts){.entries = rows.count};
     if (is_stored_as_parquet(column)) {
         size_t size = column->width;
         put_header(DATA_PAGE, ENCODING_PLAIN, rows.count, rows.count * size, 0, out);
@@ -234,9 +240,9 @@ bool parquet_put_chunk(const ParquetColumn *column, Elements rows, size_t stride
     if (length > INT32_MAX || body.length > length)
         return fail(error, EIO, "column %s is past the limit on the size of a Parquet page",
                     column->name);
-    *entries = page.definitions.length;
+    *facts = (ChunkFacts){page.definitions.length, page.texts.is_binary};
     buffer_put(out, column->dictionary.data, column->dictionary.length);
-    put_header(DATA_PAGE, column->code_bytes ? ENCODING_DICTIONARY : ENCODING_PLAIN, *entries,
+    put_header(DATA_PAGE, column->code_bytes ? ENCODING_DICTIONARY : ENCODING_PLAIN, facts->entries,
                body.length, length - body.length, out);
     buffer_put(out, body.data, body.length);
     return true;

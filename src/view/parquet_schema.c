@@ -5,6 +5,7 @@
 
 #define LENGTH_BYTES 4
 #define NANO_DECIMALS 9
+#define UTF8_FOR_A_BYTE 3 /* the most that converting makes of one */
 
 enum {
     FIELD_TYPE = 1,
@@ -66,22 +67,38 @@ static void choose_form(ParquetColumn *column) {
     }
 }
 
-bool parquet_column_init(ParquetColumn *column, const Leaf *leaf, uint64_t group_rows,
-                         Error *error) {
-    *column = (ParquetColumn){
-        .name = g_utf8_make_valid(leaf->name, -1), .leaf = *leaf, .item = leaf->type};
+static bool has_binary_label(const Type *type) {
+    for (size_t i = 0; type->class == TYPE_ENUM && i < type->member_count; i++)
+        if (!g_utf8_validate(type->members[i].name, -1, NULL))
+            return true;
+    return false;
+}
+
+bool parquet_column_init(ParquetColumn *column, const Leaf *leaf, Declared declared,
+                         uint64_t group_rows, Error *error) {
+    *column = (ParquetColumn){.leaf = *leaf, .item = leaf->type};
     for (; column->item->class == TYPE_SEQUENCE; column->depth++)
         column->item = column->item->base;
     /* A list of records stays the JSON that the CSV has. */
     if (has_fields(column->item))
-        *column = (ParquetColumn){.name = column->name, .leaf = *leaf, .item = leaf->type};
+        *column = (ParquetColumn){.leaf = *leaf, .item = leaf->type};
     column->value = type_resolved(column->item);
-    column->is_nullable = type_can_be_missing(column->item);
+    g_autofree char *encoding = parquet_encoding_to_convert(declared.encoding);
+    column->name = parquet_name(leaf->name, encoding);
+    column->encoding = type_is_string(column->value) ? g_steal_pointer(&encoding) : NULL;
+    column->is_binary = has_binary_label(column->value);
+    column->is_unchecked = !column->encoding && (type_is_string(column->value) ||
+                                                 column->value->class == TYPE_REFERENCE);
+    /* Where there is a mask, that alone says what is missing. */
+    column->nan_is_null = declared.nan_is_missing && column->item->class == TYPE_FLOAT;
+    column->is_nullable = column->nan_is_null || type_can_be_missing(column->item);
     choose_form(column);
     const Categories *categories =
         column->item->class == TYPE_CATEGORY ? column->item->categories : NULL;
     if (categories && column->width == 0)
         column->width = LENGTH_BYTES + categories->width;
+    if (column->encoding && column->width > 0)
+        column->width = LENGTH_BYTES + (column->width - LENGTH_BYTES) * UTF8_FOR_A_BYTE;
     column->width *= column->depth == 0;
     return !categories || categories->count == 0 ||
            categories->count > MAX(group_rows, UINT8_MAX) || column->form == AS_BOOLEAN ||
@@ -90,6 +107,7 @@ bool parquet_column_init(ParquetColumn *column, const Leaf *leaf, uint64_t group
 
 void parquet_column_clear(void *self) {
     g_free(((ParquetColumn *)self)->name);
+    g_free(((ParquetColumn *)self)->encoding);
     buffer_clear(&((ParquetColumn *)self)->dictionary);
 }
 
@@ -99,10 +117,10 @@ static void put_name(unsigned repetition, const char *name, Buffer *out) {
     thrift_text(name, out);
 }
 
-static void put_meaning(const ParquetColumn *column, Buffer *out) {
+static void put_meaning(const ParquetColumn *column, bool is_binary, Buffer *out) {
     const Type *type = column->value;
     if (column->form == AS_TEXT) {
-        thrift_constant(FIELD_CONVERTED, CONVERTED_UTF8, out);
+        thrift_constant(is_binary ? THRIFT_UNKNOWN_FIELD : FIELD_CONVERTED, CONVERTED_UTF8, out);
     } else if (column->form == AS_NUMBER && !type->number.is_float) {
         unsigned place =
             column->kind - NUMBER_I8; /* The kinds go by size, each signed and then not. */
@@ -122,7 +140,7 @@ static void put_meaning(const ParquetColumn *column, Buffer *out) {
     }
 }
 
-void parquet_put_schema(const ParquetColumn *column, Buffer *out) {
+void parquet_put_schema(const ParquetColumn *column, bool is_binary, Buffer *out) {
     for (unsigned level = 0; level < column->depth; level++) {
         put_name(REQUIRED, level == 0 ? column->name : "element", out);
         thrift_constant(FIELD_CHILDREN, 1, out);
@@ -137,6 +155,6 @@ void parquet_put_schema(const ParquetColumn *column, Buffer *out) {
         thrift_constant(FIELD_LENGTH, DECIMAL_BYTES, out);
     put_name(column->is_nullable ? OPTIONAL : REQUIRED,
              column->depth > 0 ? "element" : column->name, out);
-    put_meaning(column, out);
+    put_meaning(column, is_binary, out);
     thrift_end(1, out);
 }

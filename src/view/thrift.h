@@ -19,6 +19,7 @@ typedef enum {
     THRIFT_STRUCT = 12
 } ThriftType;
 
+#define THRIFT_UNKNOWN_FIELD 63 /* No reader knows it, so every reader skips it. */
 #define THRIFT_I32_BYTES 5
 #define THRIFT_I64_BYTES 9 /* enough for 62 bits */
 

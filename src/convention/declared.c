@@ -1,0 +1,36 @@
+/* What producers declare of their values that a text has no use for, and a typed view has. */
+#include "conventions.h"
+#include "h5mount/convention.h"
+
+static bool is_by(const Subject *subject, const char *convention) {
+    return subject && g_strcmp0(subject->convention, convention) == 0;
+}
+
+/* A plain column of an AnnData frame is claimed by nothing, so its frame has to tell. */
+bool subject_means_nan_as_missing(const Subject *subject) {
+    return is_by(subject, "pandas") || is_by(subject, "AnnData") ||
+           is_by(subject->parent, "AnnData");
+}
+
+/* The other columns of a variable are its coordinates, which lie beside it. */
+static const Subject *dataset_of_column(Study *study, const Subject *subject, const char *column) {
+    if (!is_group(subject) && (!subject->convention || g_strcmp0(subject->name, column) == 0))
+        return subject;
+    const Subject *group = is_group(subject) ? subject : subject->parent;
+    return group ? study_child(study, group, column) : NULL;
+}
+
+bool subject_column_encoding(Job *job, const Subject *subject, const char *column, const Type *type,
+                             char **encoding, Error *error) {
+    g_auto(SourceSet) sources = {0};
+    g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
+    /* What pandas has pickled is already in UTF-8. It encodes only strings of a fixed length. */
+    if (is_by(subject, "pandas"))
+        *encoding = type->class != TYPE_VARSTRING
+                        ? g_strdup(study_text(&study, subject, "encoding"))
+                        : NULL;
+    else
+        *encoding =
+            g_strdup(study_text(&study, dataset_of_column(&study, subject, column), "_Encoding"));
+    return !study.has_failed || error->cause != CAUSE_TRANSIENT;
+}
