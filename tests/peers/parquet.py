@@ -14,7 +14,7 @@ import pyarrow.parquet
 
 def is_same(cell, value, kind):
     if value is None:
-        return cell == ""
+        return cell == "" or (cell == "nan" and pa.types.is_floating(kind))
     if pa.types.is_timestamp(kind):
         ticks = np.datetime64(cell.rstrip("Z"), kind.unit).astype("i8")
         return ticks == value and cell.endswith("Z") == bool(kind.tz)
