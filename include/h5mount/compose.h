@@ -80,8 +80,9 @@ Array *array_sequences_as_text(const Array *array, Error *error);
 Array *array_mask(const Array *array, const Array *mask, Error *error);
 /* Missing where a string is `text`. */
 Array *array_mask_text(const Array *array, const char *text, Error *error);
-/* Missing where R has NA: the least integer, or the NaN that R marks. */
-Array *array_mask_r(const Array *array, Error *error);
+/* Missing where R has NA: the NaN that R marks, or the least integer of 32 bits or more. For
+ * logical values it is the least of any size. */
+Array *array_mask_r(const Array *array, bool is_logical, Error *error);
 
 typedef struct {
     double factor, offset;
@@ -108,6 +109,8 @@ typedef struct {
 
 /* NaN and the least int64 are missing. Floats are rounded to the microsecond. */
 Array *array_as_times(const Array *array, const Clock *clock, Error *error);
+/* The same for sequences of whole numbers, or of arrays of them, that count instants. */
+Array *array_as_time_sequences(const Array *array, const Clock *clock, Error *error);
 
 /* Arrays that are stored in several. */
 

@@ -8,6 +8,7 @@ typedef struct {
     GHashTable *files; /* the first version that was seen at each path */
     Type *type;
     Shape shape;
+    Key coordinates;
 } RowCounter;
 
 void row_counter_clear(RowCounter *counter);

@@ -62,3 +62,5 @@ const char *tree_convention(Job *job);
 char *node_why(Job *job, Node *directory, const char *name, const Caller *caller);
 /* Whether it is a file that shows a dataset under its own name, with no suffix. */
 bool node_is_bare_view(const Node *node);
+/* Whether it is a directory only because a slash in a date may follow its name. */
+bool node_is_part_of_date(const Node *node);

@@ -83,7 +83,9 @@ static bool by_r(const void *unused G_GNUC_UNUSED, const Batch *batch, Error *er
     return true;
 }
 
-Array *array_mask_r(const Array *array, Error *error) {
-    return type_is_number(array->type) ? masked(array, array->type, by_r, NULL, error)
-                                       : shared_ref(array);
+Array *array_mask_r(const Array *array, bool is_logical, Error *error) {
+    const Type *type = array->type;
+    bool has_na = type_is_number(type) &&
+                  (type->number.is_float || is_logical || type->size >= sizeof(int32_t));
+    return has_na ? masked(array, type, by_r, NULL, error) : shared_ref(array);
 }

@@ -154,3 +154,38 @@ Array *array_as_times(const Array *array, const Clock *clock, Error *error) {
         return array_retype(array, type);
     return array_convert(array, type, to_ticks, g_memdup2(&reckoning, sizeof reckoning));
 }
+
+static const Type *leaf_of(const Type *item) {
+    return item->class == TYPE_ARRAY ? item->base : item;
+}
+
+static bool sequences_to_ticks(const void *reckoning, const Batch *batch, Error *error) {
+    const Type *stored = leaf_of(batch->from->base);
+    const Type *item = batch->to->base;
+    for (size_t i = 0; i < batch->count; i++) {
+        uint64_t count = 0;
+        const uint8_t *in =
+            heap_items(batch->heap->data, batch->in + i * batch->from->size, &count);
+        g_autofree uint8_t *ticks = g_malloc(count * item->size + 1);
+        Batch row = {stored, leaf_of(item), in, ticks, count * item->size / sizeof(int64_t),
+                     NULL,   batch->job};
+        if (!to_ticks(reckoning, &row, error))
+            return false;
+        uint64_t slot = heap_add(batch->heap, ticks, count, item->size);
+        memcpy(batch->out + i * SLOT_BYTES, &slot, SLOT_BYTES);
+    }
+    return true;
+}
+
+Array *array_as_time_sequences(const Array *array, const Clock *clock, Error *error) {
+    const Type *stored = array->type->base;
+    g_autoptr(Type) instant = type_new_instant(clock->scale);
+    g_autoptr(Type) item = stored->class == TYPE_ARRAY
+                               ? type_new_array(instant, stored->dims, stored->rank, error)
+                               : type_ref(instant);
+    g_autoptr(Type) type = item ? type_new_sequence(item, error) : NULL;
+    Reckoning reckoning = {.clock = *clock, .divisor = 1};
+    return type ? array_convert(array, type, sequences_to_ticks,
+                                g_memdup2(&reckoning, sizeof reckoning))
+                : NULL;
+}

@@ -30,12 +30,21 @@ static Array *open_data(Study *study, const Subject *data) {
     return MAKE(study, array_scale(array, &scaling, NULL, study->error));
 }
 
+/* Some writers leave `Conventions` out, and give only the version of the information model. */
+static bool is_odim(Study *study, const Subject *root) {
+    const char *conventions = study_text(study, root, "Conventions");
+    if (conventions && g_str_has_prefix(conventions, "ODIM"))
+        return true;
+    const char *version = study_text(study, study_child(study, root, "what"), "version");
+    return version && g_str_has_prefix(version, "H5rad");
+}
+
 bool odim_claim(Study *study, const Subject *subject, Meaning *meaning) {
-    const char *conventions = is_dataset(subject) && is_named(subject, "data")
-                                  ? study_text(study, study_root(study, subject), "Conventions")
-                                  : NULL;
     meaning->open = open_data;
-    return conventions && g_str_has_prefix(conventions, "ODIM") &&
+    return is_dataset(subject) && is_named(subject, "data") &&
+           is_odim(study, study_root(study, subject)) &&
            !(isnan(packing(study, subject, "gain", NAN)) &&
-             isnan(packing(study, subject, "nodata", NAN)));
+             isnan(packing(study, subject, "offset", NAN)) &&
+             isnan(packing(study, subject, "nodata", NAN)) &&
+             isnan(packing(study, subject, "undetect", NAN)));
 }

@@ -96,11 +96,14 @@ static Places *find_places(Study *study, const Table *table, bool opens_all) {
     return places;
 }
 
+static const char *index_field(Study *study, const Table *table) {
+    Python index = python_item(python_attribute(study, table->group, "index_cols"), 0);
+    return python_name(study, python_item(index, 1)) ?: "index";
+}
+
 /* With several levels, each is stored as a column, and the field `index` only counts the rows. */
 static void add_index(Study *study, const Table *table, Columns *columns) {
-    const char *field = python_name(
-        study, python_item(python_item(python_attribute(study, table->group, "index_cols"), 0), 1));
-    field = field ? field : "index";
+    const char *field = index_field(study, table);
     const char *name =
         python_name(study, python_find(python_find(table->info, field), "index_name"));
     name = name ? name : "index";
@@ -108,14 +111,70 @@ static void add_index(Study *study, const Table *table, Columns *columns) {
         add_place(study, table, columns, name, open_field(study, table, field, true));
 }
 
+/* Whole numbers stay numbers. Any other labels are text. */
+static Array *array_of_labels(Study *study, Python labels) {
+    g_auto(Values)
+        numbers = {.type = type_new_number(NUMBER_I64), .shape = {1, {labels.node.count}}};
+    g_auto(Values) texts = {.type = type_new_string(), .shape = numbers.shape};
+    bool are_numbers = true;
+    for (uint64_t i = 0; i < labels.node.count; i++) {
+        const char *label = label_at(study, labels, i);
+        int64_t number = 0;
+        are_numbers &= python_item(labels, i).node.kind == PICKLE_INTEGER &&
+                       g_ascii_string_to_signed(label, 10, INT64_MIN, INT64_MAX, &number, NULL);
+        buffer_put(&numbers.data, &number, sizeof number);
+        buffer_put(&texts.data, &(uint64_t){heap_add(&texts.heap, label, strlen(label), 1)},
+                   SLOT_BYTES);
+    }
+    return MAKE(study, array_of_values(are_numbers ? &numbers : &texts));
+}
+
+/* Labels that cannot be shown, such as timestamps, are told apart only by their kind. */
+static bool are_same_labels(Python a, Python b) {
+    bool are_same = a.node.count == b.node.count;
+    for (uint64_t i = 0; are_same && i < a.node.count; i++) {
+        PickleNode one = python_item(a, i).node;
+        PickleNode other = python_item(b, i).node;
+        are_same = one.kind == other.kind && one.count == other.count &&
+                   (one.kind >= PICKLE_LIST ||
+                    memcmp(a.pickle->pool + one.at, b.pickle->pool + other.at, one.count) == 0);
+    }
+    return are_same;
+}
+
+/* With `axes=[1]` each record is a column of the frame, and the pickled labels are its rows. */
+static Array *open_by_columns(Study *study, const Table *table, Python labels) {
+    Python fields = python_attribute(study, table->group, "values_cols");
+    const char *field = label_at(study, fields, 0);
+    Python held = python_attribute(study, table->dataset, study_format(study, "%s_kind", field));
+    const Array *block = open_field(study, table, field, false).block;
+    if (study->has_failed || fields.node.count != 1 || block->shape.rank != 2 ||
+        block->shape.dims[1] != labels.node.count || !are_same_labels(labels, held))
+        return study_refuse(study, "it is stored by columns, but its rows are not in one block");
+    g_auto(Columns) columns = {0};
+    Python index_names = python_find(python_item(table->info, 1), "names");
+    const char *index_name = python_name(study, python_item(index_names, 0)) ?: "index";
+    if (study_wants(study, index_name))
+        study_add_column(study, &columns, index_name, array_of_labels(study, labels));
+    const Array *stored_names = open_field(study, table, index_field(study, table), true).block;
+    char **names = study_texts_of(study, study_load(study, stored_names));
+    for (uint64_t i = 0; names && names[i]; i++)
+        if (study_wants(study, names[i]))
+            study_add_column(study, &columns, names[i],
+                             MAKE(study, array_narrow(block, 0, (Span){i, 1, 1}, false)));
+    return study_join(study, &columns, labels.node.count);
+}
+
 Array *pandas_open_table(Study *study, const Subject *group) {
     Table table = {group, study_need(study, group, "table"), NULL,
                    python_attribute(study, group, "info")};
     table.records = study_open(study, table.dataset);
-    Python labels =
-        python_item(python_item(python_attribute(study, group, "non_index_axes"), 0), 1);
+    Python other_axis = python_item(python_attribute(study, group, "non_index_axes"), 0);
+    Python labels = python_item(other_axis, 1);
     if (study->has_failed || table.records->shape.rank != 1 || labels.node.kind != PICKLE_LIST)
         return study_refuse(study, "it does not name its columns");
+    if (pickle_count(other_axis.pickle, python_item(other_axis, 0).node) == 0)
+        return open_by_columns(study, &table, labels);
     bool is_series = study_says(study, group, "pandas_type", "series_table");
     Python levels = python_attribute(study, group, "levels");
     g_auto(Columns) columns = {0};

@@ -16,7 +16,14 @@ static bool is_time(const Type *type) {
            (type->size == sizeof(int32_t) || type->size == sizeof(int64_t));
 }
 
+/* The type of the values in a row of a PyTables VLArray. */
+static const Type *atom_of(const Type *sequence) {
+    return sequence->base->class == TYPE_ARRAY ? sequence->base->base : sequence->base;
+}
+
 static bool holds_time(const Type *type) {
+    if (type->class == TYPE_SEQUENCE)
+        return atom_of(type)->class == TYPE_TIME && is_time(atom_of(type));
     for (size_t i = 0; type->class == TYPE_COMPOUND && i < type->member_count; i++)
         if (holds_time(type->members[i].type))
             return true;
@@ -24,11 +31,14 @@ static bool holds_time(const Type *type) {
 }
 
 static Array *as_times(Study *study, Array *array) {
-    const Type *type = array->type;
+    bool is_ragged = array->type->class == TYPE_SEQUENCE;
+    const Type *type = is_ragged ? atom_of(array->type) : array->type;
     bool is_timeval = type->size == sizeof(int64_t);
     Clock clock = {.scale.decimals = is_timeval ? MICRO_DECIMALS : 0,
                    .ticks_in_unit = 1,
                    .is_timeval = is_timeval};
+    if (is_ragged)
+        return MAKE(study, array_as_time_sequences(array, &clock, study->error));
     if (type->class == TYPE_OPAQUE) {
         const char *dtype = type->tag + strlen(NUMPY_TAG);
         g_autoptr(Type) ticks = type_new_number(NUMBER_I64);
@@ -72,8 +82,9 @@ Array *with_single_types(Study *study, const Subject *dataset, Array *array) {
         return with_times(study, array);
     if (study_has(study, dataset, "as.na"))
         return MAKE(study, array_mask_text(array, "NA", study->error));
-    array = MAKE(study, array_mask_r(array, study->error));
-    if (!study_says(study, dataset, "storage.mode", "logical"))
+    bool is_logical = study_says(study, dataset, "storage.mode", "logical");
+    array = MAKE(study, array_mask_r(array, is_logical, study->error));
+    if (!is_logical)
         return array;
     return MAKE(study, array_as_booleans(array, study->error));
 }

@@ -84,7 +84,8 @@ char *path_meant(const char *path, Error *error) {
     bool exists = trail_follow(path, &as_given, error);
     if (exists && !as_given.is_directory && !node_is_bare_view(trail_end(&as_given)))
         return g_strdup(path);
-    bool is_directory = exists && as_given.is_directory;
+    bool is_directory =
+        exists && as_given.is_directory && !node_is_part_of_date(trail_end(&as_given));
     g_autofree char *csv = g_strconcat(path, ".csv", NULL);
     bool may_be_table =
         !is_directory || (settings.interpret && *path && !g_str_has_suffix(path, "/"));

@@ -1,6 +1,7 @@
 #include "group_node.h"
 
 #include "catalogue.h"
+#include "date_node.h"
 #include "failure.h"
 #include "file_node.h"
 #include "h5mount/log.h"
@@ -90,6 +91,17 @@ static Node *node_of_entry(Job *job, const Group *group, const Entry *entry, con
         &(Node){.ops = &group_node_ops, .parent = directory, .name = (char *)name}, &place);
 }
 
+/* Whether the name would select from an entry, if its date were finished and it had a suffix. */
+static bool starts_selection(Job *job, const Group *group, const char *name, Error *error) {
+    g_autofree char *as_csv = g_strconcat(name, view_suffix(VIEW_CSV), NULL);
+    for (Tier tier = TIER_FIRST; tier < TIER_COUNT && error->code == ENOENT; tier++) {
+        g_auto(Entry) entry = {0};
+        if (entry_of_name(job, &group->space, tier, as_csv, &entry, error) && entry.steps)
+            return true;
+    }
+    return false;
+}
+
 /* A name may fit an entry in several tiers. The last to fit has the most specific suffix, so its
  * reason is the one that is given. */
 static Node *group_lookup(Job *job, Node *node, const char *name, const Caller *caller,
@@ -113,6 +125,10 @@ static Node *group_lookup(Job *job, Node *node, const char *name, const Caller *
             reason = *error;
         has_steps |= entry.steps != NULL;
     }
+    if (ends_within_date(name) && starts_selection(job, group, name, error))
+        return date_node(node, name);
+    if (error->code != ENOENT)
+        return NULL;
     if (has_steps) {
         g_autofree char *path = node_path(node);
         log_line("%s/%s: %s", path, name, reason.text);
@@ -202,13 +218,8 @@ static bool group_refresh(Job *job, Node *node, Error *error) {
     return subject;
 }
 
-/* Whoever may read a file may enter its groups. */
-static mode_t group_permissions(mode_t stored G_GNUC_UNUSED, mode_t given) {
-    return (given & ALL_READ) | (given & ALL_READ) >> 2;
-}
-
 const NodeOps group_node_ops = {.type = S_IFDIR,
-                                .permissions = group_permissions,
+                                .permissions = permissions_within_file,
                                 .refresh = group_refresh,
                                 .lookup = group_lookup,
                                 .open_directory = group_open_directory,

@@ -1,5 +1,5 @@
 /* Nodes, and the table of those that the kernel knows. Each kind of node is a file with one table
- * of operations: host_node.c, group_node.c, file_node.c and symlink_node.c. */
+ * of operations: host_node.c, group_node.c, date_node.c, file_node.c and symlink_node.c. */
 #pragma once
 
 #include "h5mount/tree.h"

@@ -4,6 +4,7 @@
 #include "h5mount/cache.h"
 #include "h5mount/log.h"
 #include "h5mount/settings.h"
+#include "host_node.h"
 
 #include <unistd.h>
 
@@ -64,7 +65,7 @@ bool node_report(Job *job, Node *node, const char *name, const Caller *caller, B
     if (node->ops->lookup && g_str_has_prefix(name, WHY_PREFIX)) {
         const char *child = name + strlen(WHY_PREFIX);
         if (!*child || strchr(child, '/') || strcmp(child, "..") == 0 ||
-            (!node->ops->subject && !caller_is_trusted(caller) &&
+            (node->ops == &host_node_ops && !caller_is_trusted(caller) &&
              !path_permits(node->path, caller)))
             return fail(error, EACCES, "permission denied");
         g_autofree char *why = node_why(job, node, child, caller);

@@ -1,5 +1,6 @@
 #include "h5mount/row_counter.h"
 
+#include "h5mount/labels.h"
 #include "node.h"
 
 #include <fcntl.h>
@@ -48,8 +49,19 @@ static bool note_files(RowCounter *counter, const SourceSet *sources, Error *err
     return true;
 }
 
+/* A coordinate can come to have two columns: its axis may turn out to hold the edges of bins. */
+static Key key_of_coordinates(const Array *array) {
+    Key key = {0};
+    for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++) {
+        const Coordinate *coordinate = &g_array_index(array->labels->coordinates, Coordinate, i);
+        key = key_with_number(key, coordinate->values->type->member_count);
+    }
+    return key;
+}
+
 static bool has_same_columns(const RowCounter *counter, const Array *array) {
     return type_equal(counter->type, array->type) && counter->shape.rank == array->shape.rank &&
+           key_equal(counter->coordinates, key_of_coordinates(array)) &&
            memcmp(counter->shape.dims + 1, array->shape.dims + 1,
                   (array->shape.rank - 1) * sizeof *array->shape.dims) == 0;
 }
@@ -71,6 +83,7 @@ bool row_counter_count(Job *job, RowCounter *counter, Node *node, uint64_t *rows
     if (!counter->type) {
         counter->type = type_ref(array->type);
         counter->shape = array->shape;
+        counter->coordinates = key_of_coordinates(array);
     }
     if (!has_same_columns(counter, array))
         return fail(error, EIO,

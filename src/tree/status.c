@@ -14,6 +14,10 @@ bool caller_may_read(const Caller *caller, const char *path, Error *error) {
            fail(error, EACCES, "permission denied");
 }
 
+mode_t permissions_within_file(mode_t stored G_GNUC_UNUSED, mode_t given) {
+    return (given & ALL_READ) | (given & ALL_READ) >> 2;
+}
+
 static double name_seconds(const Node *node, const Place *place) {
     return node->is_growing || (place->file && place->file->is_growing) ? 0 : NAME_SECONDS;
 }
