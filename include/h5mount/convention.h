@@ -12,8 +12,8 @@ Subject *subject_as_stored(const Subject *subject);
 bool subject_has_other_axes(const Subject *subject);
 /* Whether its producer stores a number that is missing as NaN. */
 bool subject_means_nan_as_missing(const Subject *subject);
-/* The encoding that is declared for a column of strings of that type, or NULL. The caller frees it.
- * It fails only if the error is transient. */
+/* The encoding that is declared for a column of strings of that type, or with no type for its name.
+ * It may be NULL, and the caller frees it. It fails only if the error is transient. */
 bool subject_column_encoding(Job *job, const Subject *subject, const char *column, const Type *type,
                              char **encoding, Error *error);
 /* The convention of one of the first objects beneath an interpreted directory, or NULL. */

@@ -26,7 +26,7 @@ bool subject_column_encoding(Job *job, const Subject *subject, const char *colum
     g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
     /* What pandas has pickled is already in UTF-8. It encodes only strings of a fixed length. */
     if (is_by(subject, "pandas"))
-        *encoding = type->class != TYPE_VARSTRING
+        *encoding = !type || type->class == TYPE_STRING
                         ? g_strdup(study_text(&study, subject, "encoding"))
                         : NULL;
     else

@@ -314,13 +314,18 @@ static bool init_column(const Opening *opening, Parquet *parquet, unsigned numbe
     const Leaf *leaf = &g_array_index(parquet->leaves, Leaf, number);
     const Type *value = type_resolved(leaf->type);
     g_autofree char *encoding = NULL;
-    if ((type_is_string(value) || !g_utf8_validate(leaf->name, -1, NULL)) &&
-        !subject_column_encoding(opening->job, opening->subject, leaf->name, value, &encoding,
+    g_autofree char *name_encoding = NULL;
+    if (type_is_string(value) && !subject_column_encoding(opening->job, opening->subject,
+                                                          leaf->name, value, &encoding, error))
+        return false;
+    if (!g_utf8_validate(leaf->name, -1, NULL) &&
+        !subject_column_encoding(opening->job, opening->subject, leaf->name, NULL, &name_encoding,
                                  error))
         return false;
-    return parquet_column_init(&g_array_index(parquet->columns, ParquetColumn, number), leaf,
-                               (Declared){subject_means_nan_as_missing(opening->subject), encoding},
-                               MIN(parquet->group_rows, parquet->row_count), error);
+    return parquet_column_init(
+        &g_array_index(parquet->columns, ParquetColumn, number), leaf,
+        (Declared){subject_means_nan_as_missing(opening->subject), encoding, name_encoding},
+        MIN(parquet->group_rows, parquet->row_count), error);
 }
 
 Content *parquet_open(const Opening *opening, Error *error) {

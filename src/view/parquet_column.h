@@ -45,7 +45,7 @@ typedef struct {
 /* What the producer says of a column. */
 typedef struct {
     bool nan_is_missing;
-    const char *encoding; /* or NULL */
+    const char *encoding, *name_encoding; /* Each may be NULL. */
 } Declared;
 
 /* What only writing a chunk shows. */
@@ -71,8 +71,8 @@ bool parquet_put_dictionary(ParquetColumn *column, Error *error);
 
 /* A declared encoding as iconv names it. NULL if it is none, is unknown, or needs no converting. */
 char *parquet_encoding_to_convert(const char *declared);
-/* The name of a column in UTF-8. `encoding` may be NULL. */
-char *parquet_name(const char *name, const char *encoding);
+/* The name of a column in UTF-8. Its declared encoding may be NULL. */
+char *parquet_name(const char *name, const char *declared);
 
 /* Writes the texts of one page. Zero-initialise. */
 typedef struct {

@@ -83,9 +83,8 @@ bool parquet_column_init(ParquetColumn *column, const Leaf *leaf, Declared decla
     if (has_fields(column->item))
         *column = (ParquetColumn){.leaf = *leaf, .item = leaf->type};
     column->value = type_resolved(column->item);
-    g_autofree char *encoding = parquet_encoding_to_convert(declared.encoding);
-    column->name = parquet_name(leaf->name, encoding);
-    column->encoding = type_is_string(column->value) ? g_steal_pointer(&encoding) : NULL;
+    column->name = parquet_name(leaf->name, declared.name_encoding);
+    column->encoding = parquet_encoding_to_convert(declared.encoding);
     column->is_binary = has_binary_label(column->value);
     column->is_unchecked = !column->encoding && (type_is_string(column->value) ||
                                                  column->value->class == TYPE_REFERENCE);

@@ -27,10 +27,9 @@ char *parquet_encoding_to_convert(const char *declared) {
     return !strchr(declared, '/') && is_known(declared) ? g_strdup(declared) : NULL;
 }
 
-char *parquet_name(const char *name, const char *encoding) {
-    char *converted = encoding && !g_utf8_validate(name, -1, NULL)
-                          ? g_convert(name, -1, "UTF-8", encoding, NULL, NULL, NULL)
-                          : NULL;
+char *parquet_name(const char *name, const char *declared) {
+    g_autofree char *encoding = parquet_encoding_to_convert(declared);
+    char *converted = encoding ? g_convert(name, -1, "UTF-8", encoding, NULL, NULL, NULL) : NULL;
     return converted ? converted : g_utf8_make_valid(name, -1);
 }
 

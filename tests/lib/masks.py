@@ -45,6 +45,8 @@ def write(path):
 
 
 def check(path, mount):
+    # Bytes have no default fill value, so netCDF4-python gets one that no variable holds.
+    netCDF4.default_fillvals.update(i1=99, u1=99)
     with netCDF4.Dataset(path) as file:
         for name, variable in file.variables.items():
             try:
