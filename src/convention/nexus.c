@@ -88,7 +88,7 @@ static const Subject *correction_of(Study *study, const Subject *field, const ch
         study_child(study, field->parent, study_format(study, "%s_%s", field->name, kind));
     if (!found && is_main_signal(study, field) && !is_named(field, kind))
         found = study_child(study, field->parent, kind);
-    if (!is_dataset(found))
+    if (!found || !is_dataset(found))
         return NULL;
     char **axes = is_main_signal(study, field) ? axis_names(study, field) : NULL;
     char **signals = study_texts(study, field->parent, "auxiliary_signals");
@@ -170,7 +170,7 @@ static void add_axis(Study *study, Plot *plot, const Subject *values, unsigned a
     const Values *indices =
         study_values(study, values->parent, study_format(study, "%s_indices", values->name));
     char **texts = study_texts_of(study, indices);
-    if (study->has_failed)
+    if (study->has_failed || !coordinate.values)
         return;
     const Shape *shape = &coordinate.values->shape;
     for (unsigned own = 0; own < shape->rank; own++)
