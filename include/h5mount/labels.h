@@ -73,7 +73,7 @@ Array *labelled_transpose(const Array *array);
 Array *labelled_take(const Array *array, unsigned axis, GArray *runs);
 Array *labelled_pick(const Array *array, unsigned axis, uint64_t index);
 /* Keeps the places where a mask is 1. Axis N of the mask runs along `axes[N]`, and those become one
- * axis. `key` names the mask. */
+ * axis, with any that lie between them. `key` names the mask. */
 Array *labelled_filter(Job *job, const Array *array, const Array *mask, const int *axes, Key key,
                        Error *error);
 Array *labelled_reverse(const Array *array, unsigned axis);

@@ -244,27 +244,24 @@ static void follow_merge(Coordinate *coordinate, const void *context) {
 
 Array *labelled_filter(Job *job, const Array *array, const Array *mask, const int *axes, Key key,
                        Error *error) {
-    Merging merging = {&array->shape, mask->shape.rank > 0 ? MAX_RANK : 0, (int)mask->shape.rank};
-    for (int axis = 0; axis < merging.count; axis++)
-        merging.first = MIN(merging.first, axes[axis]);
+    Merging merging = {&array->shape, mask->shape.rank > 0 ? MAX_RANK : 0, 0};
     Coordinate along = {.values = shared_ref(mask)};
-    bool are_adjacent = true;
-    for (int axis = 0; axis < merging.count; axis++)
-        are_adjacent &= (along.axes[axis] = axes[axis]) < merging.first + merging.count;
-    if (are_adjacent && merging.count > 1)
+    for (unsigned axis = 0; axis < mask->shape.rank; axis++) {
+        along.axes[axis] = axes[axis];
+        merging.first = MIN(merging.first, axes[axis]);
+    }
+    for (unsigned axis = 0; axis < mask->shape.rank; axis++)
+        merging.count = MAX(merging.count, axes[axis] - merging.first + 1);
+    if (merging.count > 1)
         follow_merge(&along, &merging);
     g_autoptr(Array) spread = along.values;
-    if (!are_adjacent)
-        return fail_null(error, ENOENT,
-                         "the axes to choose on have another between them; first "
-                         "choose one index of that");
     g_autoptr(Array) flat = array_flatten(spread);
     g_autoptr(Array) merged =
         merging.count == 1
             ? shared_ref(array)
-            : with_labels_of(array,
-                             array_merge_axes(array, (unsigned)merging.first, mask->shape.rank),
-                             follow_merge, &merging);
+            : with_labels_of(
+                  array, array_merge_axes(array, (unsigned)merging.first, (unsigned)merging.count),
+                  follow_merge, &merging);
     g_autoptr(Sieve) sieve = sieve_new(job, flat, key, error);
     Span run;
     if (!sieve || !sieve_one_run(job, sieve, &run, error))

@@ -92,6 +92,30 @@ static Array *filter(const Chooser *chooser, const Coordinate *by, const Conditi
                 : NULL;
 }
 
+static bool have_same_axes(const Coordinate *a, const Coordinate *b) {
+    uint64_t sets[2] = {0};
+    for (unsigned i = 0; i < a->values->shape.rank; i++)
+        sets[0] |= UINT64_C(1) << a->axes[i];
+    for (unsigned i = 0; i < b->values->shape.rank; i++)
+        sets[1] |= UINT64_C(1) << b->axes[i];
+    return sets[0] == sets[1] && sets[0] != 0;
+}
+
+static bool is_position(const Coordinate *coordinate) {
+    return coordinate->sense == SENSE_LATITUDE || coordinate->sense == SENSE_LONGITUDE;
+}
+
+/* Whether it is a latitude with a longitude along the same axes, or the reverse. */
+static bool is_half_of_place(const Labels *labels, const Coordinate *coordinate) {
+    for (unsigned i = 0; is_position(coordinate) && i < labels->coordinates->len; i++) {
+        const Coordinate *other = &g_array_index(labels->coordinates, Coordinate, i);
+        if (is_position(other) && other->sense != coordinate->sense &&
+            have_same_axes(coordinate, other))
+            return true;
+    }
+    return false;
+}
+
 static Array *choose_by_coordinate(const Chooser *chooser, const Coordinate *coordinate,
                                    const Condition *condition, Error *error) {
     unsigned rank = coordinate->values->shape.rank;
@@ -102,12 +126,16 @@ static Array *choose_by_coordinate(const Chooser *chooser, const Coordinate *coo
         rank == 1 && condition->relation == OPERATOR_EQUAL && !coordinate->is_scattered;
     bool is_axis = may_be_axis && (coordinate->role == ROLE_AXIS || coordinate->role == ROLE_KEY);
     /* A depth that labels an axis of levels is as good as that axis. The latitudes of stations are
-     * not, and several stations may have the same. */
+     * not, even if they happen to rise. */
     if (may_be_axis && coordinate->role == ROLE_BEFORE &&
+        !is_half_of_place(chooser->array->labels, coordinate) &&
         !coordinate_is_monotonic(chooser->job, coordinate, &is_axis, error))
         return NULL;
-    if (rank > 1 && condition_is_single(condition) &&
-        (coordinate->sense == SENSE_LATITUDE || coordinate->sense == SENSE_LONGITUDE))
+    /* Genes that are listed by their symbols come in the order asked, as they do by their ids. The
+     * first axis holds the rows, which keep their own. */
+    is_axis |= may_be_axis && coordinate->role == ROLE_ANNOTATION && coordinate->axes[0] > 0 &&
+               condition->terms->len > 1 && type_is_string(type_resolved(coordinate->values->type));
+    if (rank > 1 && condition_is_single(condition) && is_position(coordinate))
         return fail_null(error, ENOENT,
                          "on this grid a place needs both in one step, as in @lat=48.85,lon=2.35; "
                          "for a band, give a range");
@@ -149,15 +177,6 @@ static Array *choose(const StepInput *input, Chooser chooser, const Condition *c
     return result;
 }
 
-static bool have_same_axes(const Coordinate *a, const Coordinate *b) {
-    uint64_t sets[2] = {0};
-    for (unsigned i = 0; i < a->values->shape.rank; i++)
-        sets[0] |= UINT64_C(1) << a->axes[i];
-    for (unsigned i = 0; i < b->values->shape.rank; i++)
-        sets[1] |= UINT64_C(1) << b->axes[i];
-    return sets[0] == sets[1] && sets[0] != 0;
-}
-
 static bool is_range(const Condition *condition) {
     return condition->relation != OPERATOR_EQUAL || term_at(condition, 0)->is_range;
 }
@@ -171,7 +190,7 @@ static Array *choose_any_place(const Chooser *chooser, GArray *conditions, Error
         const Coordinate *found = NULL;
         if (find_coordinate(chooser->array, condition->name, BY_OWN_NAME, BY_SENSE, &found,
                             error) &&
-            found && (found->sense == SENSE_LATITUDE || found->sense == SENSE_LONGITUDE)) {
+            found && is_position(found)) {
             coordinates[found->sense == SENSE_LONGITUDE] = found;
             pair[found->sense == SENSE_LONGITUDE] = condition;
         }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <string.h>
 
 #define EARTH_KILOMETRES 6371
 #define RADIANS_IN_DEGREE (G_PI / 180)
@@ -125,6 +126,60 @@ static bool stays_put(Job *job, const Array *positions, const uint64_t *index, u
     return done;
 }
 
+/* Each record has the start of a row in the grid, a column, and the wanted place in the grid. */
+static bool mark_wanted(const void *context G_GNUC_UNUSED, const Batch *batch,
+                        Error *error G_GNUC_UNUSED) {
+    for (size_t i = 0; i < batch->count; i++) {
+        uint64_t numbers[3];
+        for (int part = 0; part < 3; part++)
+            memcpy(&numbers[part],
+                   batch->in + i * batch->from->size + batch->from->members[part].offset,
+                   sizeof *numbers);
+        batch->out[i] = numbers[0] + numbers[1] == numbers[2];
+    }
+    return true;
+}
+
+/* The nearest point in each grid along the first axis, or UINT64_MAX where it is out of reach. */
+static Array *nearest_in_each(Job *job, const Array *positions, Position wanted, Error *error) {
+    uint64_t count = positions->shape.dims[0];
+    g_auto(Values) points = {.type = type_new_number(NUMBER_U64), .shape = {1, {count}}};
+    bool is_ever_inside = false;
+    for (uint64_t i = 0; i < count; i++) {
+        g_autoptr(Array) grid = array_narrow(positions, 0, (Span){i, 1, 1}, false);
+        Surroundings found;
+        bool is_inside =
+            survey(job, grid, wanted, &found, error) && check_reach(job, grid, &found, error);
+        if (!is_inside && error->code != ENOENT)
+            return NULL;
+        is_ever_inside |= is_inside;
+        buffer_put(&points.data, &(uint64_t){is_inside ? found.nearest_at : UINT64_MAX},
+                   sizeof(uint64_t));
+    }
+    return is_ever_inside ? array_of_values(&points) : NULL;
+}
+
+/* A nest of WRF that follows a storm has the place at another point at each time. */
+static Array *follow_grid(const Chooser *chooser, const Array *positions, const int *axes,
+                          Position wanted, Error *error) {
+    const Shape *shape = &positions->shape;
+    g_autoptr(Array) points = nearest_in_each(chooser->job, positions, wanted, error);
+    if (!points)
+        return NULL;
+    g_autoptr(Array) rows = array_range(0, shape->dims[2], shape->dims[1]);
+    g_autoptr(Array) columns = array_range(0, 1, shape->dims[2]);
+    g_autoptr(Array) all_rows = array_broadcast(rows, (int[]){1}, shape);
+    g_autoptr(Array) all_columns = array_broadcast(columns, (int[]){2}, shape);
+    g_autoptr(Array) all_points = array_broadcast(points, (int[]){0}, shape);
+    ZipColumn parts[] = {
+        {"row", all_rows, NULL}, {"column", all_columns, NULL}, {"point", all_points, NULL}};
+    g_autoptr(Array) records = array_zip(parts, G_N_ELEMENTS(parts), shape, error);
+    g_autoptr(Type) byte = type_new_number(NUMBER_U8);
+    g_autoptr(Array) mask = records ? array_convert(records, byte, mark_wanted, NULL) : NULL;
+    return mask ? labelled_filter(chooser->job, chooser->array, mask, axes, chooser->key, error)
+                : NULL;
+}
+
 Array *choose_place(const Chooser *chooser, const Coordinate *const coordinates[2],
                     const Condition *const conditions[2], Error *error) {
     Position wanted;
@@ -132,8 +187,7 @@ Array *choose_place(const Chooser *chooser, const Coordinate *const coordinates[
     g_autoptr(Array) positions = positions_of(coordinates, error);
     if (!positions || !parse_degrees(conditions[0], 90, &wanted.latitude, error) ||
         !parse_degrees(conditions[1], 720, &wanted.longitude, error) ||
-        !survey(chooser->job, positions, wanted, &found, error) ||
-        !check_reach(chooser->job, positions, &found, error))
+        !survey(chooser->job, positions, wanted, &found, error))
         return NULL;
     const Shape *shape = &positions->shape;
     uint64_t index[MAX_RANK];
@@ -150,6 +204,8 @@ Array *choose_place(const Chooser *chooser, const Coordinate *const coordinates[
         if (!stays_put(chooser->job, positions, index, axis, &found, &keep[along], error))
             return NULL;
         keep[along] &= shape->dims[axis] > 1;
+        if (!keep[along] && shape->rank == 3 && axis == 0 && shape->dims[axis] > 1)
+            return follow_grid(chooser, positions, coordinates[0]->axes, wanted, error);
         if (!keep[along] && shape->rank > 2 && axis + 2 < shape->rank && shape->dims[axis] > 1)
             return fail_null(error, ENOENT,
                              "its grid moves along axis %d; choose one index of that axis first",
@@ -157,5 +213,7 @@ Array *choose_place(const Chooser *chooser, const Coordinate *const coordinates[
         if (!keep[along])
             slab.axes[along] = (Span){index[axis], 1, 1};
     }
-    return labelled_slice(chooser->array, &slab, keep);
+    return check_reach(chooser->job, positions, &found, error)
+               ? labelled_slice(chooser->array, &slab, keep)
+               : NULL;
 }

@@ -34,8 +34,11 @@ def compare(variable, stem, latitudes, longitudes):
     place = np.unravel_index(known[len(known) * 5 // 7], variable.shape)
     lat, lon = latitudes[place] + 1e-6, longitudes[place] - np.copysign(360, longitudes[place])
     distances = sphere.distances(latitudes, longitudes, lat, lon)
-    expected = variable[:][distances == distances.min()].astype(float)
-    name = f"{stem}@lat={lat},lon={lon}.csv"
+    # A grid that moves has a nearest point at each time, so one time is asked for.
+    moves = variable.ndim > 2 and (distances[0] > distances[-1]).any()
+    when = place[0] if moves else ...
+    expected = variable[:][when][distances[when] == distances.min()].astype(float)
+    name = f"{stem}{f'@{place[0]}' if moves else ''}@lat={lat},lon={lon}.csv"
     try:
         with open(name, newline="") as file:
             actual = [float(row[variable.name] or "nan") for row in csv.DictReader(file)]
@@ -45,11 +48,16 @@ def compare(variable, stem, latitudes, longitudes):
 
 
 def checks(source, mount):
+    """One variable stands for all that have the same axes and coordinates."""
+    seen = set()
     with netCDF4.Dataset(source) as file:
         for name, variable in file.variables.items():
-            if (np.dtype(variable.dtype).kind in "iuf" and 0 < variable.size <= MOST_ELEMENTS
+            grid = variable.dimensions, str(getattr(variable, "coordinates", ""))
+            if (grid not in seen and np.dtype(variable.dtype).kind in "iuf"
+                    and 0 < variable.size <= MOST_ELEMENTS
                     and " since " not in str(getattr(variable, "units", ""))):
                 position = [coordinate(variable, sense) for sense in UNITS]
                 if all(each is not None for each in position):
+                    seen.add(grid)
                     stem = f"{mount}/{name}"
                     yield stem, functools.partial(compare, variable, stem, *position)

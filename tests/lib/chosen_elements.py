@@ -129,5 +129,29 @@ def ask_places(trial, stem, latitudes, longitudes):
                          lambda name: [int(value) for value, in trial.columns(name, "v")])
 
 
+def moving_grid(trial):
+    """It drifts east, so a place is at another point each time, and at last outside."""
+    time, j, i = np.mgrid[:5, :9, :12]
+    latitudes, longitudes = 20 + j + time / 7, -90 + i + time * 2.3 + 60 * (time == 4)
+    values = np.arange(2 * time.size).reshape(5, 2, 9, 12)
+    with netCDF4.Dataset(trial.source / "nest.nc", "w") as file:
+        for name, length in zip("tzji", values.shape):
+            file.createDimension(name, length)
+        for name, units, each in ("y", "degree_north", latitudes), ("x", "degree_east", longitudes):
+            file.createVariable(name, "f8", tuple("tji"))[:] = each
+            file[name].units = units
+        file.createVariable("v", "i4", tuple("tzji"))[:] = values
+        file["v"].coordinates = "x y"
+    for _ in range(10):
+        lat, lon = trial.random.uniform(21, 27), trial.random.uniform(-83, -79)
+        distances = sphere.distances(latitudes, longitudes, lat, lon).reshape(5, -1)
+        trial.expect_numbers(f"nest.nc/v@lat={lat},lon={lon}", ["v"], [
+            values[step].reshape(2, -1)[:, distances[step].argmin()] for step in range(4)])
+    inside = (abs(latitudes - 23) <= 1.5) & sphere.is_between(longitudes, 276, 279.5)
+    trial.expect_numbers("nest.nc/v@lat=21.5..24.5,lon=276..279.5", ["v"],
+                         values[np.stack([inside, inside], 1)])
+    trial.expect_refusal("nest.nc/v@lat=0,lon=0")
+
+
 if __name__ == "__main__":
-    main(plain_values, labelled_values, places)
+    main(plain_values, labelled_values, places, moving_grid)
