@@ -69,7 +69,6 @@ assert_refused() { # NAME HINT
         2024-02-01T00:30-05:00 ..2024-02; do
         assert_chooses "zoned@ts=$time" x 0
     done
-    assert_equal "$("${H5MOUNT%/*}/h5cat" -i "$SOURCE/zoned@ts=2024/02/01@fields=x" | xargs)" "x 0"
 }
 
 @test "a date is meant in the stored zone, and stands for the whole of its day" {

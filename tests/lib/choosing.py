@@ -1,4 +1,4 @@
-"""What the property tests of choices share. Each writes into a directory that is already mounted."""
+"""What the property tests of choices share. Each writes into a mounted directory."""
 import csv
 import operator
 import random

@@ -198,7 +198,8 @@ def many_rows(trial):
                                      rows.x.iloc[part])
             trial.expect_numbers(f"{name}@fields=x@stats", ["count"], len(rows))
             trial.expect_numbers(f"{name}@::3@x>0.99", ["row"], rows[::3].query("x > 0.99").row)
-        trial.expect(f"{table}@x>0.999@fields=row.tsv", ["row", *map(str, frame.row[frame.x > 0.999])],
+        trial.expect(f"{table}@x>0.999@fields=row.tsv",
+                     ["row", *map(str, frame.row[frame.x > 0.999])],
                      lambda name: (trial.mount / name).read_text().split())
 
 
