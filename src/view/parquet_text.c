@@ -16,8 +16,10 @@ static bool is_known(const char *encoding) {
 
 /* Python takes names like `latin-1` and `iso8859_15`, which iconv knows without the marks. */
 char *parquet_encoding_to_convert(const char *declared) {
+    if (!declared)
+        return NULL;
     g_autoptr(GString) bare = g_string_new("");
-    for (const char *c = declared; c && *c; c++)
+    for (const char *c = declared; *c; c++)
         if (g_ascii_isalnum(*c))
             g_string_append_c(bare, g_ascii_tolower(*c));
     if (bare->len == 0 || g_str_has_prefix(bare->str, "utf") || strstr(bare->str, "ascii"))
