@@ -123,10 +123,11 @@ load helpers
     assert_lines after.csv 1 2
 }
 
-@test "the time is the object's if it has one, else the file's" {
+@test "the time is the file's, and an object's own is an attribute" {
     cp "$(fixture tree)/times.h5" "$BATS_TEST_TMPDIR"
     touch -d @1000000000 "$BATS_TEST_TMPDIR/times.h5"
     mount_h5 "$BATS_TEST_TMPDIR/times.h5"
     assert_equal "$(stat -c %Y "$MNT/unstamped.csv")" 1000000000
-    (($(stat -c %Y "$MNT/stamped.csv") > 1700000000))
+    assert_equal "$(stat -c %Y "$MNT/stamped.csv")" "$(stat -c %Y "$MNT")"
+    (($(date +%s -d "$(xattr "$MNT/stamped.csv" h5.time)") > 1700000000))
 }

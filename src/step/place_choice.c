@@ -36,13 +36,17 @@ typedef struct {
     double farthest;
 } Surroundings;
 
+static Position position_of(const Type *record, const uint8_t *value, const uint8_t *heap) {
+    const Member *members = record->members;
+    return (Position){
+        datum_number(datum_resolve(members[0].type, value + members[0].offset, heap)),
+        datum_number(datum_resolve(members[1].type, value + members[1].offset, heap))};
+}
+
 static bool look_around(void *context, uint64_t index, const uint8_t *value, const uint8_t *heap,
                         Error *error G_GNUC_UNUSED) {
     Surroundings *around = context;
-    const Member *members = around->type->members;
-    Position position = {
-        datum_number(datum_resolve(members[0].type, value + members[0].offset, heap)),
-        datum_number(datum_resolve(members[1].type, value + members[1].offset, heap))};
+    Position position = position_of(around->type, value, heap);
     /* A fill value that nothing declares is no place on the globe. */
     if (!(fabs(position.latitude) <= 90 && fabs(position.longitude) <= 720))
         return true;
@@ -180,6 +184,35 @@ static Array *follow_grid(const Chooser *chooser, const Array *positions, const 
                 : NULL;
 }
 
+typedef struct {
+    const Type *type;
+    Position position;
+    GArray *runs;
+} Companions;
+
+static bool look_for_companion(void *context, uint64_t index, const uint8_t *value,
+                               const uint8_t *heap, Error *error G_GNUC_UNUSED) {
+    Companions *companions = context;
+    Position position = position_of(companions->type, value, heap);
+    if (position.latitude == companions->position.latitude &&
+        position.longitude == companions->position.longitude)
+        runs_append(companions->runs, (Span){index, 1, 1});
+    return true;
+}
+
+/* A list of observations can have many at one place, and all of them are meant. */
+static Array *take_all_at(const Chooser *chooser, const Array *positions, unsigned axis,
+                          const Surroundings *found, Error *error) {
+    g_autoptr(GArray) runs = g_array_new(false, false, sizeof(Span));
+    if (!check_reach(chooser->job, positions, found, error) ||
+        !look_at_each(chooser->job, positions, look_for_companion,
+                      &(Companions){positions->type, found->holders[0], runs}, error))
+        return NULL;
+    return runs->len == 1 && g_array_index(runs, Span, 0).count == 1
+               ? labelled_pick(chooser->array, axis, found->nearest_at)
+               : labelled_take(chooser->array, axis, runs);
+}
+
 Array *choose_place(const Chooser *chooser, const Coordinate *const coordinates[2],
                     const Condition *const conditions[2], Error *error) {
     Position wanted;
@@ -190,6 +223,8 @@ Array *choose_place(const Chooser *chooser, const Coordinate *const coordinates[
         !survey(chooser->job, positions, wanted, &found, error))
         return NULL;
     const Shape *shape = &positions->shape;
+    if (shape->rank == 1)
+        return take_all_at(chooser, positions, (unsigned)coordinates[0]->axes[0], &found, error);
     uint64_t index[MAX_RANK];
     for (uint64_t axis = shape->rank, rest = found.nearest_at; axis-- > 0;
          rest /= shape->dims[axis])
