@@ -32,16 +32,10 @@ struct Array {
     Shape shape;
     uint64_t grain[MAX_RANK]; /* the box that is stored as one piece */
     uint64_t heap_guess;      /* bytes for one element */
-    /* These two are each a GRefString or NULL. */
-    char *omitted;       /* for a table: the names that it leaves out, a line each */
-    char *title;         /* for a header over values that have no fields */
-    Labels *labels;      /* see labels.h; or NULL */
-    bool is_cached;      /* else reading ahead gains nothing */
-    bool is_resident;    /* reading it takes no time */
-    bool is_made_whole;  /* reading any part takes as long as reading all */
-    bool is_logarithmic; /* a picture of it is scaled so */
-    bool is_text_only;   /* its values have no stored form */
-    bool is_labelled;    /* each line of text starts with its origin */
+    Labels *labels;           /* see labels.h; or NULL */
+    bool is_cached;           /* else reading ahead gains nothing */
+    bool is_resident;         /* reading it takes no time */
+    bool is_made_whole;       /* reading any part takes as long as reading all */
     unsigned origin_rank;
     Origin origins[MAX_RANK];
 };
@@ -62,10 +56,8 @@ Array *dataset_open_fields(Job *job, const Object *dataset, char *const *fields,
 /* The same as dataset_open(), but each reference reads as `#` and the address of its target. */
 Array *dataset_open_addresses(Job *job, const Object *dataset, SourceSet *sources, Error *error);
 
-/* The same values in a new array, whose flags the caller may still set. */
+/* The same values in a new array, whose labels the caller may still set. */
 Array *array_alias(const Array *array);
-/* The same with a title, which is `value` if it is NULL. */
-Array *array_with_title(const Array *array, const char *title);
 /* An axis is dropped if `keep` is false for it. */
 Array *array_slice(const Array *array, const Slab *slab, const bool *keep);
 Array *array_transpose(const Array *array);
@@ -88,7 +80,7 @@ Array *array_decode(Job *job, const Array *array, const Object *dataset, Error *
 Array *array_mask_texts(const Array *array, char *const *texts, Error *error);
 /* With `names` NULL, the columns of the commonest length. */
 Array *table_new(Job *job, const Object *group, char *const *names, Decoding decoding,
-                 SourceSet *sources, Error *error);
+                 SourceSet *sources, char **omitted, Error *error);
 
 /* A dataset's present shape, which for a virtual one depends on its sources. It fails only if the
  * error is transient. Faulty sources leave the stored shape. */

@@ -39,18 +39,6 @@ Array *array_narrow(const Array *array, unsigned axis, Span span, bool keep);
 Array *array_take(const Array *array, unsigned axis, GArray *spans);
 /* Adds one to such a list, or makes the last longer if the two touch. */
 void runs_append(GArray *runs, Span run);
-
-/* The indices at which a 1-D mask of bytes is 1. */
-typedef struct Sieve Sieve;
-DEFINE_SHARED(Sieve)
-
-/* Counts them, on all cores. `key` names the mask. */
-Sieve *sieve_new(Job *job, const Array *mask, Key key, Error *error);
-/* Gives them as one run, whose step is 0 if there are gaps between them. */
-bool sieve_one_run(Job *job, const Sieve *sieve, Span *run, Error *error);
-/* Only those indices of one axis. */
-Array *array_sift(const Array *array, unsigned axis, const Sieve *sieve);
-
 Array *array_reverse(const Array *array, unsigned axis);
 /* The same array, whose own indices are now those that @index and @long show. */
 Array *array_renumbered(const Array *array);

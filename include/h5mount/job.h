@@ -5,6 +5,8 @@
 #include "h5mount/error.h"
 #include "h5mount/lock.h"
 
+#include <stdint.h>
+
 /* Work for a caller who is waiting goes before work that only may be needed. */
 typedef enum { PRIORITY_CALLER, PRIORITY_BACKGROUND } Priority;
 
@@ -23,6 +25,8 @@ struct Job {
     /* A read fails with CAUSE_TOO_LARGE once it has this much variable-length data. It is 0 for a
      * reader that could not ask for less. */
     unsigned long heap_limit;
+    /* The bytes that it may still decode, or NULL for any number. See job_afford(). */
+    uint64_t *allowance;
     /* Whether nobody wants the result any more. It must be quick, and may be NULL. */
     bool (*is_cancelled)(const Job *job);
     void *context; /* for is_cancelled */
@@ -33,6 +37,14 @@ struct Job {
 
 /* Fails with a transient EINTR if the job has been cancelled. Long loops call it now and then. */
 bool job_check(const Job *job, Error *error);
+
+/* A lookup must be quick, because a second one of the same name waits for it where no signal
+ * reaches. So it has an allowance, and whatever scans values asks first. Past the allowance this
+ * fails with an error that is_postponed() knows, and the work is left for `open`. */
+bool job_afford(Job *job, uint64_t bytes, Error *error);
+/* Fails in that way. */
+bool postpone(Error *error);
+bool is_postponed(const Error *error);
 
 /* Waits on a condition for a moment, as pthread_cond_wait() would, and then checks the job. Call it
  * in a loop that tests what is waited for. */

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "h5mount/compose.h"
+#include "h5mount/sieve.h"
 
 typedef enum {
     ROLE_AXIS,   /* Its column stands for an axis. */
@@ -72,10 +73,11 @@ Array *labelled_slice(const Array *array, const Slab *slab, const bool *keep);
 Array *labelled_transpose(const Array *array);
 Array *labelled_take(const Array *array, unsigned axis, GArray *runs);
 Array *labelled_pick(const Array *array, unsigned axis, uint64_t index);
-/* Keeps the places where a mask is 1. Axis N of the mask runs along `axes[N]`, and those become one
- * axis, with any that lie between them. `key` names the mask. */
-Array *labelled_filter(Job *job, const Array *array, const Array *mask, const int *axes, Key key,
-                       Error *error);
+Array *labelled_sift(const Array *array, unsigned axis, const Counted *counted);
+/* Axis N of the mask runs along `axes[N]`. Those axes, and any between them, become the one that
+ * `merged` gets, and `flat` gets the mask along that. */
+Array *labelled_merge(const Array *array, const Array *mask, const int *axes, Array **flat,
+                      unsigned *merged, Error *error);
 Array *labelled_reverse(const Array *array, unsigned axis);
 
 /* A record for each value, with its coordinates. An array without labels is given back as it is. */

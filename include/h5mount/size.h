@@ -47,6 +47,8 @@ static inline bool size_is_settled(const FileSize *size) {
     return size->is_exact && !size->is_streamed;
 }
 
+/* Whether that program's `stat` waits for the exact size. */
+bool size_is_awaited(pid_t thread);
 /* For any other `stat`. The content is NULL if `error` says why there is
  * none. After `true`, an EIO in `error` says why the text cannot be measured. */
 bool size_for_stat(Job *job, const SizeQuestion *question, SizeAnswer *answer, Error *error);

@@ -6,16 +6,19 @@
 
 /* What the steps start from: the subject as it is stored, or as its producer means it. */
 Subject *steps_subject(Job *job, const Subject *subject, const char *steps, Error *error);
-/* The subject's array after the steps. Adds the files that it rests on to `sources`. */
-Array *steps_apply(Job *job, const Subject *subject, const char *steps, SourceSet *sources,
-                   Error *error);
-/* The same for a caller that computes with the values. They are masked and scaled as they are for a
- * step that does. */
-Array *steps_apply_to_compute(Job *job, const Subject *subject, const char *steps,
-                              SourceSet *sources, Error *error);
-/* The same part of the values as they are stored, whatever a convention makes of them. */
-Array *steps_apply_to_stored(Job *job, const Subject *subject, const char *steps,
-                             SourceSet *sources, Error *error);
+typedef enum {
+    FORM_SHOWN,
+    FORM_COMPUTED, /* masked and scaled, as they are for a step that computes with them */
+    FORM_STORED,   /* the same part of the stored values, whatever a convention makes of them */
+} ValueForm;
+
+/* The subject's values after the steps. Adds the files that they rest on to `sources`. Clear the
+ * selection whatever the result. */
+bool steps_select(Job *job, const Subject *subject, const char *steps, ValueForm form,
+                  SourceSet *sources, Selection *selection, Error *error);
+/* The same for a caller that needs only the array, with its rows counted. */
+Array *steps_apply(Job *job, const Subject *subject, const char *steps, ValueForm form,
+                   SourceSet *sources, Error *error);
 /* Fails unless the rows that the steps give now would stay as they are if the data grew. */
 bool steps_check_growth(Job *job, const Subject *subject, const char *steps, Error *error);
 /* Whether a step chooses by the name of an axis. */

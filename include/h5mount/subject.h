@@ -1,7 +1,7 @@
 /* A subject is what a name in the mount shows. The tree, views and steps know nothing more about
  * it. Its operations say what it can do, and its kind says how its name is listed:
  *
- *   subject                         kind       open_array   open_children   listed as
+ *   subject                         kind       open         open_children   listed as
  *   a stored dataset                dataset    yes          no              x.csv
  *   a stored group                  group      no           yes             g/
  *   a committed datatype            datatype   no           no              t.meta.json
@@ -9,10 +9,10 @@
  *
  * A subject makes its own children, so it may hide or rename the links of a group, or reach them
  * in another way altogether. Whoever wraps the root of a file thereby decides all that the file
- * shows. subject_of_object(subject->object) leads back from a wrapper to what is stored. */
+ * shows. */
 #pragma once
 
-#include "h5mount/array.h"
+#include "h5mount/selection.h"
 
 typedef struct Subject Subject;
 typedef struct Children Children;
@@ -30,8 +30,8 @@ typedef enum { CHILDREN_BY_NAME, CHILDREN_IN_ORDER } ChildrenUse;
 
 /* Each is NULL for a subject that has no such thing. See the functions that call them, below. */
 typedef struct {
-    Array *(*open_array)(Job *job, const Subject *subject, const ColumnChoice *choice,
-                         SourceSet *sources, Error *error);
+    bool (*open)(Job *job, const Subject *subject, const ColumnChoice *choice, SourceSet *sources,
+                 Selection *selection, Error *error);
     Children *(*open_children)(Job *job, const Subject *subject, ChildrenUse use, Error *error);
 } SubjectOps;
 
@@ -68,9 +68,7 @@ DEFINE_SHARED(Subject)
 void *subject_new(size_t size, void (*clear)(void *self), const SubjectOps *ops,
                   const Object *object, const Subject *parent, const char *name);
 void subject_clear(void *self);
-/* An object as it is stored. */
-Subject *subject_of_object(const Object *object);
-/* The same, as found in a directory. */
+/* An object as it is stored, and as found in a directory. */
 Subject *subject_of_member(const Object *object, const Subject *parent, const char *name);
 /* The root group of a file, as it is stored. If the file is damaged, its object has the fault. */
 Subject *subject_of_file(Job *job, const SourceFile *file, Error *error);
@@ -81,8 +79,11 @@ Subject *subject_of_table(const Subject *group);
 bool subject_is_same(const Subject *a, const Subject *b);
 
 /* The subject's values. Adds the files that they rest on to `sources`. ENOENT if it has none. */
-Array *subject_open_array(Job *job, const Subject *subject, const ColumnChoice *choice,
-                          SourceSet *sources, Error *error);
+bool subject_open(Job *job, const Subject *subject, const ColumnChoice *choice, SourceSet *sources,
+                  Selection *selection, Error *error);
+
+/* Whether its values are spread over several datasets, and so have no stored form. */
+bool subject_is_spread(const Subject *subject);
 
 /* One member of a directory. It owns what it points to. Zero-initialise. */
 typedef struct {

@@ -5,27 +5,48 @@
 
 #include <sys/uio.h>
 
-typedef enum {
-    VIEW_CSV,
-    VIEW_RAW,
-    VIEW_TSV,
-    VIEW_NPY,
-    VIEW_META,
-    VIEW_BARE,
-    VIEW_TXT,
-    VIEW_PNG,
-    VIEW_SVG,
-    VIEW_PARQUET,
-    VIEW_COUNT,
-} ViewKind;
+typedef struct Content Content;
+typedef struct Opening Opening;
+
+/* What a view can do. A new one is a file in view/ that defines a View, and a row of VIEWS. */
+typedef struct {
+    const char *name, *suffix;
+    /* ENOENT if the array has no such view. */
+    Content *(*open)(const Opening *opening, Error *error);
+    ValueForm form;
+    bool takes_rows;    /* a table, and not the values with their axes */
+    bool takes_sieve;   /* It can go through rows that have not been counted. */
+    bool shows_name;    /* the subject's */
+    bool shows_indices; /* after @index */
+    bool draws;
+    bool describes; /* the subject. Without steps it gets no array, and any object has it. */
+} View;
+
+/* In the order in which they are listed and tried. The bare view fits any name, so it is last. */
+/* clang-format off */
+#define VIEWS(ROW) \
+    ROW(CSV, csv) \
+    ROW(RAW, raw) \
+    ROW(TSV, tsv) \
+    ROW(NPY, npy) \
+    ROW(META, meta) \
+    ROW(TXT, txt) \
+    ROW(PNG, png) \
+    ROW(SVG, svg) \
+    ROW(PARQUET, parquet) \
+    ROW(BARE, bare)
+/* clang-format on */
+#define DECLARE_VIEW(NAME, name) extern const View name##_view;
+#define NUMBER_VIEW(NAME, name) VIEW_##NAME,
+VIEWS(DECLARE_VIEW)
+typedef enum { VIEWS(NUMBER_VIEW) VIEW_COUNT } ViewKind;
 
 /* `views=` also takes this, for a group's table. */
 #define LISTED_TABLE (1U << VIEW_COUNT)
 
-const char *view_name(ViewKind view);
-const char *view_suffix(ViewKind view);
+const View *view_of(ViewKind kind);
 /* Whether an object of that kind can have the view. It may yet be absent for its type. */
-bool view_suits(ViewKind view, ObjectKind kind);
+bool view_suits(const View *view, ObjectKind kind);
 
 /* The size of a file that cannot be read. tar would not even open an empty one, and so miss the
  * error. */
@@ -41,14 +62,13 @@ typedef enum {
 } ContentKind;
 
 /* One view of one version of some data. It never changes. */
-typedef struct {
+struct Content {
     Shared shared;
     ContentKind kind;
     const ContentOps *ops;
     Key id;
-    Key lasting_id;  /* Unlike `id`, it is the same in every mount, and leaves out the sources. */
-    uint64_t number; /* tells what it shows from all else in its file, as Subject.number does */
-    Key data;        /* the same for all views of the same data */
+    Key lasting_id; /* Unlike `id`, it is the same in every mount, and leaves out the sources. */
+    Key data;       /* the same for all views of the same data */
     SourceSet sources;
     char *fault;           /* why a faulty content cannot be read */
     uint64_t size;         /* only a guess, if it has to be measured */
@@ -60,13 +80,17 @@ typedef struct {
     uint64_t sample_cost;  /* the same for content_sample() */
     bool is_resident;      /* Its values are at hand. */
     bool reads_ahead;
-} Content;
+    bool is_scarce; /* Its bytes come so slowly that a few at once are better than a wait. */
+};
 DEFINE_SHARED(Content)
 
 /* A text view of a group is its table. Gives ENOENT if there is no such view or selection; what
- * exists but cannot be read gives a content with a fault. */
+ * exists but cannot be read gives a content with a fault. See job_afford() for a job that is
+ * in a hurry. */
 Content *content_open(Job *job, const Subject *subject, ViewKind view, const char *steps,
                       Error *error);
+/* Tells a view of a dataset from all else in its file, and is the same in every mount. */
+uint64_t content_number(const Subject *subject, ViewKind kind);
 Content *content_of_file(const SourceFile *file);
 
 typedef bool PartWriter(Job *job, const void *context, uint64_t part, Buffer *out, Error *error);

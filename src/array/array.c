@@ -18,8 +18,6 @@ void *array_new(size_t size, void (*clear)(void *self), const Type *type, const 
 void array_clear(void *self) {
     Array *array = self;
     type_unref(array->type);
-    g_clear_pointer(&array->omitted, g_ref_string_release);
-    g_clear_pointer(&array->title, g_ref_string_release);
     shared_unref(array->labels);
 }
 
@@ -34,10 +32,6 @@ void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, co
     wrapper->array.type = type_ref(type);
     wrapper->array.cost = cost_of_inner;
     wrapper->array.holding = NULL;
-    if (inner->omitted)
-        g_ref_string_acquire(inner->omitted);
-    if (inner->title)
-        g_ref_string_acquire(inner->title);
     wrapper->array.labels = NULL;
     wrapper->inner = shared_ref(inner);
     return wrapper;
@@ -67,13 +61,6 @@ Array *array_alias(const Array *array) {
     alias->holding = inner_holding;
     alias->labels = shared_ref(array->labels);
     return alias;
-}
-
-Array *array_with_title(const Array *array, const char *title) {
-    Array *titled = array_alias(array);
-    if (!titled->title)
-        titled->title = g_ref_string_new(title ? title : "value");
-    return titled;
 }
 
 bool access_check_heap(const Access *access, Error *error) {
@@ -152,10 +139,13 @@ bool array_read_packed(const Array *array, Access *access, uint8_t *out, Buffer 
 bool array_read_range(Job *job, const Array *array, uint64_t first, uint64_t count, uint8_t *out,
                       Buffer *heap, Error *error) {
     Access access;
-    access_whole(job, &access, array);
+    Job paid = *job; /* The arrays beneath this one must not charge for the same bytes again. */
+    paid.allowance = NULL;
+    access_whole(&paid, &access, array);
     for (uint64_t done = 0, held = 0; done < count; done += held) {
         held = slab_at(&access.want, &array->shape, first + done, count - done);
-        if (!array_read_packed(array, &access, out ? out + done * array->type->size : NULL, heap,
+        if ((job->allowance && !job_afford(job, array_cost(array, &access.want), error)) ||
+            !array_read_packed(array, &access, out ? out + done * array->type->size : NULL, heap,
                                error))
             return false;
     }

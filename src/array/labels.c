@@ -178,17 +178,17 @@ Array *labelled_transpose(const Array *array) {
     return result;
 }
 
-/* With neither runs nor a sieve, it reverses the axis. */
+/* With neither runs nor counted rows, it reverses the axis. */
 typedef struct {
     unsigned axis;
     GArray *runs;
-    const Sieve *sieve;
+    const Counted *counted;
 } Picking;
 
 static Array *pick_along(const Array *array, unsigned axis, const Picking *picking) {
-    return picking->runs    ? array_take(array, axis, picking->runs)
-           : picking->sieve ? array_sift(array, axis, picking->sieve)
-                            : array_reverse(array, axis);
+    return picking->runs      ? array_take(array, axis, picking->runs)
+           : picking->counted ? array_sift(array, axis, picking->counted)
+                              : array_reverse(array, axis);
 }
 
 static void follow_pick(Coordinate *coordinate, const void *context) {
@@ -204,6 +204,10 @@ static Array *labelled_by(const Array *array, Picking picking) {
 
 Array *labelled_take(const Array *array, unsigned axis, GArray *runs) {
     return labelled_by(array, (Picking){.axis = axis, .runs = runs});
+}
+
+Array *labelled_sift(const Array *array, unsigned axis, const Counted *counted) {
+    return labelled_by(array, (Picking){.axis = axis, .counted = counted});
 }
 
 Array *labelled_reverse(const Array *array, unsigned axis) {
@@ -242,8 +246,8 @@ static void follow_merge(Coordinate *coordinate, const void *context) {
     coordinate->is_scattered = true;
 }
 
-Array *labelled_filter(Job *job, const Array *array, const Array *mask, const int *axes, Key key,
-                       Error *error) {
+Array *labelled_merge(const Array *array, const Array *mask, const int *axes, Array **flat,
+                      unsigned *merged, Error *error) {
     Merging merging = {&array->shape, mask->shape.rank > 0 ? MAX_RANK : 0, 0};
     Coordinate along = {.values = shared_ref(mask)};
     for (unsigned axis = 0; axis < mask->shape.rank; axis++) {
@@ -255,21 +259,10 @@ Array *labelled_filter(Job *job, const Array *array, const Array *mask, const in
     if (merging.count > 1)
         follow_merge(&along, &merging);
     g_autoptr(Array) spread = along.values;
-    g_autoptr(Array) flat = array_flatten(spread);
-    g_autoptr(Array) merged =
-        merging.count == 1
-            ? shared_ref(array)
-            : with_labels_of(
-                  array, array_merge_axes(array, (unsigned)merging.first, (unsigned)merging.count),
-                  follow_merge, &merging);
-    g_autoptr(Sieve) sieve = sieve_new(job, flat, key, error);
-    Span run;
-    if (!sieve || !sieve_one_run(job, sieve, &run, error))
-        return NULL;
-    /* Matches with no gap between them are a slice, which is planned better and keeps its indices.
-     */
-    g_autoptr(GArray) runs = run.step ? g_array_new(false, false, sizeof run) : NULL;
-    if (runs)
-        runs_append(runs, run);
-    return labelled_by(merged, (Picking){(unsigned)merging.first, runs, sieve});
+    *flat = array_flatten(spread);
+    *merged = (unsigned)merging.first;
+    return merging.count == 1
+               ? shared_ref(array)
+               : with_labels_of(array, array_merge_axes(array, *merged, (unsigned)merging.count),
+                                follow_merge, &merging);
 }

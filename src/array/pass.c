@@ -46,6 +46,7 @@ static bool visit_lane(Job *job, void *context, uint64_t lane, Error *error) {
     const Pass *pass = context;
     Job own = *job;
     own.heap_limit = 0;
+    own.allowance = NULL;
     g_autofree uint8_t *elements = g_malloc(pass->at_once * pass->array->type->size);
     for (uint64_t box = lane * pass->boxes_in_lane;
          box < MIN((lane + 1) * pass->boxes_in_lane, pass->box_count); box++)
@@ -59,6 +60,8 @@ bool array_pass(Job *job, const Array *array, unsigned lane_count, Visit *visit,
     const Shape *shape = &array->shape;
     if (shape_elements(shape) == 0)
         return true;
+    if (!job_afford(job, array_whole_cost(array), error))
+        return false;
     Pass pass = {array,
                  visit,
                  context,

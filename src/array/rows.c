@@ -63,9 +63,6 @@ Array *array_as_rows(Job *job, const Array *array, Error *error) {
         return NULL;
     rows->origin_rank = array->origin_rank;
     memcpy(rows->origins, array->origins, sizeof rows->origins);
-    rows->is_labelled = array->is_labelled;
-    rows->is_logarithmic = array->is_logarithmic;
-    rows->omitted = array->omitted ? g_ref_string_acquire(array->omitted) : NULL;
     return rows;
 }
 

@@ -235,7 +235,7 @@ Array *array_statistics(const Array *array, const char *title, Key key, Error *e
     result->read = read_statistics;
     result->cost = whole_cost;
     result->heap_guess = longest + 3 * (uint64_t)SLOT_BYTES;
-    result->is_made_whole = result->is_text_only = true;
-    result->is_resident = result->is_labelled = false;
+    result->is_made_whole = true;
+    result->is_resident = false;
     return result;
 }

@@ -206,11 +206,11 @@ static char *names_left_out(const Listing *listing, const Type *table) {
             keep_to_one_line(name);
             g_string_append_printf(names, "%s%s", names->len > 0 ? "\n" : "", name);
         }
-    return g_ref_string_new(names->str);
+    return g_strdup(names->str);
 }
 
 Array *table_new(Job *job, const Object *group, char *const *names, Decoding decoding,
-                 SourceSet *sources, Error *error) {
+                 SourceSet *sources, char **omitted, Error *error) {
     source_set_add(sources, group->file);
     g_autoptr(Listing) listing = listing_get(job, group, error);
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
@@ -221,6 +221,6 @@ Array *table_new(Job *job, const Object *group, char *const *names, Decoding dec
         keep_followed(candidates, names);
     Array *table = found ? join(job, candidates, decoding, sources, error) : NULL;
     if (table)
-        table->omitted = names_left_out(listing, table->type);
+        *omitted = names_left_out(listing, table->type);
     return table;
 }

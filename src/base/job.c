@@ -10,6 +10,22 @@ bool job_check(const Job *job, Error *error) {
            fail_as(error, CAUSE_TRANSIENT, EINTR, "interrupted");
 }
 
+bool postpone(Error *error) {
+    return fail_as(error, CAUSE_TRANSIENT, EINPROGRESS, "it takes a pass over the data");
+}
+
+bool is_postponed(const Error *error) {
+    return error->code == EINPROGRESS;
+}
+
+bool job_afford(Job *job, uint64_t bytes, Error *error) {
+    if (job->allowance && bytes > *job->allowance)
+        return postpone(error);
+    if (job->allowance)
+        *job->allowance -= bytes;
+    return true;
+}
+
 bool job_wait(const Job *job, pthread_cond_t *condition, pthread_mutex_t *mutex, Error *error) {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);

@@ -86,7 +86,7 @@ static bool set_views(const Option *option G_GNUC_UNUSED, const char *value) {
     settings.listed_views = 0;
     for (char **name = names; *name; name++) {
         ViewKind view = 0;
-        while (view < VIEW_COUNT && strcmp(*name, view_name(view)) != 0)
+        while (view < VIEW_COUNT && strcmp(*name, view_of(view)->name) != 0)
             view++;
         if (view == VIEW_COUNT && strcmp(*name, "table") != 0)
             return false;
@@ -198,7 +198,7 @@ static bool parse_one(const char *text, GPtrArray *for_libfuse, Error *error) {
                     option->help);
     }
     for (ViewKind view = 0; view <= VIEW_COUNT; view++)
-        if (strcmp(text, view < VIEW_COUNT ? view_name(view) : "table") == 0)
+        if (strcmp(text, view < VIEW_COUNT ? view_of(view)->name : "table") == 0)
             return fail(error, EXIT_USAGE,
                         "unknown option '%s'; views are set apart by colons, as in views=csv:%s",
                         text, text);

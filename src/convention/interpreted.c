@@ -46,21 +46,24 @@ static const Meaning *meaning_of(const Subject *subject) {
     return subject->is_interpreted ? &((const Interpreted *)subject)->meaning : &as_stored;
 }
 
-static Array *open_values(Job *job, const Subject *subject, const ColumnChoice *choice,
-                          SourceSet *sources, Error *error) {
+static bool open_values(Job *job, const Subject *subject, const ColumnChoice *choice,
+                        SourceSet *sources, Selection *selection, Error *error) {
     const Meaning *meaning = meaning_of(subject);
     source_set_add(sources, subject->file);
     if (meaning->fault)
-        return fail_null(error, EIO, "%s", meaning->fault);
+        return fail(error, EIO, "%s", meaning->fault);
     g_auto(Study) study = {.job = job,
                            .sources = sources,
                            .fields = choice->fields,
                            .keys = choice->keys,
+                           .schema = &selection->schema,
                            .error = error};
     Array *array = meaning->open(&study, subject);
     if (!study.has_failed && !array)
-        return table_new(job, subject->object, choice->fields, choice->decoding, sources, error);
-    return study.has_failed ? NULL : shared_ref(array);
+        return selection_take(selection,
+                              table_new(job, subject->object, choice->fields, choice->decoding,
+                                        sources, &selection->schema.omitted, error));
+    return !study.has_failed && selection_take(selection, shared_ref(array));
 }
 
 typedef struct {
@@ -196,7 +199,7 @@ static uint64_t number_of_path(const Subject *subject) {
 static Subject *interpreted_new(const Subject *stored, const char *convention,
                                 const Meaning *meaning) {
     static const SubjectOps directory_ops = {.open_children = open_children};
-    static const SubjectOps values_ops = {.open_array = open_values};
+    static const SubjectOps values_ops = {.open = open_values};
     static const SubjectOps both_ops = {open_values, open_children};
     bool has_values = meaning->open || meaning->fault;
     bool has_links = is_group(stored) && !stored->is_table && stored->part == 0;

@@ -226,7 +226,7 @@ static char *names_left_out(Study *study, const Subject *group, const Listing *l
         keep_to_one_line(name);
         g_string_append_printf(names, "%s%s", names->len > 0 ? "\n" : "", name);
     }
-    return g_ref_string_new(names->str);
+    return g_strdup(names->str);
 }
 
 Array *netcdf_open_table(Study *study, const Subject *group) {
@@ -253,6 +253,6 @@ Array *netcdf_open_table(Study *study, const Subject *group) {
     }
     Array *table = MAKE(study, columns_join(&columns, &shape, study->error));
     if (table)
-        table->omitted = names_left_out(study, group, listing, shown);
+        study->schema->omitted = names_left_out(study, group, listing, shown);
     return MAKE(study, array_with_labels(table, labels, study->error));
 }

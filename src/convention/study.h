@@ -16,6 +16,7 @@ typedef struct {
     SourceSet *sources;
     char *const *fields; /* the only columns that are wanted, or NULL */
     GPtrArray *keys;     /* the names that steps choose by, or NULL */
+    Schema *schema;      /* of what is being opened, for the convention to fill in; or NULL */
     Error *error;
     bool has_failed;
     GArray *owned;

@@ -96,6 +96,11 @@ static bool estimate(Job *job, const SizeQuestion *question, uint64_t *bytes, Er
     return true;
 }
 
+bool size_is_awaited(pid_t thread) {
+    ProgramKind kind = program_kind(thread);
+    return kind != PROGRAM_LISTER && !is_streamer(kind);
+}
+
 bool size_for_stat(Job *job, const SizeQuestion *question, SizeAnswer *answer, Error *error) {
     FileSize *size = question->size;
     bool is_sound = question->content && (size->is_exact || settle(job, question, error));
@@ -110,7 +115,7 @@ bool size_for_stat(Job *job, const SizeQuestion *question, SizeAnswer *answer, E
     ProgramKind kind = program_kind(question->thread);
     /* After a passing failure `open` may well succeed, and the program go by a made-up size. */
     if (error->code == EINTR ||
-        (error->cause == CAUSE_TRANSIENT && kind != PROGRAM_LISTER && !is_streamer(kind)))
+        (error->cause == CAUSE_TRANSIENT && size_is_awaited(question->thread)))
         return false;
     uint64_t bytes = is_streamer(kind) ? 0 : UNREADABLE_SIZE;
     if (kind == PROGRAM_LISTER && is_sound && !estimate(job, question, &bytes, error))

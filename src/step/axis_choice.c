@@ -12,13 +12,17 @@
 bool look_at_each(Job *job, const Array *values, Look *look, void *context, Error *error) {
     size_t size = values->type->size;
     uint64_t total = shape_elements(&values->shape);
+    if (!job_afford(job, array_whole_cost(values), error))
+        return false;
+    Job paid = *job;
+    paid.allowance = NULL;
     uint64_t at_once = CLAMP(MIB / (size + values->heap_guess), 1, SCANNED_AT_ONCE);
     g_autofree uint8_t *data = g_malloc(at_once * size);
     g_auto(Buffer) heap = {0};
     for (uint64_t done = 0; done < total; done += at_once, heap.length = 0) {
         uint64_t count = MIN(total - done, at_once);
         if (!job_check(job, error) ||
-            !array_read_range(job, values, done, count, data, &heap, error))
+            !array_read_range(&paid, values, done, count, data, &heap, error))
             return false;
         for (uint64_t i = 0; i < count; i++)
             if (!look(context, done + i, data + i * size, heap.data, error))

@@ -93,5 +93,5 @@ static Array *apply_transpose(const StepInput *input, const Step *step G_GNUC_UN
     return labelled_transpose(input->array);
 }
 
-const StepKind slice_step = {.parse = parse_slice, .apply = apply_slice};
+const StepKind slice_step = {.parse = parse_slice, .usage = "0:10,3", .apply = apply_slice};
 const StepKind transpose_step = {.word = "T", .apply = apply_transpose};

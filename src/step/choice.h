@@ -2,13 +2,14 @@
 #pragma once
 
 #include "criterion.h"
-#include "h5mount/labels.h"
+#include "h5mount/selection.h"
 
 /* All of it is borrowed. */
 typedef struct {
     Job *job;
     const Array *array;
-    Key key; /* names the result */
+    Selection *selection; /* which holds the array */
+    Key key;              /* names the result */
 } Chooser;
 
 /* Whether a 1-D coordinate rises or falls all along, as an axis does. */

@@ -110,15 +110,15 @@ bool steps_check_growth(Job *job, const Subject *subject, const char *text, Erro
     /* The columns that a table leaves out need not even open. */
     bool names_columns =
         steps && start->is_table && g_array_index(steps, Step, 0).kind == &fields_step;
-    if (!start || (!names_columns &&
-                   !(array = subject_open_array(job, start, &(ColumnChoice){0}, &sources, error))))
+    if (!start ||
+        (!names_columns && !(array = steps_apply(job, start, NULL, FORM_SHOWN, &sources, error))))
         return false;
     Axes axes = array ? growing_axes(start, array) : AXIS(0);
     const char *own = text;
     for (unsigned i = 0; steps && i < steps->len; i++, own += strcspn(own, "@") + 1) {
         g_autofree char *so_far = g_strndup(text, (size_t)(own - text) + strcspn(own, "@"));
         g_autoptr(Array) before = array;
-        if (!(array = steps_apply(job, start, so_far, &sources, error)))
+        if (!(array = steps_apply(job, start, so_far, FORM_SHOWN, &sources, error)))
             return false;
         if (before && !after_step(&g_array_index(steps, Step, i), before, array, &axes))
             return refuse(so_far, error);

@@ -88,8 +88,11 @@ static Array *filter(const Chooser *chooser, const Coordinate *by, const Conditi
     g_autoptr(Criterion) criterion =
         criterion_new(condition, by->values->type, by->sense == SENSE_LONGITUDE, error);
     g_autoptr(Array) mask = criterion ? criterion_mask(criterion, by->values) : NULL;
-    return mask ? labelled_filter(chooser->job, chooser->array, mask, by->axes, chooser->key, error)
-                : NULL;
+    Selection *selection = chooser->selection;
+    return mask && selection_take(selection, shared_ref(chooser->array)) &&
+                   selection_filter(chooser->job, selection, mask, by->axes, chooser->key, error)
+               ? shared_ref(selection->array)
+               : NULL;
 }
 
 static bool have_same_axes(const Coordinate *a, const Coordinate *b) {
@@ -170,11 +173,8 @@ static Array *choose(const StepInput *input, Chooser chooser, const Condition *c
     for (unsigned axis = 0; axis < array->shape.rank; axis++)
         own.axes[axis] = (int)axis;
     chooser.array = labelled;
-    g_autoptr(Array) chosen = labelled ? filter(&chooser, &own, condition, error) : NULL;
-    Array *result = chosen ? array_alias(chosen) : NULL;
-    if (result)
-        result->is_text_only |= !is_table;
-    return result;
+    input->selection->schema.is_derived |= !is_table;
+    return labelled ? filter(&chooser, &own, condition, error) : NULL;
 }
 
 static bool is_range(const Condition *condition) {
@@ -227,18 +227,31 @@ static bool check_repeats(const GArray *conditions, Error *error) {
     return true;
 }
 
+/* A table's filters stack without being counted. A coordinate must first lose what earlier ones
+ * left out, or the nearest place could be among that. */
+static bool count_for_labels(const StepInput *input, Error *error) {
+    return !input->selection->array->labels || selection_count(input->job, input->selection, error);
+}
+
 static Array *apply_labels(const StepInput *input, const Step *step, Error *error) {
+    Selection *selection = input->selection;
     g_autoptr(GArray) conditions = conditions_parse(step->items);
-    Array *array =
-        check_repeats(conditions, error)
-            ? choose_any_place(&(Chooser){input->job, input->array, input->key}, conditions, error)
-            : NULL;
-    for (unsigned i = 0; array && i < conditions->len; i++) {
-        g_autoptr(Array) before = array;
-        array = choose(input, (Chooser){input->job, before, key_with_number(input->key, i)},
-                       &g_array_index(conditions, Condition, i), error);
+    g_autoptr(Array) whole = count_for_labels(input, error) ? shared_ref(selection->array) : NULL;
+    if (!whole || !check_repeats(conditions, error) ||
+        !selection_take(selection,
+                        choose_any_place(&(Chooser){input->job, whole, selection, input->key},
+                                         conditions, error)))
+        return NULL;
+    for (unsigned i = 0; i < conditions->len; i++) {
+        g_autoptr(Array) before =
+            count_for_labels(input, error) ? shared_ref(selection->array) : NULL;
+        Chooser chooser = {input->job, before, selection, key_with_number(input->key, i)};
+        if (!before ||
+            !selection_take(
+                selection, choose(input, chooser, &g_array_index(conditions, Condition, i), error)))
+            return NULL;
     }
-    return array;
+    return shared_ref(selection->array);
 }
 
 static bool parse_labels(const char *text, Step *step) {
@@ -258,6 +271,8 @@ static void prepare_labels(const Step *step, ColumnChoice *choice) {
 
 const StepKind label_step = {.parse = parse_labels,
                              .prepare = prepare_labels,
+                             .usage = "NAME=A,B @NAME=LOW..HIGH @NAME!=A @NAME>A",
+                             .keeps_sieve = true,
                              .wish = WISH_INTERPRETED,
                              .computes = true,
                              .needs_all_columns = true,

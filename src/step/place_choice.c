@@ -180,8 +180,10 @@ static Array *follow_grid(const Chooser *chooser, const Array *positions, const 
     g_autoptr(Array) records = array_zip(parts, G_N_ELEMENTS(parts), shape, error);
     g_autoptr(Type) byte = type_new_number(NUMBER_U8);
     g_autoptr(Array) mask = records ? array_convert(records, byte, mark_wanted, NULL) : NULL;
-    return mask ? labelled_filter(chooser->job, chooser->array, mask, axes, chooser->key, error)
-                : NULL;
+    Selection *selection = chooser->selection;
+    return mask && selection_filter(chooser->job, selection, mask, axes, chooser->key, error)
+               ? shared_ref(selection->array)
+               : NULL;
 }
 
 typedef struct {

@@ -13,7 +13,7 @@ static Subject *subject_for(Job *job, const Subject *subject, const GArray *step
     Wish wish = WISH_NONE;
     for (unsigned i = 0; i < steps->len; i++)
         wish = MAX(wish, g_array_index(steps, Step, i).kind->wish);
-    bool is_group = subject->object->description.kind == OBJECT_GROUP && !subject->is_table;
+    bool is_group = subject_is_spread(subject) && !subject->is_table;
     if (wish == WISH_STORED || (wish == WISH_RATHER_STORED && !is_group)) {
         g_autoptr(Subject) stored = subject_as_stored(subject);
         return is_group ? subject_of_table(stored) : g_steal_pointer(&stored);
@@ -28,25 +28,28 @@ Subject *steps_subject(Job *job, const Subject *subject, const char *text, Error
     return steps ? subject_for(job, subject, steps, error) : NULL;
 }
 
-/* Takes over the array, which may be NULL. */
-static Array *apply_all(Job *job, const Subject *subject, const GArray *steps, Array *array,
-                        SourceSet *sources, Error *error) {
+static bool apply_all(Job *job, const Subject *subject, const GArray *steps, SourceSet *sources,
+                      Selection *selection, Error *error) {
     if (!source_set_check(sources, error))
-        g_clear_pointer(&array, shared_unref);
-    Key key = array && steps->len > 0 ? key_with_key(subject->key, source_set_finish(sources))
-                                      : subject->key;
+        return false;
+    Key key =
+        steps->len > 0 ? key_with_key(subject->key, source_set_finish(sources)) : subject->key;
     key = key_with_text(key, subject->name ? subject->name : "");
+    /* A later step can change how the subject is opened, so every key names all the steps. */
     for (unsigned i = 0; i < steps->len; i++)
         key = key_with_key(key, g_array_index(steps, Step, i).key);
-    for (unsigned i = 0; array && i < steps->len; i++) {
+    for (unsigned i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
-        g_autoptr(Array) before = array;
-        array = step->kind->apply
-                    ? step->kind->apply(&(StepInput){job, subject, before, key_with_number(key, i)},
-                                        step, error)
-                    : shared_ref(before);
+        if (!step->kind->apply)
+            continue;
+        if (!step->kind->keeps_sieve && !selection_count(job, selection, error))
+            return false;
+        g_autoptr(Array) before = shared_ref(selection->array);
+        StepInput input = {job, subject, before, selection, key_with_number(key, i)};
+        if (!selection_take(selection, step->kind->apply(&input, step, error)))
+            return false;
     }
-    return array;
+    return true;
 }
 
 /* Whether the values are still those of one dataset, so that its attributes speak of them. */
@@ -58,11 +61,10 @@ static bool has_stored_values(const Subject *subject, const Array *array) {
 
 /* Values are decoded before the first step, while it is still plain which are the dataset's. A
  * table decodes its own columns. */
-static Array *open_to_compute(Job *job, const Subject *subject, ColumnChoice *choice,
-                              SourceSet *sources, Error *error) {
-    choice->decoding = MAX(choice->decoding, DECODE_MARKED);
-    g_autoptr(Array) array = subject_open_array(job, subject, choice, sources, error);
-    if (!array || !has_stored_values(subject, array))
+static Array *decode_to_compute(Job *job, const Subject *subject, const ColumnChoice *choice,
+                                const Array *stored, Error *error) {
+    g_autoptr(Array) array = shared_ref(stored);
+    if (!has_stored_values(subject, array))
         return g_steal_pointer(&array);
     /* @decoded can join only characters that are not yet masked. */
     if (choice->decoding == DECODE_BY_CF && type_is_string(array->type))
@@ -76,8 +78,8 @@ static Array *open_to_compute(Job *job, const Subject *subject, ColumnChoice *ch
                : g_steal_pointer(&decoded);
 }
 
-static Array *open_as_spelled(Job *job, const Subject *subject, const GArray *steps, bool computes,
-                              SourceSet *sources, Error *error) {
+static bool open_and_apply(Job *job, const Subject *subject, const GArray *steps, bool computes,
+                           SourceSet *sources, Selection *selection, Error *error) {
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
     ColumnChoice choice = {.keys = keys};
     bool needs_all_columns = false;
@@ -99,44 +101,14 @@ static Array *open_as_spelled(Job *job, const Subject *subject, const GArray *st
         description->type->class != TYPE_ARRAY &&
         step_picks(&g_array_index(steps, Step, 0), &description->shape, &first, &(Error){0}))
         choice.needed = &first.slab;
-    Array *array = computes && !stays_stored
-                       ? open_to_compute(job, subject, &choice, sources, error)
-                       : subject_open_array(job, subject, &choice, sources, error);
-    return apply_all(job, subject, steps, array, sources, error);
-}
-
-static bool respell(GArray *steps) {
-    bool has_changed = false;
-    for (unsigned i = 0; i < steps->len; i++) {
-        Step *step = &g_array_index(steps, Step, i);
-        has_changed |= step->kind->respell && step->kind->respell(step);
-    }
-    return has_changed;
-}
-
-static Array *open_and_apply(Job *job, const Subject *subject, GArray *steps, bool computes,
-                             SourceSet *sources, Error *error) {
-    Array *array = open_as_spelled(job, subject, steps, computes, sources, error);
-    if (array || error->code != ENOENT || !respell(steps))
-        return array;
-    return open_as_spelled(job, subject, steps, computes, sources, error);
-}
-
-static Array *parse_and_apply(Job *job, const Subject *subject, const char *text, bool computes,
-                              SourceSet *sources, Error *error) {
-    g_autoptr(GArray) steps = parse_any(text, error);
-    g_autoptr(Subject) start = steps ? subject_for(job, subject, steps, error) : NULL;
-    return start ? open_and_apply(job, start, steps, computes, sources, error) : NULL;
-}
-
-Array *steps_apply(Job *job, const Subject *subject, const char *text, SourceSet *sources,
-                   Error *error) {
-    return parse_and_apply(job, subject, text, false, sources, error);
-}
-
-Array *steps_apply_to_compute(Job *job, const Subject *subject, const char *text,
-                              SourceSet *sources, Error *error) {
-    return parse_and_apply(job, subject, text, true, sources, error);
+    computes &= !stays_stored;
+    choice.decoding = MAX(choice.decoding, computes ? DECODE_MARKED : choice.decoding);
+    bool is_open =
+        subject_open(job, subject, &choice, sources, selection, error) &&
+        (!computes || selection_take(selection, decode_to_compute(job, subject, &choice,
+                                                                  selection->array, error)));
+    return source_set_check(sources, error) && is_open &&
+           apply_all(job, subject, steps, sources, selection, error);
 }
 
 static bool has_same_shape(const Array *a, const Array *b) {
@@ -144,34 +116,48 @@ static bool has_same_shape(const Array *a, const Array *b) {
            memcmp(a->shape.dims, b->shape.dims, a->shape.rank * sizeof *a->shape.dims) == 0;
 }
 
-Array *steps_apply_to_stored(Job *job, const Subject *subject, const char *text, SourceSet *sources,
-                             Error *error) {
-    g_autoptr(GArray) steps = parse_any(text, error);
-    g_autoptr(Subject) shown = steps ? subject_for(job, subject, steps, error) : NULL;
-    if (!shown)
-        return NULL;
-    if (shown->object->description.kind == OBJECT_GROUP)
-        return fail_null(error, ENOENT,
-                         "its values are stored in several datasets, so it has no raw view");
+static bool apply_to_stored(Job *job, const Subject *shown, const GArray *steps, SourceSet *sources,
+                            Selection *selection, Error *error) {
+    if (subject_is_spread(shown))
+        return fail(error, ENOENT,
+                    "its values are stored in several datasets, so it has no raw view");
     g_autoptr(Subject) stored = subject_as_stored(shown);
     bool acts = false;
     for (unsigned i = 0; i < steps->len; i++)
         acts |= g_array_index(steps, Step, i).kind->apply != NULL;
     if (!shown->convention || !acts)
-        return open_and_apply(job, stored, steps, false, sources, error);
-    g_autoptr(Array) meant = subject_open_array(job, shown, &(ColumnChoice){0}, sources, error);
-    g_autoptr(Array) bytes =
-        meant ? subject_open_array(job, stored, &(ColumnChoice){0}, sources, error) : NULL;
-    if (!bytes)
-        return NULL;
-    if (subject_has_other_axes(shown) || !has_same_shape(meant, bytes))
-        return fail_null(
+        return open_and_apply(job, stored, steps, false, sources, selection, error);
+    g_auto(Selection) meant = {0};
+    if (!subject_open(job, shown, &(ColumnChoice){0}, sources, &meant, error) ||
+        !subject_open(job, stored, &(ColumnChoice){0}, sources, selection, error))
+        return false;
+    if (subject_has_other_axes(shown) || !has_same_shape(meant.array, selection->array))
+        return fail(
             error, ENOENT,
             "its stored axes differ from those shown; start the steps of a raw view with @stored");
-    return apply_all(job, stored, steps,
-                     meant->labels ? array_with_labels(bytes, meant->labels, error)
-                                   : shared_ref(bytes),
-                     sources, error);
+    const Labels *labels = meant.array->labels;
+    return (!labels ||
+            selection_take(selection, array_with_labels(selection->array, labels, error))) &&
+           apply_all(job, stored, steps, sources, selection, error);
+}
+
+bool steps_select(Job *job, const Subject *subject, const char *text, ValueForm form,
+                  SourceSet *sources, Selection *selection, Error *error) {
+    g_autoptr(GArray) steps = parse_any(text, error);
+    g_autoptr(Subject) start = steps ? subject_for(job, subject, steps, error) : NULL;
+    return start &&
+           (form == FORM_STORED ? apply_to_stored(job, start, steps, sources, selection, error)
+                                : open_and_apply(job, start, steps, form == FORM_COMPUTED, sources,
+                                                 selection, error));
+}
+
+Array *steps_apply(Job *job, const Subject *subject, const char *text, ValueForm form,
+                   SourceSet *sources, Error *error) {
+    g_auto(Selection) selection = {0};
+    return steps_select(job, subject, text, form, sources, &selection, error) &&
+                   selection_count(job, &selection, error)
+               ? g_steal_pointer(&selection.array)
+               : NULL;
 }
 
 bool steps_name_axis(const char *text) {

@@ -1,11 +1,8 @@
 /* The table of steps, and the grammar of a selection. */
 #include "steps.h"
 
-/* The first kind that accepts a step's text is the one that is meant. */
-static const StepKind *const kinds[] = {&transpose_step,   &index_step, &decoded_step, &stored_step,
-                                        &interpreted_step, &long_step,  &wide_step,    &header_step,
-                                        &stats_step,       &log_step,   &fields_step,  &slice_step,
-                                        &label_step};
+#define ROW(name) &(name),
+static const StepKind *const kinds[] = {STEPS(ROW)};
 
 static void step_clear(void *self) {
     g_strfreev(((Step *)self)->items);
@@ -21,6 +18,13 @@ static bool parse_step(const char *text, Step *step) {
     return false;
 }
 
+static void *fail_on_step(const char *text, Error *error) {
+    g_autoptr(GString) list = g_string_new("");
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        g_string_append_printf(list, " @%s", kinds[i]->word ? kinds[i]->word : kinds[i]->usage);
+    return fail_null(error, ENOENT, "'@%s' is not a step; the steps are%s", text, list->str);
+}
+
 GArray *steps_parse(const char *text, Error *error) {
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(Step));
     g_array_set_clear_func(steps, step_clear);
@@ -30,12 +34,7 @@ GArray *steps_parse(const char *text, Error *error) {
         bool sound = parse_step(*each, &step);
         g_array_append_val(steps, step);
         if (!sound)
-            return fail_null(error, ENOENT,
-                             "'@%s' is not a step; the steps are slices like @0:10,3 and @T, "
-                             "choices like @NAME=a,b, @NAME=1..5, @NAME!=a and @NAME>1, "
-                             "@fields=a,b, @index, @decoded, @stats, @long, @wide, "
-                             "@header, @log, @stored and @interpreted",
-                             *each);
+            return fail_on_step(*each, error);
     }
     return steps->len > 0 ? g_steal_pointer(&steps) : fail_null(error, ENOENT, "a step is empty");
 }

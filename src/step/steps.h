@@ -1,4 +1,4 @@
-/* What a step implements. A new one is a StepKind, and a row of the table in steps.c. */
+/* What a step implements. A new one is a StepKind, and a row of STEPS below. */
 #pragma once
 
 #include "h5mount/step.h"
@@ -18,8 +18,9 @@ typedef struct {
 typedef struct {
     Job *job;
     const Subject *subject;
-    const Array *array; /* the result of the steps before */
-    Key key;            /* names that array, but for its shape */
+    const Array *array;   /* the result of the steps before */
+    Selection *selection; /* which holds that array. A step may change its schema. */
+    Key key;              /* names that array, but for its shape */
 } StepInput;
 
 /* A step can ask for the subject in one form. The strongest wish of all the steps is followed. */
@@ -31,20 +32,35 @@ struct StepKind {
     bool (*parse)(const char *text, Step *step);
     /* Says what the subject must know before it opens its array. It may be NULL. */
     void (*prepare)(const Step *step, ColumnChoice *choice);
-    /* Reads the items in a second way, if they fit nothing in the first. False if there is none. It
-     * may be NULL. */
-    bool (*respell)(Step *step);
+    const char *usage; /* for a hint, if it has no word */
     Wish wish;
-    bool computes;          /* with the values, which are therefore masked and scaled first */
-    bool shows_name;        /* the subject's, in the result */
+    bool keeps_sieve; /* It works on each row by itself, so the rows need not be counted for it. */
+    bool computes;    /* with the values, which are therefore masked and scaled first */
+    bool shows_name;  /* the subject's, in the result */
     bool needs_all_columns; /* even if a later @fields= leaves some out */
     /* Gives ENOENT if the step does not fit the array. NULL leaves the array as it is. */
     Array *(*apply)(const StepInput *input, const Step *step, Error *error);
 };
 
-extern const StepKind slice_step, transpose_step, fields_step, index_step, decoded_step,
-    stored_step, interpreted_step, label_step, long_step, wide_step, header_step, stats_step,
-    log_step;
+/* The first that accepts a step's text is the one that is meant. */
+/* clang-format off */
+#define STEPS(ROW) \
+    ROW(slice_step) \
+    ROW(transpose_step) \
+    ROW(fields_step) \
+    ROW(index_step) \
+    ROW(decoded_step) \
+    ROW(stats_step) \
+    ROW(long_step) \
+    ROW(wide_step) \
+    ROW(header_step) \
+    ROW(log_step) \
+    ROW(stored_step) \
+    ROW(interpreted_step) \
+    ROW(label_step)
+/* clang-format on */
+#define DECLARE_STEP(name) extern const StepKind name;
+STEPS(DECLARE_STEP)
 
 /* An array of Step, from text like "0:10,3@T". NULL, with ENOENT, if it is malformed. */
 GArray *steps_parse(const char *text, Error *error);

@@ -4,14 +4,15 @@
 #include "steps.h"
 
 static Array *apply_stats(const StepInput *input, const Step *step G_GNUC_UNUSED, Error *error) {
+    input->selection->schema.is_derived = true;
+    input->selection->schema.shows_indices = false;
     return array_statistics(input->array, input->subject->name, input->key, error);
 }
 
 static Array *apply_log(const StepInput *input, const Step *step G_GNUC_UNUSED,
                         Error *error G_GNUC_UNUSED) {
-    Array *array = array_alias(input->array);
-    array->is_logarithmic = true;
-    return array;
+    input->selection->schema.is_logarithmic = true;
+    return shared_ref(input->array);
 }
 
 const StepKind stats_step = {.word = "stats",

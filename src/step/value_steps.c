@@ -6,33 +6,18 @@
 
 #define FIELDS_PREFIX "fields="
 
-/* `%2C` and `%40` stand for the two characters that a name could not otherwise hold. */
 static bool parse_fields(const char *text, Step *step) {
     if (!g_str_has_prefix(text, FIELDS_PREFIX))
         return false;
     step->items = g_strsplit(text + strlen(FIELDS_PREFIX), ",", -1);
     for (char **name = step->items; *name; name++) {
-        GString *plain = g_string_new(*name);
-        g_string_replace(plain, "%2C", ",", 0);
-        g_string_replace(plain, "%40", "@", 0);
-        g_free(*name);
-        *name = g_string_free(plain, false);
+        g_autofree char *escaped = *name;
+        *name = step_unescape(escaped);
         for (char **earlier = step->items; earlier < name; earlier++)
             if (strcmp(*earlier, *name) == 0)
                 return false;
     }
     return step->items[0];
-}
-
-/* Other escapes, like `%2F`, come second, because a name may hold them as they stand. */
-static bool respell_fields(Step *step) {
-    bool has_changed = false;
-    for (char **name = step->items; *name; name++) {
-        g_autofree char *escaped = *name;
-        *name = step_unescape(escaped);
-        has_changed |= strcmp(*name, escaped) != 0;
-    }
-    return has_changed;
 }
 
 /* A table takes this step first, because its columns decide its length. Taken again in its turn,
@@ -43,12 +28,14 @@ static void prepare_fields(const Step *step, ColumnChoice *choice) {
 }
 
 static Array *apply_fields(const StepInput *input, const Step *step, Error *error) {
-    g_autoptr(Array) rows = array_as_rows(input->job, input->array, error);
-    Array *fields = rows ? array_fields(rows, step->items, error) : NULL;
+    Selection *selection = input->selection;
+    Array *fields = selection_as_rows(input->job, selection, error)
+                        ? array_fields(selection->array, step->items, error)
+                        : NULL;
     if (fields && input->array->labels) {
         /* A coordinate is no part of the stored values, so it has no raw form. */
         g_autoptr(Array) stored = array_fields(input->array, step->items, &(Error){0});
-        fields->is_text_only |= !stored;
+        selection->schema.is_derived |= !stored;
     }
     return fields;
 }
@@ -68,28 +55,27 @@ static Array *apply_decoded(const StepInput *input, const Step *step G_GNUC_UNUS
     const Labels *labels = input->array->labels;
     if (labels && decoded->shape.rank < input->array->shape.rank)
         return fail_null(error, ENOENT, "@decoded joins characters, so it must come before @long");
-    Array *array = labels && !decoded->labels ? array_with_labels(decoded, labels, error)
-                                              : array_alias(decoded);
-    if (array)
-        array->is_text_only = true;
-    return array;
+    input->selection->schema.is_derived = true;
+    return labels && !decoded->labels ? array_with_labels(decoded, labels, error)
+                                      : shared_ref(decoded);
 }
 
 static Array *apply_index(const StepInput *input, const Step *step G_GNUC_UNUSED, Error *error) {
     if (input->array->origin_rank < input->array->shape.rank)
         return fail_null(error, ENOENT, "after a choice by label, the indices are not known");
-    Array *array = array_alias(input->array);
-    array->is_text_only = array->is_labelled = true;
-    return array;
+    input->selection->schema.is_derived = input->selection->schema.shows_indices = true;
+    return shared_ref(input->array);
 }
 
 const StepKind fields_step = {.parse = parse_fields,
                               .prepare = prepare_fields,
-                              .respell = respell_fields,
+                              .usage = "fields=a,b",
+                              .keeps_sieve = true,
                               .apply = apply_fields};
 const StepKind decoded_step = {.word = "decoded",
                                .prepare = prepare_decoded,
                                .wish = WISH_RATHER_STORED,
+                               .keeps_sieve = true,
                                .apply = apply_decoded};
 const StepKind index_step = {.word = "index", .apply = apply_index};
 

@@ -81,16 +81,18 @@ Children *subject_open_links(Job *job, const Subject *group, ChildrenUse use, Er
     return &links->children;
 }
 
-static Array *open_dataset(Job *job, const Subject *subject, const ColumnChoice *choice,
-                           SourceSet *sources, Error *error) {
+static bool open_dataset(Job *job, const Subject *subject, const ColumnChoice *choice,
+                         SourceSet *sources, Selection *selection, Error *error) {
     Array *array = choice->fields
                        ? dataset_open_fields(job, subject->object, choice->fields, sources, error)
                        : NULL;
-    return array ? array : dataset_open_part(job, subject->object, choice->needed, sources, error);
+    return selection_take(
+        selection,
+        array ? array : dataset_open_part(job, subject->object, choice->needed, sources, error));
 }
 
 static const SubjectOps group_ops = {.open_children = subject_open_links};
-static const SubjectOps dataset_ops = {.open_array = open_dataset};
+static const SubjectOps dataset_ops = {.open = open_dataset};
 static const SubjectOps datatype_ops = {0};
 
 /* An object too damaged to tell its kind passes for a dataset, so that opening it gives the cause.
@@ -101,10 +103,6 @@ Subject *subject_of_member(const Object *object, const Subject *parent, const ch
                             : kind == OBJECT_DATATYPE ? &datatype_ops
                                                       : &dataset_ops;
     return subject_new(sizeof(Subject), subject_clear, ops, object, parent, name);
-}
-
-Subject *subject_of_object(const Object *object) {
-    return subject_of_member(object, NULL, NULL);
 }
 
 Subject *subject_of_file(Job *job, const SourceFile *file, Error *error) {

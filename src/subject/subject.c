@@ -37,13 +37,18 @@ bool subject_is_same(const Subject *a, const Subject *b) {
            a->file->status.st_dev == b->file->status.st_dev;
 }
 
-Array *subject_open_array(Job *job, const Subject *subject, const ColumnChoice *choice,
-                          SourceSet *sources, Error *error) {
-    if (!subject->ops->open_array)
-        return fail_null(error, ENOENT,
-                         "it is a directory, and no convention makes it a table; its .table.csv "
-                         "joins its 1-D datasets");
-    return subject->ops->open_array(job, subject, choice, sources, error);
+bool subject_open(Job *job, const Subject *subject, const ColumnChoice *choice, SourceSet *sources,
+                  Selection *selection, Error *error) {
+    if (!subject->ops->open)
+        return fail(error, ENOENT,
+                    "it is a directory, and no convention makes it a table; its .table.csv "
+                    "joins its 1-D datasets");
+    selection->schema.name = g_strdup(subject->name ? subject->name : "value");
+    return subject->ops->open(job, subject, choice, sources, selection, error);
+}
+
+bool subject_is_spread(const Subject *subject) {
+    return subject->object->description.kind == OBJECT_GROUP;
 }
 
 bool subject_has_children(const Subject *subject) {

@@ -75,7 +75,7 @@ static bool put_dataset(const Walk *walk, const Subject *subject, const char *pa
     const char *kind = description->kind == OBJECT_GROUP ? "table" : "dataset";
     Error failure = {0};
     g_auto(SourceSet) sources = {.caller = walk->caller};
-    g_autoptr(Array) array = steps_apply(walk->job, subject, NULL, &sources, &failure);
+    g_autoptr(Array) array = steps_apply(walk->job, subject, NULL, FORM_SHOWN, &sources, &failure);
     if (!source_set_check(&sources, &failure)) {
         *walk->rests_on_others = true;
         put_bare_row(walk, path, kind, failure.text);

@@ -58,7 +58,7 @@ bool entry_has_view(const Entry *entry, ViewKind view) {
     case ENTRY_CHILD:
         return is_group(entry) && (view == VIEW_BARE || view == VIEW_META)
                    ? view == VIEW_BARE
-                   : view_suits(view, entry->child.subject->kind);
+                   : view_suits(view_of(view), entry->child.subject->kind);
     case ENTRY_DANGLING:
         return view == VIEW_BARE;
     case ENTRY_SYNTHETIC:
@@ -84,13 +84,6 @@ bool entry_is_listed(const Entry *entry, ViewKind view) {
     if (entry->kind == ENTRY_SYNTHETIC)
         return entry->synthetic->is_listed(view);
     return !entry_is_dataset(entry) || settings.listed_views & 1U << view;
-}
-
-/* The bare view matches any name, so it is the last view of the first tier. */
-Tier entry_tier(const Entry *entry, ViewKind view) {
-    if (view > VIEW_BARE || (view != VIEW_BARE && is_group(entry)))
-        return TIER_ADDED;
-    return entry->kind == ENTRY_SYNTHETIC ? entry->synthetic->tier : TIER_FIRST;
 }
 
 Subject *entry_subject(const Entry *entry, const Subject *directory) {

@@ -15,14 +15,23 @@ static void *make_view_again(Job *job, void *context, Error *error) {
         subject ? content_open(job, subject, node->view, node->steps, error) : NULL;
     if (!content && error->cause == CAUSE_TRANSIENT)
         return NULL;
-    if (content && key_equal(content->id, node->content_id))
+    if (content && node_adopt(node, content))
         return g_steal_pointer(&content);
     error_set_stale(error);
     return NULL;
 }
 
 static Content *view_content(Job *job, Node *node, Error *error) {
-    return cache_get(job, &contents, node->content_id, make_view_again, node, error);
+    if (job->allowance && cache_is_loading(&contents, node->key) && !node_has_content(node) &&
+        !postpone(error))
+        return NULL;
+    return cache_get(job, &contents, node->key, make_view_again, node, error);
+}
+
+Content *content_at_hand(Job *job, Node *node, Error *error) {
+    Job hurried = *job;
+    hurried.allowance = &(uint64_t){LOOKUP_ALLOWANCE_BYTES};
+    return node->ops->content(&hurried, node, error);
 }
 
 static Content *plain_content(Job *job G_GNUC_UNUSED, Node *node, Error *error G_GNUC_UNUSED) {
@@ -55,21 +64,38 @@ static Node *intern_file(Job *job, Node *model, Place *place, Content *content) 
     return node;
 }
 
-Node *view_file_node(Job *job, const Whereabouts *found, const char *name, const ShownView *shown) {
+/* What it rests on is not known yet, so it cannot be taken for any node that there has been. */
+static Node *postponed_file(Node *model, const Place *place) {
+    static _Atomic uint64_t count;
+    model->key = model->data = key_with_number(place->shown, ++count);
+    model->is_growing = place->file && place->file->is_growing;
+    return node_intern(model, place);
+}
+
+/* Hard links to a dataset share a number. What steps or a convention make can depend on the path.
+ */
+static uint64_t inode_number_of(const Node *directory, const char *name, const ShownView *shown) {
     const Subject *subject = shown->subject;
+    if (shown->steps || subject->kind == OBJECT_GROUP)
+        return stable_hash(directory->inode_number, name);
     /* Behind a symlink in another directory, the same file may name other neighbours. */
     const char *named_in = subject->file->named_in;
-    uint64_t number = stable_hash(host_inode_number(subject->file->path) + shown->content->number +
-                                      (named_in ? host_inode_number(named_in) : 0),
-                                  view_name(shown->view));
+    return host_inode_number(subject->file->path) + content_number(subject, shown->view) +
+           (named_in ? stable_hash(host_inode_number(named_in), "") : 0);
+}
+
+Node *view_file_node(Job *job, const Whereabouts *found, const char *name, const ShownView *shown) {
+    const Subject *subject = shown->subject;
     g_auto(Place) place = place_of_subject(subject, found);
-    cache_put(&contents, shown->content->id, shown->content);
     Node model = {.ops = &view_ops,
-                  .inode_number = shown->steps ? stable_hash(number, shown->steps) : number,
+                  .inode_number = inode_number_of(found->directory, name, shown),
                   .parent = found->directory,
                   .name = (char *)name,
                   .steps = (char *)shown->steps,
                   .view = shown->view};
+    if (!shown->content)
+        return postponed_file(&model, &place);
+    cache_put(&contents, shown->content->id, shown->content);
     return intern_file(job, &model, &place, shown->content);
 }
 
@@ -140,7 +166,9 @@ bool file_node_status(Job *job, Node *node, const Caller *caller, NodeStatus *st
         node_fill_status(node, status);
         return true;
     }
-    g_autoptr(Content) content = node->ops->content(job, node, error);
+    g_autoptr(Content) content = content_at_hand(job, node, error);
+    if (!content && is_postponed(error) && size_is_awaited(caller->thread))
+        content = node->ops->content(job, node, error);
     g_autofree char *path = node_path(node);
     SizeAnswer answer;
     bool done = size_for_stat(

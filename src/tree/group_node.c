@@ -69,9 +69,11 @@ static Node *node_of_entry(Job *job, const Group *group, const Entry *entry, con
     Node *directory = group->directory.node;
     g_autoptr(Subject) subject = entry_subject(entry, group->children->parent);
     bool is_file = !entry_is_directory(entry, entry->view);
+    Job hurried = *job;
+    hurried.allowance = &(uint64_t){LOOKUP_ALLOWANCE_BYTES};
     g_autoptr(Content) content =
-        is_file ? content_open(job, subject, entry->view, entry->steps, error) : NULL;
-    if (is_file && !content)
+        is_file ? content_open(&hurried, subject, entry->view, entry->steps, error) : NULL;
+    if (is_file && !content && !is_postponed(error))
         return NULL;
 
     bool is_child = entry->kind == ENTRY_CHILD;
@@ -93,7 +95,7 @@ static Node *node_of_entry(Job *job, const Group *group, const Entry *entry, con
 
 /* Whether the name would select from an entry, if its date were finished and it had a suffix. */
 static bool starts_selection(Job *job, const Group *group, const char *name, Error *error) {
-    g_autofree char *as_csv = g_strconcat(name, view_suffix(VIEW_CSV), NULL);
+    g_autofree char *as_csv = g_strconcat(name, view_of(VIEW_CSV)->suffix, NULL);
     for (Tier tier = TIER_FIRST; tier < TIER_COUNT && error->code == ENOENT; tier++) {
         g_auto(Entry) entry = {0};
         if (entry_of_name(job, &group->space, tier, as_csv, &entry, error) && entry.steps)
@@ -102,38 +104,22 @@ static bool starts_selection(Job *job, const Group *group, const char *name, Err
     return false;
 }
 
-/* A name may fit an entry in several tiers. The last to fit has the most specific suffix, so its
- * reason is the one that is given. */
 static Node *group_lookup(Job *job, Node *node, const char *name, const Caller *caller,
                           Error *error) {
     g_autoptr(Group) group = group_open(job, node, CHILDREN_BY_NAME, caller, error);
     if (!group)
         return NULL;
-    Error reason;
-    error_set(&reason, CAUSE_OTHER, ENOENT,
-              "there is no such name; .contents.csv lists all that a directory holds");
-    bool has_steps = false;
-    for (Tier tier = TIER_FIRST; tier < TIER_COUNT; tier++) {
-        g_auto(Entry) entry = {0};
-        bool is_named = entry_of_name(job, &group->space, tier, name, &entry, error);
-        Node *found = is_named ? node_of_entry(job, group, &entry, name, error) : NULL;
-        if (!is_named)
-            node_note_failure(job, node, error);
-        if (found || error->code != ENOENT)
-            return found;
-        if (is_named)
-            reason = *error;
-        has_steps |= entry.steps != NULL;
-    }
-    if (ends_within_date(name) && starts_selection(job, group, name, error))
-        return date_node(node, name);
-    if (error->code != ENOENT)
-        return NULL;
-    if (has_steps) {
+    g_auto(Entry) entry = {0};
+    bool is_named = entry_of_name(job, &group->space, name, &entry, error);
+    Node *found = is_named ? node_of_entry(job, group, &entry, name, error) : NULL;
+    if (!is_named)
+        node_note_failure(job, node, error);
+    if (found || error->code != ENOENT)
+        return found;
+    if (entry.steps) {
         g_autofree char *path = node_path(node);
-        log_line("%s/%s: %s", path, name, reason.text);
+        log_line("%s/%s: %s", path, name, error->text);
     }
-    *error = reason;
     return catalogue_lookup(job, node, group->children->parent, name, caller, error);
 }
 

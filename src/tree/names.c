@@ -20,13 +20,19 @@
 #define HASH_DIGITS 16
 
 /* In the order in which entries keep a name that several want. */
-typedef enum { RANK_DIRECTORY, RANK_SUFFIXED, RANK_SYNTHETIC, RANK_BARE, RANK_NONE } Rank;
+typedef enum {
+    RANK_DIRECTORY,
+    RANK_SUFFIXED,
+    RANK_SYNTHETIC,
+    RANK_BARE,
+    RANK_GROUP_AS_FILE,
+    RANK_NONE
+} Rank;
 
 /* One naming or lookup. After a failure it finds no more children, and its answer is discarded. */
 typedef struct {
     Job *job;
     const Namespace *space;
-    Tier tier;
     Error *error;
     bool has_failed;
 } Search;
@@ -39,14 +45,10 @@ static bool find_child(Search *search, const char *name, Entry *entry) {
     return !search->has_failed && entry->kind != ENTRY_NONE;
 }
 
-static bool is_in_tier(const Search *search, const Entry *entry, ViewKind view) {
-    return entry_has_view(entry, view) && entry_tier(entry, view) == search->tier;
-}
-
 static bool find_synthetic(const Search *search, const char *stem, ViewKind view, Entry *entry) {
     for (const SyntheticName *row = search->space->synthetic_names; row->stem; row++) {
         Entry candidate = entry_of_synthetic(row);
-        if (strcmp(row->stem, stem) == 0 && is_in_tier(search, &candidate, view)) {
+        if (strcmp(row->stem, stem) == 0 && entry_has_view(&candidate, view)) {
             *entry = candidate;
             return true;
         }
@@ -58,7 +60,9 @@ static Rank rank_of(const Entry *entry, ViewKind view) {
     if (entry->kind == ENTRY_SYNTHETIC)
         return RANK_SYNTHETIC;
     if (view != VIEW_BARE)
-        return RANK_SUFFIXED;
+        return entry->kind == ENTRY_CHILD && entry->child.subject->kind == OBJECT_GROUP
+                   ? RANK_GROUP_AS_FILE
+                   : RANK_SUFFIXED;
     return entry_is_directory(entry, view) ? RANK_DIRECTORY : RANK_BARE;
 }
 
@@ -100,7 +104,7 @@ static char *uncut_stem(Search *search, const char *stem) {
 
 /* NULL if the name does not have the view's suffix. */
 static char *stem_of(const char *name, ViewKind view) {
-    const char *suffix = view_suffix(view);
+    const char *suffix = view_of(view)->suffix;
     return g_str_has_suffix(name, suffix) ? g_strndup(name, strlen(name) - strlen(suffix)) : NULL;
 }
 
@@ -113,14 +117,13 @@ static char *without_mark(const char *stem) {
 
 static Rank rank_of_child(Search *search, const char *name, ViewKind view) {
     g_auto(Entry) rival = {0};
-    return find_child(search, name, &rival) && is_in_tier(search, &rival, view)
-               ? rank_of(&rival, view)
-               : RANK_NONE;
+    return find_child(search, name, &rival) && entry_has_view(&rival, view) ? rank_of(&rival, view)
+                                                                            : RANK_NONE;
 }
 
-/* Whether an entry of this tier and of a better rank has the name as its first choice. A child that
+/* Whether an entry of a better rank has the name as its first choice. A child that
  * is really called `%2E` also beats one of the same rank that is only shown so. */
-static bool is_taken_in_tier(Search *search, const char *name, Rank rank, bool is_escaped) {
+static bool is_taken(Search *search, const char *name, Rank rank, bool is_escaped) {
     Rank rank_against_real = MIN(rank + is_escaped, RANK_NONE);
     for (ViewKind view = 0; view < VIEW_COUNT; view++) {
         bool could_win = view == VIEW_BARE || rank_against_real > RANK_SUFFIXED;
@@ -133,40 +136,10 @@ static bool is_taken_in_tier(Search *search, const char *name, Rank rank, bool i
     return false;
 }
 
-static bool match_name(Search *search, const char *name, Entry *entry);
-
-/* Almost any name with an `@` looks like a selection, so one counts only if its steps fit. */
-static bool steps_fit(Search *search, const Entry *entry) {
-    Error error;
-    g_autoptr(Subject) subject = entry_subject(entry, search->space->children->parent);
-    g_autoptr(Content) content =
-        content_open(search->job, subject, entry->view, entry->steps, &error);
-    /* Whoever may not read the values must not learn whether the steps fit them. */
-    if (!content && error.code == EACCES)
-        return true;
-    if (!content && error.code != ENOENT) {
-        *search->error = error;
-        search->has_failed = true;
-    }
-    return content;
-}
-
-static bool is_taken_by_earlier_tier(Search *search, const char *name) {
-    bool is_taken = false;
-    for (Search earlier = *search; !is_taken && earlier.tier > TIER_FIRST;) {
-        earlier.tier--;
-        g_auto(Entry) rival = {0};
-        is_taken = match_name(&earlier, name, &rival) &&
-                   (!rival.steps || (rival.kind != ENTRY_DANGLING && steps_fit(&earlier, &rival)));
-        search->has_failed = earlier.has_failed;
-    }
-    return is_taken;
-}
-
 static char *first_free_name(Search *search, const Entry *entry, ViewKind view) {
     const char *stem = escaped(entry_stem(entry));
     bool is_escaped = stem != entry_stem(entry);
-    const char *suffix = view_suffix(view);
+    const char *suffix = view_of(view)->suffix;
     Rank rank = rank_of(entry, view);
     for (unsigned turn = 0;; turn++) {
         char mark[16] = "";
@@ -178,23 +151,14 @@ static char *first_free_name(Search *search, const Entry *entry, ViewKind view) 
         bool is_first_choice = fits && turn == 0;
         bool always_wins = is_first_choice && rank == RANK_DIRECTORY && !is_escaped;
         if (always_wins || search->has_failed ||
-            !(is_taken_in_tier(search, name, is_first_choice ? rank : RANK_NONE, is_escaped) ||
-              is_taken_by_earlier_tier(search, name)))
+            !is_taken(search, name, is_first_choice ? rank : RANK_NONE, is_escaped))
             return g_steal_pointer(&name);
     }
 }
 
-static char *name_in_view(Search *search, const Entry *entry, ViewKind view) {
-    Search in_its_tier = *search;
-    in_its_tier.tier = entry_tier(entry, view);
-    char *name = first_free_name(&in_its_tier, entry, view);
-    search->has_failed = in_its_tier.has_failed;
-    return name;
-}
-
 char *name_of_entry(Job *job, const Namespace *space, const Entry *entry, Error *error) {
     Search search = {.job = job, .space = space, .error = error};
-    g_autofree char *name = name_in_view(&search, entry, entry->view);
+    g_autofree char *name = first_free_name(&search, entry, entry->view);
     return search.has_failed ? NULL : g_steal_pointer(&name);
 }
 
@@ -207,25 +171,25 @@ typedef struct {
 } Guess;
 
 static bool has_stem(Search *search, const Entry *entry, ViewKind view, const char *stem) {
-    g_autofree char *name = name_in_view(search, entry, view);
-    g_autofree char *wanted = g_strconcat(stem, view_suffix(view), NULL);
+    g_autofree char *name = first_free_name(search, entry, view);
+    g_autofree char *wanted = g_strconcat(stem, view_of(view)->suffix, NULL);
     return strcmp(name, wanted) == 0;
 }
 
 static bool answers_to(Search *search, const Entry *entry, const Guess *guess) {
     if (!guess->is_loose || entry->kind == ENTRY_SYNTHETIC ||
-        (search->tier > TIER_FIRST && entry->kind == ENTRY_CHILD && !entry_is_dataset(entry)))
+        rank_of(entry, guess->view) == RANK_GROUP_AS_FILE)
         return has_stem(search, entry, guess->view, guess->stem);
     if (!entry_is_dataset(entry) || entry_is_directory(entry, guess->view))
         return false;
     for (ViewKind view = 0; view < VIEW_COUNT; view++)
-        if (entry_tier(entry, view) <= search->tier && has_stem(search, entry, view, guess->stem))
+        if (has_stem(search, entry, view, guess->stem))
             return true;
     return false;
 }
 
 static bool match_child(Search *search, const char *name, const Guess *guess, Entry *entry) {
-    if (find_child(search, name, entry) && is_in_tier(search, entry, guess->view) &&
+    if (find_child(search, name, entry) && entry_has_view(entry, guess->view) &&
         answers_to(search, entry, guess))
         return true;
     entry_clear(entry);
@@ -275,11 +239,12 @@ static bool match_name(Search *search, const char *name, Entry *entry) {
     return false;
 }
 
-bool entry_of_name(Job *job, const Namespace *space, Tier tier, const char *name, Entry *entry,
-                   Error *error) {
-    Search search = {.job = job, .space = space, .tier = tier, .error = error};
+bool entry_of_name(Job *job, const Namespace *space, const char *name, Entry *entry, Error *error) {
+    Search search = {.job = job, .space = space, .error = error};
     if (match_name(&search, name, entry))
         return true;
     entry_clear(entry);
-    return !search.has_failed && fail(error, ENOENT, "no such name");
+    return !search.has_failed &&
+           fail(error, ENOENT,
+                "there is no such name; .contents.csv lists all that a directory holds");
 }

@@ -12,7 +12,6 @@ typedef struct {
 
 /* The name of the entry in its view, without its steps. The caller frees it. */
 char *name_of_entry(Job *job, const Namespace *space, const Entry *entry, Error *error);
-/* ENOENT if the name is that of no entry of this tier, nor of a selection of one. Whether the steps
+/* ENOENT if the name is that of no entry, nor of a selection of one. Whether the steps
  * fit is not checked. */
-bool entry_of_name(Job *job, const Namespace *space, Tier tier, const char *name, Entry *entry,
-                   Error *error);
+bool entry_of_name(Job *job, const Namespace *space, const char *name, Entry *entry, Error *error);

@@ -122,6 +122,20 @@ void node_move(Node *node, const Place *place) {
     swap_places(&node->place, &spare);
 }
 
+bool node_has_content(const Node *node) {
+    LOCKED(&lock);
+    return !key_equal(node->content_id, (Key){0});
+}
+
+bool node_adopt(Node *node, const Content *content) {
+    LOCKED(&lock);
+    if (key_equal(node->content_id, (Key){0})) {
+        node->content_id = content->id;
+        node->place.mtime = content->mtime;
+    }
+    return key_equal(node->content_id, content->id);
+}
+
 char *node_path(const Node *node) {
     GString *path = g_string_new("");
     for (; node->parent; node = node->parent)

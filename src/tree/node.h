@@ -70,8 +70,7 @@ struct Node {
     };
     ViewKind view;
     bool is_growing;
-    Key content_id; /* of a file */
-    Key data;       /* of a file: the same for all views of the same data */
+    Key data; /* of a file: the same for all views of the same data */
 
     FileSize size;
 
@@ -81,6 +80,7 @@ struct Node {
 
     /* The table's lock guards these. It is never held while waiting for anything. */
     Place place;
+    Key content_id; /* of a file; zero while it is postponed */
     uint64_t lookups;
 };
 DEFINE_SHARED(Node)
@@ -94,6 +94,10 @@ Node *node_intern_by_name(const Node *model, const Place *place);
 /* A copy, which the caller clears. */
 Place node_place(const Node *node);
 void node_move(Node *node, const Place *place);
+/* Whether the content is the one that a file shows. A postponed file takes the first that it gets.
+ */
+bool node_adopt(Node *node, const Content *content);
+bool node_has_content(const Node *node);
 /* Its path in the mount, as first found. The caller frees it. */
 char *node_path(const Node *node);
 /* It is the same in every mount of the source, wherever that has been moved to. */

@@ -74,8 +74,8 @@ bool row_counter_count(Job *job, RowCounter *counter, Node *node, uint64_t *rows
         return false;
     g_auto(SourceSet) sources = {0};
     source_set_add(&sources, subject->file);
-    g_autoptr(Array) array = (node->view == VIEW_RAW ? steps_apply_to_stored : steps_apply)(
-        job, subject, node->steps, &sources, error);
+    g_autoptr(Array) array =
+        steps_apply(job, subject, node->steps, view_of(node->view)->form, &sources, error);
     if (!array || !row_counter_check(counter, error) || !note_files(counter, &sources, error))
         return false;
     if (array->shape.rank == 0)

@@ -7,7 +7,7 @@ static bool was_asked_for(ViewKind view) {
 }
 
 static bool is_table_view(ViewKind view) {
-    return view == VIEW_CSV || view == VIEW_TSV || view == VIEW_TXT;
+    return !view_of(view)->describes && view_suits(view_of(view), OBJECT_GROUP);
 }
 
 /* A table is listed once: as TSV for those who list TSV and not CSV, and otherwise as CSV. */
@@ -16,16 +16,8 @@ static bool is_table_listed(ViewKind view) {
     return settings.listed_views & LISTED_TABLE && view == listed;
 }
 
-static bool is_binary_table_view(ViewKind view) {
-    return view == VIEW_NPY || view == VIEW_SVG || view == VIEW_PARQUET;
-}
-
-static bool is_never_listed(ViewKind view G_GNUC_UNUSED) {
-    return false;
-}
-
 static bool is_meta_view(ViewKind view) {
-    return view == VIEW_META;
+    return view_of(view)->describes;
 }
 
 static Subject *directory_itself(const Subject *directory) {
@@ -33,8 +25,7 @@ static Subject *directory_itself(const Subject *directory) {
 }
 
 const SyntheticName synthetic_names[] = {
-    {".table", TIER_FIRST, is_table_view, is_table_listed, subject_of_table},
-    {".table", TIER_ADDED, is_binary_table_view, is_never_listed, subject_of_table},
-    {"", TIER_FIRST, is_meta_view, was_asked_for, directory_itself},
+    {".table", is_table_view, is_table_listed, subject_of_table},
+    {"", is_meta_view, was_asked_for, directory_itself},
     {0},
 };

@@ -3,14 +3,9 @@
 
 #include "h5mount/view.h"
 
-/* A name of a later tier never changes what one of an earlier tier means: it is tried only when
- * the whole lookup of the earlier tier has found nothing, and it loses every clash with that. */
-typedef enum { TIER_FIRST, TIER_ADDED, TIER_COUNT } Tier;
-
 /* The name is the stem and then the suffix of a view. */
 typedef struct {
     const char *stem;
-    Tier tier;
     bool (*has_view)(ViewKind view);
     /* Whether the user asked to see it in listings. It opens either way. */
     bool (*is_listed)(ViewKind view);

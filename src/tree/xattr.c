@@ -1,5 +1,6 @@
 /* HDF5 attributes, and our own under `h5.`, as extended attributes. */
 #include "failure.h"
+#include "file_node.h"
 #include "h5mount/convention.h"
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
@@ -22,8 +23,7 @@ static Subject *subject_for(Job *job, Node *node, const Caller *caller, Error *e
 /* Why the node cannot be read, or NULL. The caller frees it. */
 static char *failure_of(Job *job, Node *node, const Subject *subject) {
     Error ignored;
-    g_autoptr(Content) content =
-        node->ops->content ? node->ops->content(job, node, &ignored) : NULL;
+    g_autoptr(Content) content = node->ops->content ? content_at_hand(job, node, &ignored) : NULL;
     const char *fault = !node->ops->content ? subject->object->description.fault
                         : content           ? content->fault
                                             : NULL;
@@ -35,7 +35,7 @@ static bool put_measure(Job *job, Node *node, const char *name, Buffer *out) {
     bool is_progress = strcmp(name, "progress") == 0;
     if (!node->ops->content || (!is_progress && strcmp(name, "size_exact") != 0))
         return false;
-    g_autoptr(Content) content = node->ops->content(job, node, &ignored);
+    g_autoptr(Content) content = content_at_hand(job, node, &ignored);
     unsigned percent = !content || content->fault ? 0
                        : node->size.is_exact      ? 100
                                                   : content_progress(content);
@@ -48,11 +48,13 @@ static bool put_measure(Job *job, Node *node, const char *name, Buffer *out) {
 
 static bool put_omitted(Job *job, const Node *node, const Subject *subject, Buffer *out) {
     g_auto(SourceSet) sources = {.caller = job->caller};
-    g_autoptr(Array) array =
-        node->ops->content ? steps_apply(job, subject, node->steps, &sources, &(Error){0}) : NULL;
-    if (array && array->omitted)
-        buffer_put(out, array->omitted, MIN(strlen(array->omitted), MAX_XATTR_BYTES));
-    return array && array->omitted;
+    g_auto(Selection) selection = {0};
+    bool is_open = node->ops->content && steps_select(job, subject, node->steps, FORM_SHOWN,
+                                                      &sources, &selection, &(Error){0});
+    const char *omitted = is_open ? selection.schema.omitted : NULL;
+    if (omitted)
+        buffer_put(out, omitted, MIN(strlen(omitted), MAX_XATTR_BYTES));
+    return omitted;
 }
 
 static bool put_convention(Job *job, const Subject *subject, Buffer *out) {

@@ -1,5 +1,4 @@
-/* What a view implements. A new one is a file with an Opener, a ViewKind, and a row of the table
- * in views.c. */
+/* What a view implements, and the parts that views share. */
 #pragma once
 
 #include "h5mount/array.h"
@@ -47,20 +46,15 @@ void content_clear(void *self);
 void content_set_whole(Content *content, uint64_t guessed_size);
 
 /* What a view is opened on. All of it is borrowed. */
-typedef struct {
+struct Opening {
     Job *job;
     const Subject *subject;
+    const Schema *schema;
     const Array *array; /* after the steps */
+    const Sieve *sieve; /* see Selection; only for a view that takes one */
     SourceSet *sources; /* gains any further file that the view reads */
-} Opening;
+};
 
-/* ENOENT if the array has no such view. */
-typedef Content *Opener(const Opening *opening, Error *error);
-Opener png_open, svg_open, parquet_open;
-Opener txt_open, csv_open, tsv_open, raw_open, npy_open;
-/* `selection` is NULL for the object itself. */
-Content *meta_open(Job *job, const Object *object, const Array *selection, SourceSet *sources,
-                   Error *error);
 /* The prefix, which it takes over, and then the elements. */
 Content *packed_new(const Array *array, Buffer *prefix);
 
@@ -120,7 +114,9 @@ void loaded_clear(Loaded *loaded);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loaded, loaded_clear)
 bool loaded_read(Job *job, const Array *array, Range range, Loaded *loaded, Error *error);
 
-static inline Headings headings_of(const Array *array) {
-    return (Headings){array->origins, array->is_labelled ? array->origin_rank : 0,
-                      settings.has_given_header ? NULL : array->title};
+static inline Headings headings_of(const Opening *opening) {
+    const Schema *schema = opening->schema;
+    return (Headings){opening->array->origins,
+                      schema->shows_indices ? opening->array->origin_rank : 0,
+                      schema->has_header && !settings.has_given_header ? schema->name : NULL};
 }

@@ -2,6 +2,7 @@
 #include "content.h"
 
 #define FIRST_PIECE_SHARE 32 /* The first piece is small, so that `head` reads little. */
+#define SCARCE_RATIO 64      /* of the bytes that are decoded to those that are shown */
 #define PIECE_COST_BYTES (32 * MIB)
 
 Cutting cutting_choose(Content *content, const Array *array, uint64_t element_width,
@@ -19,6 +20,7 @@ Cutting cutting_choose(Content *content, const Array *array, uint64_t element_wi
     if (array->is_made_whole)
         cutting.in_first = cutting.in_each = MAX(cutting.count, 1);
     content->piece_count = cutting_piece_holding(&cutting, MAX(cutting.count, 1) - 1) + 1;
+    content->is_scarce = content->cost / SCARCE_RATIO > content->value_bytes;
     content->reads_ahead = true;
     return cutting;
 }

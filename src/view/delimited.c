@@ -4,12 +4,14 @@
 #include "h5mount/text.h"
 
 #define LEAST_BOX_WIDTH 256
+#define MOST_SIFTED_BYTES (4 * PIECE_BYTES)
 #define SAMPLED_PLACES 3
 #define ELEMENTS_IN_SAMPLE 512
 
 typedef struct {
     Content content;
     Array *array;
+    Sieve *sieve;
     Lines lines;
     Cutting cutting;
     Shape box; /* a unit of measuring; of rank 0 if that is a piece */
@@ -19,6 +21,7 @@ static void delimited_clear(void *self) {
     Delimited *text = self;
     content_clear(self);
     shared_unref(text->array);
+    shared_unref(text->sieve);
     lines_clear(&text->lines);
 }
 
@@ -26,12 +29,28 @@ static Range range_of(const Content *content, uint64_t piece) {
     return cutting_range(&((const Delimited *)content)->cutting, piece);
 }
 
+/* The rows of a range that the sieve keeps. `range` gets their place in the result. */
+static Array *sift_range(Job *job, const Delimited *text, Range *range, Error *error) {
+    g_autoptr(GArray) runs = sieve_runs(job, text->sieve, range->first, range->count, error);
+    g_autoptr(Array) rows = runs ? array_take(text->array, 0, runs) : NULL;
+    if (!rows)
+        return NULL;
+    *range = (Range){0, rows->shape.dims[0]};
+    bool is_too_long = job->heap_limit > 0 && range->count > MOST_SIFTED_BYTES / rows->type->size;
+    if (is_too_long)
+        error_set(error, CAUSE_TOO_LARGE, EIO, "the rows are too many to read at once");
+    return is_too_long ? NULL : g_steal_pointer(&rows);
+}
+
 static bool render_range(Job *job, const Content *content, Range range, Buffer *out, Error *error) {
     const Delimited *text = (const Delimited *)content;
     g_auto(Loaded) loaded = {0};
-    if (!loaded_read(job, text->array, range, &loaded, error))
+    bool is_first = range.first == 0;
+    g_autoptr(Array) rows =
+        text->sieve ? sift_range(job, text, &range, error) : shared_ref(text->array);
+    if (!rows || !loaded_read(job, rows, range, &loaded, error))
         return false;
-    if (range.first == 0)
+    if (is_first)
         buffer_put(out, text->lines.header.data, text->lines.header.length);
     lines_put(&text->lines,
               (Elements){range.first, range.count, loaded.data.data, loaded.heap.data}, out);
@@ -197,7 +216,38 @@ static void choose_units(Delimited *text, uint64_t element_bytes) {
     }
 }
 
-static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
+static bool sample_pieces(Job *job, const Content *content, uint64_t *size, Error *error) {
+    uint64_t sum = 0;
+    for (unsigned place = 0; place < SAMPLED_PLACES; place++) {
+        g_autoptr(Piece) piece = piece_get(
+            job, content, content->piece_count * (2 * place + 1) / SAMPLED_PLACES / 2, error);
+        if (!piece)
+            return false;
+        sum += piece->length;
+    }
+    *size = MAX(saturating_multiply(sum, content->piece_count) / SAMPLED_PLACES, 1);
+    return true;
+}
+
+/* Each block of the sieve is a piece, which may turn out to be empty. */
+static void cut_by_sieve(Delimited *text, const Sieve *sieve) {
+    static const ContentOps ops = {.range_of = range_of,
+                                   .render_range = render_range,
+                                   .sample = sample_pieces,
+                                   .is_lines = true};
+    Content *content = &text->content;
+    uint64_t block = sieve_block_length(sieve);
+    text->sieve = shared_ref(sieve);
+    text->cutting = (Cutting){text->array->shape.dims[0], block, block};
+    content->ops = &ops;
+    content->unit_count = content->piece_count = MAX(divide_up(text->cutting.count, block), 1);
+    content->size = content->value_bytes = content->cost = sieve_cost(sieve, text->array);
+    content->sample_cost = content->cost / content->piece_count * SAMPLED_PLACES;
+    content->is_scarce = content->reads_ahead = true;
+}
+
+static Content *delimited_open(const Opening *opening, bool is_tsv, Error *error) {
+    const Array *array = opening->array;
     static const ContentOps ops = {.range_of = range_of,
                                    .render_range = render_range,
                                    .measure = measure,
@@ -211,10 +261,15 @@ static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
                     (Dialect){.is_tsv = is_tsv,
                               .has_header = !settings.no_header && !settings.has_given_header,
                               .guards_formulas = settings.guard_formulas},
-                    array->type, &array->shape, headings_of(array), error))
+                    array->type, &array->shape, headings_of(opening), error))
         return NULL;
     uint64_t element_bytes = array->type->size + array->heap_guess;
     content->kind = CONTENT_MEASURED;
+    content->shared.bytes += lines->header.capacity + lines->column_count * sizeof(Column);
+    if (opening->sieve) {
+        cut_by_sieve(text, opening->sieve);
+        return g_steal_pointer(&content);
+    }
     text->cutting = cutting_choose(content, array, lines->element_width, lines->element_effort);
     choose_units(text, element_bytes);
 
@@ -225,16 +280,18 @@ static Content *delimited_open(const Array *array, bool is_tsv, Error *error) {
         Slab slab = sample_at(array, place);
         content->sample_cost = saturating_add(content->sample_cost, array_cost(array, &slab));
     }
-    content->shared.bytes += lines->header.capacity + lines->column_count * sizeof(Column);
     return g_steal_pointer(&content);
 }
 
-Content *csv_open(const Opening *opening, Error *error) {
-    const Array *array = opening->array;
-    return delimited_open(array, false, error);
+static Content *csv_open(const Opening *opening, Error *error) {
+    return delimited_open(opening, false, error);
 }
 
-Content *tsv_open(const Opening *opening, Error *error) {
-    const Array *array = opening->array;
-    return delimited_open(array, true, error);
+static Content *tsv_open(const Opening *opening, Error *error) {
+    return delimited_open(opening, true, error);
 }
+
+const View csv_view = {
+    "csv", ".csv", csv_open, .takes_rows = true, .takes_sieve = true, .shows_indices = true};
+const View tsv_view = {
+    "tsv", ".tsv", tsv_open, .takes_rows = true, .takes_sieve = true, .shows_indices = true};

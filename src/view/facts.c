@@ -49,7 +49,7 @@ bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const
         return fail_as_absent(error);
     g_auto(SourceSet) sources = {.caller = job->caller};
     g_autoptr(Array) selection =
-        is_selected ? steps_apply(job, subject, steps, &sources, error) : NULL;
+        is_selected ? steps_apply(job, subject, steps, FORM_SHOWN, &sources, error) : NULL;
     Shape shape = selection ? selection->shape : description->shape;
     if (is_selected && !selection && (error->cause == CAUSE_TRANSIENT || !is_stored))
         return error->cause != CAUSE_TRANSIENT && fail_as_absent(error);

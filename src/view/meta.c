@@ -143,14 +143,15 @@ static bool render(Job *job, const Content *content, uint64_t piece G_GNUC_UNUSE
     return put_attributes(job, meta->object, out, error);
 }
 
-Content *meta_open(Job *job, const Object *object, const Array *selection, SourceSet *sources,
-                   Error *error) {
+static Content *meta_open(const Opening *opening, Error *error) {
+    const Object *object = opening->subject->object;
+    const Array *selection = opening->array;
     static const ContentOps ops = {.render = render, .is_lines = true};
     const Description *description = &object->description;
     if (description->kind == OBJECT_UNKNOWN && !object_check(object, error))
         return NULL;
     Shape shape = selection ? selection->shape : description->shape;
-    if (!selection && !dataset_find_shape(job, object, sources, &shape, error))
+    if (!selection && !dataset_find_shape(opening->job, object, opening->sources, &shape, error))
         return NULL;
     Meta *meta = content_new(sizeof *meta, meta_clear, &ops);
     const Type *type = selection ? selection->type : description->type;
@@ -162,3 +163,5 @@ Content *meta_open(Job *job, const Object *object, const Array *selection, Sourc
     content_set_whole(&meta->content, KIB);
     return &meta->content;
 }
+
+const View meta_view = {"meta", ".meta.json", meta_open, .describes = true};

@@ -267,7 +267,7 @@ static void put_header(const Type *type, const Shape *shape, Buffer *out) {
     buffer_put(out, text.data, text.length);
 }
 
-Content *npy_open(const Opening *opening, Error *error) {
+static Content *npy_open(const Opening *opening, Error *error) {
     const Array *array = opening->array;
     g_autoptr(Type) type = numpy_type(array->type);
     if (!type)
@@ -279,3 +279,5 @@ Content *npy_open(const Opening *opening, Error *error) {
     put_header(type, &array->shape, &header);
     return packed_new(converted, &header);
 }
+
+const View npy_view = {"npy", ".npy", npy_open, .form = FORM_SHOWN};

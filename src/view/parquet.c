@@ -328,11 +328,9 @@ static bool init_column(const Opening *opening, Parquet *parquet, unsigned numbe
         MIN(parquet->group_rows, parquet->row_count), error);
 }
 
-Content *parquet_open(const Opening *opening, Error *error) {
+static Content *parquet_open(const Opening *opening, Error *error) {
     static const ContentOps ops = {.render = render, .start_of = start_of, .measure = measure};
-    const char *title = opening->subject->name ? opening->subject->name : "value";
-    if (opening->array->is_labelled)
-        return fail_null(error, ENOENT, "@index has no parquet view; use @long");
+    const char *title = opening->schema->name;
     g_autoptr(Content) content = content_new(sizeof(Parquet), parquet_clear, &ops);
     Parquet *parquet = (Parquet *)content;
     const Array *array = parquet->array = as_records(opening->array, title, error);
@@ -355,3 +353,6 @@ Content *parquet_open(const Opening *opening, Error *error) {
             return NULL;
     return lay_out(parquet, error) ? g_steal_pointer(&content) : NULL;
 }
+
+const View parquet_view = {"parquet", ".parquet", parquet_open, .takes_rows = true,
+                           .shows_name = true};

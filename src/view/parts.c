@@ -34,7 +34,7 @@ Content *content_of_parts(Key id, uint64_t count, PartWriter *write, const void 
     content->piece_count = content->unit_count = count;
     content->value_bytes = ASSUMED_BYTES;
     content->cost = ASSUMED_COST;
-    content->reads_ahead = true;
+    content->is_scarce = content->reads_ahead = true;
     content->sources.files = g_ptr_array_new_with_free_func(shared_unref);
     return content;
 }

@@ -23,7 +23,8 @@ void *picture_new(size_t size, void (*clear)(void *self), const ContentOps *ops,
         return NULL;
     Picture *picture = content_new(size, clear, ops);
     picture->array = shared_ref(array);
-    picture->title = g_strdup(opening->subject->name ? opening->subject->name : "value");
+    picture->title = g_strdup(opening->schema->name);
+    picture->is_logarithmic = opening->schema->is_logarithmic;
     picture->units = g_steal_pointer(&units);
     content_set_whole(&picture->content, guessed_size);
     picture->content.value_bytes = picture->content.cost = NEVER_AT_STAT;

@@ -7,6 +7,7 @@ typedef struct {
     Content content;
     Array *array;
     char *title, *units; /* The units may be NULL. */
+    bool is_logarithmic;
 } Picture;
 
 /* `size` is that of a struct which starts with a Picture; `clear` must call picture_clear(). */

@@ -33,10 +33,11 @@ typedef struct {
 } Drawing;
 
 /* What has no place on the scale becomes NaN. */
-static void scale_values(const Array *array, const uint8_t *elements, size_t count,
+static void scale_values(const Picture *picture, const uint8_t *elements, size_t count,
                          double *values) {
+    const Array *array = picture->array;
     leaf_to_doubles(&(Leaf){.type = array->type}, elements, array->type->size, count, values);
-    for (size_t i = 0; array->is_logarithmic && i < count; i++)
+    for (size_t i = 0; picture->is_logarithmic && i < count; i++)
         values[i] = values[i] > 0 ? log10(values[i]) : NAN;
 }
 
@@ -46,7 +47,8 @@ static void find_range(void *context, unsigned lane, const uint8_t *elements, si
     double *range = drawing->ranges[lane];
     double values[BATCH];
     for (size_t done = 0; done < count; done += BATCH) {
-        scale_values(array, elements + done * array->type->size, MIN(count - done, BATCH), values);
+        scale_values(&drawing->image->picture, elements + done * array->type->size,
+                     MIN(count - done, BATCH), values);
         for (size_t i = 0; i < MIN(count - done, BATCH); i++)
             if (isfinite(values[i])) {
                 range[0] = MIN(range[0], values[i]);
@@ -73,7 +75,7 @@ static bool draw_row(Job *job, void *context, uint64_t row, Error *error) {
         range.count = MIN(columns - column, READ_AT_ONCE);
         if (!job_check(job, error) || !loaded_read(job, array, range, &loaded, error))
             return false;
-        scale_values(array, loaded.data.data, range.count, values);
+        scale_values(&image->picture, loaded.data.data, range.count, values);
         for (uint64_t i = 0; i < range.count; i++)
             if (!isnan(values[i])) {
                 sums[(column + i) / image->reduction] +=
@@ -139,7 +141,7 @@ static bool copy_pixels(Job *job, const Image *image, uint8_t *pixels, Error *er
 static char *comment_on(const Drawing *drawing) {
     const Image *image = drawing->image;
     const Array *array = image->picture.array;
-    bool is_log = array->is_logarithmic;
+    bool is_log = drawing->image->picture.is_logarithmic;
     GString *comment = g_string_new("");
     if (image->colouring <= COLOURS_GREY && drawing->least <= drawing->most)
         g_string_printf(comment, "%s scale from %.9g to %.9g. ", is_log ? "Logarithmic" : "Linear",
@@ -247,11 +249,11 @@ static bool choose_colours(const Opening *opening, Image *image, Error *error) {
     colour_map(image->palette);
     for (int i = 0; image->colouring == COLOURS_GREY && i < COLOUR_COUNT; i++)
         memset(image->palette[i], i * UINT8_MAX / (COLOUR_COUNT - 1), sizeof image->palette[i]);
-    return image->colouring == COLOURS_TRUE || !has_bytes(array) || array->is_logarithmic ||
+    return image->colouring == COLOURS_TRUE || !has_bytes(array) || image->picture.is_logarithmic ||
            read_palette(opening, image, error);
 }
 
-Content *png_open(const Opening *opening, Error *error) {
+static Content *png_open(const Opening *opening, Error *error) {
     static const ContentOps ops = {.render = render};
     g_autofree char *interlace = NULL;
     if (!picture_attribute(opening, "INTERLACE_MODE", &interlace, error))
@@ -284,3 +286,5 @@ Content *png_open(const Opening *opening, Error *error) {
     image->width = width;
     return choose_colours(opening, image, error) ? g_steal_pointer(&content) : NULL;
 }
+
+const View png_view = {"png", ".png", png_open, .form = FORM_COMPUTED, .draws = true};

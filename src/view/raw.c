@@ -92,7 +92,7 @@ Content *packed_new(const Array *array, Buffer *prefix) {
     return &packed->content;
 }
 
-Content *raw_open(const Opening *opening, Error *error) {
+static Content *raw_open(const Opening *opening, Error *error) {
     const Array *array = opening->array;
     static const ContentOps lone_string = {.render = render_element};
     if (!array->type->variable)
@@ -109,3 +109,6 @@ Content *raw_open(const Opening *opening, Error *error) {
     packed->content.value_bytes = array->heap_guess;
     return &packed->content;
 }
+
+const View raw_view = {"raw", ".raw", raw_open, .form = FORM_STORED};
+const View bare_view = {"bare", "", raw_open, .form = FORM_STORED};

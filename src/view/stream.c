@@ -28,7 +28,6 @@
 #define REORDERING 2
 #define RUN_OF_A_PASS                                                                              \
     8 /* After so many steps in order, a reader that jumped counts as a pass again. */
-#define COSTLY_RATIO 64 /* of the bytes that are decoded to those that are shown */
 #define RECENT_MICROSECONDS 200000
 
 struct Stream {
@@ -287,8 +286,7 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
                                        slices, error)
                             : job_check(job, error)))
             return false;
-        if (mode == READ_SOON && slices->count > 0 &&
-            content->cost / COSTLY_RATIO > content->value_bytes)
+        if (mode == READ_SOON && slices->count > 0 && content->is_scarce)
             break;
         offset = MAX(offset, stop);
     }

@@ -76,7 +76,7 @@ static bool outline_run(Job *job, const Graph *graph, uint64_t run, Outline *out
             leaf_to_doubles(graph->x, loaded.data.data, rows->type->size, count, xs);
         for (unsigned s = 0; s < graph->series_count; s++) {
             leaf_to_doubles(graph->series[s], loaded.data.data, rows->type->size, count, ys);
-            for (uint64_t i = 0; rows->is_logarithmic && i < count; i++)
+            for (uint64_t i = 0; graph->picture.is_logarithmic && i < count; i++)
                 ys[i] = log10(ys[i]);
             extend(&outlines[s], xs, ys, count);
         }
@@ -131,7 +131,7 @@ static bool render(Job *job, const Content *content, uint64_t piece G_GNUC_UNUSE
                  x_name,
                  y_name,
                  x_type,
-                 graph->picture.array->is_logarithmic,
+                 graph->picture.is_logarithmic,
                  graph->series_count,
                  {NULL},
                  graph->run_count * POINTS_IN_RUN,
@@ -168,12 +168,9 @@ static Array *as_table(const Array *array, const char *title, Error *error) {
                          edge ? edge->offset : 0);
     }
     columns_add(&columns, array->type->class == TYPE_COMPOUND ? "" : title, array);
-    Array *table = coordinate || array->shape.rank == 2
-                       ? columns_join(&columns, &(Shape){1, {array->shape.dims[0]}}, error)
-                       : array_alias(array);
-    if (table)
-        table->is_logarithmic = array->is_logarithmic;
-    return table;
+    return coordinate || array->shape.rank == 2
+               ? columns_join(&columns, &(Shape){1, {array->shape.dims[0]}}, error)
+               : shared_ref(array);
 }
 
 static void choose_columns(Graph *graph) {
@@ -190,9 +187,9 @@ static void choose_columns(Graph *graph) {
         graph->x = leaves;
 }
 
-Content *svg_open(const Opening *opening, Error *error) {
+static Content *svg_open(const Opening *opening, Error *error) {
     static const ContentOps ops = {.render = render};
-    const char *title = opening->subject->name ? opening->subject->name : "value";
+    const char *title = opening->schema->name;
     g_autoptr(Array) array = array_squeezed(opening->array, 1);
     g_autoptr(Array) table = as_table(array, title, error);
     g_autoptr(Content) content =
@@ -211,3 +208,6 @@ Content *svg_open(const Opening *opening, Error *error) {
         BYTES_BESIDE_POINTS + graph->series_count * graph->run_count * POINTS_IN_RUN * POINT_BYTES;
     return g_steal_pointer(&content);
 }
+
+const View svg_view = {
+    "svg", ".svg", svg_open, .form = FORM_COMPUTED, .draws = true, .shows_name = true};

@@ -37,7 +37,7 @@ static bool render_range(Job *job, const Content *content, Range range, Buffer *
     return true;
 }
 
-Content *txt_open(const Opening *opening, Error *error) {
+static Content *txt_open(const Opening *opening, Error *error) {
     const Array *array = opening->array;
     static const ContentOps ops = {
         .range_of = range_of, .render_range = render_range, .start_of = start_of};
@@ -48,7 +48,7 @@ Content *txt_open(const Opening *opening, Error *error) {
     const Lines *lines = &text->lines;
     text->array = shared_ref(array);
     if (!lines_init(&text->lines, (Dialect){.has_header = !settings.no_header, .is_aligned = true},
-                    array->type, &array->shape, headings_of(array), error))
+                    array->type, &array->shape, headings_of(opening), error))
         return NULL;
     content->kind = CONTENT_PLACED;
     text->cutting = cutting_choose(content, array, lines->element_width, lines->element_effort);
@@ -58,3 +58,5 @@ Content *txt_open(const Opening *opening, Error *error) {
         return fail_null(error, EIO, "its txt view is past the limit on the size of a file");
     return g_steal_pointer(&content);
 }
+
+const View txt_view = {"txt", ".txt", txt_open, .takes_rows = true, .shows_indices = true};

@@ -1,0 +1,38 @@
+/* What a subject opens as, what each step passes to the next, and what a view shows. */
+#pragma once
+
+#include "h5mount/labels.h"
+#include "h5mount/sieve.h"
+
+/* How the values are named and meant to be shown. It goes beside the array and not in it, so a step
+ * that makes another array keeps all of it without knowing what it holds. It owns its texts. */
+typedef struct {
+    char *name;          /* of values that have no fields */
+    char *omitted;       /* the names that a table leaves out, a line each; or NULL */
+    bool has_header;     /* even if the values have no fields */
+    bool shows_indices;  /* Each line of text starts with its indices in the dataset. */
+    bool is_logarithmic; /* A picture is scaled so. */
+    bool is_derived;     /* The values have no stored form. */
+} Schema;
+
+/* It owns all that it points to. Zero-initialise. */
+typedef struct {
+    Schema schema;
+    Array *array;
+    /* Unless it is NULL, the array has one axis, and only the rows that this keeps exist. */
+    Sieve *sieve;
+} Selection;
+
+void selection_clear(Selection *selection);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selection, selection_clear)
+
+/* Takes over an array in place of the one that it has. False if that is NULL. */
+bool selection_take(Selection *selection, Array *array);
+/* Does away with any sieve, for whoever needs the rows by number. That takes a pass over them. */
+bool selection_count(Job *job, Selection *selection, Error *error);
+/* Makes it a table, with a record for each value and its coordinates. */
+bool selection_as_rows(Job *job, Selection *selection, Error *error);
+/* Keeps the places where a mask is 1. Axis N of the mask runs along `axes[N]`, and those become one
+ * axis. `key` names the mask. If no other axis is left, it reads nothing. */
+bool selection_filter(Job *job, Selection *selection, const Array *mask, const int *axes, Key key,
+                      Error *error);
