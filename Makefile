@@ -45,12 +45,12 @@ CORE_LIBS = $(call package_libs,glib-2.0 libxxhash libpng) -lm
 CODEC_LIBS = $(call package_libs,$(CODEC_PACKAGES))
 READER_LIBS = $(CODEC_LIBS) $(call package_libs,libseccomp glib-2.0 libxxhash) -lm $(HDF5_LIBS)
 
-objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1:%=src/%/*.c)))
+objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1:%=src/%/*.c) $(1:%=src/%/*/*.c)))
 MODEL_OBJECTS := $(call objects_in,model)
 CODEC_OBJECTS := $(call objects_in,reader/codec)
-READER_OBJECTS := $(call objects_in,reader) $(CODEC_OBJECTS)
+READER_OBJECTS := $(call objects_in,reader)
 CORE_OBJECTS := $(MODEL_OBJECTS) \
-	$(call objects_in,base text text/number cache source pool object array) \
+	$(call objects_in,base text cache source pool object array) \
 	$(call objects_in,subject convention step view size tree)
 FRONT_OBJECTS := $(call objects_in,fuse cli h5cat)
 H5CAT_OBJECTS := $(call objects_in,h5cat)

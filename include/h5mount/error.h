@@ -22,6 +22,11 @@ typedef struct {
     char text[1024];
 } Error;
 
+/* Such a failure must be passed on. It is never remembered, nor turned into another result. */
+static inline bool is_transient(const Error *error) {
+    return error->cause == CAUSE_TRANSIENT;
+}
+
 /* Names come from files: a control character in one must not forge a log line or drive a tty. */
 void keep_to_one_line(char *text);
 

@@ -77,7 +77,7 @@ Array *labelled_sift(const Array *array, unsigned axis, const Counted *counted);
 /* Axis N of the mask runs along `axes[N]`. Those axes, and any between them, become the one that
  * `merged` gets, and `flat` gets the mask along that. */
 Array *labelled_merge(const Array *array, const Array *mask, const int *axes, Array **flat,
-                      unsigned *merged, Error *error);
+                      unsigned *merged);
 Array *labelled_reverse(const Array *array, unsigned axis);
 
 /* A record for each value, with its coordinates. An array without labels is given back as it is. */

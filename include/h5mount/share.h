@@ -22,12 +22,12 @@ typedef struct {
     uint64_t bytes;    /* in: what the pass needs. Out: the budget that it may plan with */
     bool is_one_block; /* it needs a single block, which would cost as much to decode in part */
     int64_t made_at;
-} Claim;
+} Demand;
 
 /* Waits for the turn of the job's share. After success, call share_leave() when the read is over.
  * A job without a share never waits, and plans with the whole budget. */
-bool share_enter(Job *job, Claim *claim, Error *error);
-void share_leave(Job *job, const Claim *claim);
+bool share_enter(Job *job, Demand *claim, Error *error);
+void share_leave(Job *job, const Demand *claim);
 /* Keeps this block cached, in place of the last, for as long as the turn lasts. */
 void share_pin(Job *job, const void *block);
 /* Keeps a block that cannot be loaded in parts cached until the pass ends. */

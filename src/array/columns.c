@@ -9,11 +9,11 @@ typedef struct {
     unsigned block;
     Type *type; /* NULL for the whole block */
     size_t offset;
-} Part;
+} ColumnPart;
 
 static void part_clear(void *self) {
-    g_free(((Part *)self)->name);
-    type_unref(((Part *)self)->type);
+    g_free(((ColumnPart *)self)->name);
+    type_unref(((ColumnPart *)self)->type);
 }
 
 static void block_clear(void *self) {
@@ -30,12 +30,12 @@ void columns_add_part(Columns *columns, const char *name, const Array *array, co
                       size_t offset) {
     if (!columns->blocks) {
         columns->blocks = g_array_new(false, false, sizeof(ZipColumn));
-        columns->parts = g_array_new(false, false, sizeof(Part));
+        columns->parts = g_array_new(false, false, sizeof(ColumnPart));
         columns->block_numbers = g_hash_table_new(NULL, NULL);
         g_array_set_clear_func(columns->blocks, block_clear);
         g_array_set_clear_func(columns->parts, part_clear);
     }
-    Part part = {g_strdup(name), 0, type ? type_ref(type) : NULL, offset};
+    ColumnPart part = {g_strdup(name), 0, type ? type_ref(type) : NULL, offset};
     if (!g_hash_table_contains(columns->block_numbers, array)) {
         g_hash_table_insert(columns->block_numbers, (void *)array,
                             GUINT_TO_POINTER(columns->blocks->len));
@@ -77,7 +77,7 @@ Array *columns_join(const Columns *columns, const Shape *shape, Error *error) {
         return NULL;
     g_autoptr(Type) type = type_new(TYPE_COMPOUND, 0);
     for (unsigned i = 0; i < columns->parts->len; i++) {
-        const Part *part = &g_array_index(columns->parts, Part, i);
+        const ColumnPart *part = &g_array_index(columns->parts, ColumnPart, i);
         const Member *block = &zipped->type->members[part->block];
         type_append_member(type, part->name, part->type ? part->type : block->type);
         type->members[i].offset = block->offset + part->offset;

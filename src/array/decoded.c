@@ -62,7 +62,7 @@ static Attribute *file_attribute(Job *job, RuleSearch *search, const char *name)
         return NULL;
     g_autoptr(Object) root = object_get(job, search->dataset->file, ROOT_ADDRESS, search->error);
     Attribute *attribute = root ? attribute_get(job, root, name, search->error) : NULL;
-    search->failed = !attribute && search->error->cause == CAUSE_TRANSIENT;
+    search->failed = !attribute && is_transient(search->error);
     return attribute;
 }
 

@@ -247,7 +247,7 @@ static void follow_merge(Coordinate *coordinate, const void *context) {
 }
 
 Array *labelled_merge(const Array *array, const Array *mask, const int *axes, Array **flat,
-                      unsigned *merged, Error *error) {
+                      unsigned *merged) {
     Merging merging = {&array->shape, mask->shape.rank > 0 ? MAX_RANK : 0, 0};
     Coordinate along = {.values = shared_ref(mask)};
     for (unsigned axis = 0; axis < mask->shape.rank; axis++) {

@@ -35,9 +35,7 @@ bool selection_filter(Job *job, Selection *selection, const Array *mask, const i
                       Error *error) {
     g_autoptr(Array) flat = NULL;
     unsigned axis = 0;
-    if (!selection_take(selection,
-                        labelled_merge(selection->array, mask, axes, &flat, &axis, error)))
-        return false;
+    selection_take(selection, labelled_merge(selection->array, mask, axes, &flat, &axis));
     const Array *array = selection->array;
     g_autoptr(Sieve) earlier = selection->sieve;
     selection->sieve = sieve_of_mask(

@@ -24,7 +24,7 @@ bool dataset_is_bare_dimension(Job *job, const Object *dataset, bool *is_bare, E
         return true;
     g_autoptr(Attribute) name = attribute_get(job, dataset, "NAME", error);
     *is_bare = name && values_start_with(&name->values, NETCDF_DIMENSION_MARK);
-    return name || error->cause != CAUSE_TRANSIENT;
+    return name || !is_transient(error);
 }
 
 /* An NWB column X whose rows have different lengths is stored as all its values, and an X_index of
@@ -43,7 +43,7 @@ static bool is_part_of_ragged(Job *job, const Listing *listing, const Link *link
             index ? attribute_get(job, index, "neurodata_type", error) : NULL;
         if (index && !type && error->code == ENODATA)
             type = attribute_get(job, index, "data_type", error);
-        if (!type && error->cause == CAUSE_TRANSIENT)
+        if (!type && is_transient(error))
             return false;
         *is_part = type && values_start_with(&type->values, "VectorIndex");
     }
@@ -59,7 +59,7 @@ static bool consider(Job *job, const Listing *listing, const Link *link, GArray 
     if (!object) {
         sources->has_gaps = true;
         bool is_excused = settings.missing_is_fill || link->kind != LINK_EXTERNAL;
-        if (error->cause == CAUSE_TRANSIENT)
+        if (is_transient(error))
             return false;
         return is_excused || fail(error, EIO, "column %s: %s", link->name, error->text);
     }

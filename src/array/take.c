@@ -88,7 +88,7 @@ bool runs_read(const Array *inner, unsigned axis, const Runs *runs, const Access
             run = last;
             continue;
         }
-        if (last > run && error->cause == CAUSE_TRANSIENT)
+        if (last > run && is_transient(error))
             return false;
         for (; run <= last; run++) {
             uint64_t skipped = 0;

@@ -166,7 +166,7 @@ void *cache_get(Job *job, Cache *cache, Key key, CacheLoader *load, void *contex
     g_auto(Evicted) evicted = G_QUEUE_INIT;
     LOCKED(&lock);
     entry->value = shared_ref(value);
-    if (!value && error->cause != CAUSE_TRANSIENT) {
+    if (!value && !is_transient(error)) {
         entry->failure = g_memdup2(error, sizeof *error);
         entry->expiry = g_get_monotonic_time() + FAILURE_MICROSECONDS;
     }

@@ -174,7 +174,7 @@ static void update_grant(Share *share, bool is_one_block, int64_t now) {
         share->granted = part;
 }
 
-bool share_enter(Job *job, Claim *claim, Error *error) {
+bool share_enter(Job *job, Demand *claim, Error *error) {
     Share *share = job->share;
     uint64_t need = MIN(claim->bytes, settings.cache_size);
     claim->bytes = settings.cache_size;
@@ -198,7 +198,7 @@ bool share_enter(Job *job, Claim *claim, Error *error) {
     return true;
 }
 
-void share_leave(Job *job, const Claim *claim) {
+void share_leave(Job *job, const Demand *claim) {
     Share *share = job->share;
     if (!share)
         return;

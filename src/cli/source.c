@@ -39,11 +39,11 @@ bool source_start(const char *source, Error *error) {
         return fail(error, EXIT_OTHER, "%s", error->text);
     if (tree_start(&(Job){0}, error))
         return true;
-    ExitCode code = error->cause == CAUSE_NOT_HDF5    ? EXIT_NOT_HDF5
-                    : error->cause == CAUSE_WRITER    ? EXIT_WRITER
-                    : error->cause == CAUSE_TRANSIENT ? EXIT_OTHER
-                    : error->code == EIO              ? EXIT_DAMAGED
-                                                      : EXIT_UNREADABLE;
+    ExitCode code = error->cause == CAUSE_NOT_HDF5 ? EXIT_NOT_HDF5
+                    : error->cause == CAUSE_WRITER ? EXIT_WRITER
+                    : is_transient(error)          ? EXIT_OTHER
+                    : error->code == EIO           ? EXIT_DAMAGED
+                                                   : EXIT_UNREADABLE;
     return fail(error, code, "%s: %s%s", source, error->text,
                 code == EXIT_NOT_HDF5 && !strchr(error->text, ';')
                     ? "; name an HDF5 file, or a directory"

@@ -32,5 +32,5 @@ bool subject_column_encoding(Job *job, const Subject *subject, const char *colum
     else
         *encoding =
             g_strdup(study_text(&study, dataset_of_column(&study, subject, column), "_Encoding"));
-    return !study.has_failed || error->cause != CAUSE_TRANSIENT;
+    return !study.has_failed || !is_transient(error);
 }

@@ -139,7 +139,7 @@ static bool member_at(Job *job, const Children *children, size_t position, Child
     g_auto(SourceSet) sources = {0};
     g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
     const Subject *member = meaning->member(&study, parent, position);
-    if (study.has_failed && error->cause == CAUSE_TRANSIENT)
+    if (study.has_failed && is_transient(error))
         return false;
     child->name = meaning->member_names ? g_strdup(meaning->member_names[position])
                                         : g_strdup_printf("%zu", position + 1);
@@ -236,7 +236,7 @@ static void *interpret(Job *job, void *context, Error *error) {
         g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
         Meaning meaning = {0};
         bool is_claimed = conventions[i].claim(&study, stored, &meaning);
-        if (study.has_failed && error->cause == CAUSE_TRANSIENT)
+        if (study.has_failed && is_transient(error))
             return NULL;
         if (is_claimed)
             return interpreted_new(stored, conventions[i].name,

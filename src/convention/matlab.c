@@ -47,7 +47,7 @@ static bool are_all_simple(Study *study, const Subject *dataset) {
         own.has_failed = !job_check(own.job, own.error);
         const Subject *element = element_at(&own, dataset, i);
         all = is_simple(&own, element) && !own.has_failed;
-        study->has_failed = own.has_failed && own.error->cause == CAUSE_TRANSIENT;
+        study->has_failed = own.has_failed && is_transient(own.error);
     }
     return all;
 }

@@ -90,7 +90,7 @@ static void *make_survey(Job *job, void *context, Error *error) {
                                     : NULL;
         if (is_dataset(member))
             plan->note(&study, survey, member);
-        if (study.has_failed && error->cause == CAUSE_TRANSIENT) {
+        if (study.has_failed && is_transient(error)) {
             shared_unref(survey);
             return NULL;
         }

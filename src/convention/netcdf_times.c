@@ -34,7 +34,7 @@ static bool has_meaning(Study *study, const Array *times, const Clock *clock) {
     g_auto(Values) values = {0};
     if (array_load(study->job, times, &values, study->error))
         return true;
-    study->has_failed = study->error->cause == CAUSE_TRANSIENT;
+    study->has_failed = is_transient(study->error);
     return false;
 }
 

@@ -103,7 +103,7 @@ static void *measure_dimension(Job *job, void *context, Error *error) {
             job, scale->file, use + type->members[0].offset, uses->heap.data, error);
         double axis =
             datum_number((Datum){type->members[1].type, use + type->members[1].offset, NULL});
-        if (!user && error->cause == CAUSE_TRANSIENT)
+        if (!user && is_transient(error))
             return NULL;
         if (!user || !user->description.has_layout ||
             !(axis >= 0 && axis < user->description.shape.rank))

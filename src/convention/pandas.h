@@ -35,12 +35,12 @@ typedef struct {
     uint64_t position;
     size_t offset; /* of a block within a record, if `type` is not NULL */
     const Type *type;
-} Place;
+} ColumnPlace;
 
 /* The places of columns by name. A name may repeat, and its places are then taken in turn. */
-typedef GHashTable Places;
-Places *places_new(Study *study);
-void places_add(Study *study, Places *places, const char *name, Place place);
-Place places_take(Study *study, Places *places, const char *name);
+typedef GHashTable ColumnPlaces;
+ColumnPlaces *places_new(Study *study);
+void places_add(Study *study, ColumnPlaces *places, const char *name, ColumnPlace place);
+ColumnPlace places_take(Study *study, ColumnPlaces *places, const char *name);
 
 Open pandas_open_fixed, pandas_open_table;

@@ -128,7 +128,7 @@ static GPtrArray *column_names(Study *study, const Subject *group, const char *k
 static Array *open_frame(Study *study, const Subject *group) {
     g_auto(Columns) columns = {0};
     uint64_t rows = add_index(study, &columns, index_of(study, group, "axis1"));
-    Places *places = places_new(study);
+    ColumnPlaces *places = places_new(study);
     double block_count = study_number(study, group, "nblocks", 0);
     for (unsigned block = 0; block < block_count && !study->has_failed; block++) {
         const GPtrArray *items =
@@ -141,12 +141,13 @@ static Array *open_frame(Study *study, const Subject *group) {
                     &(Shape){2, {rows, items->len}});
             if (values && values->shape.rank == 2 && values->shape.dims[1] != items->len)
                 study_refuse(study, "block %u has not as many columns as names", block);
-            places_add(study, places, items->pdata[i], (Place){.block = values, .position = i});
+            places_add(study, places, items->pdata[i],
+                       (ColumnPlace){.block = values, .position = i});
         }
     }
     const GPtrArray *names = column_names(study, group, "axis0");
     for (unsigned i = 0; i < names->len; i++) {
-        Place place = places_take(study, places, names->pdata[i]);
+        ColumnPlace place = places_take(study, places, names->pdata[i]);
         if (study_wants(study, names->pdata[i]))
             pandas_add_column(study, &columns, names->pdata[i], place.block, place.position);
     }

@@ -40,7 +40,7 @@ static Array *with_categories(Study *study, const Table *table, const char *fiel
 }
 
 /* A field that needs no conversion stays in its record, which is then copied only once. */
-static Place open_field(Study *study, const Table *table, const char *field, bool is_index) {
+static ColumnPlace open_field(Study *study, const Table *table, const char *field, bool is_index) {
     const Member *member = member_named(study, table, field);
     Array *stored = MAKE(study, array_member(table->records, member, study->error));
     Python facts = python_find(table->info, field);
@@ -56,12 +56,12 @@ static Place open_field(Study *study, const Table *table, const char *field, boo
     else if (!is_index)
         array = MAKE(study, array_mask_text(array, missing ? missing : "nan", study->error));
     if (study->has_failed || array != stored || table->records->type->variable)
-        return (Place){.block = array};
-    return (Place){.block = stored, .offset = member->offset, .type = stored->type};
+        return (ColumnPlace){.block = array};
+    return (ColumnPlace){.block = stored, .offset = member->offset, .type = stored->type};
 }
 
 static void add_place(Study *study, const Table *table, Columns *columns, const char *name,
-                      Place place) {
+                      ColumnPlace place) {
     if (place.type && !study->has_failed)
         columns_add_part(columns, name, table->records, place.type,
                          place.offset + place.position * place.type->size);
@@ -74,14 +74,14 @@ static const char *label_at(Study *study, Python labels, uint64_t position) {
     return name ? name : "";
 }
 
-static Places *find_places(Study *study, const Table *table, bool opens_all) {
-    Places *places = places_new(study);
+static ColumnPlaces *find_places(Study *study, const Table *table, bool opens_all) {
+    ColumnPlaces *places = places_new(study);
     Python fields = python_attribute(study, table->group, "values_cols");
     for (uint64_t f = 0; f < fields.node.count && !study->has_failed; f++) {
         const char *field = label_at(study, fields, f);
         Python labels =
             python_attribute(study, table->dataset, study_format(study, "%s_kind", field));
-        Place place = {0};
+        ColumnPlace place = {0};
         for (uint64_t i = 0; i < labels.node.count && !study->has_failed; i++) {
             const char *name = label_at(study, labels, i);
             if (!place.block && (opens_all || study_wants(study, name)))
@@ -180,10 +180,10 @@ Array *pandas_open_table(Study *study, const Subject *group) {
     g_auto(Columns) columns = {0};
     if (levels.node.kind != PICKLE_LIST)
         add_index(study, &table, &columns);
-    Places *places = find_places(study, &table, is_series);
+    ColumnPlaces *places = find_places(study, &table, is_series);
     for (uint64_t i = 0; i < labels.node.count && !study->has_failed; i++) {
         const char *name = label_at(study, labels, i);
-        Place place = places_take(study, places, name);
+        ColumnPlace place = places_take(study, places, name);
         if (is_series && i + 1 == labels.node.count && strcmp(name, SERIES_COLUMN) == 0)
             name = "value";
         if (study_wants(study, name))

@@ -31,7 +31,7 @@ Python python_attribute(Study *study, const Subject *subject, const char *name) 
     Key key = key_with_bytes(subject->file->version, attribute.bytes, attribute.length);
     const Unpickled *unpickled = study_own(
         study, cache_get(study->job, &cache, key, load, &attribute, study->error), shared_unref);
-    study->has_failed = !unpickled && study->error->cause == CAUSE_TRANSIENT;
+    study->has_failed = !unpickled && is_transient(study->error);
     return unpickled ? (Python){&unpickled->pickle, unpickled->pickle.root} : (Python){0};
 }
 
@@ -133,23 +133,23 @@ void pandas_add_column(Study *study, Columns *columns, const char *name, const A
         columns_add_part(columns, name, block, block->type, position * block->type->size);
 }
 
-Places *places_new(Study *study) {
+ColumnPlaces *places_new(Study *study) {
     return study_own(
         study, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free),
         (GDestroyNotify)g_hash_table_unref);
 }
 
-void places_add(Study *study, Places *places, const char *name, Place place) {
+void places_add(Study *study, ColumnPlaces *places, const char *name, ColumnPlace place) {
     if (!g_hash_table_contains(places, name))
         g_hash_table_insert(places, (char *)name, g_queue_new());
     g_queue_push_tail(g_hash_table_lookup(places, name),
                       study_own(study, g_memdup2(&place, sizeof place), g_free));
 }
 
-Place places_take(Study *study, Places *places, const char *name) {
+ColumnPlace places_take(Study *study, ColumnPlaces *places, const char *name) {
     GQueue *queue = g_hash_table_lookup(places, name);
-    const Place *place = queue ? g_queue_pop_head(queue) : NULL;
+    const ColumnPlace *place = queue ? g_queue_pop_head(queue) : NULL;
     if (!place)
         study_refuse(study, "no block holds column %s", name);
-    return place ? *place : (Place){0};
+    return place ? *place : (ColumnPlace){0};
 }

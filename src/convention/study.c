@@ -76,7 +76,7 @@ static const Subject *child_named(Study *study, const Subject *group, const char
     if (object)
         return study_take(study, subject_of_member(object, group, name));
     study->sources->has_gaps = true;
-    if (study->error->cause != CAUSE_TRANSIENT)
+    if (!is_transient(study->error))
         study->error->code = EIO;
     study->has_failed = !fail_within(study->error, "%s", name);
     return NULL;

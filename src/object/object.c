@@ -53,7 +53,7 @@ static void *load_object(Job *job, void *context, Error *error) {
     const ObjectLoad *load = context;
     Object *object = NULL;
     if (objects_describe(job, load->file, &load->address, 1, load->encoded_type, &object, error) ||
-        error->cause == CAUSE_TRANSIENT)
+        is_transient(error))
         return object;
     object = object_new(load->file);
     object->description =

@@ -17,7 +17,7 @@ typedef struct {
     size_t first_byte, byte_span, strides[MAX_RANK];
     bool is_edge;
     bool is_one_run; /* in the chunk and in the output alike */
-} Part;
+} ChunkPart;
 
 static Buffer scratch[2];
 
@@ -45,12 +45,12 @@ void chunks_trim(size_t bytes) {
     buffer_clear(&scratch[1]);
 }
 
-static void scatter(const Part *part, const uint8_t *from, const size_t *strides) {
+static void scatter(const ChunkPart *part, const uint8_t *from, const size_t *strides) {
     strided_copy(part->out, part->out_strides, from, strides, part->counts, part->slab.rank,
                  part->output->size);
 }
 
-static bool locate(const Part *part, Extent *extent, uint32_t *skipped_filters) {
+static bool locate(const ChunkPart *part, Extent *extent, uint32_t *skipped_filters) {
     uint8_t unused = 0;
     *extent = (Extent){0};
     driver_capture(extent);
@@ -68,7 +68,7 @@ static bool locate(const Part *part, Extent *extent, uint32_t *skipped_filters) 
 
 static const size_t repeat[MAX_RANK];
 
-static bool read_by_library(const Part *part, Error *error) {
+static bool read_by_library(const ChunkPart *part, Error *error) {
     const Output *output = part->output;
     size_t strides[MAX_RANK];
     uint8_t *packed = buffer_reserve(&scratch[0], slab_elements(&part->slab) * output->size);
@@ -82,7 +82,7 @@ static bool read_by_library(const Part *part, Error *error) {
 }
 
 /* An unwritten chunk fails as damage does. Unless the words are known, H5Dread() decides. */
-static bool read_unlocated(const Part *part, Error *error) {
+static bool read_unlocated(const ChunkPart *part, Error *error) {
     if (!library_error_mentions("chunk address isn't defined") &&
         !library_error_mentions("storage is not initialized"))
         return read_by_library(part, error);
@@ -90,13 +90,13 @@ static bool read_unlocated(const Part *part, Error *error) {
     return true;
 }
 
-static bool fail_on_size(const Part *part, uint64_t length, Error *error) {
+static bool fail_on_size(const ChunkPart *part, uint64_t length, Error *error) {
     return fail(error, EIO, "a chunk is damaged: it holds %" PRIu64 " bytes instead of %" PRIu64,
                 length, part->dataset->chunk_bytes);
 }
 
 /* Some writers store a chunk at the end only up to its last element within the dataset. */
-static uint64_t needed_bytes(const Part *part) {
+static uint64_t needed_bytes(const ChunkPart *part) {
     const Dataset *dataset = part->dataset;
     uint64_t last = 0;
     for (unsigned axis = 0; axis < part->slab.rank; axis++)
@@ -105,7 +105,7 @@ static uint64_t needed_bytes(const Part *part) {
     return (last + 1) * dataset->element_size;
 }
 
-static bool read_unfiltered(const Part *part, Extent extent, Error *error) {
+static bool read_unfiltered(const ChunkPart *part, Extent extent, Error *error) {
     if (extent.length < needed_bytes(part))
         return fail_on_size(part, extent.length, error);
     /* Columns of a huge chunk: libhdf5 reads them run by run. */
@@ -130,7 +130,7 @@ static bool inflate_longer(Decoding *decoding, Buffer *room) {
 }
 
 /* `applied` has a bit for each filter that the chunk went through. */
-static bool read_filtered(const Part *part, Extent extent, uint32_t applied, Error *error) {
+static bool read_filtered(const ChunkPart *part, Extent extent, uint32_t applied, Error *error) {
     const Dataset *dataset = part->dataset;
     uint64_t room = filters_room_for(dataset->chunk_bytes);
     if (extent.length > room + MIB)
@@ -167,7 +167,7 @@ static bool read_filtered(const Part *part, Extent extent, uint32_t applied, Err
     return true;
 }
 
-static bool read_part(const Part *part, Error *error) {
+static bool read_part(const ChunkPart *part, Error *error) {
     const Dataset *dataset = part->dataset;
     Extent extent;
     uint32_t skipped = 0;
@@ -183,7 +183,7 @@ static bool read_part(const Part *part, Error *error) {
 }
 
 /* Describes the part that starts at `position`, counted in the slab's own elements. */
-static void place_part(Part *part, const Slab *slab, const uint64_t *position, uint8_t *out) {
+static void place_part(ChunkPart *part, const Slab *slab, const uint64_t *position, uint8_t *out) {
     const Dataset *dataset = part->dataset;
     size_t stride = dataset->element_size;
     size_t run = dataset->element_size;
@@ -216,7 +216,7 @@ bool chunks_read(const Dataset *dataset, const Slab *slab, const Output *output,
                  Error *error) {
     size_t out_strides[MAX_RANK];
     slab_strides(slab, output->size, out_strides);
-    Part part = {
+    ChunkPart part = {
         .dataset = dataset, .output = output, .slab.rank = slab->rank, .out_strides = out_strides};
     uint64_t position[MAX_RANK] = {0};
     do {

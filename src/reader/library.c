@@ -54,8 +54,7 @@ void library_explain(Error *error, const char *what) {
 }
 
 bool library_check_storage(Error *error) {
-    return blamed.code == 0 || blamed.cause != CAUSE_TRANSIENT ||
-           library_fail(error, "cannot read");
+    return blamed.code == 0 || !is_transient(&blamed) || library_fail(error, "cannot read");
 }
 
 bool library_error_mentions(const char *words) {

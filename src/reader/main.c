@@ -66,7 +66,7 @@ static bool serve(const Request *request, int own_memory, Buffer *body, Error *e
     if (library_check_storage(error) && done)
         return true;
     /* The storage may have failed halfway through the walk that found the paths. */
-    if (error->cause == CAUSE_TRANSIENT)
+    if (is_transient(error))
         g_clear_pointer(&file->paths, g_hash_table_unref);
     return false;
 }

@@ -114,8 +114,7 @@ bool size_for_stat(Job *job, const SizeQuestion *question, SizeAnswer *answer, E
     }
     ProgramKind kind = program_kind(question->thread);
     /* After a passing failure `open` may well succeed, and the program go by a made-up size. */
-    if (error->code == EINTR ||
-        (error->cause == CAUSE_TRANSIENT && size_is_awaited(question->thread)))
+    if (error->code == EINTR || (is_transient(error) && size_is_awaited(question->thread)))
         return false;
     uint64_t bytes = is_streamer(kind) ? 0 : UNREADABLE_SIZE;
     if (kind == PROGRAM_LISTER && is_sound && !estimate(job, question, &bytes, error))

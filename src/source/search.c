@@ -26,7 +26,7 @@ static bool try_path(Search *search, const char *path) {
     Error *error = search->error;
     g_autofree char *resolved = path_resolve(path, error);
     if (!resolved)
-        return error->cause == CAUSE_TRANSIENT;
+        return is_transient(error);
     if (!path_is_allowed(resolved))
         return !fail(error, EACCES,
                      "it lies outside the source's directory; allow it with -o allow_path=DIR");

@@ -17,7 +17,7 @@ static int64_t clamp_bound(int64_t bound, int64_t length, bool goes_back) {
     return bound < 0 ? MAX(bound + length, -(int64_t)goes_back) : MIN(bound, length - goes_back);
 }
 
-static bool parse_item(const char *text, int64_t length, unsigned axis, Picks *picks,
+static bool parse_item(const char *text, int64_t length, unsigned axis, SlicePicks *picks,
                        Error *error) {
     g_auto(GStrv) parts = g_strsplit(text, ":", -1);
     unsigned count = g_strv_length(parts);
@@ -44,7 +44,7 @@ static bool parse_item(const char *text, int64_t length, unsigned axis, Picks *p
     return true;
 }
 
-bool step_picks(const Step *step, const Shape *shape, Picks *picks, Error *error) {
+bool step_picks(const Step *step, const Shape *shape, SlicePicks *picks, Error *error) {
     unsigned count = g_strv_length(step->items);
     unsigned before = 0; /* the items before an ellipsis, or all */
     while (before < count && strcmp(step->items[before], ELLIPSIS) != 0)
@@ -76,7 +76,7 @@ static bool parse_slice(const char *text, Step *step) {
 }
 
 static Array *apply_slice(const StepInput *input, const Step *step, Error *error) {
-    Picks picks;
+    SlicePicks picks;
     if (!step_picks(step, &input->array->shape, &picks, error))
         return NULL;
     Array *array = labelled_slice(input->array, &picks.slab, picks.keep);

@@ -34,7 +34,7 @@ static Axes without(Axes axes, Axes dropped) {
 /* A slice counts from the start if it begins at the same index on an axis that is far longer. */
 static bool after_slice(const Step *step, const Shape *shape, Axes *axes) {
     Shape shapes[] = {*shape, *shape};
-    Picks picks[G_N_ELEMENTS(shapes)];
+    SlicePicks picks[G_N_ELEMENTS(shapes)];
     for (unsigned i = 0; i < G_N_ELEMENTS(shapes); i++) {
         for (unsigned axis = 0; axis < shape->rank; axis++)
             if (*axes & AXIS(axis))

@@ -71,7 +71,7 @@ static Array *decode_to_compute(Job *job, const Subject *subject, const ColumnCh
         return g_steal_pointer(&array);
     g_autoptr(Array) decoded =
         array_decode_values(job, array, subject->object, choice->decoding, error);
-    if (!decoded && error->cause != CAUSE_TRANSIENT)
+    if (!decoded && !is_transient(error))
         return fail_null_on_lie(error, "%s", error->text);
     return decoded && array->labels && !decoded->labels
                ? array_with_labels(decoded, array->labels, error)
@@ -96,7 +96,7 @@ static bool open_and_apply(Job *job, const Subject *subject, const GArray *steps
         choice.fields = NULL;
     /* An array type adds axes, so a slice would not mean the same of the dataset's own shape. */
     const Description *description = &subject->object->description;
-    Picks first;
+    SlicePicks first;
     if (steps->len > 0 && g_array_index(steps, Step, 0).kind == &slice_step && description->type &&
         description->type->class != TYPE_ARRAY &&
         step_picks(&g_array_index(steps, Step, 0), &description->shape, &first, &(Error){0}))

@@ -70,6 +70,6 @@ typedef struct {
     Slab slab;
     bool keep[MAX_RANK];
     bool is_reversed[MAX_RANK];
-} Picks;
+} SlicePicks;
 
-bool step_picks(const Step *step, const Shape *shape, Picks *picks, Error *error);
+bool step_picks(const Step *step, const Shape *shape, SlicePicks *picks, Error *error);

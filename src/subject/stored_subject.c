@@ -12,7 +12,7 @@ static bool child_of_link(Job *job, const Children *children, const Listing *lis
                           const Link *link, Child *child, Error *error) {
     Error cause;
     g_autoptr(Object) object = link_follow(job, listing, link, NULL, &cause);
-    if (!object && cause.cause == CAUSE_TRANSIENT) {
+    if (!object && is_transient(&cause)) {
         *error = cause;
         return false;
     }

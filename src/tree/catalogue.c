@@ -5,12 +5,12 @@
  * A catalogue has only what its caller may read, so each user gets a node of their own. */
 #include "catalogue.h"
 
-#include "file_node.h"
 #include "h5mount/cache.h"
 #include "h5mount/settings.h"
 #include "host_files.h"
-#include "status.h"
-#include "whereabouts.h"
+#include "nodes/file_node.h"
+#include "nodes/origin.h"
+#include "nodes/status.h"
 
 #define CHILDREN_IN_PART 256
 #define MOST_PLANNED_GROUPS 256
@@ -132,7 +132,7 @@ static bool write_part(Job *job, const void *context, uint64_t number, Buffer *o
 static bool plan_subject(const Walk *walk, Plan *plan, const Subject *directory, const char *path) {
     g_autoptr(Children) children =
         subject_open_children(walk->job, directory, CHILDREN_IN_ORDER, walk->error);
-    if (!children && walk->error->cause == CAUSE_TRANSIENT)
+    if (!children && is_transient(walk->error))
         return false;
     uint64_t count = children ? children->count : 1;
     bool looks_inside =

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "h5mount/text.h"
-#include "node.h"
+#include "nodes/node.h"
 
 /* Gives the catalogue of that name. If there is none, it leaves `error` as it is. `subject` is what
  * the directory shows, or NULL for one of the host. */

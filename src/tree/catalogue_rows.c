@@ -1,8 +1,8 @@
 /* Walks the subjects of one file, and writes their rows. It reads no values. */
 #include "catalogue.h"
 #include "h5mount/settings.h"
-#include "names.h"
-#include "status.h"
+#include "names/names.h"
+#include "nodes/status.h"
 
 #define MOST_DEPTH 256
 
@@ -11,9 +11,9 @@ static void put_text(const Walk *walk, const char *text, bool is_last) {
 }
 
 static bool is_lasting(const Walk *walk, const Error *failure) {
-    if (failure->cause == CAUSE_TRANSIENT)
+    if (is_transient(failure))
         *walk->error = *failure;
-    return failure->cause != CAUSE_TRANSIENT;
+    return !is_transient(failure);
 }
 
 static void put_bare_row(const Walk *walk, const char *path, const char *kind, const char *fault) {

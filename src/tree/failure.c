@@ -50,7 +50,7 @@ void node_note_lesser_failure(Job *job, Node *node, const Error *error) {
 }
 
 void node_note_failure(Job *job, Node *node, const Error *error) {
-    if (error->cause == CAUSE_TRANSIENT)
+    if (is_transient(error))
         node_note_lesser_failure(job, node, error);
     else if (error->code == EIO)
         failure_note(job, node->parent, node->name, failure_key(node), error->text);

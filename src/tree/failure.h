@@ -1,7 +1,7 @@
 /* Remembers why things failed, for user.h5.error and so as to log each only once. */
 #pragma once
 
-#include "node.h"
+#include "nodes/node.h"
 
 /* Logs the cause under the path of `name` in `directory`, unless one is known for that key. */
 void failure_note(Job *job, const Node *directory, const char *name, Key key, const char *cause);

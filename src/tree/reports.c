@@ -1,10 +1,10 @@
 #include "reports.h"
 
-#include "entry.h"
 #include "h5mount/cache.h"
 #include "h5mount/log.h"
 #include "h5mount/settings.h"
-#include "host_node.h"
+#include "names/entry.h"
+#include "nodes/host_node.h"
 
 #include <unistd.h>
 

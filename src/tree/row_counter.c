@@ -1,7 +1,7 @@
 #include "h5mount/row_counter.h"
 
 #include "h5mount/labels.h"
-#include "node.h"
+#include "nodes/node.h"
 
 #include <fcntl.h>
 

@@ -1,10 +1,10 @@
 /* The root, and the requests that each kind of node answers in its own way. */
-#include "file_node.h"
-#include "group_node.h"
 #include "h5mount/convention.h"
 #include "h5mount/settings.h"
-#include "host_node.h"
-#include "status.h"
+#include "nodes/file_node.h"
+#include "nodes/group_node.h"
+#include "nodes/host_node.h"
+#include "nodes/status.h"
 
 static Node *root;
 

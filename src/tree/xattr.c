@@ -1,11 +1,11 @@
 /* HDF5 attributes, and our own under `h5.`, as extended attributes. */
 #include "failure.h"
-#include "file_node.h"
 #include "h5mount/convention.h"
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
+#include "nodes/file_node.h"
+#include "nodes/status.h"
 #include "reports.h"
-#include "status.h"
 
 #include <linux/limits.h>
 
@@ -146,7 +146,7 @@ bool node_list_xattrs(Job *job, Node *node, const Caller *caller, Buffer *list, 
     g_autoptr(Subject) subject = subject_for(job, node, caller, error);
     const Object *object = subject ? subject->object : NULL;
     g_autoptr(AttributeNames) names = object ? attribute_names_get(job, object, error) : NULL;
-    if (!names && (!object || error->cause == CAUSE_TRANSIENT))
+    if (!names && (!object || is_transient(error)))
         return false;
     if (!names)
         node_note_lesser_failure(job, node, error);

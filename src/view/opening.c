@@ -80,7 +80,7 @@ static Content *make_content(Job *job, const Subject *subject, const View *view,
                            : NULL;
     if (!source_set_check(&sources, error))
         g_clear_pointer(&content, shared_unref);
-    if (!content && (error->code == ENOENT || error->cause == CAUSE_TRANSIENT))
+    if (!content && (error->code == ENOENT || is_transient(error)))
         return NULL;
     if (!content) {
         content = content_new(sizeof *content, content_clear, NULL);

@@ -1,6 +1,6 @@
 /* An index file. Whatever is accepted must be usable as the starts of a text. */
 #include "fuzz.h"
-#include "view/index_store.h"
+#include "view/content/index_store.h"
 
 #include <string.h>
 

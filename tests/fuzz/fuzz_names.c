@@ -5,7 +5,7 @@
 #include "h5mount/settings.h"
 #include "step/criterion.h"
 #include "step/steps.h"
-#include "tree/names.h"
+#include "tree/names/names.h"
 
 #include <string.h>
 

@@ -122,8 +122,8 @@ static void test_passes_take_turns(void) {
     g_autoptr(Share) second_share = share_new();
     Job first = {.share = first_share};
     Job second = {.share = second_share, .is_cancelled = is_always_cancelled};
-    Claim held = {.bytes = 90 * MIB};
-    Claim claim = held;
+    Demand held = {.bytes = 90 * MIB};
+    Demand claim = held;
     Error error;
     g_assert_true(share_enter(&first, &held, &error));
     g_assert_cmpuint(held.bytes, ==, settings.cache_size);
@@ -143,10 +143,10 @@ static void test_jumping_takes_no_turn(void) {
     settings.cache_size = 100 * MIB;
     for (int jumper = 0; jumper < 2; jumper++) {
         Job jobs[2];
-        Claim claims[2];
+        Demand claims[2];
         for (int i = 0; i < 2; i++) {
             jobs[i] = (Job){.share = share_new(), .is_cancelled = is_always_cancelled};
-            claims[i] = (Claim){.bytes = 90 * MIB};
+            claims[i] = (Demand){.bytes = 90 * MIB};
             share_set_jumping(jobs[i].share, i == jumper);
             g_assert_true(share_enter(&jobs[i], &claims[i], &(Error){0}));
         }

@@ -1,6 +1,6 @@
 /* Seeded properties of the arithmetic on shapes, blocks and mappings, against plain loops. */
-#include "array/picks.h"
-#include "array/tiling.h"
+#include "array/storage/picks.h"
+#include "array/storage/tiling.h"
 
 #include <string.h>
 

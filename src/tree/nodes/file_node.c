@@ -1,0 +1,181 @@
+/* Nodes that are files. A node is small: its content is cached, and can be made again. */
+#include "file_node.h"
+
+#include "../failure.h"
+#include "h5mount/cache.h"
+#include "origin.h"
+#include "status.h"
+
+static Cache contents = CACHE_INIT_AS("contents of nodes", CACHE_CONTENTS);
+
+static void *make_view_again(Job *job, void *context, Error *error) {
+    Node *node = context;
+    g_autoptr(Subject) subject = file_subject(job, node, error);
+    g_autoptr(Content) content =
+        subject ? content_open(job, subject, node->view, node->steps, error) : NULL;
+    if (!content && is_transient(error))
+        return NULL;
+    if (content && node_adopt(node, content))
+        return g_steal_pointer(&content);
+    error_set_stale(error);
+    return NULL;
+}
+
+static Content *view_content(Job *job, Node *node, Error *error) {
+    if (job->allowance && cache_is_loading(&contents, node->key) && !node_has_content(node) &&
+        !postpone(error))
+        return NULL;
+    return cache_get(job, &contents, node->key, make_view_again, node, error);
+}
+
+Content *content_at_hand(Job *job, Node *node, Error *error) {
+    Job hurried = *job;
+    hurried.allowance = &(uint64_t){LOOKUP_ALLOWANCE_BYTES};
+    return node->ops->content(&hurried, node, error);
+}
+
+static Content *plain_content(Job *job G_GNUC_UNUSED, Node *node, Error *error G_GNUC_UNUSED) {
+    g_auto(Place) place = node_place(node);
+    return content_of_file(place.file);
+}
+
+static mode_t view_permissions(mode_t stored G_GNUC_UNUSED, mode_t given) {
+    return given & ALL_READ;
+}
+
+static mode_t plain_permissions(mode_t stored, mode_t given) {
+    return given & (ALL_READ | (stored & ALL_SEARCH));
+}
+
+static const NodeOps view_ops = {.type = S_IFREG,
+                                 .permissions = view_permissions,
+                                 .subject = file_subject,
+                                 .content = view_content};
+static const NodeOps plain_ops = {
+    .type = S_IFREG, .permissions = plain_permissions, .content = plain_content};
+
+static Node *intern_file(Job *job, Node *model, Place *place, Content *content) {
+    model->key = model->content_id = content->id;
+    model->data = content->data;
+    place->mtime = content->mtime;
+    model->is_growing = source_set_is_growing(&content->sources);
+    Node *node = node_intern(model, place);
+    size_recall(job, &node->size, content);
+    return node;
+}
+
+/* What it rests on is not known yet, so it cannot be taken for any node that there has been. */
+static Node *postponed_file(Node *model, const Place *place) {
+    static _Atomic uint64_t count;
+    model->key = model->data = key_with_number(place->shown, ++count);
+    model->is_growing = place->file && place->file->is_growing;
+    return node_intern(model, place);
+}
+
+/* Hard links to a dataset share a number. What steps or a convention make can depend on the path.
+ */
+static uint64_t inode_number_of(const Node *directory, const char *name, const ShownView *shown) {
+    const Subject *subject = shown->subject;
+    if (shown->steps || subject->kind == OBJECT_GROUP)
+        return stable_hash(directory->inode_number, name);
+    /* Behind a symlink in another directory, the same file may name other neighbours. */
+    const char *named_in = subject->file->named_in;
+    return host_inode_number(subject->file->path) + content_number(subject, shown->view) +
+           (named_in ? stable_hash(host_inode_number(named_in), "") : 0);
+}
+
+Node *view_file_node(Job *job, const NodeOrigin *found, const char *name, const ShownView *shown) {
+    const Subject *subject = shown->subject;
+    g_auto(Place) place = place_of_subject(subject, found);
+    Node model = {.ops = &view_ops,
+                  .inode_number = inode_number_of(found->directory, name, shown),
+                  .parent = found->directory,
+                  .name = (char *)name,
+                  .steps = (char *)shown->steps,
+                  .view = shown->view};
+    if (!shown->content)
+        return postponed_file(&model, &place);
+    cache_put(&contents, shown->content->id, shown->content);
+    return intern_file(job, &model, &place, shown->content);
+}
+
+Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceFile *file) {
+    g_autoptr(Content) content = content_of_file(file);
+    g_auto(Place) place = place_of_host(&file->status, file);
+    Node model = {.ops = &plain_ops,
+                  .inode_number = host_inode_number(file->path),
+                  .parent = directory,
+                  .name = (char *)name};
+    return intern_file(job, &model, &place, content);
+}
+
+static Content *own_content(Job *job G_GNUC_UNUSED, Node *node, Error *error G_GNUC_UNUSED) {
+    return shared_ref(node->own_content);
+}
+
+Node *private_file_node(Job *job, Node *directory, const char *name, Content *content,
+                        const Caller *caller) {
+    static const NodeOps ops = {
+        .type = S_IFREG, .permissions = view_permissions, .content = own_content};
+    g_auto(Place) place = node_place(directory);
+    place.link_count = 1;
+    Node model = {.ops = &ops,
+                  .inode_number = stable_hash(directory->inode_number, name),
+                  .parent = directory,
+                  .name = (char *)name,
+                  .own_content = content,
+                  .audience = caller_key(caller)};
+    return intern_file(job, &model, &place, content);
+}
+
+static bool is_readable(SourceFile *file, void *caller) {
+    return path_permits(file->path, caller);
+}
+
+Content *node_content(Job *job, Node *node, const Caller *caller, Error *error) {
+    g_autoptr(Content) content = node->ops->content(job, node, error);
+    if (!content)
+        return NULL;
+    if (!caller_is_trusted(caller) &&
+        !source_set_all(&content->sources, is_readable, (void *)caller))
+        return fail_null(error, EACCES, "permission denied");
+    /* On ESTALE the kernel looks the name up again, and finds the new version. */
+    if (!source_set_is_current(&content->sources, true) ||
+        (node->own_content && !key_equal(node->audience, caller_key(caller)))) {
+        error_set_stale(error);
+        return NULL;
+    }
+    return g_steal_pointer(&content);
+}
+
+OpenFile *node_open(Job *job, Node *node, const Caller *caller, bool *is_direct, Error *error) {
+    g_autoptr(Content) content = node_content(job, node, caller, error);
+    if (!content)
+        return NULL;
+    g_autofree char *path = node_path(node);
+    OpenFile *file = open_file_new(
+        job, &(SizeQuestion){caller->thread, node, path, &node->size, content}, is_direct, error);
+    if (!file)
+        node_note_failure(job, node, error);
+    return file;
+}
+
+bool file_node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status,
+                      Error *error) {
+    if (size_is_settled(&node->size)) {
+        node_fill_status(node, status);
+        return true;
+    }
+    g_autoptr(Content) content = content_at_hand(job, node, error);
+    if (!content && is_postponed(error) && size_is_awaited(caller->thread))
+        content = node->ops->content(job, node, error);
+    g_autofree char *path = node_path(node);
+    SizeAnswer answer;
+    bool done = size_for_stat(
+        job, &(SizeQuestion){caller->thread, node, path, &node->size, content}, &answer, error);
+    if (error->code == EIO)
+        node_note_failure(job, node, error);
+    if (done)
+        node_fill_status_with(node, answer, status);
+    return done;
+}

@@ -1,0 +1,26 @@
+/* Nodes that are files. Both functions count a lookup. */
+#pragma once
+
+#include "node.h"
+
+#define LOOKUP_ALLOWANCE_BYTES (32 * MIB) /* see job_afford() */
+
+/* One view of a subject, as content_open() gave it. The content is NULL if it was postponed. */
+typedef struct {
+    const Subject *subject;
+    ViewKind view;
+    const char *steps;
+    Content *content;
+} ShownView;
+
+Node *view_file_node(Job *job, const NodeOrigin *found, const char *name, const ShownView *shown);
+/* A host file that is not HDF5. */
+Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceFile *file);
+
+/* The content of a file, for a question that must not wait for a pass over the data. */
+Content *content_at_hand(Job *job, Node *node, Error *error);
+bool file_node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status, Error *error);
+
+/* A file that keeps its content, and that opens only for callers like this one. */
+Node *private_file_node(Job *job, Node *directory, const char *name, Content *content,
+                        const Caller *caller);

@@ -1,0 +1,283 @@
+/* The npy view: NumPy's own file format, with each type as h5py would present it. */
+#include "../content.h"
+#include "../unique_names.h"
+#include "h5mount/logical.h"
+#include "h5mount/number.h"
+#include "h5mount/text.h"
+
+#include <float.h>
+#include <string.h>
+
+#define HEADER_ALIGNMENT 64
+#define VERSION_1_PREFIX 10
+#define LONGEST_LOADED_HEADER 10000
+#define MAGIC "\223NUMPY"
+
+static bool is_long_double(const NumberFormat *format) {
+    return format->is_float && format->order != ORDER_VAX && format->size == sizeof(long double) &&
+           format->mantissa_at == 0 && format->exponent_at == format->mantissa_bits &&
+           format->exponent_bits == 15 && format->exponent_bias == LDBL_MAX_EXP - 1 &&
+           format->sign_at == format->mantissa_bits + 15 &&
+           format->mantissa_bits + format->implied_bit == LDBL_MANT_DIG;
+}
+
+static bool numpy_has(const NumberFormat *format) {
+    return (format->kind != NUMBER_OTHER && format->kind != NUMBER_BF16) || is_long_double(format);
+}
+
+static bool is_complex(const Type *type) {
+    const Member *parts = type->members;
+    return type->class == TYPE_COMPOUND && type->member_count == 2 &&
+           strcmp(parts[0].name, "r") == 0 && strcmp(parts[1].name, "i") == 0 &&
+           parts[0].type->class == TYPE_FLOAT && parts[0].type->size >= sizeof(float) &&
+           type_equal(parts[0].type, parts[1].type);
+}
+
+static Type *numpy_type(const Type *type);
+
+static Type *numpy_container(const Type *type) {
+    g_autoptr(Type) result = type_new(type->class, 0);
+    g_autoptr(GHashTable) uses = name_uses_new();
+    for (size_t i = 0; i < type->member_count; i++) {
+        g_autoptr(Type) member = numpy_type(type->members[i].type);
+        if (!member)
+            return NULL;
+        g_autofree char *name = name_unused(uses, type->members[i].name);
+        type_append_member(result, name, member);
+    }
+    if (type->class == TYPE_ARRAY) {
+        if (!(result->base = numpy_type(type->base)))
+            return NULL;
+        result->rank = type->rank;
+        result->dims = g_memdup2(type->dims, type->rank * sizeof *type->dims);
+        result->size = type->size / type->base->size * result->base->size;
+    }
+    Error ignored;
+    return type_finish(result, &ignored) ? g_steal_pointer(&result) : NULL;
+}
+
+/* NumPy has dates only for the real calendars, and units only in steps of a thousand. */
+static Type *numpy_ticks(const Type *type) {
+    bool has_unit = type->time.decimals % 3 == 0 && type->time.calendar <= CALENDAR_STANDARD;
+    if (!has_unit || type->class == TYPE_DURATION)
+        return has_unit ? type_ref(type) : NULL;
+    return type_new_instant((TimeScale){.decimals = type->time.decimals});
+}
+
+/* A missing number is NaN, so integers become floats. A missing string is empty. */
+static Type *numpy_with_gaps(const Type *type) {
+    g_autoptr(Type) present = numpy_type(type_resolved(type));
+    if (!present || present->class == TYPE_STRING || type_has_ticks(present))
+        return g_steal_pointer(&present);
+    if ((!type_is_number(present) && !type_is_boolean(present)) || present->size > sizeof(double))
+        return NULL;
+    bool is_single = present->class == TYPE_FLOAT && present->size <= sizeof(float);
+    return type_new_number(is_single ? NUMBER_F32 : NUMBER_F64);
+}
+
+/* NULL if NumPy cannot hold the values. */
+static Type *numpy_type(const Type *type) {
+    if (type->variable)
+        return NULL;
+    if (type_has_ticks(type))
+        return numpy_ticks(type);
+    if (type_can_be_missing(type))
+        return numpy_with_gaps(type);
+    if (type->class == TYPE_COMPOUND || type->class == TYPE_ARRAY)
+        return numpy_container(type);
+    if (type->class == TYPE_ENUM && !type_is_boolean(type))
+        return numpy_type(type->base);
+    if (type->class == TYPE_STRING) {
+        Type *padded = type_new(TYPE_STRING, type->size);
+        padded->pad = PAD_NULLS;
+        return padded;
+    }
+    if (!type_is_number(type) || numpy_has(&type->number))
+        return type_ref(type);
+    NumberKind kind = number_widened_kind(&type->number);
+    return kind == NUMBER_OTHER ? NULL : type_new_number(kind);
+}
+
+static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t *out,
+                    size_t count);
+
+static bool convert_logical(const Type *from, const uint8_t *in, const Type *to, uint8_t *out) {
+    Datum datum = datum_resolve(from, in, NULL);
+    if (type_has_ticks(to)) {
+        int64_t ticks = MISSING_TICKS;
+        bool fits = !datum.type || ticks_since_1970(datum.type, datum.data, &ticks);
+        memcpy(out, &ticks, sizeof ticks);
+        return fits;
+    }
+    if (to->class == TYPE_STRING) {
+        memset(out, 0, to->size);
+        return !datum.type || convert(datum.type, datum.data, to, out, 1);
+    }
+    double value = datum_number(datum);
+    memcpy(out, to->size == sizeof value ? (void *)&value : &(float){(float)value}, to->size);
+    return !datum.type || datum.type->class == TYPE_FLOAT || datum.type->size < sizeof value ||
+           datum_exact(datum) == value;
+}
+
+/* False if an instant is outside the range of NumPy's, or an integer does not fit a float. */
+static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t *out,
+                    size_t count) {
+    if (from->class == TYPE_ARRAY)
+        return convert(from->base, in, to->base, out, count * (from->size / from->base->size));
+    if (from->class == TYPE_ENUM && from != to)
+        from = from->base;
+    if (from == to) {
+        memcpy(out, in, count * from->size);
+        return true;
+    }
+    bool fits = true;
+    for (size_t i = 0; i < count; i++, in += from->size, out += to->size) {
+        for (size_t m = 0; m < from->member_count; m++)
+            fits &= convert(from->members[m].type, in + from->members[m].offset,
+                            to->members[m].type, out + to->members[m].offset, 1);
+        if (type_can_be_missing(from))
+            fits &= convert_logical(from, in, to, out);
+        if (type_is_number(from))
+            number_widen(&from->number, in, out);
+        if (from->class == TYPE_STRING) {
+            size_t length = 0;
+            text_of_string(from, in, NULL, &length);
+            memcpy(out, in, length);
+            memset(out + length, 0, to->size - length);
+        }
+    }
+    return fits;
+}
+
+static bool convert_batch(const void *unused G_GNUC_UNUSED, const Batch *batch, Error *error) {
+    return convert(batch->from, batch->in, batch->to, batch->out, batch->count) ||
+           fail(error, EIO,
+                "an instant is outside the range of NumPy's datetime64, or an integer that may be "
+                "missing does not fit a float64; use the csv or parquet view");
+}
+
+/* A Python string literal in ASCII. Bytes that are not UTF-8 are taken for Latin-1. */
+static void put_literal(const char *text, Buffer *out) {
+    bool is_utf8 = g_utf8_validate(text, -1, NULL);
+    buffer_put_char(out, '\'');
+    for (; *text; text = is_utf8 ? g_utf8_next_char(text) : text + 1) {
+        gunichar c = is_utf8 ? g_utf8_get_char(text) : (uint8_t)*text;
+        if (c < 128 && g_ascii_isprint(c) && c != '\'' && c != '\\')
+            buffer_put_char(out, (char)c);
+        else
+            buffer_printf(out, "\\U%08x", c);
+    }
+    buffer_put_char(out, '\'');
+}
+
+static void put_tuple(const uint64_t *numbers, unsigned count, Buffer *out) {
+    buffer_put_char(out, '(');
+    for (unsigned i = 0; i < count; i++)
+        buffer_printf(out, "%s%" G_GUINT64_FORMAT, i > 0 ? ", " : "", numbers[i]);
+    buffer_put_text(out, count == 1 ? ",)" : ")");
+}
+
+static void put_descr(const Type *type, Buffer *out);
+
+static void put_fields(const Type *type, Buffer *out) {
+    for (size_t i = 0; i < type->member_count; i++) {
+        Shape axes = {0};
+        const Type *base = type_unfold(type->members[i].type, &axes);
+        buffer_put_text(out, i == 0 ? "[(" : ", (");
+        put_literal(type->members[i].name, out);
+        buffer_put_text(out, ", ");
+        put_descr(base ? base : type->members[i].type, out);
+        if (base && axes.rank > 0) {
+            buffer_put_text(out, ", ");
+            put_tuple(axes.dims, axes.rank, out);
+        }
+        buffer_put_char(out, ')');
+    }
+    buffer_put_char(out, ']');
+}
+
+static void put_descr(const Type *type, Buffer *out) {
+    const Type *number = is_complex(type) ? type->members[0].type : type;
+    if (type_is_number(number)) {
+        const NumberFormat *format = &number->number;
+        const char *order = type->size == 1 ? "|" : format->order == ORDER_BIG ? ">" : "<";
+        const char *letter = number != type      ? "c"
+                             : format->is_float  ? "f"
+                             : format->is_signed ? "i"
+                                                 : "u";
+        buffer_printf(out, "'%s%s%zu'", order, letter, type->size);
+    } else if (type_has_ticks(type)) {
+        static const char *const units[] = {"s", "ms", "us", "ns", "ps", "fs", "as"};
+        buffer_printf(out, "'%c%c8[%s]'", G_BYTE_ORDER == G_BIG_ENDIAN ? '>' : '<',
+                      type->class == TYPE_INSTANT ? 'M' : 'm', units[type->time.decimals / 3]);
+    } else if (type->class == TYPE_COMPOUND) {
+        put_fields(type, out);
+    } else {
+        const char *letter = type->class == TYPE_ENUM     ? "b"
+                             : type->class == TYPE_STRING ? "S"
+                                                          : "V";
+        buffer_printf(out, "'|%s%zu'", letter, type->size);
+    }
+}
+
+/* Turns the escapes of put_literal() for printable characters past ASCII into UTF-8. */
+static void unescape_letters(Buffer *text) {
+    enum { ESCAPE_LENGTH = sizeof "\\U00000000" - 1 };
+    size_t kept = 0;
+    for (size_t i = 0; i < text->length;) {
+        g_autofree char *digits =
+            text->data[i] == '\\' ? g_strndup((char *)text->data + i + 2, ESCAPE_LENGTH - 2) : NULL;
+        gunichar letter = digits ? (gunichar)g_ascii_strtoull(digits, NULL, 16) : 0;
+        if (letter > 127 && g_unichar_isprint(letter)) {
+            kept += (size_t)g_unichar_to_utf8(letter, (char *)text->data + kept);
+            i += ESCAPE_LENGTH;
+        } else {
+            text->data[kept++] = text->data[i++];
+        }
+    }
+    text->length = kept;
+}
+
+static void put_header(const Type *type, const Shape *shape, Buffer *out) {
+    g_auto(Buffer) text = {0};
+    buffer_put_text(&text, "{'descr': ");
+    put_descr(type, &text);
+    buffer_put_text(&text, ", 'fortran_order': False, 'shape': ");
+    put_tuple(shape->dims, shape->rank, &text);
+    buffer_put_text(&text, ", }");
+
+    /* Version 2 takes four bytes for the header's length. Version 3 is also in UTF-8, which may
+     * bring a header with many escapes under the length that np.load() accepts. */
+    char version = text.length + HEADER_ALIGNMENT <= UINT16_MAX ? 1 : 2;
+    size_t escaped_length = text.length;
+    size_t padded =
+        divide_up(text.length + 1 + VERSION_1_PREFIX, HEADER_ALIGNMENT) * HEADER_ALIGNMENT -
+        VERSION_1_PREFIX;
+    if (padded > LONGEST_LOADED_HEADER)
+        unescape_letters(&text);
+    if (text.length < escaped_length)
+        version = 3;
+    size_t length_bytes = version == 1 ? 2 : 4;
+    buffer_put_text(out, MAGIC);
+    buffer_put(out, (char[]){version, 0}, 2);
+    while ((out->length + length_bytes + text.length + 1) % HEADER_ALIGNMENT != 0)
+        buffer_put_char(&text, ' ');
+    buffer_put_char(&text, '\n');
+    buffer_put(out, &(uint32_t){GUINT32_TO_LE((uint32_t)text.length)}, length_bytes);
+    buffer_put(out, text.data, text.length);
+}
+
+static Content *npy_open(const Opening *opening, Error *error) {
+    const Array *array = opening->array;
+    g_autoptr(Type) type = numpy_type(array->type);
+    if (!type)
+        return fail_null(error, ENOENT, "NumPy has no type that holds its values");
+    g_autoptr(Array) converted = type_equal(type, array->type)
+                                     ? shared_ref(array)
+                                     : array_convert(array, type, convert_batch, NULL);
+    Buffer header = {0};
+    put_header(type, &array->shape, &header);
+    return packed_new(converted, &header);
+}
+
+const View npy_view = {"npy", ".npy", npy_open, .form = FORM_SHOWN};

@@ -1,0 +1,358 @@
+/* The parquet view. The file is made in pieces, so a query on one column reads only that:
+ *
+ *      PAR1 | group 0: a | group 0: b | group 1: a | group 1: b | footer, its length, PAR1
+ *
+ * If every column has a width, the place of each piece follows from the shape. Otherwise pieces are
+ * measured like those of a text, and the footer uses the lengths that were noted on the way.
+ * Whether strings are UTF-8 is noted too, because the footer must say so. */
+#include "../content.h"
+#include "../unique_names.h"
+#include "h5mount/cache.h"
+#include "h5mount/compose.h"
+#include "h5mount/convention.h"
+#include "parquet_column.h"
+#include "thrift.h"
+
+#define MAGIC "PAR1"
+#define MOST_GROUP_ROWS (120 * KIB)
+#define GROUP_BYTES (16 * MIB)
+#define MOST_PIECES_IN_GROUP 16
+#define MOST_FOOTER_BYTES (256 * MIB)
+
+typedef struct {
+    Content content;
+    Array *array;
+    GArray *leaves, *columns;
+    uint64_t row_count, group_rows, group_count;
+    uint64_t columns_in_piece, pieces_in_group;
+    /* For a placed file: where each column starts in a whole group, and in the last. */
+    uint64_t *starts[2];
+    uint64_t footer_bytes;
+    bool takes_notes;
+} Parquet;
+
+static void parquet_clear(void *self) {
+    Parquet *parquet = self;
+    content_clear(self);
+    shared_unref(parquet->array);
+    g_clear_pointer(&parquet->columns, g_array_unref);
+    g_clear_pointer(&parquet->leaves, g_array_unref);
+    g_free(parquet->starts[0]);
+    g_free(parquet->starts[1]);
+}
+
+static const ParquetColumn *column_at(const Parquet *parquet, uint64_t number) {
+    return &g_array_index(parquet->columns, ParquetColumn, number);
+}
+
+static Range rows_of(const Parquet *parquet, uint64_t group) {
+    uint64_t first = group * parquet->group_rows;
+    return (Range){first, MIN(parquet->row_count - first, parquet->group_rows)};
+}
+
+/* What has been seen of each chunk. A length of 0 means nothing yet. */
+typedef struct {
+    Shared shared;
+    struct {
+        Length entries, bytes;
+        atomic_bool is_binary;
+    } chunks[];
+} Notes;
+DEFINE_SHARED(Notes)
+
+static void *notes_new(Job *job G_GNUC_UNUSED, void *context, Error *error G_GNUC_UNUSED) {
+    const Parquet *parquet = context;
+    uint64_t count = parquet->group_count * parquet->columns->len;
+    return shared_new(sizeof(Notes) + count * sizeof *((Notes *)NULL)->chunks, NULL);
+}
+
+static bool needs_notes(const ParquetColumn *column) {
+    return column->width == 0 || column->is_unchecked;
+}
+
+/* `notes` may be NULL. */
+static bool is_binary(const Parquet *parquet, uint64_t column, const Notes *notes) {
+    for (uint64_t group = 0; notes && group < parquet->group_count; group++)
+        if (notes->chunks[group * parquet->columns->len + column].is_binary)
+            return true;
+    return column_at(parquet, column)->is_binary;
+}
+
+/* `notes` may be NULL. */
+static bool put_chunks(Job *job, const Parquet *parquet, uint64_t number, Notes *notes, Buffer *out,
+                       Error *error) {
+    uint64_t group = number / parquet->pieces_in_group;
+    uint64_t first = number % parquet->pieces_in_group * parquet->columns_in_piece;
+    const Leaf *leaf = &column_at(parquet, first)->leaf;
+    size_t offset = leaf->offset;
+    g_autoptr(Array) array = parquet->columns_in_piece == 1
+                                 ? array_holding(parquet->array, &offset, leaf->type->size)
+                                 : shared_ref(parquet->array);
+    Range rows = rows_of(parquet, group);
+    g_auto(Loaded) loaded = {0};
+    if (!job_check(job, error) || !loaded_read(job, array, rows, &loaded, error))
+        return false;
+    for (uint64_t c = first; c < MIN(first + parquet->columns_in_piece, parquet->columns->len);
+         c++) {
+        const ParquetColumn *column = column_at(parquet, c);
+        size_t start = out->length;
+        ChunkFacts facts;
+        if (!parquet_put_chunk(
+                column,
+                (Elements){0, rows.count,
+                           loaded.data.data + (c == first ? offset : column->leaf.offset),
+                           loaded.heap.data},
+                array->type->size, &facts, out, error))
+            return false;
+        if (notes) {
+            notes->chunks[group * parquet->columns->len + c].entries = facts.entries;
+            notes->chunks[group * parquet->columns->len + c].is_binary = facts.is_binary;
+            notes->chunks[group * parquet->columns->len + c].bytes = out->length - start;
+        }
+    }
+    return true;
+}
+
+static void put_chunk_metadata(const ParquetColumn *column, uint64_t start, uint64_t bytes,
+                               uint64_t entries, Buffer *out) {
+    thrift_number(2, THRIFT_I64, start, out);
+    thrift_field(3, THRIFT_STRUCT, out);
+    thrift_constant(1, column->physical, out);
+    thrift_list(2, THRIFT_I32, column->code_bytes ? 3 : 2, out);
+    buffer_put(out, (uint8_t[]){2 * ENCODING_PLAIN, 2 * ENCODING_RLE, 2 * ENCODING_DICTIONARY},
+               column->code_bytes ? 3 : 2);
+    thrift_list(3, THRIFT_BINARY, 1 + 2 * column->depth, out);
+    thrift_text(column->name, out);
+    for (unsigned level = 0; level < column->depth; level++) {
+        thrift_text("list", out);
+        thrift_text("element", out);
+    }
+    thrift_constant(4, 0, out); /* not compressed */
+    thrift_number(5, THRIFT_I64, entries, out);
+    thrift_number(6, THRIFT_I64, bytes, out);
+    thrift_number(7, THRIFT_I64, bytes, out);
+    thrift_number(9, THRIFT_I64, start + column->dictionary.length, out);
+    if (column->code_bytes)
+        thrift_number(11, THRIFT_I64, start, out);
+    thrift_end(2, out);
+}
+
+/* Without notes, only the columns that have a width get their true lengths. */
+static void put_group_metadata(const Parquet *parquet, uint64_t group, const Notes *notes,
+                               uint64_t *at, Buffer *out) {
+    uint64_t rows = rows_of(parquet, group).count;
+    uint64_t start = *at;
+    thrift_list(1, THRIFT_STRUCT, parquet->columns->len, out);
+    for (uint64_t c = 0; c < parquet->columns->len; c++) {
+        const ParquetColumn *column = column_at(parquet, c);
+        uint64_t chunk = group * parquet->columns->len + c;
+        bool is_noted = notes && column->width == 0;
+        uint64_t bytes = is_noted ? notes->chunks[chunk].bytes : parquet_chunk_bytes(column, rows);
+        put_chunk_metadata(column, *at, bytes, is_noted ? notes->chunks[chunk].entries : rows, out);
+        *at += bytes;
+    }
+    thrift_number(2, THRIFT_I64, *at - start, out);
+    thrift_number(3, THRIFT_I64, rows, out);
+    thrift_end(1, out);
+}
+
+/* It describes only the first `group_count` groups, so that its length can be worked out. */
+static void put_footer(const Parquet *parquet, uint64_t group_count, const Notes *notes,
+                       Buffer *out) {
+    uint64_t elements = 1;
+    for (uint64_t c = 0; c < parquet->columns->len; c++)
+        elements += 1 + 2 * column_at(parquet, c)->depth;
+    thrift_constant(1, 1, out);
+    thrift_list(2, THRIFT_STRUCT, elements, out);
+    thrift_field(4, THRIFT_BINARY, out);
+    thrift_text("schema", out);
+    thrift_constant(5, parquet->columns->len, out);
+    thrift_end(1, out);
+    for (uint64_t c = 0; c < parquet->columns->len; c++)
+        parquet_put_schema(column_at(parquet, c), is_binary(parquet, c, notes), out);
+    thrift_number(3, THRIFT_I64, parquet->row_count, out);
+    thrift_list(4, THRIFT_STRUCT, parquet->group_count, out);
+    for (uint64_t group = 0, at = strlen(MAGIC); group < group_count; group++)
+        put_group_metadata(parquet, group, notes, &at, out);
+    thrift_field(6, THRIFT_BINARY, out);
+    thrift_text("h5mount", out);
+    thrift_end(1, out);
+    buffer_put(out, &(uint32_t){GUINT32_TO_LE((uint32_t)out->length)}, sizeof(uint32_t));
+    buffer_put_text(out, MAGIC);
+}
+
+static bool complete_notes(Job *job, const Parquet *parquet, Notes *notes, Error *error) {
+    g_auto(Buffer) unused = {0};
+    g_assert(parquet->columns->len > 0);
+    for (uint64_t chunk = 0; chunk < parquet->group_count * parquet->columns->len;
+         chunk++, unused.length = 0) {
+        uint64_t c = chunk % parquet->columns->len;
+        uint64_t number = chunk / parquet->columns->len * parquet->pieces_in_group +
+                          c / parquet->columns_in_piece;
+        if (needs_notes(column_at(parquet, c)) && notes->chunks[chunk].bytes == 0 &&
+            !put_chunks(job, parquet, number, notes, &unused, error))
+            return false;
+    }
+    return true;
+}
+
+static bool render(Job *job, const Content *content, uint64_t piece, Buffer *out, Error *error) {
+    static Cache cache = CACHE_INIT_AS("lengths of Parquet chunks", CACHE_COSTLY);
+    const Parquet *parquet = (const Parquet *)content;
+    if (piece == 0) {
+        buffer_put_text(out, MAGIC);
+        return true;
+    }
+    g_autoptr(Notes) notes = parquet->takes_notes ? cache_get(job, &cache, content->id, notes_new,
+                                                              (void *)parquet, error)
+                                                  : NULL;
+    if (parquet->takes_notes && !notes)
+        return false;
+    if (piece + 1 < content->piece_count)
+        return put_chunks(job, parquet, piece - 1, notes, out, error);
+    if (notes && !complete_notes(job, parquet, notes, error))
+        return false;
+    put_footer(parquet, parquet->group_count, notes, out);
+    return true;
+}
+
+static uint64_t start_of(const Content *content, uint64_t piece) {
+    const Parquet *parquet = (const Parquet *)content;
+    if (piece == 0 || piece == content->piece_count)
+        return piece == 0 ? 0 : content->size;
+    if (piece + 1 == content->piece_count)
+        return content->size - parquet->footer_bytes;
+    uint64_t group = (piece - 1) / parquet->pieces_in_group;
+    uint64_t column = (piece - 1) % parquet->pieces_in_group * parquet->columns_in_piece;
+    return strlen(MAGIC) + group * parquet->starts[0][parquet->columns->len] +
+           parquet->starts[group + 1 == parquet->group_count][column];
+}
+
+/* Only the columns that have no width are read. */
+static bool measure(Job *job, const Content *content, uint64_t piece, Length *lengths,
+                    Error *error) {
+    const Parquet *parquet = (const Parquet *)content;
+    bool is_known = true;
+    bool is_data = piece > 0 && piece + 1 < content->piece_count;
+    uint64_t first =
+        is_data ? (piece - 1) % parquet->pieces_in_group * parquet->columns_in_piece : 0;
+    for (uint64_t c = first;
+         is_data && c < MIN(first + parquet->columns_in_piece, parquet->columns->len); c++) {
+        is_known &= column_at(parquet, c)->width > 0;
+        lengths[piece] += parquet_chunk_bytes(
+            column_at(parquet, c), rows_of(parquet, (piece - 1) / parquet->pieces_in_group).count);
+    }
+    g_autoptr(Piece) made = is_known ? NULL : piece_get(job, content, piece, error);
+    if (made || !is_data)
+        lengths[piece] = made ? made->length : piece == 0 ? strlen(MAGIC) : parquet->footer_bytes;
+    return is_known || made;
+}
+
+static bool lay_out(Parquet *parquet, Error *error) {
+    Content *content = &parquet->content;
+    const Array *array = parquet->array;
+    uint64_t count = parquet->columns->len;
+    g_auto(Buffer) without = {0};
+    g_auto(Buffer) with_one = {0};
+    put_footer(parquet, 0, NULL, &without);
+    put_footer(parquet, MIN(parquet->group_count, 1), NULL, &with_one);
+    parquet->footer_bytes =
+        saturating_add(without.length,
+                       saturating_multiply(with_one.length - without.length, parquet->group_count));
+    if (parquet->footer_bytes > MOST_FOOTER_BYTES)
+        return fail(error, EIO, "its Parquet footer is past the limit of %d MiB; select a part",
+                    (int)(MOST_FOOTER_BYTES / MIB));
+    content->kind = CONTENT_PLACED;
+    for (unsigned is_last = 0; is_last < 2; is_last++) {
+        uint64_t rows = parquet->group_count > 0
+                            ? rows_of(parquet, is_last ? parquet->group_count - 1 : 0).count
+                            : 0;
+        uint64_t *starts = parquet->starts[is_last] = g_new0(uint64_t, count + 1);
+        for (uint64_t c = 0; c < count; c++) {
+            starts[c + 1] = starts[c] + parquet_chunk_bytes(column_at(parquet, c), rows);
+            content->kind = column_at(parquet, c)->width == 0 ? CONTENT_MEASURED : content->kind;
+            parquet->takes_notes |= needs_notes(column_at(parquet, c));
+            content->shared.bytes +=
+                (sizeof(ParquetColumn) + column_at(parquet, c)->dictionary.capacity) * is_last;
+        }
+    }
+    content->size =
+        strlen(MAGIC) + parquet->footer_bytes +
+        (parquet->group_count > 0
+             ? (parquet->group_count - 1) * parquet->starts[0][count] + parquet->starts[1][count]
+             : 0);
+    if (content->kind == CONTENT_MEASURED)
+        content->size = saturating_add(content->size,
+                                       saturating_multiply(parquet->row_count, array->heap_guess));
+    content->unit_count = content->piece_count =
+        2 + parquet->group_count * parquet->pieces_in_group;
+    content->value_bytes =
+        saturating_multiply(parquet->row_count, array->type->size + array->heap_guess);
+    content->cost = array_whole_cost(array);
+    content->reads_ahead = true;
+    return true;
+}
+
+static void make_names_unique(GArray *leaves) {
+    g_autoptr(GHashTable) uses = name_uses_new();
+    for (unsigned i = 0; i < leaves->len; i++) {
+        Leaf *leaf = &g_array_index(leaves, Leaf, i);
+        g_autofree char *name = leaf->name;
+        leaf->name = name_unused(uses, name);
+    }
+}
+
+/* As in the CSV, the last of several axes runs across. */
+static Array *as_records(const Array *array, const char *title, Error *error) {
+    Shape shape = array->shape;
+    if (array->type->class == TYPE_COMPOUND || shape.rank < 2 || shape.dims[--shape.rank] == 0)
+        return shared_ref(array);
+    return array_zip(&(ZipColumn){title, array, NULL}, 1, &shape, error);
+}
+
+static bool init_column(const Opening *opening, Parquet *parquet, unsigned number, Error *error) {
+    const Leaf *leaf = &g_array_index(parquet->leaves, Leaf, number);
+    const Type *value = type_resolved(leaf->type);
+    g_autofree char *encoding = NULL;
+    g_autofree char *name_encoding = NULL;
+    if (type_is_string(value) && !subject_column_encoding(opening->job, opening->subject,
+                                                          leaf->name, value, &encoding, error))
+        return false;
+    if (!g_utf8_validate(leaf->name, -1, NULL) &&
+        !subject_column_encoding(opening->job, opening->subject, leaf->name, NULL, &name_encoding,
+                                 error))
+        return false;
+    return parquet_column_init(
+        &g_array_index(parquet->columns, ParquetColumn, number), leaf,
+        (Declared){subject_means_nan_as_missing(opening->subject), encoding, name_encoding},
+        MIN(parquet->group_rows, parquet->row_count), error);
+}
+
+static Content *parquet_open(const Opening *opening, Error *error) {
+    static const ContentOps ops = {.render = render, .start_of = start_of, .measure = measure};
+    const char *title = opening->schema->name;
+    g_autoptr(Content) content = content_new(sizeof(Parquet), parquet_clear, &ops);
+    Parquet *parquet = (Parquet *)content;
+    const Array *array = parquet->array = as_records(opening->array, title, error);
+    if (!array || !(parquet->leaves = leaves_of(array->type, title, error)))
+        return NULL;
+    if (parquet->leaves->len == 0)
+        return fail_null(error, ENOENT, "a table with no columns has no parquet view");
+    make_names_unique(parquet->leaves);
+    parquet->row_count = shape_elements(&array->shape);
+    parquet->group_rows =
+        CLAMP(GROUP_BYTES / (array->type->size + array->heap_guess), 1, MOST_GROUP_ROWS);
+    parquet->group_count = divide_up(parquet->row_count, parquet->group_rows);
+    parquet->columns_in_piece = MAX(divide_up(parquet->leaves->len, MOST_PIECES_IN_GROUP), 1);
+    parquet->pieces_in_group = divide_up(parquet->leaves->len, parquet->columns_in_piece);
+    parquet->columns =
+        g_array_set_size(g_array_new(false, true, sizeof(ParquetColumn)), parquet->leaves->len);
+    g_array_set_clear_func(parquet->columns, parquet_column_clear);
+    for (unsigned c = 0; c < parquet->leaves->len; c++)
+        if (!init_column(opening, parquet, c, error))
+            return NULL;
+    return lay_out(parquet, error) ? g_steal_pointer(&content) : NULL;
+}
+
+const View parquet_view = {"parquet", ".parquet", parquet_open, .takes_rows = true,
+                           .shows_name = true};
