@@ -40,8 +40,9 @@ struct Subject {
     Shared shared;
     const SubjectOps *ops;
     ObjectKind kind;
-    Key key;        /* differs for each version of the file that holds it */
-    Object *object; /* whose attributes it has, or NULL */
+    Key key; /* differs for each version of the file that holds it */
+    /* Only subject/ and convention/ use it. It is NULL for one that we make, like a catalogue. */
+    Object *object;
 
     /* The directory in which it was found, and its name there. Both are NULL for the root of a
      * file. After a soft or external link they are those of the link. */
@@ -70,6 +71,9 @@ void *subject_new(size_t size, void (*clear)(void *self), const SubjectOps *ops,
 void subject_clear(void *self);
 /* An object as it is stored, and as found in a directory. */
 Subject *subject_of_member(const Object *object, const Subject *parent, const char *name);
+/* Starts a subject that has no object, and takes its file from the directory that it is made of. */
+void *subject_new_within(size_t size, void (*clear)(void *self), const SubjectOps *ops,
+                         const Subject *directory, const char *name);
 /* The root group of a file, as it is stored. If the file is damaged, its object has the fault. */
 Subject *subject_of_file(Job *job, const SourceFile *file, Error *error);
 /* The 1-D datasets of a group side by side. It has the group's kind, and so only text views. */
@@ -81,6 +85,20 @@ bool subject_is_same(const Subject *a, const Subject *b);
 /* The subject's values. Adds the files that they rest on to `sources`. ENOENT if it has none. */
 bool subject_open(Job *job, const Subject *subject, const ColumnChoice *choice, SourceSet *sources,
                   Selection *selection, Error *error);
+
+/* What is stored about it. One that we make has an empty description and no attributes. */
+bool subject_is_made(const Subject *subject);
+const Description *subject_description(const Subject *subject);
+/* Each of these does what its namesake in object.h or array.h does for an object. */
+bool subject_check(const Subject *subject, Error *error);
+AttributeNames *subject_attribute_names(Job *job, const Subject *subject, Error *error);
+Attribute *subject_attribute(Job *job, const Subject *subject, const char *name, Error *error);
+bool subject_find_shape(Job *job, const Subject *subject, SourceSet *sources, Shape *shape,
+                        Error *error);
+bool subject_stored_bytes(Job *job, const Subject *subject, uint64_t *bytes, Error *error);
+Array *subject_decode(Job *job, const Subject *subject, const Array *array, Error *error);
+Array *subject_decode_values(Job *job, const Subject *subject, const Array *array,
+                             Decoding decoding, Error *error);
 
 /* Whether its values are spread over several datasets, and so have no stored form. */
 bool subject_is_spread(const Subject *subject);

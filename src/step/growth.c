@@ -14,7 +14,7 @@ typedef uint64_t Axes;
 
 /* Where the stored axes are not those shown, the first is taken to grow. */
 static Axes growing_axes(const Subject *subject, const Array *array) {
-    const Description *description = &subject->object->description;
+    const Description *description = subject_description(subject);
     if (!description->has_layout || (subject->convention && subject_has_other_axes(subject)))
         return AXIS(0);
     Axes axes = 0;

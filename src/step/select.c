@@ -54,7 +54,7 @@ static bool apply_all(Job *job, const Subject *subject, const GArray *steps, Sou
 
 /* Whether the values are still those of one dataset, so that its attributes speak of them. */
 static bool has_stored_values(const Subject *subject, const Array *array) {
-    const Type *stored = subject->object->description.type;
+    const Type *stored = subject_description(subject)->type;
     stored = stored && !subject->is_table ? type_unfold(stored, &(Shape){0}) : NULL;
     return stored && (!subject->convention || type_equal(stored, array->type));
 }
@@ -69,8 +69,7 @@ static Array *decode_to_compute(Job *job, const Subject *subject, const ColumnCh
     /* @decoded can join only characters that are not yet masked. */
     if (choice->decoding == DECODE_BY_CF && type_is_string(array->type))
         return g_steal_pointer(&array);
-    g_autoptr(Array) decoded =
-        array_decode_values(job, array, subject->object, choice->decoding, error);
+    g_autoptr(Array) decoded = subject_decode_values(job, subject, array, choice->decoding, error);
     if (!decoded && !is_transient(error))
         return fail_null_on_lie(error, "%s", error->text);
     return decoded && array->labels && !decoded->labels
@@ -95,7 +94,7 @@ static bool open_and_apply(Job *job, const Subject *subject, const GArray *steps
     if (needs_all_columns)
         choice.fields = NULL;
     /* An array type adds axes, so a slice would not mean the same of the dataset's own shape. */
-    const Description *description = &subject->object->description;
+    const Description *description = subject_description(subject);
     SlicePicks first;
     if (steps->len > 0 && g_array_index(steps, Step, 0).kind == &slice_step && description->type &&
         description->type->class != TYPE_ARRAY &&

@@ -49,7 +49,7 @@ static Array *apply_decoded(const StepInput *input, const Step *step G_GNUC_UNUS
     g_autoptr(Array) decoded =
         input->subject->convention
             ? shared_ref(input->array)
-            : array_decode(input->job, input->array, input->subject->object, error);
+            : subject_decode(input->job, input->subject, input->array, error);
     if (!decoded)
         return NULL;
     const Labels *labels = input->array->labels;

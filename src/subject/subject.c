@@ -24,6 +24,20 @@ void *subject_new(size_t size, void (*clear)(void *self), const SubjectOps *ops,
     return subject;
 }
 
+void *subject_new_within(size_t size, void (*clear)(void *self), const SubjectOps *ops,
+                         const Subject *directory, const char *name) {
+    Subject *subject = shared_new(size, clear);
+    subject->ops = ops;
+    subject->kind = OBJECT_GROUP;
+    subject->key = key_with_text(directory->key, name);
+    subject->parent = shared_ref(directory);
+    subject->name = g_strdup(name);
+    subject->file = shared_ref(directory->file);
+    subject->number = stable_hash(directory->number, name);
+    subject->link_count = 1;
+    return subject;
+}
+
 void subject_clear(void *self) {
     Subject *subject = self;
     shared_unref(subject->object);
@@ -48,7 +62,7 @@ bool subject_open(Job *job, const Subject *subject, const ColumnChoice *choice, 
 }
 
 bool subject_is_spread(const Subject *subject) {
-    return subject->object->description.kind == OBJECT_GROUP;
+    return subject_description(subject)->kind == OBJECT_GROUP;
 }
 
 bool subject_has_children(const Subject *subject) {

@@ -16,7 +16,7 @@ static bool check_source(Job *job, const SourceFile *file, Error *error) {
     if (!source_check_hdf5(file, error))
         return false;
     g_autoptr(Subject) subject = subject_of_file(job, file, error);
-    return subject && object_check(subject->object, error);
+    return subject && subject_check(subject, error);
 }
 
 bool tree_start(Job *job, Error *error) {

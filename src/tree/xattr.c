@@ -24,7 +24,7 @@ static Subject *subject_for(Job *job, Node *node, const Caller *caller, Error *e
 static char *failure_of(Job *job, Node *node, const Subject *subject) {
     Error ignored;
     g_autoptr(Content) content = node->ops->content ? content_at_hand(job, node, &ignored) : NULL;
-    const char *fault = !node->ops->content ? subject->object->description.fault
+    const char *fault = !node->ops->content ? subject_description(subject)->fault
                         : content           ? content->fault
                                             : NULL;
     return fault ? g_strdup(fault) : node_noted_failure(node);
@@ -66,7 +66,7 @@ static bool put_convention(Job *job, const Subject *subject, Buffer *out) {
 }
 
 static bool put_time(const Subject *subject, Buffer *out) {
-    int64_t seconds = subject->object->description.mtime;
+    int64_t seconds = subject_description(subject)->mtime;
     g_autoptr(GDateTime) time = seconds > 0 ? g_date_time_new_from_unix_utc(seconds) : NULL;
     g_autofree char *text = time ? g_date_time_format_iso8601(time) : NULL;
     if (text)
@@ -96,9 +96,9 @@ static bool put_own(Job *job, Node *node, const Subject *subject, const char *na
            dataset_put_fact(job, subject, node->steps, name, out, error);
 }
 
-static bool put_attribute(Job *job, Node *node, const Object *object, const char *name, Buffer *out,
-                          Error *error) {
-    g_autoptr(Attribute) attribute = attribute_get(job, object, name, error);
+static bool put_attribute(Job *job, Node *node, const Subject *subject, const char *name,
+                          Buffer *out, Error *error) {
+    g_autoptr(Attribute) attribute = subject_attribute(job, subject, name, error);
     if (attribute && settings.interpret && text_put_characters(&attribute->values, out))
         return out->length <= MAX_XATTR_BYTES || fail(error, E2BIG, "the value is too long");
     if (attribute && text_put_attribute(&attribute->values, MAX_XATTR_BYTES, out, error))
@@ -123,11 +123,10 @@ bool node_get_xattr(Job *job, Node *node, const char *name, const Caller *caller
     g_autoptr(Subject) subject = subject_for(job, node, caller, error);
     if (!subject)
         return false;
-    const Object *object = subject->object;
     if (g_str_has_prefix(name, ESCAPE_PREFIX OWN_PREFIX))
-        return put_attribute(job, node, object, name + strlen(ESCAPE_PREFIX), value, error);
+        return put_attribute(job, node, subject, name + strlen(ESCAPE_PREFIX), value, error);
     if (!g_str_has_prefix(name, OWN_PREFIX))
-        return put_attribute(job, node, object, name, value, error);
+        return put_attribute(job, node, subject, name, value, error);
     return put_own(job, node, subject, name + strlen(OWN_PREFIX), value, error);
 }
 
@@ -144,9 +143,8 @@ bool node_list_xattrs(Job *job, Node *node, const Caller *caller, Buffer *list, 
     if (!node->ops->subject)
         return true;
     g_autoptr(Subject) subject = subject_for(job, node, caller, error);
-    const Object *object = subject ? subject->object : NULL;
-    g_autoptr(AttributeNames) names = object ? attribute_names_get(job, object, error) : NULL;
-    if (!names && (!object || is_transient(error)))
+    g_autoptr(AttributeNames) names = subject ? subject_attribute_names(job, subject, error) : NULL;
+    if (!names && (!subject || is_transient(error)))
         return false;
     if (!names)
         node_note_lesser_failure(job, node, error);

@@ -72,7 +72,8 @@ bool entry_has_view(const Entry *entry, ViewKind view) {
 bool entry_is_listed(const Entry *entry, ViewKind view) {
     if (!entry_has_view(entry, view) || entry->child.is_unlisted)
         return false;
-    const Type *type = entry->child.subject ? entry->child.subject->object->description.type : NULL;
+    const Type *type =
+        entry->child.subject ? subject_description(entry->child.subject)->type : NULL;
     /* The raw view of one list of numbers opens only by name. */
     if ((view == VIEW_RAW || view == VIEW_BARE) && type && type->class == TYPE_SEQUENCE &&
         !entry_is_directory(entry, view))

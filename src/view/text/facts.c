@@ -37,8 +37,7 @@ static bool fail_as_absent(Error *error) {
 
 bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const char *name,
                       Buffer *out, Error *error) {
-    const Object *object = subject->object;
-    const Description *description = &object->description;
+    const Description *description = subject_description(subject);
     int fact = 0;
     while (dataset_facts[fact] && strcmp(name, dataset_facts[fact]) != 0)
         fact++;
@@ -54,7 +53,7 @@ bool dataset_put_fact(Job *job, const Subject *subject, const char *steps, const
     if (is_selected && !selection && (is_transient(error) || !is_stored))
         return !is_transient(error) && fail_as_absent(error);
     if (fact == FACT_SHAPE && !selection &&
-        !dataset_find_shape(job, object, &sources, &shape, error))
+        !subject_find_shape(job, subject, &sources, &shape, error))
         return !is_transient(error) && fail_as_absent(error);
     if (!source_set_check(&sources, error))
         return false;

@@ -6,7 +6,7 @@
 
 typedef struct {
     Content content;
-    Object *object;
+    Subject *subject;
     Type *type;
     Shape shape;
     bool is_selection;
@@ -15,7 +15,7 @@ typedef struct {
 static void meta_clear(void *self) {
     Meta *meta = self;
     content_clear(self);
-    shared_unref(meta->object);
+    shared_unref(meta->subject);
     type_unref(meta->type);
 }
 
@@ -99,14 +99,14 @@ static void put_storage(const Description *description, Buffer *out) {
     put_sources(description, out);
 }
 
-static bool put_attributes(Job *job, const Object *object, Buffer *out, Error *error) {
-    g_autoptr(AttributeNames) names = attribute_names_get(job, object, error);
+static bool put_attributes(Job *job, const Subject *subject, Buffer *out, Error *error) {
+    g_autoptr(AttributeNames) names = subject_attribute_names(job, subject, error);
     if (!names)
         return false;
     begin("attributes", out);
     buffer_put_char(out, '{');
     for (size_t i = 0; i < names->count; i++) {
-        g_autoptr(Attribute) attribute = attribute_get(job, object, names->names[i], error);
+        g_autoptr(Attribute) attribute = subject_attribute(job, subject, names->names[i], error);
         if (!attribute && is_transient(error))
             return false;
         buffer_put_text(out, i > 0 ? ",\n    " : "\n    ");
@@ -125,7 +125,7 @@ static bool put_attributes(Job *job, const Object *object, Buffer *out, Error *e
 static bool render(Job *job, const Content *content, uint64_t piece G_GNUC_UNUSED, Buffer *out,
                    Error *error) {
     const Meta *meta = (const Meta *)content;
-    const Description *description = &meta->object->description;
+    const Description *description = subject_description(meta->subject);
     buffer_put_char(out, '{');
     if (description->has_layout) {
         const uint64_t *most = meta->is_selection ? meta->shape.dims : description->max_dims;
@@ -140,26 +140,26 @@ static bool render(Job *job, const Content *content, uint64_t piece G_GNUC_UNUSE
         begin("error", out);
         put_text(description->fault, out);
     }
-    return put_attributes(job, meta->object, out, error);
+    return put_attributes(job, meta->subject, out, error);
 }
 
 static Content *meta_open(const Opening *opening, Error *error) {
-    const Object *object = opening->subject->object;
+    const Subject *subject = opening->subject;
     const Array *selection = opening->array;
     static const ContentOps ops = {.render = render, .is_lines = true};
-    const Description *description = &object->description;
-    if (description->kind == OBJECT_UNKNOWN && !object_check(object, error))
+    const Description *description = subject_description(subject);
+    if (description->kind == OBJECT_UNKNOWN && !subject_check(subject, error))
         return NULL;
     Shape shape = selection ? selection->shape : description->shape;
-    if (!selection && !dataset_find_shape(opening->job, object, opening->sources, &shape, error))
+    if (!selection && !subject_find_shape(opening->job, subject, opening->sources, &shape, error))
         return NULL;
     Meta *meta = content_new(sizeof *meta, meta_clear, &ops);
     const Type *type = selection ? selection->type : description->type;
-    meta->object = shared_ref(object);
+    meta->subject = shared_ref(subject);
     meta->type = type ? type_ref(type) : NULL;
     meta->shape = shape;
     meta->is_selection = selection;
-    meta->content.shared.bytes += object->shared.bytes;
+    meta->content.shared.bytes += subject->shared.bytes;
     content_set_whole(&meta->content, KIB);
     return &meta->content;
 }

@@ -1,0 +1,47 @@
+/* What a file says about a subject, for those who do not know whether it has an object. */
+#include "h5mount/subject.h"
+
+#include <errno.h>
+
+bool subject_is_made(const Subject *subject) {
+    return !subject->object;
+}
+
+const Description *subject_description(const Subject *subject) {
+    static const Description empty;
+    return subject->object ? &subject->object->description : &empty;
+}
+
+bool subject_check(const Subject *subject, Error *error) {
+    return !subject->object || object_check(subject->object, error);
+}
+
+AttributeNames *subject_attribute_names(Job *job, const Subject *subject, Error *error) {
+    return subject->object ? attribute_names_get(job, subject->object, error)
+                           : shared_new(sizeof(AttributeNames), NULL);
+}
+
+Attribute *subject_attribute(Job *job, const Subject *subject, const char *name, Error *error) {
+    return subject->object ? attribute_get(job, subject->object, name, error)
+                           : fail_null(error, ENODATA, "no such attribute");
+}
+
+bool subject_find_shape(Job *job, const Subject *subject, SourceSet *sources, Shape *shape,
+                        Error *error) {
+    return !subject->object || dataset_find_shape(job, subject->object, sources, shape, error);
+}
+
+bool subject_stored_bytes(Job *job, const Subject *subject, uint64_t *bytes, Error *error) {
+    *bytes = 0;
+    return !subject->object || dataset_stored_bytes(job, subject->object, bytes, error);
+}
+
+Array *subject_decode(Job *job, const Subject *subject, const Array *array, Error *error) {
+    return subject->object ? array_decode(job, array, subject->object, error) : shared_ref(array);
+}
+
+Array *subject_decode_values(Job *job, const Subject *subject, const Array *array,
+                             Decoding decoding, Error *error) {
+    return subject->object ? array_decode_values(job, array, subject->object, decoding, error)
+                           : shared_ref(array);
+}
