@@ -48,6 +48,10 @@ bool cache_is_loading(Cache *cache, Key key);
 void cache_put(Cache *cache, Key key, const void *value);
 void cache_drop(Cache *cache, Key key);
 
+/* The bytes that the process may cache. Set it before any thread starts. */
+void budget_set(uint64_t bytes);
+uint64_t budget_total(void);
+
 /* Counts memory that a load is about to use, in this process or in a reader, and evicts values to
  * make room for it. It waits while other loads leave too little; a lone load always goes ahead.
  * Release the same number of bytes afterwards, and do not reserve again before that. */

@@ -11,6 +11,7 @@
 typedef enum { PRIORITY_CALLER, PRIORITY_BACKGROUND } Priority;
 
 typedef struct Caller Caller;
+typedef struct Mount Mount;
 typedef struct Share Share;
 typedef struct Progress Progress;
 
@@ -18,6 +19,7 @@ typedef struct Progress Progress;
  * returns. A zeroed job has a caller's priority and is never cancelled. */
 typedef struct Job Job;
 struct Job {
+    const Mount *mount; /* A background task has that of the job that started it. */
     Priority priority;
     const Caller *caller; /* borrowed; NULL for work that may read whatever we can */
     Share *share; /* of memory, borrowed; NULL for work that makes no pass through a dataset */

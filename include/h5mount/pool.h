@@ -2,9 +2,13 @@
 #pragma once
 
 #include "h5mount/message.h"
+#include "h5mount/settings.h"
 #include "h5mount/source.h"
 
-bool pool_start(Error *error);
+/* It keeps the settings, and starts no reader yet. */
+bool pool_start(const Settings *given, Error *error);
+/* Starts the first few readers, so that no caller has to wait for them. */
+bool pool_warm_up(Error *error);
 /* Kills every reader and waits for it. Later requests never return. */
 void pool_stop(void);
 

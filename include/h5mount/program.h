@@ -2,6 +2,8 @@
  * if that is in another PID namespace. */
 #pragma once
 
+#include "h5mount/settings.h"
+
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -16,6 +18,8 @@ typedef enum {
     STREAMER_DIRECT,   /* It reads much at a time, and does not mind a short read. */
 } ProgramKind;
 
+/* Keeps the settings, which add to the table of programs. */
+void programs_start(const Settings *given);
 ProgramKind program_kind(pid_t thread);
 
 static inline bool is_streamer(ProgramKind kind) {

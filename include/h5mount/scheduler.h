@@ -16,8 +16,12 @@ typedef enum {
 
 typedef void Task(Job *job, void *shared, uint64_t number);
 
+/* Call it before any thread starts. Until then there is one core. */
+void scheduler_start(uint64_t count);
+uint64_t scheduler_cores(void);
+
 /* Keeps a reference to `shared` until the task has run, with a job of its own. */
-void scheduler_add(WorkKind kind, Task *task, void *shared, uint64_t number);
+void scheduler_add(const Job *parent, WorkKind kind, Task *task, void *shared, uint64_t number);
 
 /* A task that waits for other tasks calls these around the wait, so that another worker takes its
  * place meanwhile. Outside a task they do nothing. */

@@ -1,13 +1,13 @@
 /* The mount itself, and answering the kernel. */
 #pragma once
 
-#include "h5mount/error.h"
+#include "h5mount/job.h"
 
 #include <glib.h>
 #include <stdint.h>
 
 /* `options` are further ones for libfuse, one a string. */
-bool session_mount(const GPtrArray *options, Error *error);
+bool session_mount(const Mount *mount, const GPtrArray *options, Error *error);
 /* Returns when the mount is gone. */
 bool session_serve(void);
 /* For how long nothing has been open or asked. */

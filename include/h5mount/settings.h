@@ -1,5 +1,7 @@
-/* What the user chose. The command line sets it before any thread starts. */
+/* What the user chose, and the context in which a source is read. A job carries both. */
 #pragma once
+
+#include "h5mount/key.h"
 
 #include <glib.h>
 #include <stdatomic.h>
@@ -14,11 +16,8 @@ typedef struct {
 } ProgramList;
 
 typedef struct {
-    char *source;      /* these three are absolute, with symlinks resolved */
-    char *mount_point; /* but this may be /dev/fd/N */
-    GPtrArray *allowed_paths;
-    unsigned implied_path_count; /* The first so many come from SOURCE, the rest from allow_path. */
-    char *link_directory; /* that of SOURCE as it was named, if that is a symlink to a file */
+    char *mount_point;        /* absolute, with symlinks resolved; or /dev/fd/N */
+    GPtrArray *allowed_paths; /* those of allow_path, resolved in the same way */
     bool foreground, allow_other, debug;
     uint64_t uid, gid, umask;
     uint64_t cores, readers, cache_size, reader_timeout, idle_timeout;
@@ -27,12 +26,24 @@ typedef struct {
     char **patterns;       /* of the names of HDF5 files, or NULL for any name */
     char *index_directory; /* absolute, or NULL to keep no index */
     bool interpret, salvage, header, no_header, guard_formulas, exact_sizes, missing_is_fill;
-    bool follows; /* h5cat -f */
-    /* The one thing that changes later: h5cat -f sets it after the first rows. */
-    atomic_bool has_given_header;
+    bool follows;   /* h5cat -f */
+    bool continues; /* earlier rows have been written, with their header */
 } Settings;
 
 extern Settings settings;
+
+/* A source, and what the names in it may reach. h5mount has one, and h5cat one for each path. It
+ * does not change once its root is open, and lasts as long as the process, so all borrow it. */
+typedef struct Mount {
+    const Settings *settings;
+    char *source;         /* all these paths are absolute, with symlinks resolved */
+    char *directory;      /* the source, or the directory that it is in */
+    char *link_directory; /* that of the source as it was named, if that is a symlink to a file */
+    /* It stands for the reach. The keys of versions and nodes start from it, so nothing that is
+     * cached for one reach serves another. */
+    Key key;
+    struct Node *root;
+} Mount;
 
 /* The counters of user.h5.stats. */
 typedef struct {

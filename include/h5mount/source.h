@@ -13,7 +13,8 @@ typedef struct WriterWatch WriterWatch;
 /* One version of a regular file. It holds no descriptor, so any number can exist. */
 typedef struct {
     Shared shared;
-    char *path;     /* absolute, with no symlinks */
+    const Mount *mount; /* whose reach the names in it have */
+    char *path;         /* absolute, with no symlinks */
     char *named_in; /* the directory of the symlink that led here, if that is another; or NULL */
     struct stat status;
     Key version;
@@ -32,9 +33,10 @@ DEFINE_SHARED(SourceFile)
 /* The present version of the file at a path with no symlinks. `named_in` may be NULL. */
 SourceFile *source_get(Job *job, const char *path, const char *named_in, Error *error);
 /* The same if the file has been opened before, and otherwise NULL. */
-SourceFile *source_peek(const char *path, const char *named_in, const struct stat *status);
+SourceFile *source_peek(const Mount *mount, const char *path, const char *named_in,
+                        const struct stat *status);
 /* A version that is taken not to be HDF5, without a look inside. */
-SourceFile *source_of_plain_file(const char *path, const struct stat *status);
+SourceFile *source_of_plain_file(const Mount *mount, const char *path, const struct stat *status);
 
 /* What one file names another for. Each has its own variable for a search path. */
 typedef enum { NAMED_BY_LINK, NAMED_BY_MAPPING, NAMED_AS_STORAGE } Naming;
@@ -59,6 +61,7 @@ int source_open_part(const SourceFile *file, uint64_t number, Error *error);
 /* Fails with the cause unless libhdf5 may try to open it. */
 bool source_check_hdf5(const SourceFile *file, Error *error);
 
+void path_set_mount_point(const char *path);
 /* These three never enter our own mount, which would be waiting for ourselves. */
 char *path_resolve(const char *absolute, Error *error);
 /* Follows no symlink, at any depth. Negative, with errno, on failure. */
@@ -66,7 +69,9 @@ int path_open(const char *path, int flags);
 bool path_stat(const char *path, struct stat *status, Error *error);
 
 bool path_is_within(const char *path, const char *directory);
-bool path_is_allowed(const char *path);
+/* Whether it is under an allow_path; and whether it is that, or under the source's directory. */
+bool path_is_granted(const Mount *mount, const char *path);
+bool path_is_allowed(const Mount *mount, const char *path);
 
 /* Who is asking. Whoever serves the request owns it, and nothing keeps it afterwards. */
 struct Caller {

@@ -6,8 +6,7 @@
 typedef struct Node Node;
 
 /* Checks the source, and opens it if it is a file. The errors tell the exit codes apart. */
-bool tree_start(Job *job, Error *error);
-Node *tree_root(void);
+Node *tree_open_root(Job *job, Error *error);
 
 typedef struct {
     struct stat status;

@@ -27,6 +27,8 @@ typedef struct {
     GQueue by_age;
 } Account;
 
+static uint64_t budget = 512 * MIB;
+
 /* The lock guards these, every Entry, and the table of every Cache. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t loaded = PTHREAD_COND_INITIALIZER;
@@ -87,7 +89,7 @@ static bool is_over_budget(void) {
     uint64_t total = excess(reserved, LOADING_ALLOWANCE);
     for (unsigned kind = 0; kind < CACHE_KIND_COUNT; kind++)
         total += excess(accounts[kind].used, accounts[kind].allowance);
-    return total > settings.cache_size;
+    return total > budget;
 }
 
 /* Evicting a block or piece that somebody holds would free nothing, and have it made twice. */
@@ -122,7 +124,7 @@ static void admit(Entry *entry, Evicted *evicted) {
     entry->charge = (entry->value ? entry->value->bytes : sizeof(Error)) + ENTRY_OVERHEAD;
     /* A record larger than the budget is charged less, or the next small one would push it out. */
     if (kind != CACHE_PIECES && kind != CACHE_BLOCKS)
-        entry->charge = MIN(entry->charge, (account->allowance + settings.cache_size) / 4 * 3);
+        entry->charge = MIN(entry->charge, (account->allowance + budget) / 4 * 3);
     entry->used_at = ++use_count;
     account->used += entry->charge;
     g_queue_push_tail_link(&account->by_age, &entry->place);
@@ -214,7 +216,7 @@ void cache_drop(Cache *cache, Key key) {
  * which may be stuck on slow storage. */
 static bool can_reserve(uint64_t bytes, uint64_t largest) {
     uint64_t total = reserved + bytes;
-    return reserved == 0 || total <= LOADING_ALLOWANCE + settings.cache_size / 2 ||
+    return reserved == 0 || total <= LOADING_ALLOWANCE + budget / 2 ||
            total - largest <= LOADING_ALLOWANCE / 2;
 }
 
@@ -238,8 +240,16 @@ void budget_release(uint64_t bytes) {
     pthread_cond_broadcast(&released);
 }
 
+void budget_set(uint64_t bytes) {
+    budget = bytes;
+}
+
+uint64_t budget_total(void) {
+    return budget;
+}
+
 uint64_t budget_for_pieces(void) {
-    return accounts[CACHE_PIECES].allowance / 4 * 3 + settings.cache_size / BUDGET_PARTS_FOR_PIECES;
+    return accounts[CACHE_PIECES].allowance / 4 * 3 + budget / BUDGET_PARTS_FOR_PIECES;
 }
 
 uint64_t cache_bytes_used(void) {

@@ -1,6 +1,5 @@
 /* Shares numbered work between a caller and the scheduler's workers. */
 #include "h5mount/scheduler.h"
-#include "h5mount/settings.h"
 #include "h5mount/shared.h"
 
 #include <errno.h>
@@ -54,7 +53,7 @@ static void help(Job *job, void *self, uint64_t unused G_GNUC_UNUSED) {
     job->is_cancelled = has_failed;
     job->context = loop;
     if (do_next(job, loop))
-        scheduler_add(WORK_MEASURE, help, loop, 0);
+        scheduler_add(job, WORK_MEASURE, help, loop, 0);
 }
 
 bool scheduler_for_each(Job *job, uint64_t count, Work *work, void *context, Error *error) {
@@ -65,8 +64,8 @@ bool scheduler_for_each(Job *job, uint64_t count, Work *work, void *context, Err
     loop->count = count;
     pthread_mutex_init(&loop->lock, NULL);
     pthread_cond_init(&loop->ended, NULL);
-    for (uint64_t helpers = 1; helpers < MIN(count, 2 * settings.cores); helpers++)
-        scheduler_add(WORK_MEASURE, help, loop, 0);
+    for (uint64_t helpers = 1; helpers < MIN(count, 2 * scheduler_cores()); helpers++)
+        scheduler_add(job, WORK_MEASURE, help, loop, 0);
     while (do_next(job, loop))
         continue;
     LOCKED(&loop->lock);

@@ -1,12 +1,12 @@
 #include "h5mount/scheduler.h"
 
-#include "h5mount/settings.h"
 #include "h5mount/shared.h"
 
 #define WORKERS_PER_CORE 4
 
 typedef struct {
     GList place;
+    const Mount *mount;
     WorkKind kind;
     Task *task;
     void *shared;
@@ -20,11 +20,20 @@ static GQueue queues[WORK_KIND_COUNT];
 static uint64_t running[WORK_KIND_COUNT];
 static uint64_t workers, idle; /* a paused worker is in neither; one that is starting is in both */
 
+static uint64_t cores = 1;
 static _Thread_local const QueuedTask *current;
+
+void scheduler_start(uint64_t count) {
+    cores = count;
+}
+
+uint64_t scheduler_cores(void) {
+    return cores;
+}
 
 /* No kind can take every worker. Half of those that measure are waiting for readers. */
 static uint64_t startable(WorkKind kind) {
-    uint64_t most = settings.cores * (kind == WORK_MEASURE ? 2 : 1);
+    uint64_t most = cores * (kind == WORK_MEASURE ? 2 : 1);
     return MIN(queues[kind].length, most - MIN(most, running[kind]));
 }
 
@@ -42,7 +51,7 @@ static QueuedTask *next_task(const WorkKind *finished) {
                 idle--;
                 return g_queue_pop_head_link(&queues[kind])->data;
             }
-        if (workers > WORKERS_PER_CORE * settings.cores)
+        if (workers > WORKERS_PER_CORE * cores)
             break;
         pthread_cond_wait(&wake, &lock);
     }
@@ -56,7 +65,8 @@ static void *work(void *unused G_GNUC_UNUSED) {
     for (QueuedTask *queued = next_task(NULL); queued; queued = next_task(&kind)) {
         kind = queued->kind;
         current = queued;
-        queued->task(&(Job){.priority = PRIORITY_BACKGROUND}, queued->shared, queued->number);
+        queued->task(&(Job){.mount = queued->mount, .priority = PRIORITY_BACKGROUND},
+                     queued->shared, queued->number);
         current = NULL;
         shared_unref(queued->shared);
         g_free(queued);
@@ -69,7 +79,7 @@ static void find_worker(void) {
     for (WorkKind kind = 0; kind < WORK_KIND_COUNT; kind++)
         ready += startable(kind);
     pthread_t thread;
-    if (ready > idle && workers < WORKERS_PER_CORE * settings.cores &&
+    if (ready > idle && workers < WORKERS_PER_CORE * cores &&
         pthread_create(&thread, NULL, work, NULL) == 0) {
         pthread_detach(thread);
         workers++;
@@ -79,9 +89,9 @@ static void find_worker(void) {
         pthread_cond_signal(&wake);
 }
 
-void scheduler_add(WorkKind kind, Task *task, void *shared, uint64_t number) {
+void scheduler_add(const Job *parent, WorkKind kind, Task *task, void *shared, uint64_t number) {
     QueuedTask *queued = g_new(QueuedTask, 1);
-    *queued = (QueuedTask){{.data = queued}, kind, task, shared_ref(shared), number};
+    *queued = (QueuedTask){{.data = queued}, parent->mount, kind, task, shared_ref(shared), number};
     LOCKED(&lock);
     g_queue_push_tail_link(&queues[kind], &queued->place);
     find_worker();

@@ -10,8 +10,8 @@
  * about gains nothing from a turn, so it neither waits for one nor is waited for. */
 #include "h5mount/share.h"
 
+#include "h5mount/cache.h"
 #include "h5mount/scheduler.h"
-#include "h5mount/settings.h"
 
 #include <errno.h>
 
@@ -95,13 +95,13 @@ static void dismiss_idle(int64_t now) {
 }
 
 static bool fits(uint64_t bytes) {
-    return bytes <= settings.cache_size + settings.cache_size / SPARE_PARTS;
+    return bytes <= budget_total() + budget_total() / SPARE_PARTS;
 }
 
 static bool may_start(const Share *share, int64_t now) {
     if (share->is_jumping)
         return true;
-    if (waiting.head != &share->place && share->need > settings.cache_size / SPARE_PARTS)
+    if (waiting.head != &share->place && share->need > budget_total() / SPARE_PARTS)
         return false;
     uint64_t total = share->need;
     uint64_t moving = share->need;
@@ -112,7 +112,7 @@ static bool may_start(const Share *share, int64_t now) {
     }
     /* Crowding in makes everybody plan anew, so one slow pass among many is no reason for it. */
     return fits(total) || moving == share->need ||
-           (fits(moving) && share->need <= settings.cache_size / SPARE_PARTS);
+           (fits(moving) && share->need <= budget_total() / SPARE_PARTS);
 }
 
 static bool await_turn(Job *job, Share *share, Error *error) {
@@ -126,7 +126,7 @@ static bool await_turn(Job *job, Share *share, Error *error) {
         if (may_start(share, now)) {
             move_to(share, &running);
             share->started_at = share->moved_at = now;
-            share->granted = settings.cache_size;
+            share->granted = budget_total();
         } else {
             scheduler_pause();
             is_wanted = job_wait(job, &changed, &lock, error);
@@ -147,16 +147,15 @@ static uint64_t fair_part(const Share *share, bool is_one_block) {
     for (GList *place = running.head; place; place = place->next) {
         uint64_t need = ((const Share *)place->data)->need;
         total += need;
-        if (need > settings.cache_size / running.length)
+        if (need > budget_total() / running.length)
             large_count++;
         else
             modest += need;
     }
-    if (fits(total) || share->need <= settings.cache_size / running.length ||
+    if (fits(total) || share->need <= budget_total() / running.length ||
         (is_one_block && large_count <= MOST_OVERSIZED))
-        return settings.cache_size;
-    return (settings.cache_size - (fits(settings.cache_size + modest) ? 0 : modest)) /
-           MAX(large_count, 1);
+        return budget_total();
+    return (budget_total() - (fits(budget_total() + modest) ? 0 : modest)) / MAX(large_count, 1);
 }
 
 /* Another budget means other blocks, all decoded anew, so a share is slow to widen again. */
@@ -176,8 +175,8 @@ static void update_grant(Share *share, bool is_one_block, int64_t now) {
 
 bool share_enter(Job *job, Demand *claim, Error *error) {
     Share *share = job->share;
-    uint64_t need = MIN(claim->bytes, settings.cache_size);
-    claim->bytes = settings.cache_size;
+    uint64_t need = MIN(claim->bytes, budget_total());
+    claim->bytes = budget_total();
     if (!share)
         return true;
     LOCKED(&lock);

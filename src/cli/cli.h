@@ -2,6 +2,7 @@
 #pragma once
 
 #include "h5mount/error.h"
+#include "h5mount/settings.h"
 
 #include <glib.h>
 #include <stdio.h>
@@ -25,7 +26,7 @@ bool options_parse(const char *list, GPtrArray *for_libfuse, Error *error);
 void options_describe(FILE *out);
 
 /* mount_point.c: sets it in `settings`. `given` is NULL to make one named after `source`. */
-bool mount_point_prepare(const char *given, const char *source, Error *error);
+bool mount_point_prepare(const char *given, const char *source, const Mount *mount, Error *error);
 /* Removes it if it was made here. */
 void mount_point_release(void);
 bool mount_point_detach(const char *path, bool even_if_busy, Error *error);
@@ -41,9 +42,11 @@ void daemon_report_ready(void);
 void daemon_block_signals(void);
 bool daemon_serve(void);
 
-/* source.c: sets its paths in `settings`, and then starts the readers and the tree. */
-bool source_resolve(const char *source, Error *error);
-bool source_start(const char *source, Error *error);
+/* source.c: resolves allow_path, and gives their numbers to the cache, scheduler and pool. */
+bool services_start(Error *error);
+/* The first sets the paths of a mount, and the second its root. */
+bool source_resolve(const char *source, Mount *mount, Error *error);
+bool source_start(const char *source, Mount *mount, Error *error);
 
 /* progress.c: a bar on standard error. It is drawn a few times a second at most. */
 void progress_show(const char *name, unsigned percent);

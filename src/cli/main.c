@@ -46,6 +46,8 @@ typedef struct {
     int operand_count;
 } Command;
 
+static Mount mount;
+
 static void print_help(void) {
     puts("Usage: " USAGE "\n"
          "       h5mount -u MOUNTPOINT\n"
@@ -107,8 +109,9 @@ static bool parse_command(int argc, char **argv, Command *command, Error *error)
 }
 
 static void hint_at_interpreting(const char *source) {
-    const char *convention =
-        !settings.interpret && isatty(STDERR_FILENO) ? tree_convention(&(Job){0}) : NULL;
+    const char *convention = !settings.interpret && isatty(STDERR_FILENO)
+                                 ? tree_convention(&(Job){.mount = &mount})
+                                 : NULL;
     if (convention)
         log_line("%s holds %s data; mount it with -i to see that as it is meant", source,
                  strcmp(convention, "single types") == 0 ? "encoded" : convention);
@@ -133,7 +136,7 @@ static bool attach(const GPtrArray *for_libfuse, Error *error) {
                     g_strerror(errno),
                     errno == ENOENT ? "run 'modprobe fuse', or pass the device to the container"
                                     : "ask for read and write access to it");
-    if (session_mount(for_libfuse, error))
+    if (session_mount(&mount, for_libfuse, error))
         return true;
     if (!may_allow_others())
         return fail(error, EXIT_NO_FUSE,
@@ -146,16 +149,17 @@ static bool attach(const GPtrArray *for_libfuse, Error *error) {
 
 static bool mount_and_serve(const Command *command, Error *error) {
     const char *source = command->operands[0];
-    if (!source_resolve(source, error) || (!settings.foreground && !daemon_start(error)))
+    if (!services_start(error) || !source_resolve(source, &mount, error) ||
+        (!settings.foreground && !daemon_start(error)))
         return false;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, no reader's status could be had */
-    memory_start();
-    bool done = source_start(source, error);
+    bool done = (pool_warm_up(error) || fail(error, EXIT_OTHER, "%s", error->text)) &&
+                source_start(source, &mount, error);
     if (done)
         hint_at_interpreting(source);
     daemon_block_signals();
-    done = done && mount_point_prepare(command->operands[1], source, error) &&
+    done = done && mount_point_prepare(command->operands[1], source, &mount, error) &&
            attach(command->for_libfuse, error);
     if (done) {
         daemon_report_ready();

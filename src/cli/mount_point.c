@@ -38,7 +38,7 @@ static bool refuse(const char *given, const char *cause, Error *error) {
     return fail(error, EXIT_MOUNT_POINT, "cannot mount on %s: %s", given, cause);
 }
 
-static bool check(const char *given, Error *error) {
+static bool check(const Mount *mount, const char *given, Error *error) {
     g_autofree char *path = resolve(given, error);
     struct stat status;
     if (!path && error->code == ENOENT)
@@ -53,7 +53,7 @@ static bool check(const char *given, Error *error) {
         return refuse(given, "it is not a directory; name one", error);
     if (geteuid() != 0 && access(path, W_OK) != 0)
         return refuse(given, "you may not write to it; name a directory of your own", error);
-    if (path_is_within(settings.source, path))
+    if (path_is_within(mount->source, path))
         return refuse(given, "that would hide the source; name another directory", error);
     settings.mount_point = g_steal_pointer(&path);
     return true;
@@ -64,7 +64,7 @@ static bool is_empty_directory(const char *path) {
     return directory && !g_dir_read_name(directory);
 }
 
-static bool make_after(const char *source, Error *error) {
+static bool make_after(const Mount *mount, const char *source, Error *error) {
     g_autofree char *name = g_path_get_basename(source);
     char *dot = strrchr(name, '.');
     if (!dot || strspn(name, ".") >= (size_t)(dot - name) ||
@@ -76,23 +76,23 @@ static bool make_after(const char *source, Error *error) {
     if (mkdir(name, ACCESSPERMS) == 0) {
         made = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         flock(made, LOCK_SH);
-        return check(name, error);
+        return check(mount, name, error);
     }
     if (errno != EEXIST)
         return fail(error, EXIT_MOUNT_POINT, "cannot make %s: %s; name a mount point", name,
                     g_strerror(errno));
-    return check(name, error) &&
+    return check(mount, name, error) &&
            (is_empty_directory(name) ||
             refuse(name, "it exists and is not empty; name a mount point", error));
 }
 
-bool mount_point_prepare(const char *given, const char *source, Error *error) {
+bool mount_point_prepare(const char *given, const char *source, const Mount *mount, Error *error) {
     /* mount.fuse3 has mounted already, and passes the connection. */
     if (given && g_str_has_prefix(given, "/dev/fd/")) {
         settings.mount_point = g_strdup(given);
         return true;
     }
-    return given ? check(given, error) : make_after(source, error);
+    return given ? check(mount, given, error) : make_after(mount, source, error);
 }
 
 void mount_point_release(void) {

@@ -19,8 +19,10 @@ static pthread_cond_t call_began = PTHREAD_COND_INITIALIZER;
 static GQueue unanswered, abandoned;
 static pid_t last_interrupted; /* It may still want to end, though no signal is pending any more. */
 
+const Mount *served;
+
 static void trace(const Call *call, const char *outcome) {
-    if (settings.debug)
+    if (served->settings->debug)
         log_trace("%s node=%" G_GINT64_MODIFIER "x pid=%d%s%s: %s after %.1f ms", call->operation,
                   (uint64_t)call->id, call->thread, call->detail ? " " : "",
                   call->detail ? call->detail : "", outcome,
@@ -92,7 +94,7 @@ static bool is_cancelled(const Job *job) {
 /* Without allow_other, the kernel lets in only those who may read what we can. */
 static Caller caller_of(fuse_req_t request) {
     const struct fuse_ctx *context = fuse_req_ctx(request);
-    Caller caller = {.uid = settings.allow_other ? context->uid : 0,
+    Caller caller = {.uid = served->settings->allow_other ? context->uid : 0,
                      .gid = context->gid,
                      .thread = context->pid};
     if (caller_is_trusted(&caller) || !program_is_visible(caller.thread))
@@ -108,7 +110,7 @@ static Caller caller_of(fuse_req_t request) {
 bool call_begin(Call *call, fuse_req_t request, const char *operation, fuse_ino_t id,
                 const char *detail) {
     activity_note();
-    *call = (Call){.job = {.is_cancelled = is_cancelled, .context = call},
+    *call = (Call){.job = {.mount = served, .is_cancelled = is_cancelled, .context = call},
                    .thread = fuse_req_ctx(request)->pid,
                    .request = request,
                    .id = id,

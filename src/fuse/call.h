@@ -38,6 +38,9 @@ typedef struct {
     uint64_t delayed_forgets;
 } Call;
 
+/* What the session serves. */
+extern const Mount *served;
+
 /* Starts the watcher. */
 void calls_start(void);
 

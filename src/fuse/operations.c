@@ -16,7 +16,7 @@
 struct fuse_session *session;
 
 static Node *node_of(fuse_ino_t id) {
-    return id == FUSE_ROOT_ID ? tree_root() : (Node *)(uintptr_t)id;
+    return id == FUSE_ROOT_ID ? served->root : (Node *)(uintptr_t)id;
 }
 
 static bool store_byte(const void *node, uint64_t offset, uint8_t byte) {
@@ -64,8 +64,9 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name) {
         status.name_seconds = node_absence_seconds(node_of(parent));
     struct fuse_entry_param entry = entry_for(node, &status);
     g_autofree char *found =
-        settings.debug ? g_strdup_printf("%s -> %" G_GINT64_MODIFIER "x", name, (uint64_t)entry.ino)
-                       : NULL;
+        served->settings->debug
+            ? g_strdup_printf("%s -> %" G_GINT64_MODIFIER "x", name, (uint64_t)entry.ino)
+            : NULL;
     call.detail = found;
     bool is_delivered =
         call_finish(&call, node || is_absent, &error) && fuse_reply_entry(request, &entry) == 0;
@@ -119,8 +120,9 @@ static void on_read(fuse_req_t request, fuse_ino_t id, size_t length, off_t offs
                     struct fuse_file_info *file) {
     /* If the call is abandoned, the file can be closed while it is still being read. */
     g_autoptr(OpenFile) open = shared_ref((OpenFile *)(uintptr_t)file->fh);
-    g_autofree char *range =
-        settings.debug ? g_strdup_printf("%zu bytes at %jd", length, (intmax_t)offset) : NULL;
+    g_autofree char *range = served->settings->debug
+                                 ? g_strdup_printf("%zu bytes at %jd", length, (intmax_t)offset)
+                                 : NULL;
     g_auto(Call) call;
     g_auto(Slices) slices = {0};
     Error error;

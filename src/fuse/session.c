@@ -1,6 +1,8 @@
 #include "h5mount/session.h"
 
+#include "call.h"
 #include "h5mount/file_io.h"
+#include "h5mount/program.h"
 #include "h5mount/settings.h"
 #include "operations.h"
 #include "workarounds.h"
@@ -24,32 +26,36 @@ const char *session_library_version(void) {
 /* Sends no request, which nothing might be there to answer. */
 static dev_t device_at_mount_point(void) {
     struct statx status;
-    if (statx(AT_FDCWD, settings.mount_point, AT_STATX_DONT_SYNC, 0, &status) != 0)
+    if (statx(AT_FDCWD, served->settings->mount_point, AT_STATX_DONT_SYNC, 0, &status) != 0)
         return 0;
     return makedev(status.stx_dev_major, status.stx_dev_minor);
 }
 
 bool session_is_attached(void) {
-    return !g_str_has_prefix(settings.mount_point, "/dev/fd/") && device_at_mount_point() == device;
+    return !g_str_has_prefix(served->settings->mount_point, "/dev/fd/") &&
+           device_at_mount_point() == device;
 }
 
 static bool create_and_mount(const GPtrArray *options) {
     char *list = NULL;
-    g_autofree char *name = g_strconcat("fsname=", settings.source, NULL);
+    g_autofree char *name = g_strconcat("fsname=", served->source, NULL);
     fuse_opt_add_opt_escaped(&list, name);
     for (unsigned i = 0; i < options->len; i++)
         fuse_opt_add_opt_escaped(&list, options->pdata[i]);
     fuse_opt_add_opt(&list, "ro,nodev,nosuid,subtype=h5mount");
-    if (settings.allow_other)
+    if (served->settings->allow_other)
         fuse_opt_add_opt(&list, "allow_other,default_permissions");
     struct fuse_args arguments = FUSE_ARGS_INIT(3, ((char *[]){"h5mount", "-o", list, NULL}));
     session = fuse_session_new(&arguments, &operations, sizeof operations, NULL);
     fuse_opt_free_args(&arguments);
     free(list);
-    return session && fuse_session_mount(session, settings.mount_point) == 0;
+    return session && fuse_session_mount(session, served->settings->mount_point) == 0;
 }
 
-bool session_mount(const GPtrArray *options, Error *error) {
+bool session_mount(const Mount *mount, const GPtrArray *options, Error *error) {
+    served = mount;
+    path_set_mount_point(mount->settings->mount_point);
+    programs_start(mount->settings);
     /* libfuse and fusermount3 print their own complaints, which belong in our one line. */
     g_auto(Descriptor) complaints = memfd_create("complaints", MFD_CLOEXEC);
     g_auto(Descriptor) own_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);

@@ -5,6 +5,7 @@
 
 /* The names that lead from the root to a node, with each node on the way. Zero-initialise. */
 typedef struct {
+    Job *job;         /* borrowed */
     GPtrArray *nodes; /* Each has been looked up once. */
     bool is_directory;
     char *name; /* of the last node */
@@ -18,14 +19,16 @@ Node *trail_end(const Trail *trail);
 const Caller *own_caller(void);
 
 /* trail.c: follows a path from the root, through any symlinks. */
-bool trail_follow(const char *path, Trail *trail, Error *error);
+bool trail_follow(Job *job, const char *path, Trail *trail, Error *error);
 /* The path of the file that a user means: with `.csv` added to a dataset, and the catalogue for a
  * directory. The caller frees it. */
-char *path_meant(const char *path, Error *error);
+char *path_meant(Job *job, const char *path, Error *error);
 
 /* output.c: these write to standard output. */
-bool copy_out(const char *path, const char *shown_name, Error *error);
+bool copy_out(Job *job, const char *path, const char *shown_name, Error *error);
+/* Brings a small file into the cache, and leaves a large one alone. It writes nothing. */
+void fetch_if_small(Job *job, const char *path);
 /* It returns only after an error. */
-bool follow_rows(const char *path, Error *error);
+bool follow_rows(Job *job, const char *path, Error *error);
 /* The names in the directory that `path` ends in, for completion. */
-bool list_names(const char *path, const char *prefix, Error *error);
+bool list_names(Job *job, const char *path, const char *prefix, Error *error);

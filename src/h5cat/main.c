@@ -3,16 +3,16 @@
 #include "h5cat.h"
 #include "h5mount/log.h"
 #include "h5mount/pool.h"
-#include "h5mount/settings.h"
+#include "h5mount/scheduler.h"
 
 #include <errno.h>
 #include <getopt.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define USAGE "h5cat [-fil] [-o OPT,...] PATH..."
+#define PATHS_AHEAD 16
 
 static bool lists;
 
@@ -57,14 +57,49 @@ static char *split_path(const char *path, const char **inside) {
     return source;
 }
 
-static bool give(const char *path, const char *inside, Error *error) {
+/* A path of the command line. Each has a mount of its own, and so its own reach. */
+typedef struct {
+    const char *path, *inside;
+    Mount mount;
+    char *source, *meant;
+    GMutex lock; /* held by whoever works on it; it guards all the rest */
+    bool is_given;
+} Operand;
+
+static Operand *operands;
+
+/* It goes on from where an earlier call failed, so an error is always that of its own turn. */
+static bool find(Job *job, Operand *operand, Error *error) {
+    Mount *mount = &operand->mount;
+    job->mount = mount;
+    if (!mount->source) {
+        g_free(operand->source);
+        operand->source = split_path(operand->path, &operand->inside);
+        if (!source_resolve(operand->source, mount, error))
+            return false;
+    }
+    if (!mount->root && !source_start(operand->source, mount, error))
+        return false;
+    return lists || operand->meant || (operand->meant = path_meant(job, operand->inside, error)) ||
+           fail(error, EXIT_OTHER, "%s: %s", operand->path, error->text);
+}
+
+static void prepare(Job *job, void *unused G_GNUC_UNUSED, uint64_t number) {
+    Operand *operand = &operands[number];
+    if (!g_mutex_trylock(&operand->lock))
+        return;
+    if (!operand->is_given && find(job, operand, &(Error){0}) && !lists)
+        fetch_if_small(job, operand->meant);
+    g_mutex_unlock(&operand->lock);
+}
+
+static bool give(Job *job, const Operand *operand, Error *error) {
+    const char *path = operand->path;
     g_autofree char *prefix = g_strconcat(path, g_str_has_suffix(path, "/") ? "" : "/", NULL);
-    g_autofree char *meant = lists ? NULL : path_meant(inside, error);
-    if (lists ? list_names(inside, prefix, error)
-              : meant &&
-                    (settings.follows ? follow_rows(meant, error) : copy_out(meant, path, error)))
-        return true;
-    return fail(error, EXIT_OTHER, "%s: %s", path, error->text);
+    return (lists              ? list_names(job, operand->inside, prefix, error)
+            : settings.follows ? follow_rows(job, operand->meant, error)
+                               : copy_out(job, operand->meant, path, error)) ||
+           fail(error, EXIT_OTHER, "%s: %s", path, error->text);
 }
 
 static int report(Error *error) {
@@ -73,34 +108,25 @@ static int report(Error *error) {
     return error->code;
 }
 
-static int cat_one(const char *path) {
-    const char *inside = NULL;
-    g_autofree char *source = split_path(path, &inside);
-    Error error;
-    memory_start();
-    bool is_resolved = source_resolve(source, &error);
-    bool done = is_resolved && source_start(source, &error) && give(path, inside, &error);
-    if (is_resolved)
-        pool_stop();
-    return done ? 0 : report(&error);
-}
-
-/* The source and what it may reach belong to the whole process, so each path gets one of its own.
- */
-static int cat_in_child(const char *path) {
-    pid_t child = fork();
-    if (child == 0)
-        exit(cat_one(path));
+/* Workers prepare the next few paths while this thread writes one. */
+static int give_all(char **paths, uint64_t count) {
+    operands = g_new0(Operand, count);
+    for (uint64_t i = 0; i < count; i++)
+        operands[i].path = paths[i];
     int status = 0;
-    if (child < 0 || waitpid(child, &status, 0) < 0) {
-        perror("h5cat");
-        return EXIT_OTHER;
+    for (uint64_t i = 0, queued = 1; i < count; i++) {
+        g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&operands[i].lock);
+        Job job = {0};
+        Error error;
+        operands[i].is_given = true;
+        bool is_found = find(&job, &operands[i], &error);
+        for (; queued < MIN(count, i + PATHS_AHEAD); queued++)
+            scheduler_add(&job, WORK_DESCRIBE, prepare, NULL, queued);
+        if (!is_found || !give(&job, &operands[i], &error))
+            status = report(&error);
     }
-    if (WIFSIGNALED(status)) {
-        signal(WTERMSIG(status), SIG_DFL);
-        raise(WTERMSIG(status));
-    }
-    return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_OTHER;
+    pool_stop();
+    return status;
 }
 
 static bool parse_flags(int argc, char **argv, Error *error) {
@@ -134,14 +160,7 @@ int main(int argc, char **argv) {
     log_quietly();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
-    if (!parse_flags(argc, argv, &error))
+    if (!parse_flags(argc, argv, &error) || !services_start(&error))
         return report(&error);
-    if (optind + 1 == argc)
-        return cat_one(argv[optind]);
-    int status = 0;
-    for (int i = optind; i < argc; i++) {
-        int own = cat_in_child(argv[i]);
-        status = own ? own : status;
-    }
-    return status;
+    return give_all(argv + optind, (uint64_t)(argc - optind));
 }

@@ -35,11 +35,11 @@ static bool write_out(const uint8_t *bytes, size_t length, Error *error) {
     return true;
 }
 
-static bool copy_stream(Stream *stream, const char *shown_name, Error *error) {
+static bool copy_stream(Job *job, Stream *stream, const char *shown_name, Error *error) {
     bool shows_progress = shown_name && isatty(STDERR_FILENO) && !isatty(STDOUT_FILENO);
     for (uint64_t offset = 0;;) {
         g_auto(Slices) slices = {0};
-        bool done = stream_read(&(Job){0}, stream, offset, READ_BYTES, READ_SOON, &slices, error);
+        bool done = stream_read(job, stream, offset, READ_BYTES, READ_SOON, &slices, error);
         for (size_t i = 0; i < slices.count; i++)
             if (!write_out(slices.parts[i].iov_base, slices.parts[i].iov_len, error))
                 return false;
@@ -52,31 +52,49 @@ static bool copy_stream(Stream *stream, const char *shown_name, Error *error) {
 }
 
 /* What is open is of the counted files if those are still in place after the opening. */
-static bool copy_checked(const char *path, const char *shown_name, const RowCounter *counter,
-                         Error *error) {
+static bool copy_checked(Job *job, const char *path, const char *shown_name,
+                         const RowCounter *counter, Error *error) {
     g_auto(Trail) trail = {0};
-    g_autoptr(Content) content =
-        trail_follow(path, &trail, error)
-            ? node_content(&(Job){0}, trail_end(&trail), own_caller(), error)
-            : NULL;
-    Stream *stream = content ? stream_open(&(Job){0}, content, STREAM_UNMEASURED, error) : NULL;
+    g_autoptr(Content) content = trail_follow(job, path, &trail, error)
+                                     ? node_content(job, trail_end(&trail), own_caller(), error)
+                                     : NULL;
+    Stream *stream = content ? stream_open(job, content, STREAM_UNMEASURED, error) : NULL;
     if (!stream)
         return false;
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)READ_BYTES); /* A larger pipe needs fewer turns. */
-    bool done = row_counter_check(counter, error) && copy_stream(stream, shown_name, error);
+    bool done = row_counter_check(counter, error) && copy_stream(job, stream, shown_name, error);
     progress_clear();
     stream_close(stream);
     return done;
 }
 
-bool copy_out(const char *path, const char *shown_name, Error *error) {
-    return copy_checked(path, shown_name, &(RowCounter){0}, error);
+bool copy_out(Job *job, const char *path, const char *shown_name, Error *error) {
+    return copy_checked(job, path, shown_name, &(RowCounter){0}, error);
 }
 
-static bool count_rows(const char *path, RowCounter *counter, uint64_t *rows, Error *error) {
+void fetch_if_small(Job *job, const char *path) {
+    Error ignored;
     g_auto(Trail) trail = {0};
-    return trail_follow(path, &trail, error) &&
-           row_counter_count(&(Job){0}, counter, trail_end(&trail), rows, error);
+    if (!trail_follow(job, path, &trail, &ignored))
+        return;
+    Job hurried = *job;
+    hurried.allowance = &(uint64_t){READ_BYTES};
+    g_autoptr(Content) content = node_content(&hurried, trail_end(&trail), own_caller(), &ignored);
+    Stream *stream = content && content_is_small(content)
+                         ? stream_open(job, content, STREAM_UNMEASURED, &ignored)
+                         : NULL;
+    if (!stream)
+        return;
+    g_auto(Slices) slices = {0};
+    stream_read(job, stream, 0, READ_BYTES, READ_SOON, &slices, &ignored);
+    stream_close(stream);
+}
+
+static bool count_rows(Job *job, const char *path, RowCounter *counter, uint64_t *rows,
+                       Error *error) {
+    g_auto(Trail) trail = {0};
+    return trail_follow(job, path, &trail, error) &&
+           row_counter_count(job, counter, trail_end(&trail), rows, error);
 }
 
 /* A file that is replaced fails in many ways, none of which says so. */
@@ -86,14 +104,21 @@ static bool fail_to_follow(const RowCounter *counter, Error *error) {
 }
 
 /* New rows are one more selection of the same name, so only they are read. */
-bool follow_rows(const char *path, Error *error) {
+bool follow_rows(Job *job, const char *path, Error *error) {
     const char *suffix = strrchr(path, '.');
     if (!suffix || !g_strv_contains((const char *[]){".csv", ".tsv", ".raw", NULL}, suffix))
         return fail(error, EIO, "-f follows only the csv, tsv and raw views");
+    /* Later rows have no header. These are static, as workers may borrow them to the end. */
+    static Settings continuing;
+    static Mount later;
+    continuing = *job->mount->settings;
+    continuing.continues = true;
+    later = *job->mount;
+    later.settings = &continuing;
     g_auto(RowCounter) counter = {0};
     for (uint64_t given = 0;;) {
         uint64_t rows = given;
-        bool is_counted = count_rows(path, &counter, &rows, error);
+        bool is_counted = count_rows(job, path, &counter, &rows, error);
         if (!is_counted && (error->code != ESTALE || !row_counter_check(&counter, error)))
             return fail_to_follow(&counter, error);
         if (rows < given)
@@ -101,10 +126,10 @@ bool follow_rows(const char *path, Error *error) {
         g_autofree char *part =
             g_strdup_printf("%.*s@%" G_GUINT64_FORMAT ":%" G_GUINT64_FORMAT "%s",
                             (int)(suffix - path), path, given, rows, suffix);
-        if (is_counted && (!settings.has_given_header || rows > given)) {
-            if (!copy_checked(part, NULL, &counter, error))
+        if (is_counted && (job->mount != &later || rows > given)) {
+            if (!copy_checked(job, part, NULL, &counter, error))
                 return fail_to_follow(&counter, error);
-            settings.has_given_header = true;
+            job->mount = &later;
         }
         given = rows;
         if (poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, FOLLOW_MILLISECONDS) > 0)
@@ -117,6 +142,7 @@ static bool always_has_room(void *context G_GNUC_UNUSED, const char *name G_GNUC
 }
 
 typedef struct {
+    Job *job;
     Node *directory;
     const char *prefix;
 } Names;
@@ -129,24 +155,24 @@ static void print_name(void *context, const char *name, Node *node, const NodeSt
     if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
         return;
     if (!node)
-        node = tree_lookup(&(Job){0}, names->directory, name, own_caller(), &status, &(Error){0});
+        node = tree_lookup(names->job, names->directory, name, own_caller(), &status, &(Error){0});
     if (!strchr(name, '\n'))
         printf("%s%s%s\n", names->prefix, name, S_ISDIR(status.status.st_mode) ? "/" : "");
     if (node)
         node_forget(node, 1);
 }
 
-bool list_names(const char *path, const char *prefix, Error *error) {
+bool list_names(Job *job, const char *path, const char *prefix, Error *error) {
     g_auto(Trail) trail = {0};
-    if (!trail_follow(path, &trail, error))
+    if (!trail_follow(job, path, &trail, error))
         return false;
     g_autoptr(Directory) directory =
-        trail.is_directory ? directory_open(&(Job){0}, trail_end(&trail), own_caller(), error)
+        trail.is_directory ? directory_open(job, trail_end(&trail), own_caller(), error)
                            : fail_null(error, ENOTDIR, "it is not a group");
-    Names names = {trail_end(&trail), prefix};
+    Names names = {job, trail_end(&trail), prefix};
     return directory &&
-           directory_read(&(Job){0}, directory, 0,
-                          &(EntrySink){always_has_room, print_name, &names}, error) &&
+           directory_read(job, directory, 0, &(EntrySink){always_has_room, print_name, &names},
+                          error) &&
            ((fflush(stdout) == 0 && !ferror(stdout)) ||
             fail(error, EIO, "cannot write: %s", g_strerror(errno)));
 }

@@ -9,7 +9,7 @@
 #define MOST_SYMLINKS 40
 
 const Caller *own_caller(void) {
-    static Caller caller;
+    static _Thread_local Caller caller;
     caller.uid = geteuid();
     caller.gid = getegid();
     return &caller;
@@ -25,7 +25,8 @@ void trail_clear(Trail *trail) {
 }
 
 Node *trail_end(const Trail *trail) {
-    return trail->nodes->len > 0 ? trail->nodes->pdata[trail->nodes->len - 1] : tree_root();
+    return trail->nodes->len > 0 ? trail->nodes->pdata[trail->nodes->len - 1]
+                                 : trail->job->mount->root;
 }
 
 static bool follow(const char *path, Trail *trail, unsigned *symlinks_left, Error *error);
@@ -39,7 +40,7 @@ static bool follow_name(const char *name, Trail *trail, unsigned *symlinks_left,
     }
     NodeStatus status;
     Node *directory = trail_end(trail);
-    Node *node = tree_lookup(&(Job){0}, directory, name, own_caller(), &status, error);
+    Node *node = tree_lookup(trail->job, directory, name, own_caller(), &status, error);
     if (!node)
         return false;
     if (!S_ISLNK(status.status.st_mode)) {
@@ -50,7 +51,7 @@ static bool follow_name(const char *name, Trail *trail, unsigned *symlinks_left,
         return true;
     }
     g_autofree char *target = g_strdup(node_link_target(node, own_caller(), error));
-    g_autofree char *why = node_why(&(Job){0}, directory, name, own_caller());
+    g_autofree char *why = node_why(trail->job, directory, name, own_caller());
     node_forget(node, 1);
     if (why || (*symlinks_left)-- == 0)
         return fail(error, EIO, "%s", why ? why : "it leads through too many links");
@@ -65,8 +66,8 @@ static bool follow(const char *path, Trail *trail, unsigned *symlinks_left, Erro
     return true;
 }
 
-bool trail_follow(const char *path, Trail *trail, Error *error) {
-    *trail = (Trail){g_ptr_array_new_with_free_func(forget), true, NULL};
+bool trail_follow(Job *job, const char *path, Trail *trail, Error *error) {
+    *trail = (Trail){job, g_ptr_array_new_with_free_func(forget), true, NULL};
     return follow(path, trail, &(unsigned){MOST_SYMLINKS}, error);
 }
 
@@ -77,19 +78,19 @@ static bool has_suffix(const char *path) {
     return false;
 }
 
-char *path_meant(const char *path, Error *error) {
+char *path_meant(Job *job, const char *path, Error *error) {
     g_auto(Trail) as_given = {0};
     g_auto(Trail) as_csv = {0};
     Error other;
-    bool exists = trail_follow(path, &as_given, error);
+    bool exists = trail_follow(job, path, &as_given, error);
     if (exists && !as_given.is_directory && !node_is_bare_view(trail_end(&as_given)))
         return g_strdup(path);
     bool is_directory =
         exists && as_given.is_directory && !node_is_part_of_date(trail_end(&as_given));
     g_autofree char *csv = g_strconcat(path, ".csv", NULL);
     bool may_be_table =
-        !is_directory || (settings.interpret && *path && !g_str_has_suffix(path, "/"));
-    if (may_be_table && trail_follow(csv, &as_csv, &other))
+        !is_directory || (job->mount->settings->interpret && *path && !g_str_has_suffix(path, "/"));
+    if (may_be_table && trail_follow(job, csv, &as_csv, &other))
         return g_steal_pointer(&csv);
     if (is_directory)
         return g_build_filename(path, ".contents.csv", NULL);

@@ -71,7 +71,7 @@ void listing_prepare(Job *job, const Listing *listing, size_t position) {
     if (position % MAX_DESCRIBED == 0)
         for (size_t ahead = number == 0 ? 1 : BATCHES_AHEAD;
              ahead <= BATCHES_AHEAD && (number + ahead) * MAX_DESCRIBED < listing->count; ahead++)
-            scheduler_add(WORK_DESCRIBE, fetch, (void *)listing, number + ahead);
+            scheduler_add(job, WORK_DESCRIBE, fetch, (void *)listing, number + ahead);
     fetch(job, (void *)listing, number);
 }
 

@@ -32,9 +32,9 @@ static void add_file(Exchange *exchange, const SourceFile *file, const char *nam
     size_t index = exchange->request->file_count++;
     exchange->files[index] = shared_ref(file);
     exchange->names[index] = g_strdup(name);
-    exchange->request->files[index] =
-        (RequestFile){file->version.low, file->is_growing, exchange->names[index],
-                      settings.salvage,  file->part_span,  file->bytes};
+    exchange->request->files[index] = (RequestFile){
+        file->version.low, file->is_growing, exchange->names[index], file->mount->settings->salvage,
+        file->part_span,   file->bytes};
 }
 
 static bool explain_death(Exchange *exchange, Process *process, Error *error) {
@@ -49,7 +49,7 @@ static bool explain_death(Exchange *exchange, Process *process, Error *error) {
         return fail(error, EIO,
                     "the reader took over %" G_GUINT64_FORMAT
                     " s of CPU time: the file is damaged, or needs a larger -o reader_timeout",
-                    settings.reader_timeout);
+                    pool_settings->reader_timeout);
     return fail(error, EIO, "the reader crashed (%s): the file is damaged, or a filter is faulty",
                 signal ? g_strsignal(signal) : "it exited");
 }
@@ -102,7 +102,7 @@ static bool talk(Exchange *exchange, Slot *slot, const int *fds, size_t fd_count
  */
 static Key tenant_of(const Exchange *exchange) {
     Key tenant = {0};
-    for (size_t i = 0; settings.allow_other && i < exchange->request->file_count; i++) {
+    for (size_t i = 0; pool_settings->allow_other && i < exchange->request->file_count; i++) {
         uid_t owner = exchange->files[i]->status.st_uid;
         if (i == 0 || owner != exchange->files[0]->status.st_uid)
             tenant = key_with_number(tenant, owner);
@@ -152,7 +152,7 @@ static bool add_needed_file(Job *job, Exchange *exchange, Error *error) {
         error->code = error->code == ESTALE ? ESTALE : EIO;
         return fail_within(error, "cannot follow a reference to %s", name);
     }
-    if (settings.allow_other && !path_is_public(file->path))
+    if (pool_settings->allow_other && !path_is_public(file->path))
         return fail(error, EIO, "a reference leads to %s, which not every user may read", name);
     add_file(exchange, file, name);
     return true;

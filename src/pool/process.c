@@ -17,6 +17,8 @@
 #define FIRST_FREE_FD 7
 #define STALL_MILLISECONDS 200
 
+const Settings *pool_settings;
+
 /* Kept open, so that an upgrade under a running mount cannot change the protocol. */
 static int program = -1;
 static char **environment;
@@ -78,7 +80,7 @@ static int spawn(const int *fds, pid_t *pid) {
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
     posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDOUT_FILENO);
     /* A reader that a file has taken over must not be able to write in the log. */
-    if (!settings.foreground || !settings.debug)
+    if (!pool_settings->foreground || !pool_settings->debug)
         posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDERR_FILENO);
 
     /* A group of its own keeps a terminal's Ctrl-C for the front. */
@@ -92,7 +94,7 @@ static int spawn(const int *fds, pid_t *pid) {
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
 
-    g_autofree char *seconds = g_strdup_printf("%" G_GUINT64_FORMAT, settings.reader_timeout);
+    g_autofree char *seconds = g_strdup_printf("%" G_GUINT64_FORMAT, pool_settings->reader_timeout);
     int code = posix_spawn(pid, "/proc/self/fd/" G_STRINGIFY(PROGRAM_FD), &actions, &attributes,
                            (char *[]){PROGRAM_NAME, seconds, NULL}, environment);
     posix_spawnattr_destroy(&attributes);

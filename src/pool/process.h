@@ -9,6 +9,9 @@ typedef struct {
     const uint8_t *window;
 } Process;
 
+/* What pool_start() was given. */
+extern const Settings *pool_settings;
+
 bool process_find_program(Error *error);
 bool process_start(Process *process, Error *error);
 /* Waits until one that has started is ready. If it fails, the process has been ended. */

@@ -22,15 +22,18 @@ static GQueue idle;
 static uint64_t working, in_background, callers_waiting;
 static bool stopped;
 
-bool pool_start(Error *error) {
-    slot_count = settings.readers * (1 + MOST_STALLED_FILES);
+bool pool_start(const Settings *given, Error *error) {
+    pool_settings = given;
+    slot_count = pool_settings->readers * (1 + MOST_STALLED_FILES);
     slots = g_new0(Slot, slot_count);
     for (uint64_t i = 0; i < slot_count; i++)
         g_queue_push_tail(&idle, &slots[i]);
-    if (!process_find_program(error))
-        return false;
-    /* Loading libhdf5 takes as long as reading a small dataset, so the first few start together. */
-    uint64_t first = MIN(settings.readers, MOST_STARTED_AT_ONCE);
+    return process_find_program(error);
+}
+
+/* Loading libhdf5 takes as long as reading a small dataset, so they start together. */
+bool pool_warm_up(Error *error) {
+    uint64_t first = MIN(pool_settings->readers, MOST_STARTED_AT_ONCE);
     for (uint64_t i = 0; i < first; i++)
         if (!process_start(&slots[i].process, error))
             return false;
@@ -59,13 +62,14 @@ static bool has_its_share(const SourceFile *file) {
             held++;
             has_stalled |= slot->is_stalled;
         }
-    return has_stalled && held >= settings.readers;
+    return has_stalled && held >= pool_settings->readers;
 }
 
 /* Background work leaves one reader free, so that `ls` is answered during a long read. */
 static bool must_wait(bool is_background) {
-    bool crowded = callers_waiting > 0 || in_background >= MAX(settings.readers - 1, 1);
-    return stopped || idle.length == 0 || working >= settings.readers || (is_background && crowded);
+    bool crowded = callers_waiting > 0 || in_background >= MAX(pool_settings->readers - 1, 1);
+    return stopped || idle.length == 0 || working >= pool_settings->readers ||
+           (is_background && crowded);
 }
 
 static bool is_running(const Slot *slot) {
@@ -104,7 +108,7 @@ static Slot *find_replaceable(Key tenant) {
         Slot *slot = each->data;
         if (is_running(slot) ? now - slot->returned_at >= UNUSED_MICROSECONDS ||
                                    (!has_one && now - slot->leased_at >= TURN_MICROSECONDS)
-                             : running < settings.readers)
+                             : running < pool_settings->readers)
             return slot;
     }
     return NULL;
@@ -137,7 +141,7 @@ static Slot *await_slot(Job *job, const SourceFile *file, Key tenant, bool *chan
     slot->is_taken = true;
     slot->is_background = is_background;
     in_background += is_background;
-    if (++working < settings.readers)
+    if (++working < pool_settings->readers)
         pthread_cond_broadcast(&freed);
     return slot;
 }
@@ -171,7 +175,7 @@ static bool is_surplus(const Slot *slot) {
     uint64_t others = 0;
     for (const Slot *other = slots; other < slots + slot_count; other++)
         others += other != slot && other->process.pid > 0 && !other->is_stalled;
-    return slot->process.pid > 0 && others >= settings.readers;
+    return slot->process.pid > 0 && others >= pool_settings->readers;
 }
 
 void slot_return(Slot *slot) {

@@ -215,8 +215,10 @@ static char *executable_name(pid_t thread) {
     return g_strndup(name, strcspn(name, ".- "));
 }
 
+static const Settings *chosen;
+
 static bool is_switched_off(const Program *row, const char *name) {
-    const ProgramList *list = is_streamer(row->kind) ? &settings.streamers : &settings.listers;
+    const ProgramList *list = is_streamer(row->kind) ? &chosen->streamers : &chosen->listers;
     return row->kind != PROGRAM_EDITOR && list->replaces && !is_named_in(list, name) &&
            !is_named_in(list, row->name);
 }
@@ -241,16 +243,20 @@ static ProgramKind kind_by_table(pid_t thread, const char *name, bool *has_row) 
     return PROGRAM_OTHER;
 }
 
+void programs_start(const Settings *given) {
+    chosen = given;
+}
+
 ProgramKind program_kind(pid_t thread) {
     g_autofree char *name = process_name(thread);
-    if (!name || is_named_in(&settings.copiers, name))
+    if (!name || is_named_in(&chosen->copiers, name))
         return PROGRAM_OTHER;
     bool has_row = false;
     ProgramKind kind = kind_by_table(thread, name, &has_row);
     /* A streamer that the user only repeats from the table keeps the table's precautions. */
-    if (!has_row && is_named_in(&settings.streamers, name))
+    if (!has_row && is_named_in(&chosen->streamers, name))
         return STREAMER_SPLICING;
-    if (!is_streamer(kind) && is_named_in(&settings.listers, name))
+    if (!is_streamer(kind) && is_named_in(&chosen->listers, name))
         kind = PROGRAM_LISTER;
-    return kind == PROGRAM_LISTER && settings.exact_sizes ? PROGRAM_OTHER : kind;
+    return kind == PROGRAM_LISTER && chosen->exact_sizes ? PROGRAM_OTHER : kind;
 }

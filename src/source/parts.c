@@ -94,8 +94,8 @@ static void find_split(SourceFile *file, StatedParts stated) {
 static void find_family(SourceFile *file, StatedParts stated) {
     uint64_t last_found = 0;
     for (uint64_t number = 1; number <= (stated.end - 1) / stated.span; number++) {
-        if (settings.salvage ? number - last_found > MOST_ABSENT_IN_A_ROW
-                             : file->bytes < number * stated.span)
+        if (file->mount->settings->salvage ? number - last_found > MOST_ABSENT_IN_A_ROW
+                                           : file->bytes < number * stated.span)
             return;
         off_t size = add_part(file, number);
         if (size >= 0 && (uint64_t)size <= stated.span) {
@@ -136,7 +136,7 @@ int source_open_part(const SourceFile *file, uint64_t number, Error *error) {
     else if ((uint64_t)status.st_size > file->part_span || starts_another_file(fd))
         error_set(error, CAUSE_OTHER, EIO, "it lacks a later part: %s is some other file",
                   strrchr(path, '/') + 1);
-    else if (settings.allow_other && !has_same_readers(&file->status, &status, fd))
+    else if (file->mount->settings->allow_other && !has_same_readers(&file->status, &status, fd))
         error_set(error, CAUSE_OTHER, EIO,
                   "with allow_other, its part %s must have the owner and permissions of the first, "
                   "and no access list",

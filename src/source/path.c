@@ -8,21 +8,32 @@
 
 #define MAX_SYMLINKS 40
 
+static const char *mount_point;
+
 bool path_is_within(const char *path, const char *directory) {
     size_t length = strlen(directory);
     return strncmp(path, directory, length) == 0 &&
            (length == 1 || path[length] == '/' || path[length] == '\0');
 }
 
-bool path_is_allowed(const char *path) {
-    for (unsigned i = 0; i < settings.allowed_paths->len; i++)
-        if (path_is_within(path, settings.allowed_paths->pdata[i]))
+bool path_is_granted(const Mount *mount, const char *path) {
+    for (unsigned i = 0; i < mount->settings->allowed_paths->len; i++)
+        if (path_is_within(path, mount->settings->allowed_paths->pdata[i]))
             return true;
     return false;
 }
 
+bool path_is_allowed(const Mount *mount, const char *path) {
+    return path_is_within(path, mount->directory) || path_is_granted(mount, path) ||
+           (mount->link_directory && path_is_within(path, mount->link_directory));
+}
+
+void path_set_mount_point(const char *path) {
+    mount_point = path;
+}
+
 static bool is_ours(const char *path) {
-    return settings.mount_point && path_is_within(path, settings.mount_point);
+    return mount_point && path_is_within(path, mount_point);
 }
 
 int path_open(const char *path, int flags) {

@@ -27,10 +27,11 @@ static bool try_path(Search *search, const char *path) {
     g_autofree char *resolved = path_resolve(path, error);
     if (!resolved)
         return is_transient(error);
-    if (!path_is_allowed(resolved))
+    if (!path_is_allowed(search->job->mount, resolved))
         return !fail(error, EACCES,
                      "it lies outside the source's directory; allow it with -o allow_path=DIR");
-    if (search->naming == NAMED_AS_STORAGE && !storage_check_reach(resolved, error))
+    if (search->naming == NAMED_AS_STORAGE &&
+        !storage_check_reach(search->job->mount, resolved, error))
         return true;
     g_autofree char *parent = g_path_get_dirname(path);
     g_autofree char *named_in = strcmp(path, resolved) == 0 ? NULL : path_resolve(parent, error);

@@ -26,8 +26,8 @@ static Key version_of(const SourceFile *file, const struct stat *status) {
                         status->st_ctim.tv_nsec};
     /* The names in a file lead elsewhere if it is reached through a symlink in another directory.
      */
-    Key place =
-        key_with_text(key_with_text((Key){0}, file->path), file->named_in ? file->named_in : "");
+    Key place = key_with_text(key_with_text(file->mount->key, file->path),
+                              file->named_in ? file->named_in : "");
     return key_with_key(key_with_bytes(place, stamp, sizeof stamp), file->parts_stamp);
 }
 
@@ -59,7 +59,7 @@ static bool probe(SourceFile *file, int fd, Error *error) {
         unsigned flags =
             file->is_hdf5 && prefix[SUPERBLOCK_VERSION] == 3 ? prefix[SUPERBLOCK_FLAGS] : 0;
         file->is_growing = flags == (FLAG_WRITER | FLAG_SWMR_WRITER);
-        file->is_flagged = flags == FLAG_WRITER && !settings.salvage;
+        file->is_flagged = flags == FLAG_WRITER && !file->mount->settings->salvage;
         if (file->is_hdf5)
             source_find_parts(file, fd, at);
     }
@@ -82,6 +82,7 @@ static bool is_version(const SourceFile *file, int fd) {
 
 static SourceFile *source_new(const SourceFile *seen) {
     SourceFile *file = shared_new(sizeof *file, source_clear);
+    file->mount = seen->mount;
     file->path = g_strdup(seen->path);
     file->named_in = g_strdup(seen->named_in);
     file->status = seen->status;
@@ -92,22 +93,26 @@ static SourceFile *source_new(const SourceFile *seen) {
     return file;
 }
 
-static SourceFile as_seen(const char *path, const char *named_in, const struct stat *status) {
+static SourceFile as_seen(const Mount *mount, const char *path, const char *named_in,
+                          const struct stat *status) {
     g_autofree char *directory = named_in ? g_path_get_dirname(path) : NULL;
-    SourceFile seen = {.path = (char *)path,
+    SourceFile seen = {.mount = mount,
+                       .path = (char *)path,
                        .named_in = g_strcmp0(named_in, directory) == 0 ? NULL : (char *)named_in,
                        .status = *status};
     seen.version = version_of(&seen, status);
     return seen;
 }
 
-SourceFile *source_peek(const char *path, const char *named_in, const struct stat *status) {
-    g_autoptr(SourceFile) file = cache_peek(&versions, as_seen(path, named_in, status).version);
+SourceFile *source_peek(const Mount *mount, const char *path, const char *named_in,
+                        const struct stat *status) {
+    g_autoptr(SourceFile) file =
+        cache_peek(&versions, as_seen(mount, path, named_in, status).version);
     return file && source_parts_are_current(file) ? g_steal_pointer(&file) : NULL;
 }
 
-SourceFile *source_of_plain_file(const char *path, const struct stat *status) {
-    SourceFile seen = as_seen(path, NULL, status);
+SourceFile *source_of_plain_file(const Mount *mount, const char *path, const struct stat *status) {
+    SourceFile seen = as_seen(mount, path, NULL, status);
     return source_new(&seen);
 }
 
@@ -134,7 +139,7 @@ SourceFile *source_get(Job *job, const char *path, const char *named_in, Error *
         return NULL;
     if (!S_ISREG(status.st_mode))
         return fail_null(error, EIO, "it is not a regular file");
-    SourceFile seen = as_seen(path, named_in, &status);
+    SourceFile seen = as_seen(job->mount, path, named_in, &status);
     SourceFile *file = cache_get(job, &versions, seen.version, load_version, &seen, error);
     /* The key covers only the first part, since a look inside is what tells of others. */
     if (file && !source_parts_are_current(file)) {

@@ -156,9 +156,10 @@ static bool plan_subject(const Walk *walk, Plan *plan, const Subject *directory,
 
 /* Where a symlink leads, if the mount shows that in its place. Others are passed over, since what
  * they lead to has rows of its own. */
-static char *shown_in_place(const char *directory, const char *path, struct stat *status) {
+static char *shown_in_place(const Mount *mount, const char *directory, const char *path,
+                            struct stat *status) {
     g_autofree char *real = path_resolve(path, &(Error){0});
-    bool is_shown = real && path_is_allowed(real) && path_stat(real, status, &(Error){0}) &&
+    bool is_shown = real && path_is_allowed(mount, real) && path_stat(real, status, &(Error){0}) &&
                     S_ISREG(status->st_mode) && has_other_neighbours(real, directory);
     return is_shown ? g_steal_pointer(&real) : NULL;
 }
@@ -185,8 +186,9 @@ static bool plan_host(Job *job, Plan *plan, const char *directory, const char *p
                 plan_fault(plan, own, "file", error);
             continue;
         }
-        g_autofree char *real =
-            S_ISLNK(status.st_mode) ? shown_in_place(directory, named, &status) : g_strdup(named);
+        g_autofree char *real = S_ISLNK(status.st_mode)
+                                    ? shown_in_place(job->mount, directory, named, &status)
+                                    : g_strdup(named);
         if (!real || !caller_may_read(&plan->caller, real, error))
             continue;
         plan->mtime = later_time(plan->mtime, status.st_mtim);

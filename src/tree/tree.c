@@ -6,12 +6,6 @@
 #include "nodes/host_node.h"
 #include "nodes/status.h"
 
-static Node *root;
-
-Node *tree_root(void) {
-    return root;
-}
-
 static bool check_source(Job *job, const SourceFile *file, Error *error) {
     if (!source_check_hdf5(file, error))
         return false;
@@ -19,22 +13,24 @@ static bool check_source(Job *job, const SourceFile *file, Error *error) {
     return subject && subject_check(subject, error);
 }
 
-bool tree_start(Job *job, Error *error) {
+Node *tree_open_root(Job *job, Error *error) {
+    const Mount *mount = job->mount;
     struct stat status;
-    if (!path_stat(settings.source, &status, error))
-        return false;
+    if (!path_stat(mount->source, &status, error))
+        return NULL;
     bool is_directory = S_ISDIR(status.st_mode);
     g_autoptr(SourceFile) file =
-        is_directory ? NULL : source_get(job, settings.source, settings.link_directory, error);
+        is_directory ? NULL : source_get(job, mount->source, mount->link_directory, error);
     if (!is_directory && !(file && check_source(job, file, error)))
-        return false;
+        return NULL;
     g_auto(Place) place = place_of_host(&status, file);
-    root = node_intern(&(Node){.ops = is_directory ? &host_node_ops : &group_node_ops,
+    return node_intern(&(Node){.mount = mount,
+                               .key = mount->key,
+                               .ops = is_directory ? &host_node_ops : &group_node_ops,
                                .inode_number = 1,
                                .name = "",
-                               .path = is_directory ? settings.source : NULL},
+                               .path = is_directory ? mount->source : NULL},
                        &place);
-    return true;
 }
 
 Node *tree_lookup(Job *job, Node *directory, const char *name, const Caller *caller,
@@ -78,6 +74,7 @@ bool directory_read(Job *job, const Directory *directory, uint64_t offset, const
 
 const char *tree_convention(Job *job) {
     Error ignored;
+    Node *root = job->mount->root;
     g_autoptr(Subject) stored = root->ops->subject ? root->ops->subject(job, root, &ignored) : NULL;
     g_autoptr(Subject) meant = stored ? subject_interpreted(job, stored, &ignored) : NULL;
     return meant ? convention_nearby(job, meant) : NULL;

@@ -116,7 +116,7 @@ bool loaded_read(Job *job, const Array *array, Range range, Loaded *loaded, Erro
 
 static inline Headings headings_of(const Opening *opening) {
     const Schema *schema = opening->schema;
-    return (Headings){opening->array->origins,
-                      schema->shows_indices ? opening->array->origin_rank : 0,
-                      schema->has_header && !settings.has_given_header ? schema->name : NULL};
+    return (Headings){
+        opening->array->origins, schema->shows_indices ? opening->array->origin_rank : 0,
+        schema->has_header && !opening->job->mount->settings->continues ? schema->name : NULL};
 }

@@ -92,7 +92,6 @@ static void try_options(const char *text) {
     if (options_parse(text, for_libfuse, &(Error){0}))
         g_assert_true(settings.cache_size >= MIB && settings.readers > 0 && settings.listed_views);
     g_ptr_array_unref(settings.allowed_paths);
-    settings.cache_size = MIB;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

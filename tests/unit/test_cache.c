@@ -55,14 +55,14 @@ static void run_threads(Cache *cache) {
 
 static void test_loads_once(void) {
     static Cache cache = CACHE_INIT_AS("test", CACHE_BLOCKS);
-    settings.cache_size = 2 * KEYS * VALUE_BYTES;
+    budget_set(2 * KEYS * VALUE_BYTES);
     run_threads(&cache);
     g_assert_cmpint(loads, ==, KEYS);
 }
 
 static void test_keeps_to_budget(void) {
     static Cache cache = CACHE_INIT_AS("test", CACHE_BLOCKS);
-    settings.cache_size = 10 * VALUE_BYTES;
+    budget_set(10 * VALUE_BYTES);
     run_threads(&cache);
     g_assert_cmpint(loads, >, KEYS);
     get(&cache, KEYS);
@@ -71,7 +71,7 @@ static void test_keeps_to_budget(void) {
 
 static void test_evicts_least_recent(void) {
     static Cache cache = CACHE_INIT_AS("test", CACHE_BLOCKS);
-    settings.cache_size = 3 * VALUE_BYTES;
+    budget_set(3 * VALUE_BYTES);
     loads = 0;
     for (const char *number = "121312"; *number; number++)
         get(&cache, (uint64_t)*number);
@@ -82,7 +82,7 @@ static void test_caches_share_the_budget(void) {
     static Cache first = CACHE_INIT_AS("first", CACHE_BLOCKS);
     static Cache second = CACHE_INIT_AS("second", CACHE_BLOCKS);
     static Cache records = CACHE_INIT("records");
-    settings.cache_size = 4 * VALUE_BYTES;
+    budget_set(4 * VALUE_BYTES);
     get(&records, 0);
     get(&first, 0);
     get(&first, 1);
@@ -103,7 +103,7 @@ static bool is_always_cancelled(const Job *job G_GNUC_UNUSED) {
 
 static void test_loads_make_room_and_wait(void) {
     static Cache cache = CACHE_INIT_AS("test", CACHE_BLOCKS);
-    settings.cache_size = 100 * MIB;
+    budget_set(100 * MIB);
     Job job = {.is_cancelled = is_always_cancelled};
     Error error;
     get(&cache, 0);
@@ -117,7 +117,7 @@ static void test_loads_make_room_and_wait(void) {
 }
 
 static void test_passes_take_turns(void) {
-    settings.cache_size = 100 * MIB;
+    budget_set(100 * MIB);
     g_autoptr(Share) first_share = share_new();
     g_autoptr(Share) second_share = share_new();
     Job first = {.share = first_share};
@@ -126,7 +126,7 @@ static void test_passes_take_turns(void) {
     Demand claim = held;
     Error error;
     g_assert_true(share_enter(&first, &held, &error));
-    g_assert_cmpuint(held.bytes, ==, settings.cache_size);
+    g_assert_cmpuint(held.bytes, ==, budget_total());
     g_assert_false(share_enter(&second, &claim, &error));
     g_assert_cmpint(error.code, ==, EINTR);
 
@@ -134,13 +134,13 @@ static void test_passes_take_turns(void) {
     share_leave(&first, &held);
     second.is_cancelled = NULL;
     g_assert_true(share_enter(&second, &claim, &error));
-    g_assert_cmpuint(claim.bytes, ==, settings.cache_size / 2);
+    g_assert_cmpuint(claim.bytes, ==, budget_total() / 2);
     share_leave(&second, &claim);
 }
 
 /* A job that is always cancelled fails if it has to wait. */
 static void test_jumping_takes_no_turn(void) {
-    settings.cache_size = 100 * MIB;
+    budget_set(100 * MIB);
     for (int jumper = 0; jumper < 2; jumper++) {
         Job jobs[2];
         Demand claims[2];
@@ -165,7 +165,7 @@ static void *fail_to_load(Job *job G_GNUC_UNUSED, void *cause, Error *error) {
 
 static void test_remembers_lasting_failures(void) {
     static Cache cache = CACHE_INIT_AS("test", CACHE_BLOCKS);
-    settings.cache_size = 10 * VALUE_BYTES;
+    budget_set(10 * VALUE_BYTES);
     ErrorCause causes[] = {CAUSE_TRANSIENT, CAUSE_TRANSIENT, CAUSE_OTHER, CAUSE_OTHER};
     loads = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {

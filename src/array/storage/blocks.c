@@ -163,7 +163,7 @@ static void queue_next_block(const BlockLoad *load, const Access *access, const 
     LoadAhead *ahead = shared_new(sizeof *ahead, load_ahead_clear);
     ahead->load.stored = shared_ref(load->stored);
     choose_block(&ahead->load, cuts, &next);
-    scheduler_add(WORK_DECODE_AHEAD, load_ahead, ahead, 0);
+    scheduler_add(access->job, WORK_DECODE_AHEAD, load_ahead, ahead, 0);
     shared_unref(ahead);
 }
 

@@ -80,8 +80,9 @@ static uint64_t inode_number_of(const Node *directory, const char *name, const S
         return stable_hash(directory->inode_number, name);
     /* Behind a symlink in another directory, the same file may name other neighbours. */
     const char *named_in = subject->file->named_in;
-    return host_inode_number(subject->file->path) + content_number(subject, shown->view) +
-           (named_in ? stable_hash(host_inode_number(named_in), "") : 0);
+    return host_inode_number(subject->file->mount, subject->file->path) +
+           content_number(subject, shown->view) +
+           (named_in ? stable_hash(host_inode_number(subject->file->mount, named_in), "") : 0);
 }
 
 Node *view_file_node(Job *job, const NodeOrigin *found, const char *name, const ShownView *shown) {
@@ -103,7 +104,7 @@ Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceF
     g_autoptr(Content) content = content_of_file(file);
     g_auto(Place) place = place_of_host(&file->status, file);
     Node model = {.ops = &plain_ops,
-                  .inode_number = host_inode_number(file->path),
+                  .inode_number = host_inode_number(file->mount, file->path),
                   .parent = directory,
                   .name = (char *)name};
     return intern_file(job, &model, &place, content);

@@ -16,10 +16,10 @@
 static SourceFile *file_at(Job *job, const Node *directory, const char *name, const char *path,
                            const struct stat *status, Error *error) {
     if (!may_be_hdf5(name))
-        return source_of_plain_file(path, status);
+        return source_of_plain_file(directory->mount, path, status);
     if (job != WITHOUT_OPENING)
         return source_get(job, path, directory->path, error);
-    SourceFile *file = source_peek(path, directory->path, status);
+    SourceFile *file = source_peek(directory->mount, path, directory->path, status);
     return file ? file : fail_null(error, EAGAIN, "its kind is not known yet");
 }
 
@@ -53,7 +53,8 @@ static Node *follow_symlink(Job *job, Node *directory, const char *name, const c
                             Error *error) {
     struct stat status = {0};
     g_autofree char *real = path_resolve(path, error);
-    bool has_failed = !real || (path_is_allowed(real) && !path_stat(real, &status, error));
+    bool has_failed =
+        !real || (path_is_allowed(directory->mount, real) && !path_stat(real, &status, error));
     if (has_failed && is_transient(error))
         return NULL;
     if (has_failed || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))

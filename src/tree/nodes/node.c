@@ -59,6 +59,7 @@ static Node *copy_of(const Node *model) {
     memcpy((Shared *)node + 1, (const Shared *)model + 1, sizeof *node - sizeof(Shared));
     shared_ref(node->parent);
     shared_ref(node->own_content);
+    node->mount = node->parent ? node->parent->mount : model->mount;
     node->generation = next_generation++;
     node->name = g_strdup(model->name);
     node->text = g_strdup(model->text);
@@ -143,7 +144,7 @@ char *node_path(const Node *node) {
     return g_string_free(path, false);
 }
 
-uint64_t host_inode_number(const char *path) {
-    const char *home = settings.allowed_paths->pdata[0];
+uint64_t host_inode_number(const Mount *mount, const char *path) {
+    const char *home = mount->directory;
     return stable_hash(0, path_is_within(path, home) ? path + strlen(home) : path);
 }

@@ -56,6 +56,7 @@ struct Node {
     Shared shared;
 
     /* These never change. */
+    const Mount *mount; /* that of its parent */
     const NodeOps *ops;
     Key key;
     uint64_t inode_number;
@@ -101,7 +102,7 @@ bool node_has_content(const Node *node);
 /* Its path in the mount, as first found. The caller frees it. */
 char *node_path(const Node *node);
 /* It is the same in every mount of the source, wherever that has been moved to. */
-uint64_t host_inode_number(const char *path);
+uint64_t host_inode_number(const Mount *mount, const char *path);
 
 /* An open directory. It goes on with the version that it opened. A kind embeds it in its own. */
 struct Directory {

@@ -178,7 +178,7 @@ static void work(Job *job, void *self, uint64_t unused G_GNUC_UNUSED) {
     if (has_work(index, measuring->content))
         do_next_unit(job, index, measuring->content);
     if (has_work(index, measuring->content))
-        scheduler_add(WORK_MEASURE, work, measuring, 0);
+        scheduler_add(job, WORK_MEASURE, work, measuring, 0);
     else
         index->jobs--;
 }
@@ -190,7 +190,7 @@ static void start_jobs(const Job *job, Index *index, Content *content) {
     /* An open file goes on to read in the same turn, while the blocks are still cached. */
     measuring->share = job->share ? shared_ref(job->share) : share_new();
     for (; index->jobs < MIN(thread_count(), content->unit_count); index->jobs++)
-        scheduler_add(WORK_MEASURE, work, measuring, 0);
+        scheduler_add(job, WORK_MEASURE, work, measuring, 0);
 }
 
 static bool await(Job *job, Index *index, Content *content, Error *error) {

@@ -157,7 +157,7 @@ static uint64_t count_busy(Stream *stream) {
 }
 
 /* The lead grows with the length of a sequential run, so a short or random read causes none. */
-static void move_to(Stream *stream, uint64_t piece) {
+static void move_to(const Job *job, Stream *stream, uint64_t piece) {
     const Content *content = stream->content;
     LOCKED(&stream->lock);
     if (!content->reads_ahead || (piece <= stream->piece && piece + REORDERING >= stream->piece))
@@ -179,7 +179,7 @@ static void move_to(Stream *stream, uint64_t piece) {
                                                    : divide_up(content->size, PIECE_BYTES);
     uint64_t last = MIN(piece + MIN(2 * stream->run, MAX(most, 1)), end - 1);
     while (stream->queued_to < last)
-        scheduler_add(WORK_READ_AHEAD, prepare, stream, ++stream->queued_to);
+        scheduler_add(job, WORK_READ_AHEAD, prepare, stream, ++stream->queued_to);
 }
 
 void slices_clear(Slices *slices) {
@@ -256,7 +256,7 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
     uint64_t wanted = end - offset;
     for (uint64_t number = find_piece(stream, offset);
          number < content->piece_count && offset < end; number++) {
-        move_to(stream, number);
+        move_to(job, stream, number);
         Progress progress;
         share_begin_part(job, &progress, number);
         g_autoptr(Piece) piece = piece_take(job, content, number, &stream->held, error);
@@ -325,7 +325,7 @@ bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, ReadM
     if (offset >= content->size)
         return true;
     length = MIN(length, content->size - offset);
-    move_to(stream, offset / PIECE_BYTES);
+    move_to(job, stream, offset / PIECE_BYTES);
     Progress progress;
     share_begin_part(job, &progress, offset / PIECE_BYTES);
     bool done = content->ops->copy(job, content, offset, length, slices_start_own(slices, length),

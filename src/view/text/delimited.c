@@ -259,7 +259,8 @@ static Content *delimited_open(const Opening *opening, bool is_tsv, Error *error
     text->array = shared_ref(array);
     if (!lines_init(&text->lines,
                     (Dialect){.is_tsv = is_tsv,
-                              .has_header = !settings.no_header && !settings.has_given_header,
+                              .has_header =
+                                  !settings.no_header && !opening->job->mount->settings->continues,
                               .guards_formulas = settings.guard_formulas},
                     array->type, &array->shape, headings_of(opening), error))
         return NULL;
