@@ -47,3 +47,37 @@ h5cat() {
     assert_equal "$(unshare -rm sh -c 'mount -t tmpfs none /dev && touch /dev/null && exec "$@"' - \
         "${H5MOUNT%/*}/h5cat" "$file/filled@0")" 1
 }
+
+@test "each path keeps its own reach, whatever another has brought into the cache" {
+    cd "$BATS_TEST_TMPDIR"
+    mkdir -p top/inner
+    "$PYTHON" - <<'END'
+import h5py
+with h5py.File("top/outer.h5", "w") as file:
+    file["x"] = [7]
+with h5py.File("top/inner/a.h5", "w") as file:
+    layout = h5py.VirtualLayout((1,), "i8")
+    layout[:] = h5py.VirtualSource("../outer.h5", "x", (1,))
+    file.create_virtual_dataset("v", layout)
+    file["link"] = h5py.ExternalLink("../outer.h5", "x")
+END
+    # The same file, reached through a symlink, may also name the neighbours of that.
+    ln -s inner/a.h5 top/wide.h5
+    for name in v link; do
+        h5cat top/{wide,inner/a,wide,inner/a}.h5/"$name" >out 2>errors && return 1
+        assert_equal "$(xargs <out)" "7 7"
+        assert_equal "$(grep -c "^h5cat: top/inner/a.h5/$name: .*allow_path" errors)" 2
+    done
+}
+
+@test "many paths come in their order, and one that fails does not stop the rest" {
+    cd "$BATS_TEST_TMPDIR"
+    "$PYTHON" -c 'import h5py
+for number in range(100):
+    with h5py.File(f"{number}.h5", "w") as file:
+        file["x"] = [number]'
+    status=0
+    h5cat {0..49}.h5/x absent.h5/x {50..99}.h5/x >out 2>errors || status=$?
+    assert_equal "$status $(wc -l <errors)" "3 1"
+    seq 0 99 | cmp - out
+}

@@ -1,4 +1,4 @@
-#include "h5mount/settings.h"
+#include "h5mount/cache.h"
 #include "internal.h"
 
 #include <assert.h>
@@ -117,7 +117,7 @@ void access_whole(Job *job, Access *access, const Array *array) {
     for (unsigned axis = 0; axis < array->shape.rank; axis++)
         access->order[axis] = (uint8_t)axis;
     access->by_grain = false;
-    access->budget = settings.cache_size;
+    access->budget = budget_total();
 }
 
 void access_append_axis(Access *access, uint64_t length, size_t stride) {

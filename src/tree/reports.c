@@ -29,7 +29,7 @@ static void put_status(Buffer *out) {
     buffer_printf(out,
                   "cache: %.0f of %.0f MiB\nerrors: %" G_GUINT64_FORMAT
                   "\nreaders restarted: %" G_GUINT64_FORMAT "\n",
-                  (double)cache_bytes_used() / MIB, (double)settings.cache_size / MIB,
+                  (double)cache_bytes_used() / MIB, (double)budget_total() / MIB,
                   (uint64_t)stats.failures, (uint64_t)stats.reader_restarts);
     size_describe_waits(out, MAX_XATTR_BYTES / 2);
 }

@@ -99,7 +99,8 @@ static bool put_own(Job *job, Node *node, const Subject *subject, const char *na
 static bool put_attribute(Job *job, Node *node, const Subject *subject, const char *name,
                           Buffer *out, Error *error) {
     g_autoptr(Attribute) attribute = subject_attribute(job, subject, name, error);
-    if (attribute && settings.interpret && text_put_characters(&attribute->values, out))
+    if (attribute && job->mount->settings->interpret &&
+        text_put_characters(&attribute->values, out))
         return out->length <= MAX_XATTR_BYTES || fail(error, E2BIG, "the value is too long");
     if (attribute && text_put_attribute(&attribute->values, MAX_XATTR_BYTES, out, error))
         return out->length <= MAX_XATTR_BYTES || fail(error, E2BIG, "the value is too long");

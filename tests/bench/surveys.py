@@ -1,5 +1,7 @@
 """Looking around: archives, statistics, Parquet and h5cat."""
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
@@ -90,4 +92,25 @@ def without_mount():
     report_faster("`h5cat`, gzip + shuffle float32", ours, "`cat` on a mount", theirs, 1)
 
 
-CASES = {"archive": archive, "stats": statistics, "parquet": parquet, "h5cat": without_mount}
+PRINT_WITH_H5PY = """import sys, h5py
+for path in sys.argv[1:]:
+    with h5py.File(path) as file:
+        print(*file["pressure"][...].tolist(), sep="\\n")"""
+
+
+def many_paths():
+    h5cat = Path(os.environ["H5MOUNT"]).with_name("h5cat")
+    files = sorted(written("archive", write_archive).glob("*/*.h5"))[:400]
+    run = subprocess.check_output
+    command = [h5cat, *(file / "pressure" for file in files)]
+    script = [sys.executable, "-c", PRINT_WITH_H5PY, *files]
+    assert list(map(float, run(command).split())) == list(map(float, run(script).split()))
+    ours, theirs = medians(timed(run, command), timed(run, script))
+    report_faster("`h5cat` of 400 paths", ours, "an h5py script", theirs, 1)
+    ours, theirs = medians(timed(run, command[:2]),
+                           timed(run, ["h5dump", "-d", "pressure", files[0]]))
+    report_slower("`h5cat` of one tiny dataset", ours, "`h5dump`", theirs, 1.5)
+
+
+CASES = {"archive": archive, "stats": statistics, "parquet": parquet, "h5cat": without_mount,
+         "paths": many_paths}

@@ -320,10 +320,10 @@ bool blocks_read(const Stored *stored, const Access *access, Error *error) {
     if (!share_enter(access->job, &claim, error))
         return false;
     /* A column has a part of the whole budget, and gets the same part of what was granted. */
-    uint64_t columns = divide_up(settings.cache_size, MAX(access->budget, 1));
-    if (claim.bytes < settings.cache_size)
+    uint64_t columns = divide_up(budget_total(), MAX(access->budget, 1));
+    if (claim.bytes < budget_total())
         plan.access.budget = claim.bytes / columns;
-    plan.pins = claim.is_one_block && claim.bytes == settings.cache_size;
+    plan.pins = claim.is_one_block && claim.bytes == budget_total();
     plan.fills_share = columns == 1 && !access->by_grain && need > claim.bytes / 2;
     bool done = read_parts(&plan, error);
     share_leave(access->job, &claim);

@@ -52,7 +52,7 @@ Array *dataset_open(Job *job, const Object *dataset, SourceSet *sources, Error *
     source_set_add(sources, dataset->file);
     if (!object_check(dataset, error))
         return NULL;
-    bool fills = settings.missing_is_fill;
+    bool fills = job->mount->settings->missing_is_fill;
     Array *array = is_virtual(&dataset->description)
                        ? cached_virtual(job, dataset, fills, sources, error)
                        : stored_new(job, dataset, dataset, NULL, fills, sources, error);
@@ -81,7 +81,8 @@ Array *dataset_open_part(Job *job, const Object *dataset, const Slab *needed, So
         slab_elements(needed) > shape_elements(&description->shape) / SMALL_PART_RATIO)
         return dataset_open(job, dataset, sources, error);
     source_set_add(sources, dataset->file);
-    Array *array = virtual_open(job, dataset, needed, settings.missing_is_fill, sources, error);
+    Array *array =
+        virtual_open(job, dataset, needed, job->mount->settings->missing_is_fill, sources, error);
     if (!array && error->code != ESTALE)
         error->code = EIO;
     return array;

@@ -1,6 +1,6 @@
 #include "stored.h"
 
-#include "h5mount/settings.h"
+#include "h5mount/cache.h"
 
 static void stored_clear(void *self) {
     Stored *stored = self;
@@ -77,7 +77,7 @@ static void describe_storage(Stored *stored, const Description *description) {
     storage->element_bytes = stored->element->size + MIN(description->heap_guess, MAX_HEAP_BYTES);
     storage->is_filtered = description->filter_count > 0;
     storage->is_divisible = !storage->is_filtered || stored->element->variable;
-    storage_choose_tile(storage, settings.cache_size);
+    storage_choose_tile(storage, budget_total());
     memcpy(array->grain, storage->tile, storage->shape.rank * sizeof *storage->tile);
     array->heap_guess = divide_up(storage->element_bytes - stored->element->size,
                                   stored->element->size / array->type->size);

@@ -10,8 +10,8 @@ static Cache directory_subjects = CACHE_INIT("subjects of directories");
 
 Subject *root_subject(Job *job, const SourceFile *file, Error *error) {
     g_autoptr(Subject) root = subject_of_file(job, file, error);
-    return root && settings.interpret ? subject_interpreted(job, root, error)
-                                      : g_steal_pointer(&root);
+    return root && job->mount->settings->interpret ? subject_interpreted(job, root, error)
+                                                   : g_steal_pointer(&root);
 }
 
 SourceFile *root_catch_up(Job *job, Node *node, const Place *place, Error *error) {

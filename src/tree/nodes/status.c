@@ -25,7 +25,7 @@ static double name_seconds(const Node *node, const Place *place) {
 /* The kernel shares what it remembers between users. But a file's size tells of its values, and so
  * does whether a selection exists. So with several users, each must look a file up themselves. */
 static double file_name_seconds(const Node *node, const Place *place) {
-    return settings.allow_other ? 0 : name_seconds(node, place);
+    return node->mount->settings->allow_other ? 0 : name_seconds(node, place);
 }
 
 double node_absence_seconds(Node *directory) {
@@ -35,14 +35,17 @@ double node_absence_seconds(Node *directory) {
 
 void node_fill_status_with(Node *node, SizeAnswer size, NodeStatus *status) {
     g_auto(Place) place = node_place(node);
-    mode_t given = settings.umask == NOT_SET ? place.mode : (mode_t)~settings.umask;
+    mode_t given = node->mount->settings->umask == NOT_SET ? place.mode
+                                                           : (mode_t)~node->mount->settings->umask;
     status->status = (struct stat){
         .st_ino = node->inode_number,
         .st_mode = node->ops->type | node->ops->permissions(place.mode, given) |
                    (size.is_exact ? 0 : S_ISVTX),
         .st_nlink = place.link_count,
-        .st_uid = settings.uid == NOT_SET ? place.uid : (uid_t)settings.uid,
-        .st_gid = settings.gid == NOT_SET ? place.gid : (gid_t)settings.gid,
+        .st_uid =
+            node->mount->settings->uid == NOT_SET ? place.uid : (uid_t)node->mount->settings->uid,
+        .st_gid =
+            node->mount->settings->gid == NOT_SET ? place.gid : (gid_t)node->mount->settings->gid,
         .st_size = (off_t)size.bytes,
         .st_blksize = MIB,
         .st_blocks =

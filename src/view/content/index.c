@@ -14,7 +14,6 @@
 
 #include "h5mount/cache.h"
 #include "h5mount/scheduler.h"
-#include "h5mount/settings.h"
 #include "h5mount/share.h"
 #include "index_store.h"
 
@@ -166,7 +165,7 @@ static void do_next_unit(Job *job, Index *index, const Content *content) {
 }
 
 static uint64_t thread_count(void) {
-    return 2 * settings.cores; /* half of them are waiting for readers */
+    return 2 * scheduler_cores(); /* half of them are waiting for readers */
 }
 
 /* After each unit it goes to the back of the queue, so that long measures take turns. */

@@ -56,13 +56,20 @@ static bool add_source(SourceFile *file, void *context) {
     return true;
 }
 
+/* Those of the mount that its files belong to. */
+static const Settings *settings_of(const Content *content) {
+    return ((const SourceFile *)content->sources.files->pdata[0])->mount->settings;
+}
+
 /* False if the content's index is never kept. Another build may print a value differently, so the
  * fingerprint also covers the program itself. */
 static bool describe(const Content *content, IndexSubject *subject) {
     struct stat program;
-    if (!settings.index_directory || content_is_small(content) || !content->ops->range_of ||
-        source_set_is_growing(&content->sources) || stat("/proc/self/exe", &program) != 0)
+    if (content_is_small(content) || !content->ops->range_of || !content->sources.files ||
+        !settings_of(content)->index_directory || source_set_is_growing(&content->sources) ||
+        stat("/proc/self/exe", &program) != 0)
         return false;
+    const Settings *chosen = settings_of(content);
     Key sources = {0};
     source_set_all(&content->sources, add_source, &sources);
     Range second = content->ops->range_of(content, content->piece_count > 1);
@@ -75,18 +82,18 @@ static bool describe(const Content *content, IndexSubject *subject) {
                         content->piece_count,
                         second.first,
                         second.count,
-                        settings.no_header,
-                        settings.guard_formulas,
-                        settings.missing_is_fill,
+                        chosen->no_header,
+                        chosen->guard_formulas,
+                        chosen->missing_is_fill,
                         program.st_size,
                         program.st_mtim.tv_sec};
     *subject = (IndexSubject){lasting_key(facts, sizeof facts), content->piece_count};
     return encoded_length(subject) <= STORE_BYTES;
 }
 
-static char *path_of(const IndexSubject *subject) {
+static char *path_of(const Content *content, const IndexSubject *subject) {
     return g_strdup_printf("%s/%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x.index",
-                           settings.index_directory, subject->fingerprint.high,
+                           settings_of(content)->index_directory, subject->fingerprint.high,
                            subject->fingerprint.low);
 }
 
@@ -94,7 +101,7 @@ uint64_t *index_store_load(const Content *content) {
     IndexSubject subject;
     if (!describe(content, &subject))
         return NULL;
-    g_autofree char *path = path_of(&subject);
+    g_autofree char *path = path_of(content, &subject);
     g_auto(Descriptor) fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     uint64_t length = encoded_length(&subject);
@@ -122,12 +129,12 @@ static int newest_first(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
-static void make_room(uint64_t needed) {
-    g_autoptr(GDir) directory = g_dir_open(settings.index_directory, 0, NULL);
+static void make_room(const char *store, uint64_t needed) {
+    g_autoptr(GDir) directory = g_dir_open(store, 0, NULL);
     g_autoptr(GRegex) ours = g_regex_new(NAME_PATTERN, G_REGEX_RAW, 0, NULL);
     g_autoptr(GArray) files = g_array_new(false, false, sizeof(KeptFile));
     for (const char *name; directory && (name = g_dir_read_name(directory));) {
-        g_autofree char *path = g_build_filename(settings.index_directory, name, NULL);
+        g_autofree char *path = g_build_filename(store, name, NULL);
         struct stat status;
         if (g_regex_match(ours, name, 0, NULL) && lstat(path, &status) == 0) {
             KeptFile file = {g_steal_pointer(&path), MAX((uint64_t)status.st_size, 16 * KIB),
@@ -148,12 +155,12 @@ static void make_room(uint64_t needed) {
 void index_store_save(const Content *content, const uint64_t *starts) {
     IndexSubject subject;
     if (!describe(content, &subject) || !source_set_is_current(&content->sources, false) ||
-        g_mkdir_with_parents(settings.index_directory, S_IRWXU) != 0)
+        g_mkdir_with_parents(settings_of(content)->index_directory, S_IRWXU) != 0)
         return;
     g_auto(Buffer) bytes = {0};
-    g_autofree char *path = path_of(&subject);
+    g_autofree char *path = path_of(content, &subject);
     index_encode(&subject, starts, &bytes);
-    make_room(bytes.length);
+    make_room(settings_of(content)->index_directory, bytes.length);
     unlink(path); /* A file that is replaced would pass on its permissions. */
     g_file_set_contents_full(path, (const char *)bytes.data, (gssize)bytes.length,
                              G_FILE_SET_CONTENTS_CONSISTENT, S_IRUSR | S_IWUSR, NULL);

@@ -16,7 +16,6 @@
  * while one of them, or HeldPiece.lock, is held. */
 #include "h5mount/cache.h"
 #include "h5mount/scheduler.h"
-#include "h5mount/settings.h"
 #include "h5mount/share.h"
 #include "index.h"
 
@@ -172,9 +171,9 @@ static void move_to(const Job *job, Stream *stream, uint64_t piece) {
     stream->piece = piece;
     stream->queued_to = is_sequential ? MAX(stream->queued_to, piece) : piece;
 
-    uint64_t most = MIN(MIN(PIECES_AHEAD_PER_CORE * settings.cores,
+    uint64_t most = MIN(MIN(PIECES_AHEAD_PER_CORE * scheduler_cores(),
                             budget_for_pieces() / PIECE_BYTES / count_busy(stream)),
-                        settings.cache_size / CACHE_SHARE_AHEAD / PIECE_BYTES);
+                        budget_total() / CACHE_SHARE_AHEAD / PIECE_BYTES);
     uint64_t end = content->kind != CONTENT_DIRECT ? content->piece_count
                                                    : divide_up(content->size, PIECE_BYTES);
     uint64_t last = MIN(piece + MIN(2 * stream->run, MAX(most, 1)), end - 1);

@@ -1,5 +1,7 @@
 /* The csv and tsv views. A piece is a fixed number of elements in C order. */
 #include "../content.h"
+#include "h5mount/cache.h"
+#include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
 
@@ -196,14 +198,14 @@ static void choose_units(Delimited *text, uint64_t element_bytes) {
     const Array *array = text->array;
     text->content.unit_count = text->content.piece_count;
     if (array->shape.rank < 2 || text->cutting.count == 0 ||
-        band_bytes(array, element_bytes) <= settings.cache_size / 2)
+        band_bytes(array, element_bytes) <= budget_total() / 2)
         return;
     Shape *box = &text->box;
     box->rank = array->shape.rank;
     for (unsigned axis = 0; axis < box->rank; axis++)
         box->dims[axis] = MIN(array->grain[axis], array->shape.dims[axis]);
     /* Narrow boxes would be measured a few values at a time. */
-    uint64_t affordable = settings.cache_size / 4 / settings.cores / element_bytes;
+    uint64_t affordable = budget_total() / 4 / scheduler_cores() / element_bytes;
     uint64_t widening =
         MIN(LEAST_BOX_WIDTH / box->dims[box->rank - 1], affordable / shape_elements(box));
     uint64_t room = MAX(widening, MIN(text->cutting.in_each, affordable) / shape_elements(box));
@@ -259,9 +261,9 @@ static Content *delimited_open(const Opening *opening, bool is_tsv, Error *error
     text->array = shared_ref(array);
     if (!lines_init(&text->lines,
                     (Dialect){.is_tsv = is_tsv,
-                              .has_header =
-                                  !settings.no_header && !opening->job->mount->settings->continues,
-                              .guards_formulas = settings.guard_formulas},
+                              .has_header = !opening->job->mount->settings->no_header &&
+                                            !opening->job->mount->settings->continues,
+                              .guards_formulas = opening->job->mount->settings->guard_formulas},
                     array->type, &array->shape, headings_of(opening), error))
         return NULL;
     uint64_t element_bytes = array->type->size + array->heap_guess;

@@ -47,8 +47,10 @@ static Content *txt_open(const Opening *opening, Error *error) {
     Aligned *text = (Aligned *)content;
     const Lines *lines = &text->lines;
     text->array = shared_ref(array);
-    if (!lines_init(&text->lines, (Dialect){.has_header = !settings.no_header, .is_aligned = true},
-                    array->type, &array->shape, headings_of(opening), error))
+    if (!lines_init(
+            &text->lines,
+            (Dialect){.has_header = !opening->job->mount->settings->no_header, .is_aligned = true},
+            array->type, &array->shape, headings_of(opening), error))
         return NULL;
     content->kind = CONTENT_PLACED;
     text->cutting = cutting_choose(content, array, lines->element_width, lines->element_effort);
