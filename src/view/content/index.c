@@ -137,7 +137,8 @@ static void do_next_unit(Job *job, Index *index, const Content *content) {
     uint64_t unit = index->next_unit++;
     Error error;
     pthread_mutex_unlock(&index->lock);
-    Job own = {.priority = job->priority,
+    Job own = {.mount = job->mount,
+               .priority = job->priority,
                .share = job->share,
                .is_cancelled = content->unit_count == 1 ? has_no_waiter : NULL,
                .context = index};
