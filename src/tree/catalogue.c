@@ -99,13 +99,13 @@ static bool put_file(const Walk *walk, const Part *part) {
            walk_put_children(walk, root, part->path, 0, UINT64_MAX, true);
 }
 
-static void put_header(const Plan *plan, Buffer *out) {
+static void put_header(const Job *job, const Plan *plan, Buffer *out) {
     g_auto(GStrv) names =
         g_strsplit(plan->lists_attributes
                        ? "path name value"
                        : "path kind shape type layout filters bytes stored_bytes units error",
                    " ", -1);
-    for (char **name = names; *name && !settings.no_header; name++)
+    for (char **name = names; *name && !job->mount->settings->no_header; name++)
         text_put_cell(plan->dialect, *name, strlen(*name), !name[1], out);
 }
 
@@ -114,7 +114,7 @@ static bool write_part(Job *job, const void *context, uint64_t number, Buffer *o
     g_autoptr(GHashTable) entered = g_hash_table_new_full(hash_key, keys_are_equal, g_free, NULL);
     Walk walk = walk_of(job, plan, entered, out, error);
     if (number == 0) {
-        put_header(plan, out);
+        put_header(job, plan, out);
         return !plan->subject || !plan->lists_attributes ||
                walk_put_subject(&walk, plan->subject, "");
     }
@@ -194,7 +194,7 @@ static bool plan_host(Job *job, Plan *plan, const char *directory, const char *p
         plan->mtime = later_time(plan->mtime, status.st_mtim);
         if (S_ISDIR(status.st_mode) && !plan_host(job, plan, real, own, error))
             return false;
-        if (!S_ISREG(status.st_mode) || !may_be_hdf5(names->pdata[i]))
+        if (!S_ISREG(status.st_mode) || !may_be_hdf5(job->mount, names->pdata[i]))
             continue;
         uint64_t version[] = {status.st_ino, status.st_size, status.st_ctim.tv_sec,
                               status.st_ctim.tv_nsec};
@@ -230,7 +230,7 @@ Node *catalogue_lookup(Job *job, Node *directory, const Subject *subject, const 
     plan->caller.groups = g_memdup2(caller->groups, caller->group_count * sizeof *caller->groups);
     plan->lists_attributes = g_str_has_prefix(name, ".attributes");
     plan->dialect = (Dialect){.is_tsv = g_str_has_suffix(name, ".tsv"),
-                              .guards_formulas = settings.guard_formulas};
+                              .guards_formulas = job->mount->settings->guard_formulas};
     plan->subject = shared_ref(subject);
     plan->parts = g_array_new(false, false, sizeof(Part));
     g_array_set_clear_func(plan->parts, part_clear);

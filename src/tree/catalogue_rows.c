@@ -36,7 +36,8 @@ static bool get_attribute(const Walk *walk, const Object *object, const char *na
                           Error *failure) {
     g_autoptr(Attribute) attribute = attribute_get(walk->job, object, name, failure);
     text->length = 0;
-    return attribute && ((settings.interpret && text_put_characters(&attribute->values, text)) ||
+    return attribute && ((walk->job->mount->settings->interpret &&
+                          text_put_characters(&attribute->values, text)) ||
                          text_put_attribute(&attribute->values, MAX_MESSAGE_BYTES, text, failure));
 }
 

@@ -23,11 +23,11 @@ GPtrArray *read_names(const char *path, Error *error) {
     return code == 0 ? g_steal_pointer(&names) : fail_null(error, EIO, "%s", g_strerror(code));
 }
 
-bool may_be_hdf5(const char *name) {
-    for (char **pattern = settings.patterns; pattern && *pattern; pattern++)
+bool may_be_hdf5(const Mount *mount, const char *name) {
+    for (char **pattern = mount->settings->patterns; pattern && *pattern; pattern++)
         if (fnmatch(*pattern, name, 0) == 0)
             return true;
-    return !settings.patterns;
+    return !mount->settings->patterns;
 }
 
 /* The names inside a file mean the neighbours of the symlink that led to it, before its own. A

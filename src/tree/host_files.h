@@ -6,6 +6,6 @@
 /* The names in a directory, sorted. */
 GPtrArray *read_names(const char *path, Error *error);
 /* Whether `match=` allows the name. */
-bool may_be_hdf5(const char *name);
+bool may_be_hdf5(const Mount *mount, const char *name);
 /* Whether an HDF5 file at a real path is shown in the place of a symlink to it in a directory. */
 bool has_other_neighbours(const char *real, const char *named_in);

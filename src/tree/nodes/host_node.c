@@ -15,7 +15,7 @@
 
 static SourceFile *file_at(Job *job, const Node *directory, const char *name, const char *path,
                            const struct stat *status, Error *error) {
-    if (!may_be_hdf5(name))
+    if (!may_be_hdf5(directory->mount, name))
         return source_of_plain_file(directory->mount, path, status);
     if (job != WITHOUT_OPENING)
         return source_get(job, path, directory->path, error);
