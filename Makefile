@@ -42,7 +42,8 @@ COMMON_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5MOUNT_VERSIO
 COMPILE = $(CC) $(COMMON_CFLAGS) $(WARNINGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS)
 CORE_LIBS = $(call package_libs,glib-2.0 libxxhash libpng) -lm
-CODEC_LIBS = $(call package_libs,$(CODEC_PACKAGES))
+# libblosc is loaded when a file needs it.
+CODEC_LIBS = $(call package_libs,$(filter-out blosc,$(CODEC_PACKAGES))) -ldl
 READER_LIBS = $(CODEC_LIBS) $(call package_libs,libseccomp glib-2.0 libxxhash) -lm $(HDF5_LIBS)
 
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1:%=src/%/*.c) $(1:%=src/%/*/*.c)))

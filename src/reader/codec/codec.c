@@ -2,6 +2,7 @@
 #include "codec.h"
 
 #include <blosc.h>
+#include <dlfcn.h>
 #include <errno.h>
 #include <glib.h>
 #include <libdeflate.h>
@@ -51,17 +52,26 @@ static bool lz4_decode(Decoding *decoding) {
     return true;
 }
 
+/* It is loaded on first use, since it brings libstdc++, which slows a reader's start by a sixth. */
+static void *blosc_library(void) {
+    static void *library;
+    if (!library)
+        library = dlopen("libblosc.so.1", RTLD_LAZY);
+    return library;
+}
+#define BLOSC(function) ((__typeof__(&(function)))dlsym(blosc_library(), #function))
+
 static bool blosc_decode(Decoding *decoding) {
     size_t packed = 0;
     size_t block = 0;
-    if (decoding->in_length < BLOSC_MIN_HEADER_LENGTH)
+    if (decoding->in_length < BLOSC_MIN_HEADER_LENGTH || !blosc_library())
         return false;
     /* Some writers store a whole buffer, of which the frame is only the start. */
-    blosc_cbuffer_sizes(decoding->in, &decoding->out_length, &packed, &block);
+    BLOSC(blosc_cbuffer_sizes)(decoding->in, &decoding->out_length, &packed, &block);
     return packed <= decoding->in_length &&
-           blosc_cbuffer_validate(decoding->in, packed, &decoding->out_length) == 0 &&
+           BLOSC(blosc_cbuffer_validate)(decoding->in, packed, &decoding->out_length) == 0 &&
            decoding->out_length <= decoding->capacity &&
-           blosc_decompress_ctx(decoding->in, decoding->out, decoding->out_length, 1) ==
+           BLOSC(blosc_decompress_ctx)(decoding->in, decoding->out, decoding->out_length, 1) ==
                (int)decoding->out_length;
 }
 
@@ -90,6 +100,8 @@ const Codec *codec_find(unsigned id) {
 bool codec_decode(const Codec *codec, Decoding *decoding, Error *error) {
     if (codec->decode(decoding))
         return true;
+    if (codec->decode == blosc_decode && !blosc_library())
+        return fail(error, EIO, "cannot load libblosc, which this dataset needs: %s", dlerror());
     if (codec->decode == fletcher32_decode)
         return fail(error, EIO, "a chunk is damaged: it fails its fletcher32 checksum");
     return fail(error, EIO, "a chunk is damaged: its %s data does not decode to the chunk's size",
