@@ -33,6 +33,7 @@ typedef enum {
      * that pickle.h describes. */
     REQUEST_UNPICKLE,
     REQUEST_STORED_BYTES, /* a number: what the values of a dataset take in the file */
+    REQUEST_SURVEY,       /* see survey.h */
     REQUEST_KIND_COUNT,
 } RequestKind;
 

@@ -22,6 +22,14 @@ bool dataset_stored_bytes(Job *job, const Object *dataset, uint64_t *bytes, Erro
 /* Fails with the object's fault, if it has one. */
 bool object_check(const Object *object, Error *error);
 
+/* One request, the survey, gives most of what is asked here about a small file. This makes it
+ * before it is needed, and returns false if the storage was slow or failed. */
+bool survey_ahead(Job *job, const SourceFile *file);
+/* These two ask no reader, and are false for a file that has no survey in the cache. A closed file
+ * names no other, so all that it shows follows from its own version. */
+bool survey_was_quick(const SourceFile *file);
+bool survey_found_closed(const SourceFile *file);
+
 typedef struct {
     Shared shared;
     SourceFile *file;

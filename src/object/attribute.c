@@ -1,7 +1,6 @@
-#include "h5mount/cache.h"
 #include "h5mount/object.h"
-#include "h5mount/pool.h"
 #include "h5mount/sort.h"
+#include "surveyed.h"
 
 #include <errno.h>
 #include <string.h>
@@ -15,13 +14,17 @@ typedef struct {
     bool by_address;
 } AttributeLoad;
 
+static Request request_for(const AttributeLoad *load, RequestKind kind) {
+    return (Request){.kind = kind,
+                     .address_count = 1,
+                     .addresses = &load->object->description.address,
+                     .name = load->name,
+                     .by_address = load->by_address};
+}
+
 static bool ask(Job *job, const AttributeLoad *load, RequestKind kind, Reply *reply, Error *error) {
-    Request request = {.kind = kind,
-                       .address_count = 1,
-                       .addresses = &load->object->description.address,
-                       .name = load->name,
-                       .by_address = load->by_address};
-    return pool_ask(job, load->object->file, &request, reply, error);
+    Request request = request_for(load, kind);
+    return surveyed_ask(job, load->object->file, &request, reply, error);
 }
 
 static void names_clear(void *self) {
@@ -48,8 +51,10 @@ static void *load_names(Job *job, void *object, Error *error) {
 AttributeNames *attribute_names_get(Job *job, const Object *object, Error *error) {
     if (object->description.kind == OBJECT_UNKNOWN && !object_check(object, error))
         return NULL;
-    return cache_get(job, &name_lists, object_key(object->file, object->description.address),
-                     load_names, (void *)object, error);
+    Request request = request_for(&(AttributeLoad){.object = object}, REQUEST_ATTRIBUTE_NAMES);
+    return surveyed_get(job, object->file, &request, &name_lists,
+                        object_key(object->file, object->description.address), load_names,
+                        (void *)object, error);
 }
 
 static void attribute_clear(void *self) {
@@ -76,8 +81,9 @@ static Attribute *get(Job *job, AttributeLoad *load, Error *error) {
     if (!attribute_names_hold(names, load->name))
         return fail_null(error, ENODATA, "there is no attribute named %s", load->name);
     Key key = key_with_text(object_key(object->file, object->description.address), load->name);
-    return cache_get(job, &attributes, key_with_number(key, load->by_address), load_attribute, load,
-                     error);
+    Request request = request_for(load, REQUEST_ATTRIBUTE);
+    return surveyed_get(job, object->file, &request, &attributes,
+                        key_with_number(key, load->by_address), load_attribute, load, error);
 }
 
 bool attribute_names_hold(const AttributeNames *names, const char *name) {

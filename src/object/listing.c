@@ -1,6 +1,5 @@
-#include "h5mount/cache.h"
 #include "h5mount/object.h"
-#include "h5mount/pool.h"
+#include "surveyed.h"
 
 #include <errno.h>
 #include <string.h>
@@ -66,7 +65,7 @@ static void *load_listing(Job *job, void *context, Error *error) {
                        .addresses = &group->description.address,
                        .name = load->name};
     g_auto(Reply) reply = {0};
-    if (!pool_ask(job, group->file, &request, &reply, error))
+    if (!surveyed_ask(job, group->file, &request, &reply, error))
         return NULL;
     bool is_whole = wire_number(&reply.body) || !load->name;
     Buffer links = {0};
@@ -104,7 +103,9 @@ Listing *listing_get(Job *job, const Object *group, Error *error) {
     Listing *listing = cache_peek(&large_listings, key);
     if (listing)
         return listing;
-    listing = cache_get(job, &listings, key, load_listing, &(ListingLoad){group, NULL}, error);
+    Request request = {.kind = REQUEST_LINKS, .addresses = &group->description.address};
+    listing = surveyed_get(job, group->file, &request, &listings, key, load_listing,
+                           &(ListingLoad){group, NULL}, error);
     if (listing && listing->shared.bytes > LARGE_LISTING_BYTES) {
         cache_put(&large_listings, key, listing);
         cache_drop(&listings, key);

@@ -1,6 +1,5 @@
 #include "describe.h"
-#include "h5mount/cache.h"
-#include "h5mount/pool.h"
+#include "surveyed.h"
 
 #include <errno.h>
 
@@ -26,7 +25,7 @@ bool objects_describe(Job *job, const SourceFile *file, const uint64_t *addresse
         request.encoded_type_length = encoded_type->length;
     }
     g_auto(Reply) reply = {0};
-    if (!pool_ask(job, file, &request, &reply, error))
+    if (!surveyed_ask(job, file, &request, &reply, error))
         return false;
     bool sound = true;
     for (size_t i = 0; i < count; i++) {
@@ -66,8 +65,9 @@ Key object_key(const SourceFile *file, uint64_t address) {
 }
 
 Object *object_get(Job *job, const SourceFile *file, uint64_t address, Error *error) {
-    return cache_get(job, &objects_by_address, object_key(file, address), load_object,
-                     &(ObjectLoad){file, address, NULL}, error);
+    Request request = {.kind = REQUEST_DESCRIBE, .addresses = &address};
+    return surveyed_get(job, file, &request, &objects_by_address, object_key(file, address),
+                        load_object, &(ObjectLoad){file, address, NULL}, error);
 }
 
 Object *object_get_as(Job *job, const Object *dataset, const Buffer *encoded_type, Error *error) {
@@ -103,7 +103,7 @@ bool dataset_stored_bytes(Job *job, const Object *dataset, uint64_t *bytes, Erro
     Request request = {
         .kind = REQUEST_STORED_BYTES, .address_count = 1, .addresses = &description->address};
     g_auto(Reply) reply = {0};
-    if (!pool_ask(job, dataset->file, &request, &reply, error))
+    if (!surveyed_ask(job, dataset->file, &request, &reply, error))
         return false;
     *bytes = wire_number(&reply.body);
     return !reply.body.failed || fail_on_reply(error);

@@ -26,10 +26,16 @@ static const Request *current;
 static const int *current_fds;
 static bool opening_first, others_allowed;
 static Extent *capture;
+static int64_t waited;
 
 void driver_begin_request(const Request *request, const int *fds) {
     current = request;
     current_fds = fds;
+    waited = 0;
+}
+
+int64_t driver_microseconds_waited(void) {
+    return waited;
 }
 
 void driver_allow_others(bool allowed) {
@@ -60,8 +66,11 @@ uint64_t driver_file_size(void) {
 static bool read_counted(int fd, bool has_parts, uint64_t offset, size_t length, void *out,
                          Error *error) {
     reply_head.bytes_read += length;
-    return has_parts ? parts_read(current->files, fd, offset, length, out, error)
-                     : file_read_exactly(fd, offset, length, out, error);
+    int64_t start = g_get_monotonic_time();
+    bool done = has_parts ? parts_read(current->files, fd, offset, length, out, error)
+                          : file_read_exactly(fd, offset, length, out, error);
+    waited += g_get_monotonic_time() - start;
+    return done;
 }
 
 bool driver_read(uint64_t offset, size_t length, void *out, Error *error) {

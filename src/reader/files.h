@@ -8,6 +8,7 @@ typedef struct OpenFile {
     Handle id;
     GHashTable *paths; /* see reference.c */
     bool by_address;   /* as the present request says */
+    uint64_t references_read;
     /* The object of the last request, which the next one most likely wants too. */
     uint64_t object_address;
     Handle object;

@@ -28,6 +28,10 @@ void library_blame(const Error *cause) {
     blamed = *cause;
 }
 
+void library_forget_blame(void) {
+    blamed.code = 0;
+}
+
 static herr_t take_innermost(unsigned depth, const H5E_error2_t *entry, void *text) {
     if (depth == 0)
         *(const char **)text = entry->desc;

@@ -27,6 +27,7 @@ bool library_start(void);
 void library_begin_request(void);
 /* For a driver or filter of ours: a better cause than libhdf5 will give for the failure. */
 void library_blame(const Error *cause);
+void library_forget_blame(void);
 /* Fails if the storage failed in a call whose failure was taken for damage, and passed over. */
 bool library_check_storage(Error *error);
 /* Sets "WHAT: the cause of the last call's failure". Call it before any other libhdf5 function. */

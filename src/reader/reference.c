@@ -165,6 +165,7 @@ static bool put_new(OpenFile *file, H5R_ref_t *reference, Buffer *out, Error *er
 
 bool reference_text(OpenFile *file, const uint8_t *element, size_t size, Buffer *out,
                     Error *error) {
+    file->references_read++;
     if (element[0] == 0 && memcmp(element, element + 1, size - 1) == 0)
         return true;
     if (size == sizeof(hobj_ref_t)) {

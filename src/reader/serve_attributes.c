@@ -36,16 +36,23 @@ static bool read_values(OpenFile *file, hid_t attribute, Values *values, Error *
     return flatten(file, values->type, values->data.data, count, FROM_MALLOC, &values->heap, error);
 }
 
-bool serve_attribute(OpenFile *file, const Request *request, Buffer *body, Error *error) {
+bool serve_attribute_within(OpenFile *file, const Request *request, uint64_t most_bytes,
+                            Buffer *body, Error *error) {
     hid_t object = files_object(file, request->addresses[0], error);
     if (object < 0)
         return false;
     g_auto(Handle) attribute = H5Aopen(object, request->name, H5P_DEFAULT);
     if (attribute < 0)
         return library_fail(error, "cannot open the attribute");
+    if (H5Aget_storage_size(attribute) > most_bytes)
+        return fail_as(error, CAUSE_TOO_LARGE, EIO, "the attribute is too large");
     g_auto(Values) values = {0};
     if (!read_values(file, attribute, &values, error))
         return false;
     values_encode(&values, body);
     return true;
+}
+
+bool serve_attribute(OpenFile *file, const Request *request, Buffer *body, Error *error) {
+    return serve_attribute_within(file, request, UINT64_MAX, body, error);
 }

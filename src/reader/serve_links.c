@@ -81,6 +81,12 @@ static bool put_one_link(hid_t group, const char *name, Buffer *body, Error *err
     return true;
 }
 
+bool serve_few_links(OpenFile *file, const Request *request, Buffer *body, Error *error) {
+    hid_t group = files_object(file, request->addresses[0], error);
+    return group >= 0 && (collect_links(group, FEW_LINKS, body) == 0 ||
+                          library_fail(error, "cannot list the group at once"));
+}
+
 bool serve_links(OpenFile *file, const Request *request, Buffer *body, Error *error) {
     hid_t group = files_object(file, request->addresses[0], error);
     if (group < 0)

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 #include "h5mount/description.h"
 #include "h5mount/message.h"
+#include "h5mount/survey.h"
 #include "h5mount/text.h"
 
 /* Nearly all of a message is small 8-byte numbers, which random bytes would never form. So a byte
@@ -52,6 +53,18 @@ static void try_description(Cursor cursor) {
     description_clear(&description);
 }
 
+static void try_survey(Cursor cursor) {
+    SurveyTable table;
+    survey_decode(&cursor, &table);
+    for (size_t i = 0; i < table.count; i++) {
+        const Answer *answer = survey_find(&table, &table.answers[i].question);
+        g_assert(answer);
+        try_description((Cursor){answer->body, answer->length, false});
+        try_values((Cursor){answer->body, answer->length, false});
+    }
+    g_free(table.answers);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_auto(Buffer) message = {0};
     expand(data, size, &message);
@@ -62,5 +75,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     reply_head_decode(&cursors[2], &(ReplyHead){0});
     request_decode(&cursors[3], &(Request){0}, (uint64_t[MAX_DESCRIBED]){0});
     try_values(start);
+    try_survey(start);
     return 0;
 }

@@ -1,0 +1,145 @@
+/* Walks a small file from its root, nearest objects first, and serves the requests that the front
+ * would make about each. See survey.h. */
+#include "driver.h"
+#include "h5mount/survey.h"
+#include "serve.h"
+
+#include <string.h>
+
+#define MOST_OBJECTS 1024
+#define LARGEST_ANSWER_BYTES (64 * KIB)
+#define LARGEST_ATTRIBUTE_BYTES (8 * KIB)
+/* Somebody may be waiting for just one of the answers, so slow storage ends the walk. */
+#define MOST_WAITED_MICROSECONDS 30000
+
+typedef bool Serve(OpenFile *file, const Request *request, Buffer *body, Error *error);
+
+typedef struct {
+    OpenFile *file;
+    Buffer *out;
+    uint64_t addresses[MOST_OBJECTS]; /* of the objects that have been met */
+    size_t count;
+    SurveyFindings findings;
+    bool has_ended;
+} Surveyor;
+
+static bool goes_on(Surveyor *surveyor) {
+    surveyor->findings.was_slow = driver_microseconds_waited() > MOST_WAITED_MICROSECONDS;
+    surveyor->has_ended |= surveyor->findings.was_slow ||
+                           surveyor->out->length > MAX_SURVEY_BYTES - 4 * LARGEST_ANSWER_BYTES;
+    return !surveyor->has_ended;
+}
+
+/* Replaces `body` with the answer, and adds that to the survey. */
+static bool answer(Surveyor *surveyor, Serve *serve, Question question, Buffer *body) {
+    Request request = {.kind = question.kind,
+                       .address_count = 1,
+                       .addresses = &question.address,
+                       .name = question.name};
+    Error error = {0};
+    body->length = 0;
+    surveyor->file->by_address = question.by_address;
+    bool done = goes_on(surveyor) && serve(surveyor->file, &request, body, &error);
+    done &= library_check_storage(&error);
+    library_forget_blame();
+    if (!done && is_transient(&error)) {
+        /* The storage may have failed halfway through the walk that found the paths. */
+        g_clear_pointer(&surveyor->file->paths, g_hash_table_unref);
+        surveyor->has_ended = true;
+    }
+    done &= body->length + strlen(question.name) <= LARGEST_ANSWER_BYTES;
+    if (done)
+        survey_put_answer(&question, body, surveyor->out);
+    surveyor->findings.is_closed &= done;
+    return done;
+}
+
+static void meet(Surveyor *surveyor, uint64_t address) {
+    for (size_t i = 0; i < surveyor->count; i++)
+        if (surveyor->addresses[i] == address)
+            return;
+    if (surveyor->count < MOST_OBJECTS)
+        surveyor->addresses[surveyor->count++] = address;
+    else
+        surveyor->has_ended = true;
+}
+
+static void survey_links(Surveyor *surveyor, uint64_t address) {
+    g_auto(Buffer) body = {0};
+    Question question = {REQUEST_LINKS, address, "", false};
+    if (!answer(surveyor, serve_few_links, question, &body)) {
+        surveyor->has_ended = true;
+        return;
+    }
+    Cursor cursor = {body.data, body.length, false};
+    wire_number(&cursor);
+    for (Link link; cursor.left > 0 && link_decode(&cursor, &link);) {
+        if (link.kind == LINK_HARD)
+            meet(surveyor, link.address);
+        surveyor->findings.is_closed &= link.kind != LINK_EXTERNAL;
+    }
+}
+
+static bool serve_small_attribute(OpenFile *file, const Request *request, Buffer *body,
+                                  Error *error) {
+    return serve_attribute_within(file, request, LARGEST_ATTRIBUTE_BYTES, body, error);
+}
+
+static void survey_attributes(Surveyor *surveyor, uint64_t address) {
+    g_auto(Buffer) names = {0};
+    g_auto(Buffer) body = {0};
+    if (!answer(surveyor, serve_attribute_names,
+                (Question){REQUEST_ATTRIBUTE_NAMES, address, "", false}, &names))
+        return;
+    for (Cursor cursor = {names.data, names.length, false}; cursor.left > 0 && !cursor.failed;) {
+        Question question = {REQUEST_ATTRIBUTE, address, wire_string(&cursor), true};
+        /* Paths take a walk of their own, so references are given only by address. */
+        uint64_t references = surveyor->file->references_read;
+        size_t start = surveyor->out->length;
+        if (!answer(surveyor, serve_small_attribute, question, &body))
+            continue;
+        question.by_address = false;
+        if (references == surveyor->file->references_read) {
+            surveyor->out->length = start;
+            survey_put_answer(&question, &body, surveyor->out);
+        }
+    }
+}
+
+static void survey_object(Surveyor *surveyor, uint64_t address) {
+    g_auto(Buffer) body = {0};
+    if (!answer(surveyor, serve_describe, (Question){REQUEST_DESCRIBE, address, "", false}, &body))
+        return;
+    Description description;
+    bool is_sound =
+        description_decode(&(Cursor){body.data, body.length, false}, false, &description) &&
+        !description.fault;
+    bool is_virtual = description.layout == LAYOUT_VIRTUAL;
+    surveyor->findings.is_closed &= is_sound && !is_virtual && description.external_count == 0;
+    if (is_sound && address == ROOT_ADDRESS) {
+        /* The front goes on with the root's true address. */
+        surveyor->file->object_address = surveyor->addresses[0] = address = description.address;
+        survey_put_answer(&(Question){REQUEST_DESCRIBE, address, "", false}, &body, surveyor->out);
+    }
+    if (is_sound && description.kind == OBJECT_GROUP)
+        survey_links(surveyor, address);
+    if (is_sound && description.has_layout && description.data_offset == NO_OFFSET && !is_virtual)
+        answer(surveyor, serve_stored_bytes, (Question){REQUEST_STORED_BYTES, address, "", false},
+               &body);
+    if (is_sound)
+        survey_attributes(surveyor, address);
+    description_clear(&description);
+}
+
+bool serve_survey(OpenFile *file, Buffer *body) {
+    Surveyor surveyor = {.file = file,
+                         .out = body,
+                         .addresses = {ROOT_ADDRESS},
+                         .count = 1,
+                         .findings.is_closed = true};
+    for (size_t i = 0; i < surveyor.count && goes_on(&surveyor); i++)
+        survey_object(&surveyor, surveyor.addresses[i]);
+    surveyor.findings.is_closed &= !surveyor.has_ended;
+    survey_put_end(surveyor.findings, body);
+    return true;
+}
