@@ -20,12 +20,32 @@
 #define KEPT_BUFFER_BYTES (10 * MIB)
 #define EXIT_USAGE 2
 
+/* libhdf5 allocates whatever a length in the file asks for. So a request may take only a base, and
+ * a multiple of the bytes that it can draw on. */
+#define BASE_MEMORY (96 * MIB)
+#define FILTER_MEMORY (512 * MIB) /* A plugin may start threads, or map a large dictionary. */
+#define METADATA_GROWTH 1024      /* A virtual mapping of 60 bytes takes some 20 KiB. */
+#define VALUE_GROWTH 8
+
 static uint8_t *window;
 static time_t cpu_seconds;
+
+static void allow_memory(const Request *request, uint64_t growth, uint64_t more) {
+    uint64_t bytes = saturating_add(request->given_length, more);
+    for (size_t i = 0; i < request->file_count; i++)
+        bytes = saturating_add(bytes, request->files[i].bytes);
+    sandbox_allow_memory(saturating_add(BASE_MEMORY, saturating_multiply(bytes, growth)));
+}
 
 static bool serve_slab(OpenFile *file, const Request *request, int own_memory, Buffer *body,
                        Error *error) {
     uint64_t bytes = saturating_multiply(slab_elements(&request->slab), request->element_size);
+    const Dataset *dataset = files_dataset(file, request->addresses[0], error);
+    if (!dataset)
+        return false;
+    allow_memory(request, VALUE_GROWTH,
+                 saturating_add(saturating_add(bytes, dataset->chunk_bytes),
+                                dataset->stage_count > 0 ? FILTER_MEMORY / VALUE_GROWTH : 0));
     if (bytes <= WINDOW_BYTES)
         return serve_read(file, request, window, body, error);
     uint8_t *out = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, own_memory, 0);
@@ -50,6 +70,9 @@ static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buf
     case REQUEST_ATTRIBUTE_NAMES:
         return serve_attribute_names(file, request, body, error);
     case REQUEST_ATTRIBUTE:
+        if (files_object(file, request->addresses[0], error) < 0)
+            return false;
+        allow_memory(request, VALUE_GROWTH, 0);
         return serve_attribute(file, request, body, error);
     default:
         return serve_slab(file, request, own_memory, body, error);
@@ -57,6 +80,7 @@ static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buf
 }
 
 static bool serve(const Request *request, int own_memory, Buffer *body, Error *error) {
+    allow_memory(request, METADATA_GROWTH, 0);
     OpenFile *file = files_open(request, error);
     if (!file)
         return false;
@@ -100,6 +124,7 @@ static bool answer_next(void) {
         reply_head.error = error;
         body.length = 0;
     }
+    sandbox_allow_memory(UINT64_MAX);
     for (size_t i = 0; i < fd_count; i++)
         close(fds[i]);
     chunks_trim(KEPT_BUFFER_BYTES);

@@ -30,12 +30,21 @@ static void lower_limit(int resource, rlim_t most) {
     }
 }
 
-/* Sanitizers have reserved terabytes before main() runs, so the limit counts from here. */
-static uint64_t address_space_in_use(void) {
-    g_autofree char *pages = NULL;
-    if (!g_file_get_contents("/proc/self/statm", &pages, NULL, NULL))
-        return 0;
-    return g_ascii_strtoull(pages, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+static int memory_status; /* /proc/self/statm, which cannot be opened from inside the sandbox */
+static struct rlimit address_space;
+
+/* Sanitizers reserve terabytes before main() runs, so every limit counts from what is in use. */
+static uint64_t address_space_with(uint64_t more) {
+    char pages[32] = "";
+    if (pread(memory_status, pages, sizeof pages - 1, 0) <= 0)
+        return MEMORY_LIMIT;
+    return g_ascii_strtoull(pages, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) +
+           MIN(more, MEMORY_LIMIT);
+}
+
+void sandbox_allow_memory(uint64_t bytes) {
+    address_space.rlim_cur = MIN(address_space_with(bytes), address_space.rlim_max);
+    setrlimit(RLIMIT_AS, &address_space);
 }
 
 static bool drop_privileges(void) {
@@ -114,6 +123,8 @@ static bool add_rules(scmp_filter_ctx filter) {
                     SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_THREAD, CLONE_THREAD)) &&
            allow_if(filter, SCMP_SYS(openat), SCMP_A2(SCMP_CMP_MASKED_EQ, writing, O_RDONLY)) &&
            allow_if(filter, SCMP_SYS(tgkill), SCMP_A0(SCMP_CMP_EQ, (scmp_datum_t)getpid(), 0)) &&
+           seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(prlimit64), 2,
+                            SCMP_A0(SCMP_CMP_EQ, 0, 0), SCMP_A1(SCMP_CMP_EQ, RLIMIT_AS, 0)) == 0 &&
            allow_if(filter, SCMP_SYS(fcntl), SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0)) &&
            allow_if(filter, SCMP_SYS(fcntl64), SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0));
 }
@@ -128,7 +139,9 @@ static bool restrict_calls(void) {
 }
 
 void sandbox_enter(Buffer *lacking) {
-    lower_limit(RLIMIT_AS, address_space_in_use() + MEMORY_LIMIT);
+    memory_status = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    lower_limit(RLIMIT_AS, address_space_with(MEMORY_LIMIT));
+    getrlimit(RLIMIT_AS, &address_space);
     lower_limit(RLIMIT_CORE, 0);
     lower_limit(RLIMIT_NOFILE, DESCRIPTOR_LIMIT);
     if (!drop_privileges())
