@@ -26,6 +26,8 @@ Array *array_of_values(Values *values);
 Array *array_empty(const Type *type, const Shape *shape);
 /* Reads all of an array. EIO past MAX_LOADED_BYTES. Clear the values whatever the result. */
 bool array_load(Job *job, const Array *array, Values *values, Error *error);
+/* The same, but it gives up with CAUSE_TOO_LARGE once it holds more than `most` bytes. */
+bool array_load_within(Job *job, const Array *array, uint64_t most, Values *values, Error *error);
 
 /* Other shapes. */
 

@@ -15,6 +15,7 @@
 #define MAX_HEAP_BYTES GIB /* variable-length data in one block or attribute */
 #define MAX_MESSAGE_BYTES (MAX_HEAP_BYTES + MAX_ATTRIBUTE_BYTES + 64 * MIB)
 #define MAX_HEADER_BYTES (16 * MIB)
+#define MAX_COLUMNS 100000           /* where each has a name and a type of its own in memory */
 #define MAX_LOADED_BYTES (256 * MIB) /* of names or labels that are held whole */
 #define MAX_PICKLE_BYTES GIB
 #define MAX_PICKLED_CONTAINER_BYTES (16 * MIB) /* of its text */
@@ -22,5 +23,6 @@
 #define MAX_FILTERS 32
 #define MAX_VIRTUAL_DEPTH 16
 #define MAX_VIRTUAL_MAPPINGS 1000000 /* at all depths together */
+#define MAX_GROUP_DEPTH 1024
 #define MAX_LINK_HOPS 32
 #define MAX_ELEMENTS ((uint64_t)1 << 62) /* also the most bytes that a dataset may hold */

@@ -109,9 +109,10 @@ typedef struct {
     const Type *type; /* neither a compound nor an array; borrowed */
 } Leaf;
 
-/* An array of Leaf. A type with no fields is one leaf called `title`. EIO past the header's limit.
- */
-GArray *leaves_of(const Type *type, const char *title, Error *error);
+/* An array of Leaf. A type with no fields is one leaf called `title`. EIO past the header's limit,
+ * or past `most` of them. */
+GArray *leaves_of(const Type *type, const char *title, size_t most, Error *error);
+bool columns_fit(uint64_t count, size_t most, Error *error);
 /* Whether its values are numbers to compute with, and not labels or times. */
 bool leaf_is_numeric(const Leaf *leaf);
 /* The leaf of each of `count` elements that lie `stride` apart. What is missing gives NaN. */

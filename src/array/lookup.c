@@ -4,7 +4,7 @@
 #include "internal.h"
 
 #define MOST_CATEGORIES (256 * KIB)
-#define MOST_CATEGORY_BYTES (32 * MIB)
+#define MOST_CATEGORY_BYTES (16 * MIB)
 #define GATHERED_AT_ONCE (4 * KIB)
 
 static bool code_at(const Batch *batch, size_t i, uint64_t count, int64_t *code, Error *error) {
@@ -33,9 +33,12 @@ static bool suits_category(const Array *labels) {
            count * labels->type->size <= MOST_CATEGORY_BYTES;
 }
 
+/* Fails with CAUSE_TOO_LARGE if the labels, though few, turn out to be long. */
 static Type *category_of(Job *job, const Array *labels, Error *error) {
     g_auto(Values) values = {0};
-    return array_load(job, labels, &values, error) ? type_new_category(&values, error) : NULL;
+    return array_load_within(job, labels, MOST_CATEGORY_BYTES, &values, error)
+               ? type_new_category(&values, error)
+               : NULL;
 }
 
 /* Codes that repeat or rise slowly, as most do, share one read of the labels. */
@@ -76,11 +79,14 @@ Array *array_lookup(Job *job, const Array *codes, const Array *labels, Error *er
     g_autoptr(Array) integers = array_as_integers(codes, error);
     if (!integers)
         return NULL;
-    bool is_category = suits_category(labels);
-    g_autoptr(Type) type =
-        is_category ? category_of(job, labels, error) : type_new_optional(labels->type, error);
-    if (!type || is_category)
-        return type ? array_convert(integers, type, to_category, NULL) : NULL;
+    if (suits_category(labels)) {
+        g_autoptr(Type) category = category_of(job, labels, error);
+        if (category || error->cause != CAUSE_TOO_LARGE)
+            return category ? array_convert(integers, category, to_category, NULL) : NULL;
+    }
+    g_autoptr(Type) type = type_new_optional(labels->type, error);
+    if (!type)
+        return NULL;
     g_autoptr(Array) gathered = array_convert_with(integers, type, gather, labels);
     gathered->is_resident = false;
     gathered->heap_guess = labels->heap_guess;
@@ -105,7 +111,9 @@ Array *array_categorize(Job *job, const Array *array, Error *error) {
         return only_for_speed(array_lookup(job, codes, array, error));
     }
     g_auto(Values) codes = {.type = category_of(job, array, error), .shape = array->shape};
-    for (int32_t code = 0; codes.type && (uint64_t)code < codes.type->categories->count; code++)
+    if (!codes.type)
+        return error->cause == CAUSE_TOO_LARGE ? shared_ref(array) : NULL;
+    for (int32_t code = 0; (uint64_t)code < codes.type->categories->count; code++)
         buffer_put(&codes.data, &code, sizeof code);
-    return codes.type ? only_for_speed(array_of_values(&codes)) : NULL;
+    return only_for_speed(array_of_values(&codes));
 }

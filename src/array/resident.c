@@ -65,17 +65,16 @@ Array *array_empty(const Type *type, const Shape *shape) {
     return array_new(sizeof(Array), array_clear, type, shape);
 }
 
-bool array_load(Job *job, const Array *array, Values *values, Error *error) {
+bool array_load_within(Job *job, const Array *array, uint64_t most, Values *values, Error *error) {
     uint64_t count = shape_elements(&array->shape);
     size_t size = array->type->size;
     *values = (Values){.type = type_ref(array->type), .shape = array->shape};
     uint64_t bytes = saturating_multiply(count, size);
     Job own = *job;
-    own.heap_limit = 0;
+    own.heap_limit = most;
     for (uint64_t done = 0;; done += LOADED_AT_ONCE) {
-        if (saturating_add(bytes, values->heap.length) > MAX_LOADED_BYTES)
-            return fail_on_lie(error, "its names or labels are past the limit of %d MiB",
-                               (int)(MAX_LOADED_BYTES / MIB));
+        if (saturating_add(bytes, values->heap.length) > most)
+            return fail_as(error, CAUSE_TOO_LARGE, EIO, "the values are too large to hold");
         uint8_t *data = buffer_reserve(&values->data, bytes);
         if (done >= count)
             break;
@@ -86,4 +85,11 @@ bool array_load(Job *job, const Array *array, Values *values, Error *error) {
     }
     values->data.length = bytes;
     return true;
+}
+
+bool array_load(Job *job, const Array *array, Values *values, Error *error) {
+    return array_load_within(job, array, MAX_LOADED_BYTES, values, error) ||
+           (error->cause == CAUSE_TOO_LARGE &&
+            fail_on_lie(error, "its names or labels are past the limit of %d MiB",
+                        (int)(MAX_LOADED_BYTES / MIB)));
 }

@@ -82,9 +82,8 @@ Array *array_as_wide(Job *job, const Array *array, Error *error) {
                          "@wide needs a labelled array with an axis; @long makes one");
     Shape shape = array->shape;
     uint64_t count = shape.dims[--shape.rank];
-    if (count > MAX_HEADER_BYTES / 2)
-        return fail_null(error, EIO, "the header is past the limit of %d MiB",
-                         (int)(MAX_HEADER_BYTES / MIB));
+    if (!columns_fit(count, MAX_COLUMNS, error))
+        return NULL;
     g_autoptr(Array) across = labels_across(array, shape.rank);
     g_auto(Values) names = {0};
     g_auto(Columns) columns = {0};

@@ -210,7 +210,7 @@ static Type *record_type(const GArray *leaves, Error *error) {
 }
 
 Array *array_statistics(const Array *array, const char *title, Key key, Error *error) {
-    g_autoptr(GArray) leaves = leaves_of(array->type, title, error);
+    g_autoptr(GArray) leaves = leaves_of(array->type, title, MAX_COLUMNS, error);
     if (!leaves)
         return NULL;
     uint64_t longest = 0;

@@ -15,7 +15,8 @@ typedef struct {
     bool has_others;     /* It is a group with `open`, and with children that this leaves out. */
     bool has_other_axes; /* Its values do not have the axes that are stored. */
 
-    /* With `member` it is a directory of these, whatever it is stored as. */
+    /* With `member` it is a directory of these, whatever it is stored as. If it has `open` too,
+     * it is listed as a file, and the directory opens by name. */
     const Subject *(*member)(Study *study, const Subject *subject, uint64_t position);
     uint64_t member_count;
     char **member_names; /* NULL numbers them from 1 */

@@ -30,7 +30,8 @@ static const struct {
 
 typedef struct {
     Subject subject;
-    Meaning meaning; /* with its own copies of the texts */
+    Meaning meaning;            /* with its own copies of the texts */
+    GHashTable *member_numbers; /* from 1, by name; NULL if the members have no names */
 } Interpreted;
 
 static void interpreted_clear(void *self) {
@@ -38,6 +39,7 @@ static void interpreted_clear(void *self) {
     subject_clear(self);
     g_free((char *)meaning->fault);
     g_free((char *)meaning->name);
+    g_clear_pointer(&((Interpreted *)self)->member_numbers, g_hash_table_unref);
     g_strfreev(meaning->member_names);
 }
 
@@ -56,6 +58,7 @@ static bool open_values(Job *job, const Subject *subject, const ColumnChoice *ch
                            .sources = sources,
                            .fields = choice->fields,
                            .keys = choice->keys,
+                           .needed = choice->needed,
                            .schema = &selection->schema,
                            .error = error};
     Array *array = meaning->open(&study, subject);
@@ -137,12 +140,12 @@ static bool member_at(Job *job, const Children *children, size_t position, Child
     const Subject *parent = children->parent;
     const Meaning *meaning = meaning_of(parent);
     g_auto(SourceSet) sources = {0};
-    g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
+    const char *name = meaning->member_names ? meaning->member_names[position] : NULL;
+    g_auto(Study) study = {.job = job, .sources = &sources, .member_name = name, .error = error};
     const Subject *member = meaning->member(&study, parent, position);
     if (study.has_failed && is_transient(error))
         return false;
-    child->name = meaning->member_names ? g_strdup(meaning->member_names[position])
-                                        : g_strdup_printf("%zu", position + 1);
+    child->name = name ? g_strdup(name) : g_strdup_printf("%zu", position + 1);
     g_autoptr(Subject) stored =
         subject_of_member((study.has_failed ? parent : member)->object, parent, child->name);
     stored->part = study.has_failed ? position + 1 : member->part;
@@ -155,11 +158,10 @@ static bool member_at(Job *job, const Children *children, size_t position, Child
 static bool find_member(Job *job, const Children *children, const char *name, Child *child,
                         Error *error) {
     const Meaning *meaning = meaning_of(children->parent);
-    uint64_t number = 0;
-    if (!meaning->member_names && *name != '0')
+    GHashTable *numbers = ((const Interpreted *)children->parent)->member_numbers;
+    uint64_t number = numbers ? GPOINTER_TO_SIZE(g_hash_table_lookup(numbers, name)) : 0;
+    if (!numbers && *name != '0')
         g_ascii_string_to_unsigned(name, 10, 1, MAX(meaning->member_count, 1), &number, NULL);
-    for (uint64_t i = 0; meaning->member_names && i < meaning->member_count && number == 0; i++)
-        number = strcmp(meaning->member_names[i], name) == 0 ? i + 1 : 0;
     return number == 0 || number > meaning->member_count ||
            member_at(job, children, number - 1, child, error);
 }
@@ -204,15 +206,18 @@ static Subject *interpreted_new(const Subject *stored, const char *convention,
     bool has_values = meaning->open || meaning->fault;
     bool has_links = is_group(stored) && !stored->is_table && stored->part == 0;
     Interpreted *own = subject_new(sizeof *own, interpreted_clear,
-                                   !has_values ? &directory_ops
-                                   : has_links ? &both_ops
-                                               : &values_ops,
+                                   !has_values                    ? &directory_ops
+                                   : has_links || meaning->member ? &both_ops
+                                                                  : &values_ops,
                                    stored->object, stored->parent, stored->name);
     Subject *subject = &own->subject;
     own->meaning = *meaning;
     own->meaning.fault = g_strdup(meaning->fault);
     own->meaning.name = g_strdup(meaning->name);
-    own->meaning.member_names = g_strdupv(meaning->member_names);
+    char **names = own->meaning.member_names = g_strdupv(meaning->member_names);
+    own->member_numbers = names ? g_hash_table_new(g_str_hash, g_str_equal) : NULL;
+    for (size_t number = names ? meaning->member_count : 0; number > 0; number--)
+        g_hash_table_insert(own->member_numbers, names[number - 1], GSIZE_TO_POINTER(number));
     subject->key = key_of_path(stored);
     subject->kind = has_values && !stored->is_table ? OBJECT_DATASET : OBJECT_GROUP;
     subject->part = stored->part;
@@ -266,8 +271,9 @@ bool subject_has_other_axes(const Subject *subject) {
 static const char *convention_within(Job *job, const Subject *directory, unsigned depth,
                                      unsigned *left) {
     Error ignored;
+    /* No link has this name, and asking for it lists only a small group. */
     g_autoptr(Listing) few =
-        is_group(directory) ? listing_for_name(job, directory->object, ".", &ignored) : NULL;
+        is_group(directory) ? listing_for_name(job, directory->object, "/", &ignored) : NULL;
     g_autoptr(Children) children =
         few && few->is_whole ? subject_open_children(job, directory, CHILDREN_IN_ORDER, &ignored)
                              : NULL;

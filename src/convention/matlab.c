@@ -3,6 +3,10 @@
  * field. Subject.part says which element of a struct array a directory stands for. */
 #include "matlab.h"
 
+/* A name is settled by so many elements. If they are all simple and more follow, it is listed as a
+ * CSV file, and opens as a directory too, for the case that a later one is not. */
+#define GLANCED_ELEMENTS 256
+
 static Array *open_references(Study *study, const Subject *dataset) {
     const Description *description = is_dataset(dataset) ? &dataset->object->description : NULL;
     if (!description || !description->type || description->type->class != TYPE_REFERENCE ||
@@ -39,17 +43,27 @@ static bool is_simple(Study *study, const Subject *element) {
            shape_elements(shape) == 1 && !matlab_is_empty(study, element);
 }
 
-static bool are_all_simple(Study *study, const Subject *dataset) {
+typedef enum { ALL_SIMPLE, SIMPLE_SO_FAR, NOT_SIMPLE } Verdict;
+
+/* It studies no more elements than are `left`, and counts them off. */
+static Verdict judge_elements(Study *study, const Subject *dataset, uint64_t *left) {
     const Array *references = open_references(study, dataset);
     bool all = references;
-    for (uint64_t i = 0; all && i < shape_elements(&references->shape); i++) {
+    for (uint64_t i = 0; all && i < shape_elements(&references->shape); i++, --*left) {
+        if (*left == 0)
+            return SIMPLE_SO_FAR;
         g_auto(Study) own = {.job = study->job, .sources = study->sources, .error = study->error};
         own.has_failed = !job_check(own.job, own.error);
         const Subject *element = element_at(&own, dataset, i);
         all = is_simple(&own, element) && !own.has_failed;
         study->has_failed = own.has_failed && is_transient(own.error);
     }
-    return all;
+    return all ? ALL_SIMPLE : NOT_SIMPLE;
+}
+
+static Meaning container_meaning(Verdict verdict, Open *open, Meaning as_directory) {
+    as_directory.open = verdict == SIMPLE_SO_FAR ? open : NULL;
+    return verdict == ALL_SIMPLE ? (Meaning){.open = open} : as_directory;
 }
 
 static bool elements_to_text(const void *dataset, const Batch *batch, Error *error) {
@@ -74,9 +88,18 @@ static bool elements_to_text(const void *dataset, const Batch *batch, Error *err
     return true;
 }
 
-static Array *open_texts(Study *study, const Subject *dataset) {
-    if (!are_all_simple(study, dataset))
-        return study_refuse(study, "an element is neither a string nor a number");
+/* A lookup studies no more elements than a listing does, and leaves the rest for `open`. */
+static uint64_t elements_allowed(const Study *study) {
+    return study->job->allowance ? GLANCED_ELEMENTS : UINT64_MAX;
+}
+
+static Array *open_texts(Study *study, const Subject *dataset, uint64_t *left) {
+    Verdict verdict = judge_elements(study, dataset, left);
+    if (verdict == SIMPLE_SO_FAR)
+        study->has_failed = !postpone(study->error);
+    if (verdict != ALL_SIMPLE)
+        return study_refuse(study, "an element is neither a string nor a number; open it as a "
+                                   "directory, by its name without a suffix");
     g_autoptr(Type) string = type_new_string();
     Array *references = open_references(study, dataset);
     Array *texts = MAKE(study, array_convert_with(references, string, elements_to_text, dataset));
@@ -86,7 +109,7 @@ static Array *open_texts(Study *study, const Subject *dataset) {
 }
 
 static Array *open_cell(Study *study, const Subject *dataset) {
-    Array *texts = open_texts(study, dataset);
+    Array *texts = open_texts(study, dataset, &(uint64_t){elements_allowed(study)});
     Array *turned = MAKE(study, array_transpose(texts));
     return MAKE(study, array_renumbered(turned));
 }
@@ -117,9 +140,10 @@ static char **field_names(Study *study, const Subject *group) {
 static Array *open_records(Study *study, const Subject *group) {
     g_auto(Columns) columns = {0};
     Array *column = NULL;
-    for (char **name = field_names(study, group); *name; name++)
+    uint64_t left = elements_allowed(study);
+    for (char **name = field_names(study, group); *name && !study->has_failed; name++)
         if (study_wants(study, *name)) {
-            Array *texts = open_texts(study, study_need(study, group, *name));
+            Array *texts = open_texts(study, study_need(study, group, *name), &left);
             column = MAKE(study, array_flatten(texts));
             study_add_column(study, &columns, *name, column);
         }
@@ -132,11 +156,9 @@ static const Subject *record_at(Study *study, const Subject *group, uint64_t pos
     return record;
 }
 
-static const Subject *field_at(Study *study, const Subject *record, uint64_t position) {
-    char **names = field_names(study, record);
-    return element_at(
-        study, study_need(study, record, position < g_strv_length(names) ? names[position] : NULL),
-        record->part - 1);
+static const Subject *field_at(Study *study, const Subject *record,
+                               uint64_t position G_GNUC_UNUSED) {
+    return element_at(study, study_need(study, record, study->member_name), record->part - 1);
 }
 
 static void claim_struct(Study *study, const Subject *group, Meaning *meaning) {
@@ -148,13 +170,14 @@ static void claim_struct(Study *study, const Subject *group, Meaning *meaning) {
     } else if (is_dataset(first) && !*matlab_class(study, first) &&
                first->object->description.type &&
                first->object->description.type->class == TYPE_REFERENCE) {
-        bool all = true;
-        for (char **name = names; all && *name; name++)
-            all = are_all_simple(study, study_need(study, group, *name));
-        *meaning =
-            all ? (Meaning){.open = open_records}
-                : (Meaning){.member = record_at,
-                            .member_count = shape_elements(&first->object->description.shape)};
+        Verdict verdict = ALL_SIMPLE;
+        uint64_t left = GLANCED_ELEMENTS;
+        for (char **name = names; verdict == ALL_SIMPLE && *name; name++)
+            verdict = judge_elements(study, study_need(study, group, *name), &left);
+        *meaning = container_meaning(
+            verdict, open_records,
+            (Meaning){.member = record_at,
+                      .member_count = shape_elements(&first->object->description.shape)});
     }
 }
 
@@ -189,11 +212,11 @@ bool matlab_claim(Study *study, const Subject *subject, Meaning *meaning) {
         meaning->open = matlab_open_array;
     else if (is_object || strcmp(class, "cell") != 0)
         study_refuse(study, "it is a MATLAB object of class %s, which only MATLAB can read", class);
-    else if (are_all_simple(study, subject))
-        meaning->open = open_cell;
     else
-        *meaning = (Meaning){.member = element_at,
-                             .member_count = shape_elements(&subject->object->description.shape)};
+        *meaning = container_meaning(
+            judge_elements(study, subject, &(uint64_t){GLANCED_ELEMENTS}), open_cell,
+            (Meaning){.member = element_at,
+                      .member_count = shape_elements(&subject->object->description.shape)});
     meaning->has_other_axes = true;
     return true;
 }

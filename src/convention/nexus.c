@@ -111,8 +111,8 @@ static double number_in(Study *study, const Subject *dataset) {
 }
 
 /* A signal, an axis or errors mean (stored + offset) * scaling_factor, each with its own. */
-static Array *open_field(Study *study, const Subject *field) {
-    Array *array = study_open(study, field);
+static Array *open_field(Study *study, const Subject *field, const Slab *needed) {
+    Array *array = study_open_part(study, field, needed);
     const Subject *offset = correction_of(study, field, "offset");
     const Subject *factor = correction_of(study, field, "scaling_factor");
     Scaling shift = {
@@ -166,7 +166,7 @@ static bool holds_edges(const Study *study, const Plot *plot, const Subject *val
 static void add_axis(Study *study, Plot *plot, const Subject *values, unsigned axis) {
     Coordinate coordinate = {.name = values->name,
                              .units = (char *)study_text(study, values, "units"),
-                             .values = open_field(study, values)};
+                             .values = open_field(study, values, NULL)};
     const Values *indices =
         study_values(study, values->parent, study_format(study, "%s_indices", values->name));
     char **texts = study_texts_of(study, indices);
@@ -206,7 +206,7 @@ static void find_errors(Study *study, Plot *plot) {
         errors = study_child(study, signal->parent, "errors");
     plot->errors = (Coordinate){.name = errors ? errors->name : NULL,
                                 .role = ROLE_AFTER,
-                                .values = errors ? open_field(study, errors) : NULL};
+                                .values = errors ? open_field(study, errors, study->needed) : NULL};
     for (int axis = 0; axis < MAX_RANK; axis++)
         plot->errors.axes[axis] = axis;
 }
@@ -243,7 +243,10 @@ static void label_axes(Labels *labels, const Plot *plot) {
 }
 
 static Array *open_signal(Study *study, const Subject *signal) {
-    Plot plot = {.signal = signal, .array = open_field(study, signal)};
+    /* What is being written may be cut short, and a slice then means another part. */
+    if (source_set_is_growing(study->sources))
+        study->needed = NULL;
+    Plot plot = {.signal = signal, .array = open_field(study, signal, study->needed)};
     if (study->has_failed)
         return NULL;
     find_axes(study, &plot);

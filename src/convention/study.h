@@ -16,7 +16,9 @@ typedef struct {
     SourceSet *sources;
     char *const *fields; /* the only columns that are wanted, or NULL */
     GPtrArray *keys;     /* the names that steps choose by, or NULL */
-    Schema *schema;      /* of what is being opened, for the convention to fill in; or NULL */
+    const Slab *needed;  /* the only part of the subject's own dataset that will be read, or NULL */
+    const char *member_name; /* of the member that is being looked for, if it has one */
+    Schema *schema;          /* of what is being opened, for the convention to fill in; or NULL */
     Error *error;
     bool has_failed;
     GArray *owned;
@@ -82,6 +84,8 @@ const Subject *study_referred(Study *study, const Subject *subject, const char *
 
 /* A dataset as it is stored. Anything else is a failure. */
 Array *study_open(Study *study, const Subject *dataset);
+/* The same for a dataset of which only `needed` will be read, unless that is NULL. */
+Array *study_open_part(Study *study, const Subject *dataset, const Slab *needed);
 Array *study_open_child(Study *study, const Subject *group, const char *path);
 const Values *study_load(Study *study, const Array *array);
 /* The text of each of the values, and then NULL. */

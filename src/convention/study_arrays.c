@@ -1,11 +1,16 @@
 /* How a study opens values and puts them together. */
 #include "study.h"
 
-Array *study_open(Study *study, const Subject *dataset) {
+Array *study_open_part(Study *study, const Subject *dataset, const Slab *needed) {
     if (!dataset || is_group(dataset) || dataset->object->description.kind == OBJECT_DATATYPE)
         return study_refuse(study, "its part %s is no dataset",
                             dataset && dataset->name ? dataset->name : "");
-    return MAKE(study, dataset_open(study->job, dataset->object, study->sources, study->error));
+    return MAKE(study, dataset_open_part(study->job, dataset->object, needed, study->sources,
+                                         study->error));
+}
+
+Array *study_open(Study *study, const Subject *dataset) {
+    return study_open_part(study, dataset, NULL);
 }
 
 Array *study_open_child(Study *study, const Subject *group, const char *path) {

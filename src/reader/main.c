@@ -22,7 +22,11 @@
 
 /* libhdf5 allocates whatever a length in the file asks for. So a request may take only a base, and
  * a multiple of the bytes that it can draw on. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define BASE_MEMORY (512 * MIB) /* A sanitizer keeps freed memory aside. */
+#else
 #define BASE_MEMORY (96 * MIB)
+#endif
 #define FILTER_MEMORY (512 * MIB) /* A plugin may start threads, or map a large dictionary. */
 #define METADATA_GROWTH 1024      /* A virtual mapping of 60 bytes takes some 20 KiB. */
 #define VALUE_GROWTH 8
@@ -44,7 +48,7 @@ static bool serve_slab(OpenFile *file, const Request *request, int own_memory, B
     if (!dataset)
         return false;
     allow_memory(request, VALUE_GROWTH,
-                 saturating_add(saturating_add(bytes, dataset->chunk_bytes),
+                 saturating_add(saturating_add(bytes + request->heap_limit, dataset->chunk_bytes),
                                 dataset->stage_count > 0 ? FILTER_MEMORY / VALUE_GROWTH : 0));
     if (bytes <= WINDOW_BYTES)
         return serve_read(file, request, window, body, error);

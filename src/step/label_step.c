@@ -70,7 +70,7 @@ static Array *values_named(const StepInput *input, const Array *array, const cha
     if (array->type->class != TYPE_COMPOUND)
         return strcmp(name, "value") == 0 || g_strcmp0(name, own_name) == 0 ? shared_ref(array)
                                                                             : NULL;
-    g_autoptr(GArray) leaves = leaves_of(array->type, "", error);
+    g_autoptr(GArray) leaves = leaves_of(array->type, "", SIZE_MAX, error);
     for (unsigned i = 0; leaves && i < leaves->len; i++) {
         const Leaf *leaf = &g_array_index(leaves, Leaf, i);
         if (strcmp(leaf->name, name) != 0)

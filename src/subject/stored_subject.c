@@ -70,6 +70,10 @@ Children *subject_open_links(Job *job, const Subject *group, ChildrenUse use, Er
         .find = find_link, .at = link_at, .names_starting = names_starting};
     if (!object_check(group->object, error))
         return NULL;
+    unsigned depth = 0;
+    for (const Subject *above = group->parent; above; above = above->parent)
+        if (++depth > MAX_GROUP_DEPTH)
+            return fail_null(error, EIO, "groups nest past the limit of %d", MAX_GROUP_DEPTH);
     Listing *listing = use == CHILDREN_IN_ORDER ? listing_get(job, group->object, error) : NULL;
     if (use == CHILDREN_IN_ORDER && !listing)
         return NULL;

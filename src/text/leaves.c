@@ -8,7 +8,15 @@
 typedef struct {
     GArray *leaves;
     uint64_t name_bytes;
+    size_t most;
+    Error *error;
 } Gathering;
+
+bool columns_fit(uint64_t count, size_t most, Error *error) {
+    return count <= most ||
+           fail(error, EIO,
+                "its columns are past the limit of %zu; select some, or turn it with @T", most);
+}
 
 static void leaf_clear(void *self) {
     g_free(((Leaf *)self)->name);
@@ -21,7 +29,10 @@ static bool gather(Gathering *gathering, const char *name, const Type *type, uns
         return gather(gathering, name, type->base, 0, offset, size);
     if (type->class != TYPE_ARRAY && type->class != TYPE_COMPOUND) {
         g_array_append_val(gathering->leaves, ((Leaf){g_strdup(name), offset, type}));
-        return (gathering->name_bytes += strlen(name) + 1) <= MAX_HEADER_BYTES;
+        if ((gathering->name_bytes += strlen(name) + 1) > MAX_HEADER_BYTES)
+            return fail(gathering->error, EIO, "the header is past the limit of %d MiB",
+                        (int)(MAX_HEADER_BYTES / MIB));
+        return columns_fit(gathering->leaves->len, gathering->most, gathering->error);
     }
     bool fits = true;
     for (size_t i = 0; fits && type->class == TYPE_ARRAY && i < type->dims[axis]; i++) {
@@ -38,16 +49,15 @@ static bool gather(Gathering *gathering, const char *name, const Type *type, uns
     return fits;
 }
 
-GArray *leaves_of(const Type *type, const char *title, Error *error) {
+GArray *leaves_of(const Type *type, const char *title, size_t most, Error *error) {
     g_autoptr(GArray) leaves = g_array_new(false, false, sizeof(Leaf));
     g_array_set_clear_func(leaves, leaf_clear);
-    if (!gather(&(Gathering){leaves, 0},
+    if (!gather(&(Gathering){leaves, 0, most, error},
                 type->class == TYPE_COMPOUND ? ""
                 : title                      ? title
                                              : "value",
                 type, 0, 0, type->size))
-        return fail_null(error, EIO, "the header is past the limit of %d MiB",
-                         (int)(MAX_HEADER_BYTES / MIB));
+        return NULL;
     return g_steal_pointer(&leaves);
 }
 

@@ -4,6 +4,7 @@ import io
 import os
 
 import anndata
+import h5py
 import netCDF4
 import numpy as np
 import pandas as pd
@@ -112,6 +113,25 @@ def listing():
     report_slower("`ls` of 300 netCDF variables with `-i`", ours, "without", plain, 2)
 
 
+def write_matlab_cell(path, count):
+    with h5py.File(path, "w") as file:
+        def variable(name, value, kind):
+            dataset = file.create_dataset(name, data=value)
+            dataset.attrs["MATLAB_class"] = np.bytes_(kind)
+            return dataset.ref
+
+        numbers = [variable(f"#refs#/{number}", [[1.0]], "double") for number in range(count)]
+        variable("cell", np.array([numbers], h5py.ref_dtype), "cell")
+
+
+def beside_matlab_cell():
+    paths = [written(f"cell{count}.mat", functools.partial(write_matlab_cell, count=count))
+             for count in (40_000, 400)]
+    assert output_of(paths[0], "ls", "interpret") == b"cell.csv\n"
+    large, small = medians(*(on_fresh_mount(path, "ls", "interpret") for path in paths))
+    report_slower("`ls` beside a MATLAB cell of 40,000 numbers", large, "of 400", small, 1.5)
+
+
 def tenfold():
     for path, name in ((written("climate10.nc", lambda path: write_climate(path, 1250)), "tas.csv"),
                        (written("cells10.h5ad", lambda path: write_cells(path, 10 * CELLS)),
@@ -130,4 +150,5 @@ CASES = {
     "interpret table": functools.partial(frame, "table"),
     "interpret anndata": cells,
     "interpret listing": listing,
+    "interpret matlab": beside_matlab_cell,
 }

@@ -334,7 +334,7 @@ static Content *parquet_open(const Opening *opening, Error *error) {
     g_autoptr(Content) content = content_new(sizeof(Parquet), parquet_clear, &ops);
     Parquet *parquet = (Parquet *)content;
     const Array *array = parquet->array = as_records(opening->array, title, error);
-    if (!array || !(parquet->leaves = leaves_of(array->type, title, error)))
+    if (!array || !(parquet->leaves = leaves_of(array->type, title, MAX_COLUMNS, error)))
         return NULL;
     if (parquet->leaves->len == 0)
         return fail_null(error, ENOENT, "a table with no columns has no parquet view");

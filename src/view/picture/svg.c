@@ -195,7 +195,7 @@ static Content *svg_open(const Opening *opening, Error *error) {
     g_autoptr(Content) content =
         table ? picture_new(sizeof(Graph), graph_clear, &ops, opening, table, 0, error) : NULL;
     Graph *graph = (Graph *)content;
-    if (!graph || !(graph->leaves = leaves_of(table->type, title, error)))
+    if (!graph || !(graph->leaves = leaves_of(table->type, title, MAX_COLUMNS, error)))
         return NULL;
     choose_columns(graph);
     if (graph->series_count == 0)
