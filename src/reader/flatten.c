@@ -1,6 +1,7 @@
 #include "flatten.h"
 
 #include "reference.h"
+#include "sandbox.h"
 
 #include <string.h>
 
@@ -29,6 +30,8 @@ static void *pool_take(size_t size, void *unused G_GNUC_UNUSED) {
     size = divide_up(MAX(size, 1), POOL_ALIGNMENT) * POOL_ALIGNMENT;
     if (size > pool.left) {
         pool.left = MAX(size, POOL_BLOCK_BYTES);
+        /* Elements may share their data, so what has really been read can outgrow the file. */
+        sandbox_allow_more_memory(2 * pool.left);
         pool.next = g_malloc(pool.left);
         pool.blocks = g_slist_prepend(pool.blocks, pool.next);
     }
@@ -85,6 +88,7 @@ static bool flatten_slot(const Walk *walk, const Type *type, uint8_t *element) {
     uint64_t slot = 0;
     hvl_t items = {0};
     bool done = true;
+    size_t capacity = walk->heap->capacity;
     if (type->class == TYPE_REFERENCE) {
         g_auto(Buffer) text = {0};
         done = reference_text(walk->file, element, type->size, &text, walk->error);
@@ -96,6 +100,8 @@ static bool flatten_slot(const Walk *walk, const Type *type, uint8_t *element) {
         memcpy(&items, element, sizeof items);
         done = flatten_sequence(walk, type->base, items, &slot);
     }
+    if (walk->heap->capacity > MAX(capacity, POOL_BLOCK_BYTES))
+        sandbox_allow_more_memory(walk->heap->capacity);
     if (walk->allocation == FROM_MALLOC)
         H5free_memory(items.p);
     memset(element, 0, type->size);

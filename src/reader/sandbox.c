@@ -47,6 +47,11 @@ void sandbox_allow_memory(uint64_t bytes) {
     setrlimit(RLIMIT_AS, &address_space);
 }
 
+void sandbox_allow_more_memory(size_t bytes) {
+    address_space.rlim_cur = MIN(address_space.rlim_cur + bytes, address_space.rlim_max);
+    setrlimit(RLIMIT_AS, &address_space);
+}
+
 static bool drop_privileges(void) {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};

@@ -6,3 +6,4 @@
 void sandbox_enter(Buffer *lacking);
 /* From now on the process may grow by so many bytes, but never past the sandbox's own limit. */
 void sandbox_allow_memory(uint64_t bytes);
+void sandbox_allow_more_memory(size_t bytes);
