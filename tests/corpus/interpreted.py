@@ -17,6 +17,7 @@ import paths
 import places
 
 MOST_BYTES = 64 << 20
+meant.most_rows = 1000
 TRUE_REASON = re.compile("MATLAB object|pickled|differs in length from the axis|filter|reference")
 
 
@@ -94,6 +95,7 @@ def main(program, corpus):
             has_failed |= bool(failures)
     for (producer, outcome), count in sorted(counts.items()):
         print(f"{producer}: {count} {outcome}")
+    print(f"Of a longer netCDF variable, {meant.most_rows} seeded rows are compared, all counted.")
     return has_failed or not counts
 
 

@@ -8,6 +8,7 @@ import warnings
 import netCDF4
 import numpy as np
 
+import meant
 import oracle
 import paths
 
@@ -52,24 +53,13 @@ def compare_numbers(cells, values):
         np.testing.assert_array_equal(np.isnan(actual), np.isnan(expected))
 
 
-def read(variable, box):
-    """A byte has no default fill value, so it is missing only if it is under two different ones."""
-    readings = []
-    for fill in 1, 2:
-        netCDF4.default_fillvals.update(i1=fill, u1=fill)
-        readings.append(np.ma.asanyarray(variable[box]))
-        if variable.dtype not in (np.int8, np.uint8):
-            return readings[0]
-    return np.ma.where(np.ma.getmaskarray(readings[0]), *reversed(readings))
-
-
 def compare_variable(variable, stem):
     box = corner(stem)
     step = "@" + ",".join(f"0:{axis.stop}" for axis in box) if box else ""
     with open(f"{stem}{step}@decoded.csv", encoding="latin-1", newline="") as file:
         cells = [cell.encode("latin-1") for row in csv.reader(file) for cell in row]
     variable.set_auto_chartostring(False)
-    values = read(variable, box or ...)
+    values = meant.netcdf_read(variable, box or ...)
     if isinstance(variable.datatype, netCDF4.EnumType):
         labels = {value: name.encode() for name, value in variable.datatype.enum_dict.items()}
         expected = [b"" if value is None else labels.get(value, b"%d" % value)

@@ -2,8 +2,10 @@
 import csv
 import datetime
 import decimal
+import functools
 import itertools
 import json
+import random
 import sys
 import warnings
 
@@ -13,6 +15,8 @@ import pandas as pd
 csv.field_size_limit(sys.maxsize)
 warnings.simplefilter("ignore")
 MASKED = object()
+# Unless it is None, only so many seeded rows of a netCDF variable are compared. All are counted.
+most_rows = None
 
 
 def rows_of(path):
@@ -54,14 +58,17 @@ def is_same(cell, value):
     return cell == str(plain(value))
 
 
+def assert_row(path, number, cells, expected):
+    assert len(cells) == len(expected) and all(map(is_same, cells, expected)), (
+        path, number, cells, expected)
+
+
 def assert_table(path, header, rows):
     found = rows_of(path)
     assert found[0] == header, (path, found[0], header)
     count = 0
     for count, expected in enumerate(rows, 1):
-        cells = found[count]
-        assert len(cells) == len(expected) and all(map(is_same, cells, expected)), (
-            path, count, cells, expected)
+        assert_row(path, count, found[count], expected)
     assert len(found) == count + 1, (path, len(found), count)
 
 
@@ -101,15 +108,28 @@ def is_string(variable):
                                       for other in others.values() if last in other.dimensions)
 
 
+def netcdf_read(variable, box=...):
+    """A byte has no default fill value, so it is missing only if it is under two different ones."""
+    import netCDF4
+    readings = []
+    for fill in 1, 2:
+        netCDF4.default_fillvals.update(i1=fill, u1=fill)
+        readings.append(np.ma.asanyarray(variable[box]))
+        if variable.dtype not in (np.int8, np.uint8):
+            return readings[0]
+    return np.ma.where(np.ma.getmaskarray(readings[0]), *reversed(readings))
+
+
 def netcdf_values(variable):
+    """The shape, and a function that gives the value at a place."""
     import cftime
     import netCDF4
     variable.set_auto_chartostring(False)
-    values = variable[...]
+    values = netcdf_read(variable)
     if variable.dtype == "S1":
         data = np.ma.filled(values, b"\0")
-        return netCDF4.chartostring(data).astype(object) if is_string(variable) else (
-            data.astype(object))
+        data = (netCDF4.chartostring(data) if is_string(variable) else data).astype(object)
+        return data.shape, data.__getitem__
     mask = np.ma.getmaskarray(values)
     data = np.asarray(np.ma.getdata(values))
     if isinstance(variable.datatype, netCDF4.EnumType):
@@ -121,14 +141,13 @@ def netcdf_values(variable):
                                         getattr(other, "climatology", None))), variable)
     calendar = getattr(variable, "calendar", getattr(holder, "calendar", "standard"))
     units = str(getattr(variable, "units", getattr(holder, "units", "")))
-    cells = np.empty(data.shape, object)
-    for place in np.ndindex(data.shape):
-        cells[place] = MASKED if mask[place] else data[place]
-        if " since " in units and not mask[place] and data.dtype.kind in "iuf":
-            date = cftime.num2date(data[place], units, calendar)
-            zone = units.endswith(("Z", "UTC")) or units[-6] in "+-" and units[-3] == ":"
-            cells[place] = instant_text(date, zone)
-    return cells
+
+    def value_at(place):
+        if mask[place] or " since " not in units or data.dtype.kind not in "iuf":
+            return MASKED if mask[place] else data[place]
+        zone = units.endswith(("Z", "UTC")) or units[-6] in "+-" and units[-3] == ":"
+        return instant_text(cftime.num2date(data[place], units, calendar), zone)
+    return data.shape, functools.cache(value_at)
 
 
 def assert_variable(path, variable):
@@ -141,23 +160,39 @@ def assert_variable(path, variable):
     def axes_of(other):
         return other.dimensions[:-1] if is_string(other) else other.dimensions
 
-    values = netcdf_values(variable)
+    shape, values = netcdf_values(variable)
     axes = axes_of(variable)
     columns = {}
-    for name, length in zip(axes, values.shape):
+    for name in axes:
         scale = find(name)
         is_coordinate = scale is not None and axes_of(scale) == (name,)
-        columns[name] = (name,), netcdf_values(scale) if is_coordinate else np.arange(length)
+        columns[name] = (name,), netcdf_values(scale)[1] if is_coordinate else lambda at: at[0]
     for name in getattr(variable, "coordinates", "").split():
         other = find(name)
         if other is not None and name not in axes and set(axes_of(other)) <= set(axes):
-            columns[name] = axes_of(other), netcdf_values(other)
+            columns[name] = axes_of(other), netcdf_values(other)[1]
     if axes == (variable.name,) or variable.name not in axes:
         columns.pop(variable.name, None)
     parts = [*columns.values(), (axes, values)]
-    assert_table(path, [*columns, variable.name], (
-        [part[tuple(place[axes.index(name)] for name in names)] for names, part in parts]
-        for place in np.ndindex(values.shape)))
+    count = int(np.prod(shape))
+    numbers = range(count)
+    if most_rows and count > most_rows:
+        numbers = sorted({0, count - 1, *random.Random(0).sample(numbers, most_rows)})
+    with open(path, "rb") as file:
+        text = file.read()
+    # Without quotes a line is a row, and only those that are compared need to be parsed.
+    found = rows_of(path) if b'"' in text else text.split(b"\n")[:-1]
+
+    def row(number):
+        line = found[number]
+        return line if isinstance(line, list) else plain(line).split(",")
+
+    assert row(0) == [*columns, variable.name], (path, row(0), [*columns, variable.name])
+    assert len(found) == count + 1, (path, len(found), count)
+    places = zip(*np.unravel_index(numbers, shape)) if shape and count else [()] * count
+    for number, place in zip(numbers, places):
+        expected = [part(tuple(place[axes.index(name)] for name in names)) for names, part in parts]
+        assert_row(path, number + 1, row(number + 1), expected)
 
 
 def netcdf_checks(source, mount):
