@@ -22,6 +22,17 @@ cells() { # ARGUMENT...: what h5cat prints, on one line
     assert_equal "$(tail -1 swath.h5/scan/counts@stats@fields=count,mean.csv)" 2,3
 }
 
+@test "ODIM, NWB, NeXus and R say what their numbers mean without -i too" {
+    enter computed/.
+    cd producers.h5
+    means() { for name; do tail -1 "$name@stats@fields=mean.csv"; done | paste -sd ' '; }
+    assert_equal "$(means dataset1/data1/data series/data plot/data r/x r/.table)" '1 3 40 3 3'
+    assert_equal "$(means detector/data plot/data@stored series/data@stored)" '4 4 4'
+    assert_equal "$(paste -sd ' ' series/data.csv)" '2 6'
+    assert_equal "$(tail -1 'series/data@value>3.csv')" 20,4
+    cmp dataset1/data1/data.png by_hand.png
+}
+
 @test "each column of a table follows its own attributes" {
     cd "$(fixture computed)"
     assert_equal "$(cells swath.h5/table/.table@stats@fields=name,mean)" \

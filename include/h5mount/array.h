@@ -63,32 +63,10 @@ Array *array_slice(const Array *array, const Slab *slab, const bool *keep);
 Array *array_transpose(const Array *array);
 Array *array_fields(const Array *array, char *const *names, Error *error);
 
-typedef enum {
-    DECODE_NOTHING,
-    /* What the dataset marks as missing, and a scale that is known to be that of the CF
-     * conventions. An array with neither stays as it is. */
-    DECODE_MARKED,
-    DECODE_BY_CF, /* The dataset is taken to follow them. */
-} Decoding;
-
-/* Masks and scales each value by the attributes of `dataset`. The shape stays as it is. */
-Array *array_decode_values(Job *job, const Array *array, const Object *dataset, Decoding decoding,
-                           Error *error);
-/* The same by the CF conventions, except that a last axis of characters becomes a string. */
-Array *array_decode(Job *job, const Array *array, const Object *dataset, Error *error);
-/* Missing where a string is one of `texts`, which end with NULL. */
-Array *array_mask_texts(const Array *array, char *const *texts, Error *error);
-/* With `names` NULL, the columns of the commonest length. */
-Array *table_new(Job *job, const Object *group, char *const *names, Decoding decoding,
-                 SourceSet *sources, char **omitted, Error *error);
-
 /* A dataset's present shape, which for a virtual one depends on its sources. It fails only if the
  * error is transient. Faulty sources leave the stored shape. */
 bool dataset_find_shape(Job *job, const Object *dataset, SourceSet *sources, Shape *shape,
                         Error *error);
-
-/* Whether it only stands for a netCDF dimension. It fails only if the error is transient. */
-bool dataset_is_bare_dimension(Job *job, const Object *dataset, bool *is_bare, Error *error);
 
 /* One member of the records that array_zip() makes. */
 typedef struct {

@@ -63,6 +63,8 @@ Array *array_as_integers(const Array *array, Error *error);
 Array *array_as_booleans(const Array *array, Error *error);
 /* A last axis of UTF-16 or UTF-32 code units becomes one string in UTF-8. */
 Array *array_join_characters(const Array *array, Error *error);
+/* A last axis of single characters becomes the length of a string. */
+Array *array_join_bytes(const Array *characters, Error *error);
 /* A sequence of bytes or of UTF-32 code units becomes a string. */
 Array *array_sequences_as_text(const Array *array, Error *error);
 
@@ -70,15 +72,28 @@ Array *array_sequences_as_text(const Array *array, Error *error);
 Array *array_mask(const Array *array, const Array *mask, Error *error);
 /* Missing where a string is `text`. */
 Array *array_mask_text(const Array *array, const char *text, Error *error);
-/* Missing where R has NA: the NaN that R marks, or the least integer of 32 bits or more. For
- * logical values it is the least of any size. */
-Array *array_mask_r(const Array *array, bool is_logical, Error *error);
+/* The same for any of `texts`, which end with NULL. */
+Array *array_mask_texts(const Array *array, char *const *texts, Error *error);
+
+#define MAX_MARKERS 32
+#define UNLIMITED_RANGES .range = {-INFINITY, INFINITY}, .scaled_range = {-INFINITY, INFINITY}
+
+/* How stored numbers stand for others. A long double holds every 64-bit integer. */
+typedef struct {
+    long double factor, offset;
+    long double markers[MAX_MARKERS];      /* stored values that are missing; NaN marks any NaN */
+    long double range[2], scaled_range[2]; /* So is what lies outside, before and after scaling. */
+    size_t marker_count;
+    NumberKind kind; /* of value * factor + offset; NUMBER_OTHER keeps the stored value */
+    bool masks;      /* Without it, no value is missing. */
+} Packing;
+
+Array *array_unpack(const Array *array, const Packing *packing, Error *error);
 
 typedef struct {
     double factor, offset;
-    double markers[2]; /* stored values that are missing; NaN for none */
-    double divisor;    /* of the product, unless it is 0 */
-    bool is_single;    /* The result is a float32. */
+    double divisor; /* of the product, unless it is 0 */
+    bool is_single; /* The result is a float32. */
 } Scaling;
 
 /* value * factor + offset. `factors`, unless NULL, has the same shape and multiplies `factor`. */

@@ -6,8 +6,24 @@
 /* The subject as its producer means it. A dataset that no convention claims is given back as it is,
  * and a directory has interpreted children. It fails only if the error is transient. */
 Subject *subject_interpreted(Job *job, const Subject *subject, Error *error);
-/* The reverse. */
+/* A dataset with its producer's missing values and scale, but the axes that are stored. Any other
+ * subject is given back as it is. It fails only if the error is transient. */
+Subject *subject_unpacked(Job *job, const Subject *subject, Error *error);
+/* The reverse of both. */
 Subject *subject_as_stored(const Subject *subject);
+/* The 1-D datasets of a group side by side. It has the group's kind, and so only text views. */
+Subject *subject_of_table(const Subject *group);
+
+/* Masks and scales each value by the CF attributes of `dataset`. The shape stays as it is. */
+Array *array_decode_values(Job *job, const Array *array, const Subject *dataset, Decoding decoding,
+                           Error *error);
+/* The same with DECODE_BY_CF, except that a last axis of characters becomes a string. */
+Array *array_decode(Job *job, const Array *array, const Subject *dataset, Error *error);
+/* Adds what the subject's attributes say of how to draw it. Fails only if the error is transient.
+ */
+bool subject_describe_picture(Job *job, const Subject *subject, SourceSet *sources, Schema *schema,
+                              Error *error);
+
 /* Whether an interpreted subject's values have other axes than those that are stored. */
 bool subject_has_other_axes(const Subject *subject);
 /* Whether its producer stores a number that is missing as NaN. */

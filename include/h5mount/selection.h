@@ -13,6 +13,13 @@ typedef struct {
     bool shows_indices;  /* Each line of text starts with its indices in the dataset. */
     bool is_logarithmic; /* A picture is scaled so. */
     bool is_derived;     /* The values have no stored form. */
+
+    /* These are set only for a picture. */
+    char *units;         /* or NULL */
+    Array *palette;      /* the red, green and blue that each byte stands for; or NULL */
+    char *palette_fault; /* why the one that it names cannot be opened; or NULL */
+    bool is_grey;
+    bool has_planes; /* Its colours run along the first axis, and not the last. */
 } Schema;
 
 /* It owns all that it points to. Zero-initialise. */

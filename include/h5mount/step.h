@@ -4,14 +4,15 @@
 
 #include "h5mount/subject.h"
 
-/* What the steps start from: the subject as it is stored, or as its producer means it. */
-Subject *steps_subject(Job *job, const Subject *subject, const char *steps, Error *error);
 typedef enum {
     FORM_SHOWN,
     FORM_COMPUTED, /* masked and scaled, as they are for a step that computes with them */
     FORM_STORED,   /* the same part of the stored values, whatever a convention makes of them */
 } ValueForm;
 
+/* What the steps start from: the subject as it is stored, or as its producer means it. */
+Subject *steps_subject(Job *job, const Subject *subject, const char *steps, ValueForm form,
+                       Error *error);
 /* The subject's values after the steps. Adds the files that they rest on to `sources`. Clear the
  * selection whatever the result. */
 bool steps_select(Job *job, const Subject *subject, const char *steps, ValueForm form,

@@ -17,6 +17,14 @@
 typedef struct Subject Subject;
 typedef struct Children Children;
 
+typedef enum {
+    DECODE_NOTHING,
+    /* What the dataset marks as missing, and a scale whose meaning is certain. An array with
+     * neither stays as it is. */
+    DECODE_MARKED,
+    DECODE_BY_CF, /* The dataset is taken to follow the CF conventions. */
+} Decoding;
+
 /* What a subject made of columns must know before it opens them. */
 typedef struct {
     char *const *fields; /* the only columns that are wanted, or NULL */
@@ -76,8 +84,6 @@ void *subject_new_within(size_t size, void (*clear)(void *self), const SubjectOp
                          const Subject *directory, const char *name);
 /* The root group of a file, as it is stored. If the file is damaged, its object has the fault. */
 Subject *subject_of_file(Job *job, const SourceFile *file, Error *error);
-/* The 1-D datasets of a group side by side. It has the group's kind, and so only text views. */
-Subject *subject_of_table(const Subject *group);
 
 /* Whether both show the same thing, perhaps in different versions of its file. */
 bool subject_is_same(const Subject *a, const Subject *b);
@@ -96,9 +102,6 @@ Attribute *subject_attribute(Job *job, const Subject *subject, const char *name,
 bool subject_find_shape(Job *job, const Subject *subject, SourceSet *sources, Shape *shape,
                         Error *error);
 bool subject_stored_bytes(Job *job, const Subject *subject, uint64_t *bytes, Error *error);
-Array *subject_decode(Job *job, const Subject *subject, const Array *array, Error *error);
-Array *subject_decode_values(Job *job, const Subject *subject, const Array *array,
-                             Decoding decoding, Error *error);
 
 /* Whether its values are spread over several datasets, and so have no stored form. */
 bool subject_is_spread(const Subject *subject);

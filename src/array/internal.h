@@ -51,5 +51,7 @@ Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Bu
 Array *virtual_open(Job *job, const Object *dataset, const Slab *needed, bool missing_is_fill,
                     SourceSet *sources, Error *error);
 
+/* Fails unless its values are numbers or enums. */
+bool array_check_numbers(const Array *array, Error *error);
 /* Fails with CAUSE_TOO_LARGE if the heap of the access has passed the limit of its job. */
 bool access_check_heap(const Access *access, Error *error);

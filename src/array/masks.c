@@ -2,10 +2,6 @@
 #include "h5mount/text.h"
 #include "internal.h"
 
-#include <math.h>
-
-#define R_NA_PAYLOAD 1954
-
 static Array *masked(const Array *array, const Type *base, Conversion *conversion, void *context,
                      Error *error) {
     g_autofree void *owned = context;
@@ -68,24 +64,4 @@ Array *array_mask_texts(const Array *array, char *const *texts, Error *error) {
 
 Array *array_mask_text(const Array *array, const char *text, Error *error) {
     return array_mask_texts(array, (char *[]){(char *)text, NULL}, error);
-}
-
-static bool by_r(const void *unused G_GNUC_UNUSED, const Batch *batch, Error *error G_GNUC_UNUSED) {
-    const NumberFormat *format = &batch->from->number;
-    for (size_t i = 0; i < batch->count; i++) {
-        long double value = datum_exact((Datum){batch->from, batch->in + i * format->size, NULL});
-        uint64_t bits = 0;
-        memcpy(&bits, &(double){(double)value}, sizeof bits);
-        put(batch, i,
-            format->is_float ? !isnan(value) || (uint32_t)bits != R_NA_PAYLOAD
-                             : value != -ldexpl(1, (int)format->precision - 1));
-    }
-    return true;
-}
-
-Array *array_mask_r(const Array *array, bool is_logical, Error *error) {
-    const Type *type = array->type;
-    bool has_na = type_is_number(type) &&
-                  (type->number.is_float || is_logical || type->size >= sizeof(int32_t));
-    return has_na ? masked(array, type, by_r, NULL, error) : shared_ref(array);
 }

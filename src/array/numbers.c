@@ -1,11 +1,11 @@
-/* Numbers as other numbers: whole, scaled, or true and false. */
+/* Numbers as other numbers: whole, multiplied, or true and false. */
 #include "h5mount/number.h"
 #include "h5mount/text.h"
 #include "internal.h"
 
 #include <math.h>
 
-static bool check_numbers(const Array *array, Error *error) {
+bool array_check_numbers(const Array *array, Error *error) {
     const Type *type = type_resolved(array->type);
     return type_is_number(type) || type->class == TYPE_ENUM ||
            fail_on_lie(error, "it has other values where numbers belong");
@@ -46,7 +46,7 @@ Array *array_as_integers(const Array *array, Error *error) {
     if (is_native(array->type, NUMBER_I64))
         return shared_ref(array);
     g_autoptr(Type) type = type_new_number(NUMBER_I64);
-    return check_numbers(array, error) ? array_convert(array, type, to_integers, NULL) : NULL;
+    return array_check_numbers(array, error) ? array_convert(array, type, to_integers, NULL) : NULL;
 }
 
 static bool to_booleans(const void *unused G_GNUC_UNUSED, const Batch *batch,
@@ -67,7 +67,7 @@ Array *array_as_booleans(const Array *array, Error *error) {
     g_autoptr(Type) boolean = type_new_boolean();
     g_autoptr(Type) type =
         type_can_be_missing(array->type) ? type_new_optional(boolean, error) : type_ref(boolean);
-    return check_numbers(array, error) ? array_convert(array, type, to_booleans, NULL) : NULL;
+    return array_check_numbers(array, error) ? array_convert(array, type, to_booleans, NULL) : NULL;
 }
 
 static double member_number(const Type *record, size_t member, const uint8_t *element) {
@@ -91,21 +91,19 @@ static bool scale(const void *context, const Batch *batch, Error *error G_GNUC_U
                    sizeof(float));
         else
             memcpy(out, &(double){value * factor + scaling->offset}, sizeof(double));
-        if (batch->to->class == TYPE_OPTIONAL)
-            out[batch->to->size - 1] = value != scaling->markers[0] && value != scaling->markers[1];
     }
     return true;
 }
 
 Array *array_scale(const Array *array, const Scaling *scaling, const Array *factors, Error *error) {
-    if (!check_numbers(array, error) || (factors && !check_numbers(factors, error)))
+    Packing packing = {UNLIMITED_RANGES, .kind = scaling->is_single ? NUMBER_F32 : NUMBER_F64,
+                       .factor = scaling->factor, .offset = scaling->offset};
+    if (!factors && scaling->divisor == 0)
+        return array_unpack(array, &packing, error);
+    if (!array_check_numbers(array, error) || (factors && !array_check_numbers(factors, error)))
         return NULL;
     ZipColumn columns[] = {{"value", array, NULL}, {"factor", factors, NULL}};
     g_autoptr(Array) zipped = array_zip(columns, factors ? 2 : 1, &array->shape, error);
-    g_autoptr(Type) number = type_new_number(scaling->is_single ? NUMBER_F32 : NUMBER_F64);
-    g_autoptr(Type) type = isnan(scaling->markers[0]) && isnan(scaling->markers[1])
-                               ? type_ref(number)
-                               : type_new_optional(number, error);
-    return zipped && type ? array_convert(zipped, type, scale, g_memdup2(scaling, sizeof *scaling))
-                          : NULL;
+    g_autoptr(Type) type = type_new_number(packing.kind);
+    return zipped ? array_convert(zipped, type, scale, g_memdup2(scaling, sizeof *scaling)) : NULL;
 }

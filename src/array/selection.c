@@ -3,6 +3,9 @@
 void selection_clear(Selection *selection) {
     g_free(selection->schema.name);
     g_free(selection->schema.omitted);
+    g_free(selection->schema.units);
+    g_free(selection->schema.palette_fault);
+    shared_unref(selection->schema.palette);
     shared_unref(selection->array);
     shared_unref(selection->sieve);
     *selection = (Selection){0};

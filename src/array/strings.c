@@ -72,3 +72,26 @@ Array *array_sequences_as_text(const Array *array, Error *error) {
         return NULL;
     return is_bytes ? array_retype(array, type) : array_convert(array, type, to_utf8, NULL);
 }
+
+static bool read_joined(const Array *array, const Access *access, Error *error) {
+    const Array *characters = ((const Wrapper *)array)->inner;
+    Access inner = *access;
+    access_append_axis(&inner, array->type->size, 1);
+    return array_read(characters, &inner, error);
+}
+
+Array *array_join_bytes(const Array *characters, Error *error) {
+    unsigned last = characters->shape.rank - 1;
+    g_autoptr(Type) type = type_new(TYPE_STRING, characters->shape.dims[last]);
+    type->pad = PAD_NULLS;
+    if (!type_finish(type, error))
+        return NULL;
+    Array *array = wrapper_new(sizeof(Wrapper), wrapper_clear, characters, type);
+    array->read = read_joined;
+    array->shape.rank--;
+    array->origin_rank = 0;
+    for (unsigned i = 0; i < characters->origin_rank; i++)
+        if (characters->origins[i].axis != (int)last)
+            array->origins[array->origin_rank++] = characters->origins[i];
+    return array;
+}

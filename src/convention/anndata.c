@@ -223,7 +223,7 @@ static bool claim_dataset(Study *study, const Subject *dataset, Meaning *meaning
     return meaning->open;
 }
 
-bool anndata_claim(Study *study, const Subject *subject, Meaning *meaning) {
+static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     if (is_dataset(subject))
         return claim_dataset(study, subject, meaning);
     const char *encoding = encoding_of(study, subject);
@@ -242,3 +242,5 @@ bool anndata_claim(Study *study, const Subject *subject, Meaning *meaning) {
     }
     return meaning->open;
 }
+
+const Convention anndata_convention = {"AnnData", .claim = claim};

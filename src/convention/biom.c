@@ -13,7 +13,7 @@ static Array *open_counts(Study *study, const Subject *matrix) {
                                  study_open_child(study, root, "sample/ids")}});
 }
 
-bool biom_claim(Study *study, const Subject *subject, Meaning *meaning) {
+static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     const Subject *axis = subject->parent;
     if (!is_group(subject) || !is_named(subject, "matrix") ||
         !(is_named(axis, "observation") || is_named(axis, "sample")) ||
@@ -24,3 +24,5 @@ bool biom_claim(Study *study, const Subject *subject, Meaning *meaning) {
                              study, subject, (const char *[]){"data", "indices", "indptr", NULL})};
     return true;
 }
+
+const Convention biom_convention = {"BIOM", .claim = claim};

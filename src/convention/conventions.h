@@ -1,7 +1,8 @@
-/* What a convention implements. A new one is a file with a Claim, and a row of the table in
- * interpreted.c. It recognises objects and composes the blocks of compose.h and labels.h. */
+/* What a convention implements. A new one is a file with a Convention, and a row of
+ * CONVENTIONS. It recognises objects and composes the blocks of compose.h and labels.h. */
 #pragma once
 
+#include "h5mount/convention.h"
 #include "study.h"
 
 typedef Array *Open(Study *study, const Subject *subject);
@@ -26,12 +27,42 @@ typedef struct {
  * say no after few questions. */
 typedef bool Claim(Study *study, const Subject *subject, Meaning *meaning);
 
-Claim pandas_claim, anndata_claim, tenx_claim, loom_claim, biom_claim, matlab_claim, nwb_claim,
-    nexus_claim, odim_claim, netcdf_claim, single_types_claim;
+typedef struct {
+    const char *name;
+    Claim *claim;
+    /* The rest may be NULL. This masks and scales the stored values of a dataset that it claims,
+     * for what is computed from them. It keeps their axes. */
+    Array *(*unpack)(Study *study, const Subject *dataset, Array *stored);
+    Open *open_table;        /* of any group; NULL leaves the plain table */
+    const char *link_prefix; /* what a link may have before the name that its Meaning gives */
+} Convention;
 
-/* The link of a netCDF variable that has the name of a dimension starts with this. */
-#define NETCDF_NAMESAKE_PREFIX "_nc4_non_coord_"
-/* The variables of a group that share the commonest dimensions, or NULL if it has none. */
-Open netcdf_open_table;
+/* The first to claim an object has it. Many producers also attach dimension scales, so netCDF,
+ * which takes whatever has those, comes late. */
+#define CONVENTIONS(ROW)                                                                           \
+    ROW(matlab_convention)                                                                         \
+    ROW(pandas_convention)                                                                         \
+    ROW(anndata_convention)                                                                        \
+    ROW(nwb_convention)                                                                            \
+    ROW(nexus_convention)                                                                          \
+    ROW(loom_convention)                                                                           \
+    ROW(biom_convention)                                                                           \
+    ROW(tenx_convention)                                                                           \
+    ROW(odim_convention)                                                                           \
+    ROW(netcdf_convention)                                                                         \
+    ROW(single_types_convention)
+
+#define DECLARE_CONVENTION(name) extern const Convention name;
+CONVENTIONS(DECLARE_CONVENTION)
+extern const Convention *const all_conventions[]; /* and then NULL */
+
+/* The convention that claims a dataset and unpacks it, or NULL. The study fails with its claim. */
+const Convention *convention_that_unpacks(Study *study, const Subject *dataset);
+
+/* Whether the dataset stands only for a netCDF dimension, and has no values. */
+bool is_bare_dimension(Study *study, const Subject *dataset);
+/* Whether a link is to the values of an NWB column with lists, or to where those end. */
+bool is_part_of_ragged(Job *job, const Listing *listing, const Link *link, bool *is_part,
+                       Error *error);
 /* The same values, with the types that single_types.c knows. */
 Array *with_single_types(Study *study, const Subject *dataset, Array *array);

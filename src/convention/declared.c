@@ -1,6 +1,5 @@
 /* What producers declare of their values that a text has no use for, and a typed view has. */
 #include "conventions.h"
-#include "h5mount/convention.h"
 
 static bool is_by(const Subject *subject, const char *convention) {
     return subject && g_strcmp0(subject->convention, convention) == 0;

@@ -1,37 +1,18 @@
-/* The table of conventions, and the subjects that show what they claim.
+/* The subjects that show what conventions claim.
  *
  * What an object means can depend on where it was found: the same dataset is a plain one under
  * /detector and a signal with axes under /data. So an interpreted subject is keyed by its path. */
 #include "conventions.h"
 #include "h5mount/cache.h"
-#include "h5mount/convention.h"
 
 #define NEARBY_CHILDREN 24
 #define NEARBY_DEPTH 3
-
-/* The first to claim an object has it. Many producers also attach dimension scales, so netCDF,
- * which takes whatever has those, comes late. */
-static const struct {
-    const char *name;
-    Claim *claim;
-} conventions[] = {
-    {"MATLAB", matlab_claim},
-    {"pandas", pandas_claim},
-    {"AnnData", anndata_claim},
-    {"NWB", nwb_claim},
-    {"NeXus", nexus_claim},
-    {"Loom", loom_claim},
-    {"BIOM", biom_claim},
-    {"10x", tenx_claim},
-    {"ODIM", odim_claim},
-    {"netCDF", netcdf_claim},
-    {"single types", single_types_claim},
-};
 
 typedef struct {
     Subject subject;
     Meaning meaning;            /* with its own copies of the texts */
     GHashTable *member_numbers; /* from 1, by name; NULL if the members have no names */
+    const Convention *unpacker; /* It shows the stored values as this unpacks them; or NULL. */
 } Interpreted;
 
 static void interpreted_clear(void *self) {
@@ -62,10 +43,14 @@ static bool open_values(Job *job, const Subject *subject, const ColumnChoice *ch
                            .schema = &selection->schema,
                            .error = error};
     Array *array = meaning->open(&study, subject);
-    if (!study.has_failed && !array)
-        return selection_take(selection,
-                              table_new(job, subject->object, choice->fields, choice->decoding,
-                                        sources, &selection->schema.omitted, error));
+    /* A convention that makes nothing leaves what is stored. */
+    if (!study.has_failed && !array) {
+        const Convention *unpacker = ((const Interpreted *)subject)->unpacker;
+        g_autoptr(Subject) stored = subject_as_stored(subject);
+        if (!subject_open(job, stored, choice, sources, selection, error))
+            return false;
+        array = unpacker ? unpacker->unpack(&study, subject, selection->array) : selection->array;
+    }
     return !study.has_failed && selection_take(selection, shared_ref(array));
 }
 
@@ -98,16 +83,18 @@ static bool find_child(Job *job, const Children *children, const char *name, Chi
     const Children *stored = ((const Interpretations *)children)->stored;
     if (!stored->ops->find(job, stored, name, child, error) || !interpret_child(job, child, error))
         return false;
-    if (child->name && !child->is_unlisted)
-        return true;
-    g_autofree char *link = g_strconcat(NETCDF_NAMESAKE_PREFIX, name, NULL);
-    g_auto(Child) namesake = {0};
-    if (!stored->ops->find(job, stored, link, &namesake, error) ||
-        !interpret_child(job, &namesake, error))
-        return false;
-    if (namesake.subject && g_strcmp0(meaning_of(namesake.subject)->name, name) == 0) {
-        child_clear(child);
-        *child = (Child){.name = g_strdup(name), .subject = g_steal_pointer(&namesake.subject)};
+    for (const Convention *const *each = all_conventions; *each; each++) {
+        if (!(*each)->link_prefix || (child->name && !child->is_unlisted))
+            continue;
+        g_autofree char *link = g_strconcat((*each)->link_prefix, name, NULL);
+        g_auto(Child) renamed = {0};
+        if (!stored->ops->find(job, stored, link, &renamed, error) ||
+            !interpret_child(job, &renamed, error))
+            return false;
+        if (renamed.subject && g_strcmp0(meaning_of(renamed.subject)->name, name) == 0) {
+            child_clear(child);
+            *child = (Child){.name = g_strdup(name), .subject = g_steal_pointer(&renamed.subject)};
+        }
     }
     return true;
 }
@@ -233,18 +220,17 @@ static Subject *interpreted_new(const Subject *stored, const char *convention,
 
 static void *interpret(Job *job, void *context, Error *error) {
     const Subject *stored = context;
-    if (stored->is_table)
-        return interpreted_new(stored, "netCDF", &(Meaning){.open = netcdf_open_table});
     g_auto(SourceSet) sources = {0};
-    for (size_t i = 0; i < G_N_ELEMENTS(conventions) && (is_group(stored) || is_dataset(stored));
-         i++) {
+    for (const Convention *const *each = all_conventions;
+         *each && (is_group(stored) || is_dataset(stored)); each++) {
         g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
-        Meaning meaning = {0};
-        bool is_claimed = conventions[i].claim(&study, stored, &meaning);
+        Meaning meaning = {.open = stored->is_table ? (*each)->open_table : NULL};
+        bool is_claimed =
+            stored->is_table ? meaning.open != NULL : (*each)->claim(&study, stored, &meaning);
         if (study.has_failed && is_transient(error))
             return NULL;
         if (is_claimed)
-            return interpreted_new(stored, conventions[i].name,
+            return interpreted_new(stored, (*each)->name,
                                    study.has_failed ? &(Meaning){.fault = error->text} : &meaning);
     }
     return is_group(stored) ? interpreted_new(stored, NULL, &(Meaning){0}) : shared_ref(stored);
@@ -255,6 +241,28 @@ Subject *subject_interpreted(Job *job, const Subject *subject, Error *error) {
     if (subject->is_interpreted)
         return shared_ref(subject);
     return cache_get(job, &cache, key_of_path(subject), interpret, (void *)subject, error);
+}
+
+static Array *open_nothing(Study *study G_GNUC_UNUSED, const Subject *subject G_GNUC_UNUSED) {
+    return NULL;
+}
+
+Subject *subject_unpacked(Job *job, const Subject *subject, Error *error) {
+    g_auto(SourceSet) sources = {0};
+    g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
+    const Convention *unpacker =
+        subject->is_interpreted ? NULL : convention_that_unpacks(&study, subject);
+    if (study.has_failed && is_transient(error))
+        return NULL;
+    if (!unpacker)
+        return shared_ref(subject);
+    Subject *unpacked = interpreted_new(
+        subject, unpacker->name,
+        &(Meaning){.open = open_nothing, .fault = study.has_failed ? error->text : NULL});
+    ((Interpreted *)unpacked)->unpacker = unpacker;
+    unpacked->key = key_with_text(unpacked->key, "unpacked");
+    unpacked->number = stable_hash(unpacked->number, "unpacked");
+    return unpacked;
 }
 
 Subject *subject_as_stored(const Subject *subject) {

@@ -31,7 +31,7 @@ static Array *open_matrix(Study *study, const Subject *matrix) {
     return MAKE(study, array_with_labels(array, labels, study->error));
 }
 
-bool loom_claim(Study *study, const Subject *subject, Meaning *meaning) {
+static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     const Subject *container = is_dataset(subject) && subject->object->description.shape.rank == 2
                                    ? container_of(subject)
                                    : NULL;
@@ -39,3 +39,5 @@ bool loom_claim(Study *study, const Subject *subject, Meaning *meaning) {
     return study_has_child(study, container, "row_attrs") &&
            study_has_child(study, container, "col_attrs");
 }
+
+const Convention loom_convention = {"Loom", .claim = claim};

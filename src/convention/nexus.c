@@ -111,17 +111,19 @@ static double number_in(Study *study, const Subject *dataset) {
 }
 
 /* A signal, an axis or errors mean (stored + offset) * scaling_factor, each with its own. */
-static Array *open_field(Study *study, const Subject *field, const Slab *needed) {
-    Array *array = study_open_part(study, field, needed);
+static Array *corrected(Study *study, const Subject *field, Array *array) {
     const Subject *offset = correction_of(study, field, "offset");
     const Subject *factor = correction_of(study, field, "scaling_factor");
-    Scaling shift = {
-        .factor = 1, .offset = offset ? number_in(study, offset) : 0, .markers = {NAN, NAN}};
-    Scaling stretch = {.factor = factor ? number_in(study, factor) : 1, .markers = {NAN, NAN}};
+    Scaling shift = {.factor = 1, .offset = offset ? number_in(study, offset) : 0};
+    Scaling stretch = {.factor = factor ? number_in(study, factor) : 1};
     if (shift.offset != 0)
         array = MAKE(study, array_scale(array, &shift, NULL, study->error));
     return stretch.factor != 1 ? MAKE(study, array_scale(array, &stretch, NULL, study->error))
                                : array;
+}
+
+static Array *open_field(Study *study, const Subject *field, const Slab *needed) {
+    return corrected(study, field, study_open_part(study, field, needed));
 }
 
 static Array *as_bins(Study *study, const Array *edges) {
@@ -263,7 +265,7 @@ static Array *open_signal(Study *study, const Subject *signal) {
     return MAKE(study, array_with_labels(plot.array, labels, study->error));
 }
 
-bool nexus_claim(Study *study, const Subject *subject, Meaning *meaning) {
+static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     const Subject *group = subject->parent;
     if (!is_dataset(subject) || !study_says(study, group, "NX_class", "NXdata"))
         return false;
@@ -274,3 +276,5 @@ bool nexus_claim(Study *study, const Subject *subject, Meaning *meaning) {
            (!study_has_child(study, group, study_text(study, group, "signal") ?: ".") &&
             study_number(study, subject, "signal", 0) >= 1);
 }
+
+const Convention nexus_convention = {"NeXus", .claim = claim, .unpack = corrected};

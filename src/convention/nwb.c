@@ -50,13 +50,35 @@ static bool table_has_others(Study *study, const Subject *table) {
     return study_has_others(study, table, (const char *const *)known->pdata);
 }
 
+/* An NWB column X whose rows have different lengths is stored as all its values, and an X_index of
+ * where each row ends. Neither has one value for each row. */
+bool is_part_of_ragged(Job *job, const Listing *listing, const Link *link, bool *is_part,
+                       Error *error) {
+    g_autofree char *index_name = g_strconcat(link->name, "_index", NULL);
+    const Link *indexes[] = {g_str_has_suffix(link->name, "_index") ? link : NULL,
+                             listing_find(listing, index_name)};
+    *is_part = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(indexes) && !*is_part; i++) {
+        if (!indexes[i])
+            continue;
+        g_autoptr(Object) index = link_follow(job, listing, indexes[i], NULL, error);
+        g_autoptr(Attribute) type =
+            index ? attribute_get(job, index, "neurodata_type", error) : NULL;
+        if (index && !type && error->code == ENODATA)
+            type = attribute_get(job, index, "data_type", error);
+        if (!type && is_transient(error))
+            return false;
+        *is_part = type && values_start_with(&type->values, "VectorIndex");
+    }
+    return true;
+}
+
 static Array *open_times(Study *study, const Subject *series, uint64_t count) {
     if (study_has_child(study, series, "timestamps"))
         return study_open_child(study, series, "timestamps");
     const Subject *start = study_need(study, series, "starting_time");
     Scaling scaling = {.factor = 1,
                        .offset = values_number(study_load(study, study_open(study, start)), 0),
-                       .markers = {NAN, NAN},
                        .divisor = study_number(study, start, "rate", 0)};
     if (!(scaling.divisor > 0) && count > 1)
         study_refuse(study, "its rate is not a positive number");
@@ -69,8 +91,7 @@ static Array *in_physical_units(Study *study, const Subject *data, Array *array)
     const Subject *channels = study_child(study, data->parent, "channel_conversion");
     const Values *conversion = study_values(study, data, "conversion");
     Scaling scaling = {.factor = study_number(study, data, "conversion", 1),
-                       .offset = study_number(study, data, "offset", 0),
-                       .markers = {NAN, NAN}};
+                       .offset = study_number(study, data, "offset", 0)};
     if (study->has_failed || !type_is_number(array->type) ||
         (!channels && scaling.factor == 1 && scaling.offset == 0))
         return array;
@@ -110,7 +131,7 @@ static bool has_type(Study *study, const Subject *group) {
     return study_has(study, group, "neurodata_type") || study_has(study, group, "data_type");
 }
 
-bool nwb_claim(Study *study, const Subject *subject, Meaning *meaning) {
+static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     const Subject *series = subject->parent;
     if (is_group(subject) && study_has(study, subject, "colnames") && has_type(study, subject))
         *meaning = (Meaning){.open = open_table, .has_others = table_has_others(study, subject)};
@@ -121,3 +142,5 @@ bool nwb_claim(Study *study, const Subject *subject, Meaning *meaning) {
         meaning->open = open_series;
     return meaning->open;
 }
+
+const Convention nwb_convention = {"NWB", .claim = claim, .unpack = in_physical_units};

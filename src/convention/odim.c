@@ -18,16 +18,21 @@ static double marker(Study *study, const Subject *data, const char *name) {
     return data->object->description.type->number.kind == NUMBER_F32 ? (float)value : value;
 }
 
-static Array *open_data(Study *study, const Subject *data) {
-    Array *array = study_open(study, data);
-    if (!array)
+static Array *unpack(Study *study, const Subject *data, Array *array) {
+    if (study->has_failed)
         return NULL;
-    Scaling scaling = {packing(study, data, "gain", 1),
-                       packing(study, data, "offset", 0),
-                       {marker(study, data, "nodata"), marker(study, data, "undetect")},
-                       0,
-                       array->type->number.kind == NUMBER_F32};
-    return MAKE(study, array_scale(array, &scaling, NULL, study->error));
+    Packing rules = {UNLIMITED_RANGES, .factor = packing(study, data, "gain", 1),
+                     .offset = packing(study, data, "offset", 0),
+                     .kind = array->type->number.kind == NUMBER_F32 ? NUMBER_F32 : NUMBER_F64};
+    for (const char **name = (const char *[]){"nodata", "undetect", NULL}; *name; name++)
+        if (!isnan(marker(study, data, *name)))
+            rules.markers[rules.marker_count++] = marker(study, data, *name);
+    rules.masks = rules.marker_count > 0;
+    return MAKE(study, array_unpack(array, &rules, study->error));
+}
+
+static Array *open_data(Study *study, const Subject *data) {
+    return unpack(study, data, study_open(study, data));
 }
 
 /* Some writers leave `Conventions` out, and give only the version of the information model. */
@@ -39,7 +44,7 @@ static bool is_odim(Study *study, const Subject *root) {
     return version && g_str_has_prefix(version, "H5rad");
 }
 
-bool odim_claim(Study *study, const Subject *subject, Meaning *meaning) {
+static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     meaning->open = open_data;
     return is_dataset(subject) && is_named(subject, "data") &&
            is_odim(study, study_root(study, subject)) &&
@@ -48,3 +53,5 @@ bool odim_claim(Study *study, const Subject *subject, Meaning *meaning) {
              isnan(packing(study, subject, "nodata", NAN)) &&
              isnan(packing(study, subject, "undetect", NAN)));
 }
+
+const Convention odim_convention = {"ODIM", .claim = claim, .unpack = unpack};

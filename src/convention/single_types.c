@@ -3,6 +3,9 @@
 #include "clock.h"
 #include "conventions.h"
 
+#include <math.h>
+
+#define R_NA_PAYLOAD 1954
 #define NUMPY_TAG "NUMPY:"
 #define MICRO_DECIMALS 6
 
@@ -72,6 +75,36 @@ static bool has_r_markers(Study *study, const Subject *dataset) {
            study_says(study, dataset, "storage.mode", "logical");
 }
 
+/* R's NA is one NaN among others, or the least integer. */
+static bool mark_na(const void *unused G_GNUC_UNUSED, const Batch *batch,
+                    Error *error G_GNUC_UNUSED) {
+    const NumberFormat *format = &batch->from->number;
+    for (size_t i = 0; i < batch->count; i++) {
+        const uint8_t *in = batch->in + i * format->size;
+        uint8_t *out = batch->out + i * batch->to->size;
+        long double value = datum_exact((Datum){batch->from, in, NULL});
+        uint64_t bits = 0;
+        memcpy(&bits, &(double){(double)value}, sizeof bits);
+        memcpy(out, in, format->size);
+        out[format->size] = format->is_float ? !isnan(value) || (uint32_t)bits != R_NA_PAYLOAD
+                                             : value != -ldexpl(1, (int)format->precision - 1);
+    }
+    return true;
+}
+
+static Array *without_na(Study *study, const Subject *dataset, Array *array) {
+    if (!has_r_markers(study, dataset) || study->has_failed)
+        return array;
+    if (study_has(study, dataset, "as.na"))
+        return MAKE(study, array_mask_text(array, "NA", study->error));
+    const Type *type = array->type;
+    if (!type_is_number(type) || !(type->number.is_float || type->size >= sizeof(int32_t) ||
+                                   study_says(study, dataset, "storage.mode", "logical")))
+        return array;
+    g_autoptr(Type) optional = type_new_optional(type, study->error);
+    return MAKE(study, optional ? array_convert(array, optional, mark_na, NULL) : NULL);
+}
+
 Array *with_single_types(Study *study, const Subject *dataset, Array *array) {
     const char *atom = study_text(study, dataset, "PSEUDOATOM");
     if (g_strcmp0(atom, "object") == 0)
@@ -80,11 +113,9 @@ Array *with_single_types(Study *study, const Subject *dataset, Array *array) {
         return MAKE(study, array_sequences_as_text(array, study->error));
     if (!has_r_markers(study, dataset))
         return with_times(study, array);
-    if (study_has(study, dataset, "as.na"))
-        return MAKE(study, array_mask_text(array, "NA", study->error));
-    bool is_logical = study_says(study, dataset, "storage.mode", "logical");
-    array = MAKE(study, array_mask_r(array, is_logical, study->error));
-    if (!is_logical)
+    array = without_na(study, dataset, array);
+    if (study_has(study, dataset, "as.na") ||
+        !study_says(study, dataset, "storage.mode", "logical"))
         return array;
     return MAKE(study, array_as_booleans(array, study->error));
 }
@@ -93,10 +124,12 @@ static Array *open_single(Study *study, const Subject *dataset) {
     return with_single_types(study, dataset, study_open(study, dataset));
 }
 
-bool single_types_claim(Study *study, const Subject *subject, Meaning *meaning) {
+static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     const Type *type = subject->object->description.type;
     meaning->open = open_single;
     return is_dataset(subject) && type &&
            (holds_time(type) || study_has(study, subject, "PSEUDOATOM") ||
             has_r_markers(study, subject));
 }
+
+const Convention single_types_convention = {"single types", .claim = claim, .unpack = without_na};

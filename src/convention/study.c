@@ -129,9 +129,8 @@ const Subject *study_target(Study *study, const Subject *holder, const uint8_t *
 
 bool study_has(Study *study, const Subject *subject, const char *name) {
     g_autoptr(AttributeNames) names =
-        subject && !study->has_failed
-            ? attribute_names_get(study->job, subject->object, study->error)
-            : NULL;
+        subject && !study->has_failed ? subject_attribute_names(study->job, subject, study->error)
+                                      : NULL;
     study->has_failed |= subject && !names;
     return names && attribute_names_hold(names, name);
 }

@@ -22,7 +22,7 @@ static bool is_in_small_group(Study *study, const Subject *subject) {
     return listing && listing->is_whole && listing->count <= MOST_GENOMES;
 }
 
-bool tenx_claim(Study *study, const Subject *subject, Meaning *meaning) {
+static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     static const char *const parts[] = {"barcodes", "data",  "indices",    "indptr", "shape",
                                         "features", "genes", "gene_names", NULL};
     if (!is_group(subject) || !subject->parent || subject->parent->parent)
@@ -39,3 +39,5 @@ bool tenx_claim(Study *study, const Subject *subject, Meaning *meaning) {
         (Meaning){.open = open_counts, .has_others = study_has_others(study, subject, parts)};
     return true;
 }
+
+const Convention tenx_convention = {"10x", .claim = claim};

@@ -103,7 +103,7 @@ static bool refuse(const char *steps, Error *error) {
 }
 
 bool steps_check_growth(Job *job, const Subject *subject, const char *text, Error *error) {
-    g_autoptr(Subject) start = steps_subject(job, subject, text, error);
+    g_autoptr(Subject) start = steps_subject(job, subject, text, FORM_SHOWN, error);
     g_auto(SourceSet) sources = {0};
     g_autoptr(Array) array = NULL;
     g_autoptr(GArray) steps = start && text ? steps_parse(text, error) : NULL;

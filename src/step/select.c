@@ -9,10 +9,14 @@ static GArray *parse_any(const char *text, Error *error) {
 }
 
 /* A group has values only by a convention. As stored, the nearest thing is its table. */
-static Subject *subject_for(Job *job, const Subject *subject, const GArray *steps, Error *error) {
+static Subject *subject_for(Job *job, const Subject *subject, const GArray *steps, ValueForm form,
+                            Error *error) {
     Wish wish = WISH_NONE;
-    for (unsigned i = 0; i < steps->len; i++)
+    bool computes = form == FORM_COMPUTED;
+    for (unsigned i = 0; i < steps->len; i++) {
         wish = MAX(wish, g_array_index(steps, Step, i).kind->wish);
+        computes |= form != FORM_STORED && g_array_index(steps, Step, i).kind->computes;
+    }
     bool is_group = subject_is_spread(subject) && !subject->is_table;
     if (wish == WISH_STORED || (wish == WISH_RATHER_STORED && !is_group)) {
         g_autoptr(Subject) stored = subject_as_stored(subject);
@@ -20,12 +24,15 @@ static Subject *subject_for(Job *job, const Subject *subject, const GArray *step
     }
     bool interprets =
         is_group || wish == WISH_INTERPRETED || (subject->is_table && settings.interpret);
-    return interprets ? subject_interpreted(job, subject, error) : shared_ref(subject);
+    if (interprets)
+        return subject_interpreted(job, subject, error);
+    return computes ? subject_unpacked(job, subject, error) : shared_ref(subject);
 }
 
-Subject *steps_subject(Job *job, const Subject *subject, const char *text, Error *error) {
+Subject *steps_subject(Job *job, const Subject *subject, const char *text, ValueForm form,
+                       Error *error) {
     g_autoptr(GArray) steps = parse_any(text, error);
-    return steps ? subject_for(job, subject, steps, error) : NULL;
+    return steps ? subject_for(job, subject, steps, form, error) : NULL;
 }
 
 static bool apply_all(Job *job, const Subject *subject, const GArray *steps, SourceSet *sources,
@@ -69,7 +76,7 @@ static Array *decode_to_compute(Job *job, const Subject *subject, const ColumnCh
     /* @decoded can join only characters that are not yet masked. */
     if (choice->decoding == DECODE_BY_CF && type_is_string(array->type))
         return g_steal_pointer(&array);
-    g_autoptr(Array) decoded = subject_decode_values(job, subject, array, choice->decoding, error);
+    g_autoptr(Array) decoded = array_decode_values(job, array, subject, choice->decoding, error);
     if (!decoded && !is_transient(error))
         return fail_null_on_lie(error, "%s", error->text);
     return decoded && array->labels && !decoded->labels
@@ -143,7 +150,10 @@ static bool apply_to_stored(Job *job, const Subject *shown, const GArray *steps,
 bool steps_select(Job *job, const Subject *subject, const char *text, ValueForm form,
                   SourceSet *sources, Selection *selection, Error *error) {
     g_autoptr(GArray) steps = parse_any(text, error);
-    g_autoptr(Subject) start = steps ? subject_for(job, subject, steps, error) : NULL;
+    g_autoptr(Subject) start = steps ? subject_for(job, subject, steps, form, error) : NULL;
+    if (start && form == FORM_COMPUTED &&
+        !subject_describe_picture(job, start, sources, &selection->schema, error))
+        return false;
     return start &&
            (form == FORM_STORED ? apply_to_stored(job, start, steps, sources, selection, error)
                                 : open_and_apply(job, start, steps, form == FORM_COMPUTED, sources,

@@ -1,6 +1,7 @@
 /* The steps that change what each element shows: @fields=, @decoded, @index, @stored and
  * @interpreted. */
 #include "condition.h"
+#include "h5mount/convention.h"
 #include "h5mount/labels.h"
 #include "steps.h"
 
@@ -46,10 +47,9 @@ static void prepare_decoded(const Step *step G_GNUC_UNUSED, ColumnChoice *choice
 }
 
 static Array *apply_decoded(const StepInput *input, const Step *step G_GNUC_UNUSED, Error *error) {
-    g_autoptr(Array) decoded =
-        input->subject->convention
-            ? shared_ref(input->array)
-            : subject_decode(input->job, input->subject, input->array, error);
+    g_autoptr(Array) decoded = input->subject->convention
+                                   ? shared_ref(input->array)
+                                   : array_decode(input->job, input->array, input->subject, error);
     if (!decoded)
         return NULL;
     const Labels *labels = input->array->labels;

@@ -35,13 +35,3 @@ bool subject_stored_bytes(Job *job, const Subject *subject, uint64_t *bytes, Err
     *bytes = 0;
     return !subject->object || dataset_stored_bytes(job, subject->object, bytes, error);
 }
-
-Array *subject_decode(Job *job, const Subject *subject, const Array *array, Error *error) {
-    return subject->object ? array_decode(job, array, subject->object, error) : shared_ref(array);
-}
-
-Array *subject_decode_values(Job *job, const Subject *subject, const Array *array,
-                             Decoding decoding, Error *error) {
-    return subject->object ? array_decode_values(job, array, subject->object, decoding, error)
-                           : shared_ref(array);
-}

@@ -124,8 +124,9 @@ Content *content_open(Job *job, const Subject *named, ViewKind kind, const char 
                       Error *error) {
     static Cache cache = CACHE_INIT_AS("large contents", CACHE_COSTLY);
     const View *view = view_of(kind);
-    g_autoptr(Subject) subject =
-        view->describes && !steps ? shared_ref(named) : steps_subject(job, named, steps, error);
+    g_autoptr(Subject) subject = view->describes && !steps
+                                     ? shared_ref(named)
+                                     : steps_subject(job, named, steps, view->form, error);
     if (!subject)
         return NULL;
     Key key = key_with_number(key_with_text(subject->key, steps ? steps : ""), kind);

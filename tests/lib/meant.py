@@ -6,6 +6,7 @@ import functools
 import itertools
 import json
 import random
+import re
 import sys
 import warnings
 
@@ -141,9 +142,11 @@ def netcdf_values(variable):
                                         getattr(other, "climatology", None))), variable)
     calendar = getattr(variable, "calendar", getattr(holder, "calendar", "standard"))
     units = str(getattr(variable, "units", getattr(holder, "units", "")))
+    # cftime passes over a second date in the units. We do not guess which of the two counts.
+    is_time = " since " in units and len(re.findall(r"\d+-\d+-\d+", units)) < 2
 
     def value_at(place):
-        if mask[place] or " since " not in units or data.dtype.kind not in "iuf":
+        if mask[place] or not is_time or data.dtype.kind not in "iuf":
             return MASKED if mask[place] else data[place]
         zone = units.endswith(("Z", "UTC")) or units[-6] in "+-" and units[-3] == ":"
         return instant_text(cftime.num2date(data[place], units, calendar), zone)

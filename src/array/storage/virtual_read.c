@@ -184,7 +184,7 @@ static bool read_paired(const Virtual *virtual, const MappedPart *part, const Ac
             }
         }
         inner->out = access->out ? access->out + offset : NULL;
-        if (!part->array->read(part->array, inner, error))
+        if (!array_read(part->array, inner, error))
             return false;
     } while (position_next(position, counts, virtual->rank));
     return true;
@@ -203,7 +203,7 @@ static uint64_t read_run(const MappedPart *part, uint64_t number, uint64_t step,
         if (inner->want.axes[axis].count == 0)
             return count;
     }
-    return part->array->read(part->array, inner, error) ? count : 0;
+    return array_read(part->array, inner, error) ? count : 0;
 }
 
 /* For a mapping that reshapes, or is irregular: row by row. */

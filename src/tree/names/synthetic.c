@@ -1,5 +1,7 @@
 #include "synthetic.h"
 
+#include "h5mount/convention.h"
+
 #include "h5mount/settings.h"
 
 static bool was_asked_for(ViewKind view) {

@@ -6,26 +6,13 @@
 
 #define NEVER_AT_STAT GIB /* a cost past the allowance of any `stat` */
 
-bool picture_attribute(const Opening *opening, const char *name, char **text, Error *error) {
-    g_autoptr(Attribute) attribute =
-        attribute_get(opening->job, opening->subject->object, name, error);
-    *text = attribute && values_count(&attribute->values) == 1
-                ? values_text_at(&attribute->values, 0)
-                : NULL;
-    return attribute || !is_transient(error);
-}
-
 void *picture_new(size_t size, void (*clear)(void *self), const ContentOps *ops,
-                  const Opening *opening, const Array *array, uint64_t guessed_size, Error *error) {
-    g_autofree char *units = NULL;
-    if (!picture_attribute(opening, "units", &units, error) ||
-        (!units && !picture_attribute(opening, "unit", &units, error)))
-        return NULL;
+                  const Opening *opening, const Array *array, uint64_t guessed_size) {
     Picture *picture = content_new(size, clear, ops);
     picture->array = shared_ref(array);
     picture->title = g_strdup(opening->schema->name);
     picture->is_logarithmic = opening->schema->is_logarithmic;
-    picture->units = g_steal_pointer(&units);
+    picture->units = g_strdup(opening->schema->units);
     content_set_whole(&picture->content, guessed_size);
     picture->content.value_bytes = picture->content.cost = NEVER_AT_STAT;
     return picture;

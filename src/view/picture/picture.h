@@ -12,13 +12,10 @@ typedef struct {
 
 /* `size` is that of a struct which starts with a Picture; `clear` must call picture_clear(). */
 void *picture_new(size_t size, void (*clear)(void *self), const ContentOps *ops,
-                  const Opening *opening, const Array *array, uint64_t guessed_size, Error *error);
+                  const Opening *opening, const Array *array, uint64_t guessed_size);
 void picture_clear(void *self);
 /* Drops axes of length 1, from the first on, until it has only `rank` axes or none such is left. */
 Array *array_squeezed(const Array *array, unsigned rank);
-/* Sets `text`, which the caller frees, to NULL if there is no such attribute. It fails only if the
- * error is transient. */
-bool picture_attribute(const Opening *opening, const char *name, char **text, Error *error);
 
 #define COLOUR_COUNT 255
 

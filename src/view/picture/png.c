@@ -220,18 +220,11 @@ static bool has_bytes(const Array *array) {
 
 /* An image whose palette is absent or of another form is scaled like any other array. */
 static bool read_palette(const Opening *opening, Image *image, Error *error) {
-    const Object *object = opening->subject->object;
-    g_autoptr(Attribute) list = attribute_get_addresses(opening->job, object, "PALETTE", error);
-    if (!list || list->values.type->class != TYPE_REFERENCE || values_count(&list->values) == 0)
-        return list || !is_transient(error);
-    g_autoptr(Object) dataset = object_of_reference(
-        opening->job, object->file, list->values.data.data, list->values.heap.data, error);
-    if (dataset && dataset->description.kind != OBJECT_DATASET)
-        return fail(error, EIO, "its palette is no dataset");
-    g_autoptr(Array) palette =
-        dataset ? dataset_open(opening->job, dataset, opening->sources, error) : NULL;
+    const Array *palette = opening->schema->palette;
+    if (opening->schema->palette_fault)
+        return fail(error, EIO, "%s", opening->schema->palette_fault);
     if (!palette || !has_bytes(palette) || palette->shape.rank != 2 || palette->shape.dims[1] != 3)
-        return palette;
+        return true;
     image->colouring = COLOURS_INDEXED;
     image->palette_size = MIN(palette->shape.dims[0], PALETTE_SIZE);
     return array_read_range(opening->job, palette, 0, 3 * image->palette_size, image->palette[0],
@@ -240,12 +233,9 @@ static bool read_palette(const Opening *opening, Image *image, Error *error) {
 
 static bool choose_colours(const Opening *opening, Image *image, Error *error) {
     const Array *array = image->picture.array;
-    g_autofree char *kind = NULL;
-    if (!picture_attribute(opening, "IMAGE_SUBCLASS", &kind, error))
-        return false;
-    image->colouring = array->shape.rank == 3                    ? COLOURS_TRUE
-                       : g_strcmp0(kind, "IMAGE_GRAYSCALE") == 0 ? COLOURS_GREY
-                                                                 : COLOURS_SCALED;
+    image->colouring = array->shape.rank == 3     ? COLOURS_TRUE
+                       : opening->schema->is_grey ? COLOURS_GREY
+                                                  : COLOURS_SCALED;
     colour_map(image->palette);
     for (int i = 0; image->colouring == COLOURS_GREY && i < COLOUR_COUNT; i++)
         memset(image->palette[i], i * UINT8_MAX / (COLOUR_COUNT - 1), sizeof image->palette[i]);
@@ -255,11 +245,7 @@ static bool choose_colours(const Opening *opening, Image *image, Error *error) {
 
 static Content *png_open(const Opening *opening, Error *error) {
     static const ContentOps ops = {.render = render};
-    g_autofree char *interlace = NULL;
-    if (!picture_attribute(opening, "INTERLACE_MODE", &interlace, error))
-        return NULL;
-    bool has_planes =
-        g_strcmp0(interlace, "INTERLACE_PLANE") == 0 && opening->array->shape.rank == 3;
+    bool has_planes = opening->schema->has_planes && opening->array->shape.rank == 3;
     g_autoptr(Array) turned =
         has_planes ? array_permute(opening->array, (int[]){2, 0, 1}) : shared_ref(opening->array);
     g_autoptr(Array) array = array_squeezed(turned, 2);
@@ -277,10 +263,8 @@ static Content *png_open(const Opening *opening, Error *error) {
     uint32_t height = (uint32_t)divide_up(shape->dims[0], reduction);
     uint32_t width = (uint32_t)divide_up(shape->dims[1], reduction);
     g_autoptr(Content) content = picture_new(sizeof(Image), picture_clear, &ops, opening, array,
-                                             (uint64_t)width * height / 2 + KIB, error);
+                                             (uint64_t)width * height / 2 + KIB);
     Image *image = (Image *)content;
-    if (!image)
-        return NULL;
     image->reduction = reduction;
     image->height = height;
     image->width = width;

@@ -193,7 +193,7 @@ static Content *svg_open(const Opening *opening, Error *error) {
     g_autoptr(Array) array = array_squeezed(opening->array, 1);
     g_autoptr(Array) table = as_table(array, title, error);
     g_autoptr(Content) content =
-        table ? picture_new(sizeof(Graph), graph_clear, &ops, opening, table, 0, error) : NULL;
+        table ? picture_new(sizeof(Graph), graph_clear, &ops, opening, table, 0) : NULL;
     Graph *graph = (Graph *)content;
     if (!graph || !(graph->leaves = leaves_of(table->type, title, MAX_COLUMNS, error)))
         return NULL;

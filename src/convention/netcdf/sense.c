@@ -1,5 +1,5 @@
 /* Which coordinates the CF conventions mark as latitude, longitude or time. */
-#include "netcdf_variable.h"
+#include "variable.h"
 
 typedef struct {
     Sense sense;

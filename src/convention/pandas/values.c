@@ -1,5 +1,5 @@
 /* pandas' names and types. */
-#include "clock.h"
+#include "../clock.h"
 #include "h5mount/cache.h"
 #include "h5mount/calendar.h"
 #include "pandas.h"

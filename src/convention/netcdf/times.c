@@ -1,7 +1,7 @@
 /* The numbers of a netCDF variable as instants or durations. */
-#include "clock.h"
-#include "netcdf_group.h"
-#include "netcdf_variable.h"
+#include "../clock.h"
+#include "group.h"
+#include "variable.h"
 
 #define MOST_TRIED_VALUES (1U << 20)
 

@@ -1,6 +1,6 @@
 /* netCDF-4 and the CF conventions, and HDF5's dimension scales, on which they are built. */
-#include "netcdf_group.h"
-#include "netcdf_variable.h"
+#include "group.h"
+#include "variable.h"
 
 static const char *dimension_name(Study *study, const Variable *variable, unsigned axis) {
     char **own = study_texts(study, variable->dataset, "DIMENSION_LABELS");
@@ -141,7 +141,7 @@ static Array *open_stored(Study *study, const Subject *dataset) {
     return study_open(study, dataset);
 }
 
-bool netcdf_claim(Study *study, const Subject *subject, Meaning *meaning) {
+static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     if (!is_dataset(subject) || subject->object->description.is_null ||
         !(has_scales(study, subject) || is_netcdf_file(study, subject)))
         return false;
@@ -229,7 +229,7 @@ static char *names_left_out(Study *study, const Subject *group, const Listing *l
     return g_strdup(names->str);
 }
 
-Array *netcdf_open_table(Study *study, const Subject *group) {
+static Array *open_table(Study *study, const Subject *group) {
     const Listing *listing = study_listing(study, group);
     const GPtrArray *variables = table_variables(study, group, listing);
     if (!variables)
@@ -256,3 +256,6 @@ Array *netcdf_open_table(Study *study, const Subject *group) {
         study->schema->omitted = names_left_out(study, group, listing, shown);
     return MAKE(study, array_with_labels(table, labels, study->error));
 }
+
+const Convention netcdf_convention = {"netCDF", .claim = claim, .open_table = open_table,
+                                      .link_prefix = NETCDF_NAMESAKE_PREFIX};

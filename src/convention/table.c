@@ -1,9 +1,6 @@
-/* A group's 1-D datasets side by side, as one array of records. */
+/* The subject of `.table.csv`: the 1-D datasets of a group, side by side. */
+#include "conventions.h"
 #include "h5mount/settings.h"
-#include "h5mount/text.h"
-#include "internal.h"
-
-#define NETCDF_DIMENSION_MARK "This is a netCDF dimension but not a netCDF variable"
 
 typedef struct {
     const char *name;
@@ -13,41 +10,6 @@ typedef struct {
 
 static void candidate_clear(void *self) {
     shared_unref(((Candidate *)self)->dataset);
-}
-
-/* netCDF stores a dimension that has no values as a float32 dataset that was never written. */
-bool dataset_is_bare_dimension(Job *job, const Object *dataset, bool *is_bare, Error *error) {
-    const Description *description = &dataset->description;
-    *is_bare = false;
-    if (description->fault || description->type->number.kind != NUMBER_F32 ||
-        description->data_offset != NO_OFFSET)
-        return true;
-    g_autoptr(Attribute) name = attribute_get(job, dataset, "NAME", error);
-    *is_bare = name && values_start_with(&name->values, NETCDF_DIMENSION_MARK);
-    return name || !is_transient(error);
-}
-
-/* An NWB column X whose rows have different lengths is stored as all its values, and an X_index of
- * where each row ends. Neither has one value for each row. */
-static bool is_part_of_ragged(Job *job, const Listing *listing, const Link *link, bool *is_part,
-                              Error *error) {
-    g_autofree char *index_name = g_strconcat(link->name, "_index", NULL);
-    const Link *indexes[] = {g_str_has_suffix(link->name, "_index") ? link : NULL,
-                             listing_find(listing, index_name)};
-    *is_part = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(indexes) && !*is_part; i++) {
-        if (!indexes[i])
-            continue;
-        g_autoptr(Object) index = link_follow(job, listing, indexes[i], NULL, error);
-        g_autoptr(Attribute) type =
-            index ? attribute_get(job, index, "neurodata_type", error) : NULL;
-        if (index && !type && error->code == ENODATA)
-            type = attribute_get(job, index, "data_type", error);
-        if (!type && is_transient(error))
-            return false;
-        *is_part = type && values_start_with(&type->values, "VectorIndex");
-    }
-    return true;
 }
 
 /* Adds the link's target if it is a 1-D dataset. One that cannot be opened might be, and leaving it
@@ -70,9 +32,11 @@ static bool consider(Job *job, const Listing *listing, const Link *link, GArray 
         return fail(error, EIO, "column %s: %s", link->name, description->fault);
     if (description->shape.rank != 1)
         return true;
-    bool is_bare = false;
+    g_auto(Study) study = {.job = job, .sources = sources, .error = error};
+    bool is_bare =
+        is_bare_dimension(&study, study_take(&study, subject_of_member(object, NULL, NULL)));
     Shape shape;
-    if (!dataset_is_bare_dimension(job, object, &is_bare, error) ||
+    if ((study.has_failed && is_transient(error)) ||
         !dataset_find_shape(job, object, &passed, &shape, error))
         return false;
     if (!is_bare) {
@@ -164,16 +128,26 @@ static void keep_followed(GArray *candidates, bool are_named) {
     }
 }
 
-static Array *open_column(Job *job, const Candidate *candidate, Decoding decoding,
-                          SourceSet *sources, Error *error) {
+static Array *open_column(Job *job, const Subject *group, const Candidate *candidate,
+                          Decoding decoding, SourceSet *sources, Error *error) {
     g_autoptr(Array) column = dataset_open(job, candidate->dataset, sources, error);
     if (column && column->shape.dims[0] < candidate->length)
         return fail_null(error, EIO, "it has changed since it was opened");
-    return column ? array_decode_values(job, column, candidate->dataset, decoding, error) : NULL;
+    if (!column || decoding == DECODE_NOTHING)
+        return g_steal_pointer(&column);
+    g_auto(Study) study = {.job = job, .sources = sources, .error = error};
+    const Subject *dataset =
+        study_take(&study, subject_of_member(candidate->dataset, group, candidate->name));
+    const Convention *unpacker =
+        decoding == DECODE_MARKED ? convention_that_unpacks(&study, dataset) : NULL;
+    Array *array = unpacker ? unpacker->unpack(&study, dataset, column) : column;
+    if (!study.has_failed && type_equal(array->type, column->type))
+        return array_decode_values(job, array, dataset, decoding, error);
+    return study.has_failed ? NULL : shared_ref(array);
 }
 
-static Array *join(Job *job, const GArray *candidates, Decoding decoding, SourceSet *sources,
-                   Error *error) {
+static Array *join(Job *job, const Subject *group, const GArray *candidates, Decoding decoding,
+                   SourceSet *sources, Error *error) {
     Shape shape = {1, {commonest_length(candidates)}};
     g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(shared_unref);
     g_autofree ZipColumn *members = g_new(ZipColumn, candidates->len);
@@ -181,7 +155,7 @@ static Array *join(Job *job, const GArray *candidates, Decoding decoding, Source
         const Candidate *candidate = &g_array_index(candidates, Candidate, i);
         if (candidate->length != shape.dims[0])
             continue;
-        Array *column = open_column(job, candidate, decoding, sources, error);
+        Array *column = open_column(job, group, candidate, decoding, sources, error);
         if (!column) {
             error_prefix(error, "column %s", candidate->name);
             return NULL;
@@ -209,18 +183,29 @@ static char *names_left_out(const Listing *listing, const Type *table) {
     return g_strdup(names->str);
 }
 
-Array *table_new(Job *job, const Object *group, char *const *names, Decoding decoding,
-                 SourceSet *sources, char **omitted, Error *error) {
+/* Unless some are named, it has the columns of the commonest length. */
+static bool open_table(Job *job, const Subject *group, const ColumnChoice *choice,
+                       SourceSet *sources, Selection *selection, Error *error) {
+    char *const *names = choice->fields;
     source_set_add(sources, group->file);
-    g_autoptr(Listing) listing = listing_get(job, group, error);
+    g_autoptr(Listing) listing = listing_get(job, group->object, error);
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
     g_array_set_clear_func(candidates, candidate_clear);
     bool found = listing && (names ? find_named(job, listing, names, candidates, sources, error)
                                    : find_all(job, listing, candidates, sources, error));
     if (found && settings.follows)
         keep_followed(candidates, names);
-    Array *table = found ? join(job, candidates, decoding, sources, error) : NULL;
+    Array *table = found ? join(job, group, candidates, choice->decoding, sources, error) : NULL;
     if (table)
-        *omitted = names_left_out(listing, table->type);
+        selection->schema.omitted = names_left_out(listing, table->type);
+    return selection_take(selection, table);
+}
+
+Subject *subject_of_table(const Subject *group) {
+    static const SubjectOps ops = {.open = open_table};
+    Subject *table = subject_new(sizeof(Subject), subject_clear, &ops, group->object, group->parent,
+                                 group->name);
+    table->key = key_with_text(table->key, "table");
+    table->is_table = true;
     return table;
 }

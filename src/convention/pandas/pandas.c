@@ -14,7 +14,7 @@ static bool has_other_links(Study *study, const Subject *group) {
     return false;
 }
 
-bool pandas_claim(Study *study, const Subject *subject, Meaning *meaning) {
+static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     const char *type = is_group(subject) ? study_text(study, subject, "pandas_type") : NULL;
     if (!type)
         return false;
@@ -28,3 +28,5 @@ bool pandas_claim(Study *study, const Subject *subject, Meaning *meaning) {
     }
     return meaning->open;
 }
+
+const Convention pandas_convention = {"pandas", .claim = claim};

@@ -1,7 +1,7 @@
 /* What the variables of a netCDF group say about each other. Each group is surveyed once. */
 #pragma once
 
-#include "study.h"
+#include "../study.h"
 
 typedef enum {
     PURPOSE_DATA,

@@ -1,7 +1,10 @@
 /* A netCDF variable, or any dataset with dimension scales, and its dimensions. */
 #pragma once
 
-#include "conventions.h"
+#include "../conventions.h"
+
+/* The link of a variable that has the name of a dimension starts with this. */
+#define NETCDF_NAMESAKE_PREFIX "_nc4_non_coord_"
 
 typedef struct {
     const Subject *dataset;
@@ -14,8 +17,6 @@ typedef struct {
 const Variable *variable_of(Study *study, const Subject *dataset);
 const char *variable_name(const Subject *dataset);
 bool is_same_object(const Subject *a, const Subject *b);
-/* Whether the dataset stands only for a dimension, and has no values. */
-bool is_bare_dimension(Study *study, const Subject *dataset);
 /* The present length of an axis. That of an unlimited dimension is its longest variable's. */
 uint64_t variable_length(Study *study, const Variable *variable, unsigned axis);
 Sense variable_sense(Study *study, const Variable *variable);

@@ -1,6 +1,5 @@
-#include "netcdf_variable.h"
+#include "variable.h"
 
-#include "conventions.h"
 #include "h5mount/cache.h"
 
 bool is_same_object(const Subject *a, const Subject *b) {
@@ -15,13 +14,14 @@ const char *variable_name(const Subject *dataset) {
                : name;
 }
 
+/* netCDF stores a dimension that has no values as a float32 dataset that was never written. */
 bool is_bare_dimension(Study *study, const Subject *dataset) {
-    bool is_bare = false;
-    study->has_failed =
-        study->has_failed ||
-        (is_dataset(dataset) &&
-         !dataset_is_bare_dimension(study->job, dataset->object, &is_bare, study->error));
-    return is_bare;
+    const Description *description = is_dataset(dataset) ? &dataset->object->description : NULL;
+    if (!description || description->fault || description->type->number.kind != NUMBER_F32 ||
+        description->data_offset != NO_OFFSET)
+        return false;
+    const Values *name = study_values(study, dataset, "NAME");
+    return name && values_start_with(name, "This is a netCDF dimension but not a netCDF variable");
 }
 
 /* A dimension lies in the variable's group or one above it. Other scales may lie anywhere, and
@@ -163,10 +163,10 @@ Array *variable_open(Study *study, const Variable *variable) {
     const Subject *dataset = variable->dataset;
     Array *array = with_single_types(study, dataset, study_open(study, dataset));
     if (variable->rank < dataset->object->description.shape.rank)
-        array = MAKE(study, array_decode(study->job, array, dataset->object, study->error));
+        array = MAKE(study, array_decode(study->job, array, dataset, study->error));
     else
-        array = MAKE(study, array_decode_values(study->job, array, dataset->object, DECODE_BY_CF,
-                                                study->error));
+        array = MAKE(study,
+                     array_decode_values(study->job, array, dataset, DECODE_BY_CF, study->error));
     if (!array)
         return NULL;
     if (array->shape.rank < variable->rank)

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "conventions.h"
+#include "../conventions.h"
 
 /* A value of an attribute. Zeroed, it is None. */
 typedef struct {

@@ -2,7 +2,7 @@
  * the elements is MATLAB's own. */
 #pragma once
 
-#include "conventions.h"
+#include "../conventions.h"
 
 /* "" if it has none. */
 const char *matlab_class(Study *study, const Subject *subject);

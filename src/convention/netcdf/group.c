@@ -1,4 +1,4 @@
-#include "netcdf_group.h"
+#include "group.h"
 
 #include "h5mount/cache.h"
 

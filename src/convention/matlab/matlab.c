@@ -190,7 +190,7 @@ static bool holds_itself(const Subject *subject) {
     return false;
 }
 
-bool matlab_claim(Study *study, const Subject *subject, Meaning *meaning) {
+static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     if (is_group(subject) && !parent_of(subject->parent) &&
         (is_named(subject, "#refs#") || is_named(subject, "#subsystem#"))) {
         meaning->is_hidden = true;
@@ -220,3 +220,5 @@ bool matlab_claim(Study *study, const Subject *subject, Meaning *meaning) {
     meaning->has_other_axes = true;
     return true;
 }
+
+const Convention matlab_convention = {"MATLAB", .claim = claim};
