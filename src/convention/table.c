@@ -20,7 +20,7 @@ static bool consider(Job *job, const Listing *listing, const Link *link, GArray 
     g_autoptr(Object) object = link_follow(job, listing, link, &passed, error);
     if (!object) {
         sources->has_gaps = true;
-        bool is_excused = settings.missing_is_fill || link->kind != LINK_EXTERNAL;
+        bool is_excused = job->mount->settings->missing_is_fill || link->kind != LINK_EXTERNAL;
         if (is_transient(error))
             return false;
         return is_excused || fail(error, EIO, "column %s: %s", link->name, error->text);
@@ -73,8 +73,8 @@ static bool find_named(Job *job, const Listing *listing, char *const *names, GAr
             return false;
         if (candidates->len == count)
             return fail(error, ENOENT, "the group has no 1-D dataset named %s", *name);
-        if (!settings.follows && g_array_index(candidates, Candidate, count).length !=
-                                     g_array_index(candidates, Candidate, 0).length)
+        if (!job->mount->settings->follows && g_array_index(candidates, Candidate, count).length !=
+                                                  g_array_index(candidates, Candidate, 0).length)
             return fail(error, ENOENT, "%s and %s differ in length", *names, *name);
     }
     return true;
@@ -193,7 +193,7 @@ static bool open_table(Job *job, const Subject *group, const ColumnChoice *choic
     g_array_set_clear_func(candidates, candidate_clear);
     bool found = listing && (names ? find_named(job, listing, names, candidates, sources, error)
                                    : find_all(job, listing, candidates, sources, error));
-    if (found && settings.follows)
+    if (found && job->mount->settings->follows)
         keep_followed(candidates, names);
     Array *table = found ? join(job, group, candidates, choice->decoding, sources, error) : NULL;
     if (table)

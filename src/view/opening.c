@@ -1,6 +1,7 @@
 /* Opens a view of a subject, gives the result its identity, and remembers it if that took long. */
 #include "content.h"
 #include "h5mount/cache.h"
+#include "h5mount/settings.h"
 
 #include <string.h>
 
@@ -25,7 +26,7 @@ static bool select_for(Job *job, const View *view, const Subject *subject, const
         return fail(error, ENOENT, "a choice by label needs a suffix, such as .csv");
     if (!steps_select(job, subject, steps, view->form, sources, selection, error))
         return false;
-    selection->schema.has_header |= settings.header;
+    selection->schema.has_header |= job->mount->settings->header;
     return check_view(view, &selection->schema, error) &&
            (!view->takes_rows || selection_as_rows(job, selection, error)) &&
            (view->takes_sieve || selection_count(job, selection, error));
@@ -52,7 +53,8 @@ static Content *open_view(Job *job, const Subject *subject, const View *view, co
 
 /* Hard links share one content, unless their own names show in its bytes. */
 static const char *shown_name(const Subject *subject, const View *view, const char *steps) {
-    bool shows = subject->convention || view->shows_name || (settings.header && view->takes_rows) ||
+    bool shows = subject->convention || view->shows_name ||
+                 (subject->file->mount->settings->header && view->takes_rows) ||
                  steps_show_name(steps);
     return shows && subject->name && !subject->is_table ? subject->name : "";
 }
@@ -94,7 +96,7 @@ static Content *make_content(Job *job, const Subject *subject, const View *view,
     g_autofree char *name =
         g_strdup_printf("%s\n%" G_GUINT64_FORMAT " %d %d %s %s", subject->file->path,
                         number_of(subject, own_name), subject->is_table ? -1 : (int)subject->kind,
-                        settings.header, view->name, steps ? steps : "");
+                        job->mount->settings->header, view->name, steps ? steps : "");
     content->lasting_id = lasting_key(name, strlen(name));
     content->size = MIN(content->size, INT64_MAX);
     content->mtime = source_set_mtime(&sources);

@@ -1,7 +1,5 @@
 #include "entry.h"
 
-#include "h5mount/settings.h"
-
 void entry_clear(Entry *entry) {
     child_clear(&entry->child);
     g_free(entry->steps);
@@ -69,7 +67,7 @@ bool entry_has_view(const Entry *entry, ViewKind view) {
 }
 
 /* Any child but a dataset has only one view, which is listed whatever `views=` says. */
-bool entry_is_listed(const Entry *entry, ViewKind view) {
+bool entry_is_listed(const Entry *entry, unsigned views, ViewKind view) {
     if (!entry_has_view(entry, view) || entry->child.is_unlisted)
         return false;
     const Type *type =
@@ -83,8 +81,8 @@ bool entry_is_listed(const Entry *entry, ViewKind view) {
     if (entry_is_directory(entry, view) && entry->child.subject->lists_directory)
         return true;
     if (entry->kind == ENTRY_SYNTHETIC)
-        return entry->synthetic->is_listed(view);
-    return !entry_is_dataset(entry) || settings.listed_views & 1U << view;
+        return entry->synthetic->is_listed(views, view);
+    return !entry_is_dataset(entry) || views & 1U << view;
 }
 
 Subject *entry_subject(const Entry *entry, const Subject *directory) {

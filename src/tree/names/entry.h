@@ -37,6 +37,6 @@ bool entry_is_dataset(const Entry *entry);
 bool entry_is_directory(const Entry *entry, ViewKind view);
 /* Whether a name is kept for that view. The view may yet be absent for the type. */
 bool entry_has_view(const Entry *entry, ViewKind view);
-bool entry_is_listed(const Entry *entry, ViewKind view);
+bool entry_is_listed(const Entry *entry, unsigned views, ViewKind view);
 /* What it shows, as a new reference. It must not dangle. */
 Subject *entry_subject(const Entry *entry, const Subject *directory);

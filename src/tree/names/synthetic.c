@@ -2,10 +2,8 @@
 
 #include "h5mount/convention.h"
 
-#include "h5mount/settings.h"
-
-static bool was_asked_for(ViewKind view) {
-    return settings.listed_views & 1U << view;
+static bool was_asked_for(unsigned views, ViewKind view) {
+    return views & 1U << view;
 }
 
 static bool is_table_view(ViewKind view) {
@@ -13,9 +11,10 @@ static bool is_table_view(ViewKind view) {
 }
 
 /* A table is listed once: as TSV for those who list TSV and not CSV, and otherwise as CSV. */
-static bool is_table_listed(ViewKind view) {
-    ViewKind listed = was_asked_for(VIEW_TSV) && !was_asked_for(VIEW_CSV) ? VIEW_TSV : VIEW_CSV;
-    return settings.listed_views & LISTED_TABLE && view == listed;
+static bool is_table_listed(unsigned views, ViewKind view) {
+    ViewKind listed =
+        was_asked_for(views, VIEW_TSV) && !was_asked_for(views, VIEW_CSV) ? VIEW_TSV : VIEW_CSV;
+    return views & LISTED_TABLE && view == listed;
 }
 
 static bool is_meta_view(ViewKind view) {

@@ -8,7 +8,7 @@ typedef struct {
     const char *stem;
     bool (*has_view)(ViewKind view);
     /* Whether the user asked to see it in listings. It opens either way. */
-    bool (*is_listed)(ViewKind view);
+    bool (*is_listed)(unsigned views, ViewKind view);
     /* What it shows in that directory. Returns a new reference. */
     Subject *(*subject)(const Subject *directory);
 } SyntheticName;

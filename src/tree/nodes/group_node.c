@@ -7,6 +7,7 @@
 #include "date_node.h"
 #include "file_node.h"
 #include "h5mount/log.h"
+#include "h5mount/settings.h"
 #include "origin.h"
 #include "status.h"
 #include "symlink_node.h"
@@ -147,7 +148,7 @@ static Outcome give_views(Job *job, const Group *group, Entry *entry, uint64_t i
                           const EntrySink *sink, Error *error) {
     bool has_any = index % VIEW_COUNT > 0; /* a listing resumes only after something was given */
     for (entry->view = index % VIEW_COUNT; entry->view < VIEW_COUNT; entry->view++, index++) {
-        Outcome outcome = entry_is_listed(entry, entry->view)
+        Outcome outcome = entry_is_listed(entry, job->mount->settings->listed_views, entry->view)
                               ? give_view(job, group, entry, index, sink, error)
                               : VIEW_ABSENT;
         if (outcome == SINK_FULL || outcome == LISTING_FAILED)
