@@ -62,6 +62,8 @@ assert_within_bound() { # for cache_size=16M
 @test "one frame of a virtual NeXus signal opens only its own sources" {
     enter bounds/frames.h5 interpret
     assert_lines data/counts@7.csv index0,index1,counts,errors 7,0,70,70 7,1,71,71
+    assert_equal "$(od -An -td8 data/counts@7.raw | xargs)" "70 71"
+    assert_lines data/counts@stored@7.csv 70 71
     assert_eio data/counts@8.csv frame8
 }
 

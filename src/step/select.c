@@ -84,6 +84,21 @@ static Array *decode_to_compute(Job *job, const Subject *subject, const ColumnCh
                : g_steal_pointer(&decoded);
 }
 
+/* The part that a leading slice takes, which lies in `picks`; or NULL. An array type adds axes, so
+ * there a slice would not mean the same of the dataset's own shape. */
+static const Slab *part_needed(const Subject *subject, const GArray *steps, SlicePicks *picks) {
+    const Description *description = subject_description(subject);
+    const Step *step = (const Step *)steps->data;
+    unsigned left = steps->len;
+    for (; left > 0 && !step->kind->apply && !step->kind->prepare; left--)
+        step++;
+    return left > 0 && step->kind == &slice_step && description->type &&
+                   description->type->class != TYPE_ARRAY &&
+                   step_picks(step, &description->shape, picks, &(Error){0})
+               ? &picks->slab
+               : NULL;
+}
+
 static bool open_and_apply(Job *job, const Subject *subject, const GArray *steps, bool computes,
                            SourceSet *sources, Selection *selection, Error *error) {
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
@@ -100,13 +115,8 @@ static bool open_and_apply(Job *job, const Subject *subject, const GArray *steps
     }
     if (needs_all_columns)
         choice.fields = NULL;
-    /* An array type adds axes, so a slice would not mean the same of the dataset's own shape. */
-    const Description *description = subject_description(subject);
     SlicePicks first;
-    if (steps->len > 0 && g_array_index(steps, Step, 0).kind == &slice_step && description->type &&
-        description->type->class != TYPE_ARRAY &&
-        step_picks(&g_array_index(steps, Step, 0), &description->shape, &first, &(Error){0}))
-        choice.needed = &first.slab;
+    choice.needed = part_needed(subject, steps, &first);
     computes &= !stays_stored;
     choice.decoding = MAX(choice.decoding, computes ? DECODE_MARKED : choice.decoding);
     bool is_open =
@@ -134,8 +144,10 @@ static bool apply_to_stored(Job *job, const Subject *shown, const GArray *steps,
     if (!shown->convention || !acts)
         return open_and_apply(job, stored, steps, false, sources, selection, error);
     g_auto(Selection) meant = {0};
-    if (!subject_open(job, shown, &(ColumnChoice){0}, sources, &meant, error) ||
-        !subject_open(job, stored, &(ColumnChoice){0}, sources, selection, error))
+    SlicePicks first;
+    ColumnChoice choice = {.needed = part_needed(stored, steps, &first)};
+    if (!subject_open(job, shown, &choice, sources, &meant, error) ||
+        !subject_open(job, stored, &choice, sources, selection, error))
         return false;
     if (subject_has_other_axes(shown) || !has_same_shape(meant.array, selection->array))
         return fail(
