@@ -5,12 +5,6 @@
 
 #include <math.h>
 
-bool array_check_numbers(const Array *array, Error *error) {
-    const Type *type = type_resolved(array->type);
-    return type_is_number(type) || type->class == TYPE_ENUM ||
-           fail_on_lie(error, "it has other values where numbers belong");
-}
-
 #define WIDEN(Narrow)                                                                              \
     for (size_t i = 0; i < batch->count; i++) {                                                    \
         Narrow value;                                                                              \

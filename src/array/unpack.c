@@ -9,6 +9,12 @@
 #define RUN 256
 #define EACH(i) for (size_t i = 0; (i) < RUN; (i)++)
 
+bool array_check_numbers(const Array *array, Error *error) {
+    const Type *type = type_resolved(array->type);
+    return type_is_number(type) || type->class == TYPE_ENUM ||
+           fail_on_lie(error, "it has other values where numbers belong");
+}
+
 static bool is_outside(const long double range[2], long double value) {
     return value < range[0] || value > range[1];
 }
