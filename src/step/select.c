@@ -22,8 +22,8 @@ static Subject *subject_for(Job *job, const Subject *subject, const GArray *step
         g_autoptr(Subject) stored = subject_as_stored(subject);
         return is_group ? subject_of_table(stored) : g_steal_pointer(&stored);
     }
-    bool interprets =
-        is_group || wish == WISH_INTERPRETED || (subject->is_table && settings.interpret);
+    bool interprets = is_group || wish == WISH_INTERPRETED ||
+                      (subject->is_table && job->mount->settings->interpret);
     if (interprets)
         return subject_interpreted(job, subject, error);
     return computes ? subject_unpacked(job, subject, error) : shared_ref(subject);
