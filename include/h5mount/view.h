@@ -22,7 +22,7 @@ typedef struct {
     bool describes; /* the subject. Without steps it gets no array, and any object has it. */
 } View;
 
-/* In the order in which they are listed and tried. The bare view fits any name, so it is last. */
+/* In the order in which they are listed. */
 /* clang-format off */
 #define VIEWS(ROW) \
     ROW(CSV, csv) \
@@ -30,11 +30,11 @@ typedef struct {
     ROW(TSV, tsv) \
     ROW(NPY, npy) \
     ROW(META, meta) \
+    ROW(BARE, bare) \
     ROW(TXT, txt) \
     ROW(PNG, png) \
     ROW(SVG, svg) \
-    ROW(PARQUET, parquet) \
-    ROW(BARE, bare)
+    ROW(PARQUET, parquet)
 /* clang-format on */
 #define DECLARE_VIEW(NAME, name) extern const View name##_view;
 #define NUMBER_VIEW(NAME, name) VIEW_##NAME,
@@ -89,8 +89,9 @@ DEFINE_SHARED(Content)
  * in a hurry. */
 Content *content_open(Job *job, const Subject *subject, ViewKind view, const char *steps,
                       Error *error);
-/* Tells a view of a dataset from all else in its file, and is the same in every mount. */
-uint64_t content_number(const Subject *subject, ViewKind kind);
+/* Tells what the steps start from apart from all else in its file, and is the same in every mount.
+ */
+uint64_t content_number(Job *job, const Subject *named, ViewKind kind, const char *steps);
 Content *content_of_file(const SourceFile *file);
 
 typedef bool PartWriter(Job *job, const void *context, uint64_t part, Buffer *out, Error *error);

@@ -28,8 +28,10 @@ bool selection_count(Job *job, Selection *selection, Error *error) {
 }
 
 bool selection_as_rows(Job *job, Selection *selection, Error *error) {
-    /* The rows of a sparse matrix are its entries, and not the indices that a sieve speaks of. */
+    /* The rows of a sparse matrix are its entries, and not the indices that a sieve or @index
+     * speaks of. */
     const Labels *labels = selection->array->labels;
+    selection->schema.shows_indices &= !labels || !labels->sparse;
     return (!labels || !labels->sparse || selection_count(job, selection, error)) &&
            selection_take(selection, array_as_rows(job, selection->array, error));
 }

@@ -61,13 +61,22 @@ static const char *shown_name(const Subject *subject, const View *view, const ch
 
 static uint64_t number_of(const Subject *subject, const char *own_name) {
     uint64_t number =
-        subject->convention ? stable_hash(subject->number, subject->convention) : subject->number;
+        subject->convention
+            ? stable_hash(subject->number, subject->is_table ? "table" : subject->convention)
+            : subject->number;
     return *own_name ? stable_hash(number, own_name) : number;
 }
 
-uint64_t content_number(const Subject *subject, ViewKind kind) {
-    return stable_hash(number_of(subject, shown_name(subject, view_of(kind), NULL)),
-                       view_of(kind)->name);
+static Subject *subject_shown(Job *job, const Subject *named, const View *view, const char *steps,
+                              Error *error) {
+    return view->describes && !steps ? shared_ref(named)
+                                     : steps_subject(job, named, steps, view->form, error);
+}
+
+uint64_t content_number(Job *job, const Subject *named, ViewKind kind, const char *steps) {
+    g_autoptr(Subject) shown = subject_shown(job, named, view_of(kind), steps, &(Error){0});
+    const Subject *subject = shown ? shown : named;
+    return number_of(subject, shown_name(subject, view_of(kind), steps));
 }
 
 static Content *make_content(Job *job, const Subject *subject, const View *view, const char *steps,
@@ -93,10 +102,9 @@ static Content *make_content(Job *job, const Subject *subject, const View *view,
     }
     content->data = key_with_key(subject->key, source_set_finish(&sources));
     content->id = key_with_key(content->data, details);
-    g_autofree char *name =
-        g_strdup_printf("%s\n%" G_GUINT64_FORMAT " %d %d %s %s", subject->file->path,
-                        number_of(subject, own_name), subject->is_table ? -1 : (int)subject->kind,
-                        job->mount->settings->header, view->name, steps ? steps : "");
+    g_autofree char *name = g_strdup_printf(
+        "%s\n%" G_GUINT64_FORMAT " %d %d %s %s", subject->file->path, number_of(subject, own_name),
+        subject->kind, job->mount->settings->header, view->name, steps ? steps : "");
     content->lasting_id = lasting_key(name, strlen(name));
     content->size = MIN(content->size, INT64_MAX);
     content->mtime = source_set_mtime(&sources);
@@ -126,9 +134,7 @@ Content *content_open(Job *job, const Subject *named, ViewKind kind, const char 
                       Error *error) {
     static Cache cache = CACHE_INIT_AS("large contents", CACHE_COSTLY);
     const View *view = view_of(kind);
-    g_autoptr(Subject) subject = view->describes && !steps
-                                     ? shared_ref(named)
-                                     : steps_subject(job, named, steps, view->form, error);
+    g_autoptr(Subject) subject = subject_shown(job, named, view, steps, error);
     if (!subject)
         return NULL;
     Key key = key_with_number(key_with_text(subject->key, steps ? steps : ""), kind);

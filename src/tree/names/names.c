@@ -229,7 +229,9 @@ static bool match_selection(Search *search, const char *stem, ViewKind view, Ent
 static bool match_name(Search *search, const char *name, Entry *entry) {
     enum { EXACTLY, LOOSELY, AS_SELECTION };
     for (int way = EXACTLY; way <= AS_SELECTION; way++)
-        for (ViewKind view = 0; view < VIEW_COUNT; view++) {
+        for (unsigned turn = 1; turn <= VIEW_COUNT; turn++) {
+            ViewKind view =
+                (VIEW_BARE + turn) % VIEW_COUNT; /* It fits any name, so it comes last. */
             g_autofree char *stem = stem_of(name, view);
             if (stem && (way == AS_SELECTION
                              ? match_selection(search, stem, view, entry)

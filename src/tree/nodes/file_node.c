@@ -72,24 +72,22 @@ static Node *postponed_file(Node *model, const Place *place) {
     return node_intern(model, place);
 }
 
-/* Hard links to a dataset share a number. What steps or a convention make can depend on the path.
- */
-static uint64_t inode_number_of(const Node *directory, const char *name, const ShownView *shown) {
-    const Subject *subject = shown->subject;
-    if (shown->steps || subject->kind == OBJECT_GROUP)
-        return stable_hash(directory->inode_number, name);
-    /* Behind a symlink in another directory, the same file may name other neighbours. */
-    const char *named_in = subject->file->named_in;
-    return host_inode_number(subject->file->mount, subject->file->path) +
-           content_number(subject, shown->view) +
-           (named_in ? stable_hash(host_inode_number(subject->file->mount, named_in), "") : 0);
+/* Behind a symlink in another directory, the same file may name other neighbours. */
+static uint64_t inode_number_of(Job *job, const ShownView *shown) {
+    const SourceFile *file = shown->subject->file;
+    uint64_t number =
+        stable_hash(host_inode_number(file->mount, file->path) +
+                        content_number(job, shown->subject, shown->view, shown->steps) +
+                        (file->named_in ? host_inode_number(file->mount, file->named_in) : 0),
+                    view_of(shown->view)->name);
+    return shown->steps ? stable_hash(number, shown->steps) : number;
 }
 
 Node *view_file_node(Job *job, const NodeOrigin *found, const char *name, const ShownView *shown) {
     const Subject *subject = shown->subject;
     g_auto(Place) place = place_of_subject(subject, found);
     Node model = {.ops = &view_ops,
-                  .inode_number = inode_number_of(found->directory, name, shown),
+                  .inode_number = inode_number_of(job, shown),
                   .parent = found->directory,
                   .name = (char *)name,
                   .steps = (char *)shown->steps,
