@@ -28,6 +28,7 @@ typedef struct {
     Array *array;
     /* Unless it is NULL, the array has one axis, and only the rows that this keeps exist. */
     Sieve *sieve;
+    bool is_outline; /* It serves only to check the steps and the view; see parts.h. */
 } Selection;
 
 void selection_clear(Selection *selection);

@@ -10,7 +10,7 @@
 
 typedef struct WriterWatch WriterWatch;
 
-/* One version of a regular file. It holds no descriptor, so any number can exist. */
+/* One version of a file or directory. It holds no descriptor, so any number can exist. */
 typedef struct {
     Shared shared;
     const Mount *mount; /* whose reach the names in it have */
@@ -84,6 +84,8 @@ struct Caller {
 
 /* Whether they may read whatever we can, so that no path needs checking. */
 bool caller_is_trusted(const Caller *caller);
+/* It is the same for callers who may read the same files. */
+Key caller_key(const Caller *caller);
 /* Whether the caller could open the path for reading by themselves. */
 bool path_permits(const char *path, const Caller *caller);
 /* Whether someone who is no owner and in no group could. */
@@ -94,6 +96,8 @@ typedef struct {
     GPtrArray *files;
     GPtrArray *bundles; /* of SourceBundle */
     bool has_gaps;      /* it also rests on some file being absent */
+    bool has_listing;   /* see source_set_add_listing() */
+    Key audience;       /* the caller_key() of whoever made that listing */
     /* If there is a caller, each file is checked against them as it joins. A set that is cached
      * serves every user, so it has none, and is checked when it joins a caller's own. */
     const Caller *caller;
@@ -108,10 +112,13 @@ bool source_set_check(const SourceSet *set, Error *error);
 /* Takes a NULL set. */
 void source_set_add(SourceSet *set, const SourceFile *file);
 void source_set_add_all(SourceSet *set, const SourceSet *other);
+/* Makes it rest on what a caller found beneath a directory, which `key` stands for. Only another
+ * search would tell of a change, so like a gap it is trusted for a moment, and never on disk. */
+void source_set_add_listing(SourceSet *set, Key key, struct timespec newest, const Caller *caller);
 /* Drops repeats, and returns a key that changes with any of the files. */
 Key source_set_finish(SourceSet *set);
 bool source_set_is_growing(const SourceSet *set);
-/* `or_growing` also accepts a file that has only gained data. */
+/* `or_growing` also accepts a file that has only gained data, and any directory. */
 bool source_set_is_current(const SourceSet *set, bool or_growing);
 /* That of the file which changed last. */
 struct timespec source_set_mtime(const SourceSet *set);

@@ -66,8 +66,6 @@ const uint8_t *text_of_string(const Type *type, const uint8_t *value, const uint
                               size_t *length);
 /* Whether the value is one string that starts so, in any case of letters. */
 bool values_start_with(const Values *values, const char *start);
-/* One cell of text, and then the separator or, if it is the last, the end of the line. */
-void text_put_cell(Dialect dialect, const void *text, size_t length, bool is_last, Buffer *out);
 /* An attribute's value as an extended attribute. Stops soon after `most` bytes. */
 bool text_put_attribute(const Values *values, size_t most, Buffer *out, Error *error);
 /* Writes a list of single characters as one string. False if the values are no such list. */

@@ -59,6 +59,8 @@ const char *tree_convention(Job *job);
 
 /* Why a name in a directory does not exist or leads nowhere, or else NULL. The caller frees it. */
 char *node_why(Job *job, Node *directory, const char *name, const Caller *caller);
+/* Whether a directory of the host may have the name in the mount, although the host lacks it. */
+bool name_may_be_synthetic(const char *name);
 /* Whether it is a file that shows a dataset under its own name, with no suffix. */
 bool node_is_bare_view(const Node *node);
 /* Whether it is a directory only because a slash in a date may follow its name. */

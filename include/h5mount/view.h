@@ -94,11 +94,6 @@ Content *content_open(Job *job, const Subject *subject, ViewKind view, const cha
 uint64_t content_number(Job *job, const Subject *named, ViewKind kind, const char *steps);
 Content *content_of_file(const SourceFile *file);
 
-typedef bool PartWriter(Job *job, const void *context, uint64_t part, Buffer *out, Error *error);
-/* A text of parts that are each written by themselves, side by side and ahead of the reader. It
- * keeps a reference to `context`, which is a Shared value. `id` must change with the text. */
-Content *content_of_parts(Key id, uint64_t count, PartWriter *write, const void *context);
-
 /* NOT_SET unless it is known without reading a source. */
 uint64_t content_known_size(Job *job, const Content *content, bool looks_on_disk);
 /* These two are for a content whose size is not known. A sample gives an estimate, or leaves `size`

@@ -249,7 +249,7 @@ static uint64_t sifted_cost(const Array *array, const Slab *box) {
                      shape_elements(&array->shape) / slab_elements(box));
 }
 
-Array *array_sift(const Array *array, unsigned axis, const Counted *counted) {
+static Array *kept_rows(const Array *array, unsigned axis, const Counted *counted) {
     uint64_t total = counted->before[block_count(counted->sieve)];
     /* Rows with no gap between them are a slice, which is planned better and keeps its indices. */
     if (counted->extent.count == total)
@@ -261,4 +261,10 @@ Array *array_sift(const Array *array, unsigned axis, const Counted *counted) {
     sifted->wrapper.array.read = read_sifted;
     sifted->wrapper.array.cost = sifted_cost;
     return &sifted->wrapper.array;
+}
+
+/* The gaps between parts are no rows that were left out, so they take no indices. */
+Array *array_sift(const Array *array, unsigned axis, const Counted *counted) {
+    g_autoptr(Array) rows = kept_rows(array, axis, counted);
+    return counted->sieve->count ? array_renumbered(rows) : g_steal_pointer(&rows);
 }

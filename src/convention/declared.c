@@ -24,7 +24,9 @@ bool subject_column_encoding(Job *job, const Subject *subject, const char *colum
     g_auto(SourceSet) sources = {0};
     g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
     /* What pandas has pickled is already in UTF-8. It encodes only strings of a fixed length. */
-    if (is_by(subject, "pandas"))
+    if (subject_is_made(subject))
+        *encoding = NULL;
+    else if (is_by(subject, "pandas"))
         *encoding = !type || type->class == TYPE_STRING
                         ? g_strdup(study_text(&study, subject, "encoding"))
                         : NULL;

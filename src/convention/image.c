@@ -10,6 +10,8 @@ static const char *text_of(Study *study, const Subject *subject, const char *nam
 
 bool subject_describe_picture(Job *job, const Subject *subject, SourceSet *sources, Schema *schema,
                               Error *error) {
+    if (subject_is_made(subject))
+        return true;
     g_auto(Study) study = {.job = job, .sources = sources, .error = error};
     schema->units = g_strdup(text_of(&study, subject, "units") ?: text_of(&study, subject, "unit"));
     schema->is_grey = g_strcmp0(text_of(&study, subject, "IMAGE_SUBCLASS"), "IMAGE_GRAYSCALE") == 0;

@@ -238,7 +238,7 @@ static void *interpret(Job *job, void *context, Error *error) {
 
 Subject *subject_interpreted(Job *job, const Subject *subject, Error *error) {
     static Cache cache = CACHE_INIT("interpreted subjects");
-    if (subject->is_interpreted)
+    if (subject->is_interpreted || subject_is_made(subject))
         return shared_ref(subject);
     return cache_get(job, &cache, key_of_path(subject), interpret, (void *)subject, error);
 }
@@ -250,8 +250,9 @@ static Array *open_nothing(Study *study G_GNUC_UNUSED, const Subject *subject G_
 Subject *subject_unpacked(Job *job, const Subject *subject, Error *error) {
     g_auto(SourceSet) sources = {0};
     g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
-    const Convention *unpacker =
-        subject->is_interpreted ? NULL : convention_that_unpacks(&study, subject);
+    const Convention *unpacker = subject->is_interpreted || subject_is_made(subject)
+                                     ? NULL
+                                     : convention_that_unpacks(&study, subject);
     if (study.has_failed && is_transient(error))
         return NULL;
     if (!unpacker)

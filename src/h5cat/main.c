@@ -41,8 +41,7 @@ static char *split_path(const char *path, const char **inside) {
                       slash > source;)
         *slash = '\0';
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
-    bool is_catalogue =
-        g_str_has_prefix(name, ".contents.") || g_str_has_prefix(name, ".attributes.");
+    bool is_catalogue = name_may_be_synthetic(name);
     *inside = path + strlen(source);
     if (is_catalogue && name == path && !g_file_test(source, G_FILE_TEST_EXISTS)) {
         g_free(source);

@@ -52,6 +52,13 @@ bool caller_is_trusted(const Caller *caller) {
     return caller->uid == 0 || caller->uid == geteuid();
 }
 
+Key caller_key(const Caller *caller) {
+    if (caller_is_trusted(caller))
+        return (Key){0};
+    return key_with_bytes(key_with_number(key_with_number((Key){0}, caller->uid), caller->gid),
+                          caller->groups, caller->group_count * sizeof *caller->groups);
+}
+
 static bool modes_permit(const char *path, const Caller *caller) {
     for (const char *slash = path; slash; slash = strchr(slash + 1, '/')) {
         g_autofree char *directory = g_strndup(path, MAX(slash - path, 1));

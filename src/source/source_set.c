@@ -42,6 +42,13 @@ static SourceBundle *bundle_at(const SourceSet *set, size_t position) {
     return set->bundles->pdata[position];
 }
 
+static void take_traits(SourceSet *set, const SourceSet *other) {
+    set->has_gaps |= other->has_gaps;
+    set->has_listing |= other->has_listing;
+    if (other->has_listing)
+        set->audience = other->audience;
+}
+
 void source_set_add_bundle(SourceSet *set, const SourceBundle *bundle) {
     if (!set->bundles)
         set->bundles = g_ptr_array_new_with_free_func(shared_unref);
@@ -50,7 +57,7 @@ void source_set_add_bundle(SourceSet *set, const SourceBundle *bundle) {
     g_ptr_array_add(set->bundles, shared_ref(bundle));
     if (needs_checking(set))
         set->is_refused = !source_set_all(&bundle->set, is_readable, (void *)set->caller);
-    set->has_gaps |= bundle->set.has_gaps;
+    take_traits(set, &bundle->set);
 }
 
 void source_set_add_all(SourceSet *set, const SourceSet *other) {
@@ -58,7 +65,15 @@ void source_set_add_all(SourceSet *set, const SourceSet *other) {
         source_set_add(set, other->files->pdata[i]);
     for (size_t i = 0; i < bundle_count(other); i++)
         source_set_add_bundle(set, bundle_at(other, i));
-    set->has_gaps |= other->has_gaps;
+    take_traits(set, other);
+}
+
+void source_set_add_listing(SourceSet *set, Key key, struct timespec newest, const Caller *caller) {
+    g_autoptr(SourceBundle) listing = source_bundle_new(
+        &(SourceSet){.has_gaps = true, .has_listing = true, .audience = caller_key(caller)});
+    listing->key = key_with_key(key, listing->set.audience);
+    listing->mtime = newest;
+    source_set_add_bundle(set, listing);
 }
 
 static int compare_versions(const void *a, const void *b) {
@@ -116,6 +131,8 @@ static bool bundle_is_current(SourceBundle *bundle, bool or_growing) {
 bool source_set_is_current(const SourceSet *set, bool or_growing) {
     for (size_t i = 0; i < count_of(set); i++) {
         SourceFile *file = set->files->pdata[i];
+        if (or_growing && S_ISDIR(file->status.st_mode))
+            continue;
         if (!(or_growing && file->is_growing ? still_opens(file) : source_is_current(file)))
             return false;
     }

@@ -194,8 +194,3 @@ char *values_text_at(const Values *values, uint64_t position) {
 uint64_t text_most_bytes(const Type *type) {
     return cell_width(type);
 }
-
-void text_put_cell(Dialect dialect, const void *text, size_t length, bool is_last, Buffer *out) {
-    cell_put_text(dialect, length > 0 ? text : "", length, false, out);
-    buffer_put_char(out, is_last ? '\n' : separator_of(dialect));
-}

@@ -70,6 +70,8 @@ bool row_counter_count(Job *job, RowCounter *counter, Node *node, uint64_t *rows
     if (!node->ops->subject)
         return fail(error, EIO, "-f needs a dataset or a table");
     g_autoptr(Subject) subject = node->ops->subject(job, node, error);
+    if (subject && subject_is_made(subject))
+        return fail(error, EIO, "-f needs a dataset or a table");
     if (!subject || (!counter->type && !steps_check_growth(job, subject, node->steps, error)))
         return false;
     g_auto(SourceSet) sources = {0};

@@ -116,9 +116,6 @@ bool node_get_xattr(Job *job, Node *node, const char *name, const Caller *caller
         if (is_given || error->code != ENODATA)
             return is_given;
     }
-    if (node->own_content && g_str_has_prefix(name, OWN_PREFIX) &&
-        put_measure(job, node, name + strlen(OWN_PREFIX), value))
-        return true;
     if (!node->ops->subject)
         return fail(error, ENODATA, "no such attribute");
     g_autoptr(Subject) subject = subject_for(job, node, caller, error);

@@ -42,6 +42,8 @@ static Content *open_view(Job *job, const Subject *subject, const View *view, co
     const Array *array = selection.array;
     Content *content = view->open(
         &(Opening){job, subject, &selection.schema, array, selection.sieve, sources}, error);
+    if (content && selection.is_outline && !postpone(error))
+        g_clear_pointer(&content, shared_unref);
     if (content && array) {
         *shape = key_with_bytes(*shape, array->shape.dims, array->shape.rank * sizeof(uint64_t));
         content->shared.bytes += array->shared.bytes;

@@ -41,6 +41,8 @@ bool entry_is_dataset(const Entry *entry) {
 }
 
 bool entry_is_directory(const Entry *entry, ViewKind view) {
+    if (entry->kind == ENTRY_SYNTHETIC)
+        return view == VIEW_BARE && !entry->synthetic->has_view;
     return entry->kind == ENTRY_CHILD && view == VIEW_BARE &&
            subject_has_children(entry->child.subject);
 }
@@ -60,7 +62,7 @@ bool entry_has_view(const Entry *entry, ViewKind view) {
     case ENTRY_DANGLING:
         return view == VIEW_BARE;
     case ENTRY_SYNTHETIC:
-        return entry->synthetic->has_view(view);
+        return entry->synthetic->has_view ? entry->synthetic->has_view(view) : view == VIEW_BARE;
     default:
         return false;
     }
@@ -78,15 +80,16 @@ bool entry_is_listed(const Entry *entry, unsigned views, ViewKind view) {
         return false;
     if (is_group(entry))
         return view == VIEW_BARE;
-    if (entry_is_directory(entry, view) && entry->child.subject->lists_directory)
+    if (entry->child.subject && entry_is_directory(entry, view) &&
+        entry->child.subject->lists_directory)
         return true;
     if (entry->kind == ENTRY_SYNTHETIC)
-        return entry->synthetic->is_listed(views, view);
+        return entry->synthetic->is_listed && entry->synthetic->is_listed(views, view);
     return !entry_is_dataset(entry) || views & 1U << view;
 }
 
-Subject *entry_subject(const Entry *entry, const Subject *directory) {
+Subject *entry_subject(const Job *job, const Entry *entry, const Subject *directory) {
     g_assert(entry->kind == ENTRY_CHILD || entry->kind == ENTRY_SYNTHETIC);
     return entry->kind == ENTRY_CHILD ? shared_ref(entry->child.subject)
-                                      : entry->synthetic->subject(directory);
+                                      : entry->synthetic->subject(job, directory);
 }

@@ -39,4 +39,4 @@ bool entry_is_directory(const Entry *entry, ViewKind view);
 bool entry_has_view(const Entry *entry, ViewKind view);
 bool entry_is_listed(const Entry *entry, unsigned views, ViewKind view);
 /* What it shows, as a new reference. It must not dangle. */
-Subject *entry_subject(const Entry *entry, const Subject *directory);
+Subject *entry_subject(const Job *job, const Entry *entry, const Subject *directory);

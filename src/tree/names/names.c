@@ -26,6 +26,7 @@ typedef enum {
     RANK_SYNTHETIC,
     RANK_BARE,
     RANK_GROUP_AS_FILE,
+    RANK_NEVER_LISTED,
     RANK_NONE
 } Rank;
 
@@ -58,7 +59,7 @@ static bool find_synthetic(const Search *search, const char *stem, ViewKind view
 
 static Rank rank_of(const Entry *entry, ViewKind view) {
     if (entry->kind == ENTRY_SYNTHETIC)
-        return RANK_SYNTHETIC;
+        return entry->synthetic->is_listed ? RANK_SYNTHETIC : RANK_NEVER_LISTED;
     if (view != VIEW_BARE)
         return entry->kind == ENTRY_CHILD && entry->child.subject->kind == OBJECT_GROUP
                    ? RANK_GROUP_AS_FILE
@@ -128,7 +129,9 @@ static bool is_taken(Search *search, const char *name, Rank rank, bool is_escape
     for (ViewKind view = 0; view < VIEW_COUNT; view++) {
         bool could_win = view == VIEW_BARE || rank_against_real > RANK_SUFFIXED;
         g_autofree char *stem = could_win ? stem_of(name, view) : NULL;
-        if (stem && ((rank > RANK_SYNTHETIC && find_synthetic(search, stem, view, &(Entry){0})) ||
+        Entry synthetic;
+        if (stem && ((rank > RANK_SYNTHETIC && find_synthetic(search, stem, view, &synthetic) &&
+                      rank_of(&synthetic, view) < rank) ||
                      rank_of_child(search, stem, view) < rank_against_real ||
                      rank_of_child(search, unescaped(stem), view) < rank))
             return true;

@@ -1,6 +1,8 @@
 #include "synthetic.h"
 
+#include "../catalogue/catalogue.h"
 #include "h5mount/convention.h"
+#include "h5mount/tree.h"
 
 static bool was_asked_for(unsigned views, ViewKind view) {
     return views & 1U << view;
@@ -21,12 +23,34 @@ static bool is_meta_view(ViewKind view) {
     return view_of(view)->describes;
 }
 
-static Subject *directory_itself(const Subject *directory) {
+static Subject *table_of(const Job *job G_GNUC_UNUSED, const Subject *directory) {
+    return subject_of_table(directory);
+}
+
+static Subject *contents_of(const Job *job, const Subject *directory) {
+    return subject_of_catalogue(job, directory, CATALOGUE_CONTENTS, synthetic_names);
+}
+
+static Subject *attributes_of(const Job *job, const Subject *directory) {
+    return subject_of_catalogue(job, directory, CATALOGUE_ATTRIBUTES, synthetic_names);
+}
+
+static Subject *directory_itself(const Job *job G_GNUC_UNUSED, const Subject *directory) {
     return shared_ref(directory);
 }
 
 const SyntheticName synthetic_names[] = {
-    {".table", is_table_view, is_table_listed, subject_of_table},
-    {"", is_meta_view, was_asked_for, directory_itself},
+    {".table", is_table_view, is_table_listed, table_of, .is_on_host = false},
+    {"", is_meta_view, was_asked_for, directory_itself, .is_on_host = false},
+    {".contents", is_table_view, NULL, contents_of, .is_on_host = true},
+    {".attributes", is_table_view, NULL, attributes_of, .is_on_host = true},
     {0},
 };
+
+bool name_may_be_synthetic(const char *name) {
+    for (const SyntheticName *row = synthetic_names; row->stem; row++)
+        if (row->is_on_host && g_str_has_prefix(name, row->stem) &&
+            strchr(".@", name[strlen(row->stem)]))
+            return true;
+    return false;
+}

@@ -13,7 +13,8 @@ static void *make_view_again(Job *job, void *context, Error *error) {
     g_autoptr(Subject) subject = file_subject(job, node, error);
     g_autoptr(Content) content =
         subject ? content_open(job, subject, node->view, node->steps, error) : NULL;
-    if (!content && is_transient(error))
+    /* Only now may it turn out that the steps of a postponed file do not fit. */
+    if (!content && (is_transient(error) || (subject && !node_has_content(node))))
         return NULL;
     if (content && node_adopt(node, content))
         return g_steal_pointer(&content);
@@ -108,25 +109,6 @@ Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceF
     return intern_file(job, &model, &place, content);
 }
 
-static Content *own_content(Job *job G_GNUC_UNUSED, Node *node, Error *error G_GNUC_UNUSED) {
-    return shared_ref(node->own_content);
-}
-
-Node *private_file_node(Job *job, Node *directory, const char *name, Content *content,
-                        const Caller *caller) {
-    static const NodeOps ops = {
-        .type = S_IFREG, .permissions = view_permissions, .content = own_content};
-    g_auto(Place) place = node_place(directory);
-    place.link_count = 1;
-    Node model = {.ops = &ops,
-                  .inode_number = stable_hash(directory->inode_number, name),
-                  .parent = directory,
-                  .name = (char *)name,
-                  .own_content = content,
-                  .audience = caller_key(caller)};
-    return intern_file(job, &model, &place, content);
-}
-
 static bool is_readable(SourceFile *file, void *caller) {
     return path_permits(file->path, caller);
 }
@@ -140,7 +122,8 @@ Content *node_content(Job *job, Node *node, const Caller *caller, Error *error) 
         return fail_null(error, EACCES, "permission denied");
     /* On ESTALE the kernel looks the name up again, and finds the new version. */
     if (!source_set_is_current(&content->sources, true) ||
-        (node->own_content && !key_equal(node->audience, caller_key(caller)))) {
+        (content->sources.has_listing &&
+         !key_equal(content->sources.audience, caller_key(caller)))) {
         error_set_stale(error);
         return NULL;
     }

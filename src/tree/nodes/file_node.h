@@ -20,7 +20,3 @@ Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceF
 /* The content of a file, for a question that must not wait for a pass over the data. */
 Content *content_at_hand(Job *job, Node *node, Error *error);
 bool file_node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status, Error *error);
-
-/* A file that keeps its content, and that opens only for callers like this one. */
-Node *private_file_node(Job *job, Node *directory, const char *name, Content *content,
-                        const Caller *caller);

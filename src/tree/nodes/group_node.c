@@ -1,6 +1,5 @@
 #include "group_node.h"
 
-#include "../catalogue.h"
 #include "../failure.h"
 #include "../names/link_target.h"
 #include "../names/names.h"
@@ -68,7 +67,7 @@ static Node *node_of_entry(Job *job, const Group *group, const Entry *entry, con
     if (entry->kind == ENTRY_DANGLING)
         return node_of_dangling(job, group, &entry->child, name, error);
     Node *directory = group->directory.node;
-    g_autoptr(Subject) subject = entry_subject(entry, group->children->parent);
+    g_autoptr(Subject) subject = entry_subject(job, entry, group->children->parent);
     bool is_file = !entry_is_directory(entry, entry->view);
     Job hurried = *job;
     hurried.allowance = &(uint64_t){LOOKUP_ALLOWANCE_BYTES};
@@ -121,7 +120,7 @@ static Node *group_lookup(Job *job, Node *node, const char *name, const Caller *
         g_autofree char *path = node_path(node);
         log_line("%s/%s: %s", path, name, error->text);
     }
-    return catalogue_lookup(job, node, group->children->parent, name, caller, error);
+    return NULL;
 }
 
 /* In a listing the children come first and then the synthetic names. Each has one index for every

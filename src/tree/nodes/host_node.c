@@ -1,9 +1,8 @@
 #include "host_node.h"
 
-#include "../catalogue.h"
-#include "../host_files.h"
 #include "file_node.h"
 #include "group_node.h"
+#include "h5mount/host.h"
 #include "h5mount/settings.h"
 #include "status.h"
 #include "symlink_node.h"
@@ -81,8 +80,8 @@ static Node *host_lookup(Job *job, Node *node, const char *name, const Caller *c
     g_autofree char *path = g_build_filename(node->path, name, NULL);
     struct stat status;
     if (!path_stat(path, &status, error))
-        return error->code == ENOENT && job != WITHOUT_OPENING
-                   ? catalogue_lookup(job, node, NULL, name, caller, error)
+        return error->code == ENOENT && job != WITHOUT_OPENING && name_may_be_synthetic(name)
+                   ? group_node_ops.lookup(job, node, name, caller, error)
                    : NULL;
     return S_ISLNK(status.st_mode) ? follow_symlink(job, node, name, path, error)
                                    : node_at(job, node, name, path, &status, error);

@@ -51,14 +51,12 @@ static void node_clear(void *self) {
     shared_unref(node->parent);
     g_free(node->name);
     g_free(node->text);
-    shared_unref(node->own_content);
 }
 
 static Node *copy_of(const Node *model) {
     Node *node = shared_new(sizeof *node, node_clear);
     memcpy((Shared *)node + 1, (const Shared *)model + 1, sizeof *node - sizeof(Shared));
     shared_ref(node->parent);
-    shared_ref(node->own_content);
     node->mount = node->parent ? node->parent->mount : model->mount;
     node->generation = next_generation++;
     node->name = g_strdup(model->name);

@@ -75,10 +75,6 @@ struct Node {
 
     FileSize size;
 
-    /* These two never change, and are set only for a file that is made for one user. */
-    Content *own_content;
-    Key audience;
-
     /* The table's lock guards these. It is never held while waiting for anything. */
     Place place;
     Key content_id; /* of a file; zero while it is postponed */

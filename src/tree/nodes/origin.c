@@ -3,6 +3,7 @@
 #include "../names/entry.h"
 #include "h5mount/cache.h"
 #include "h5mount/convention.h"
+#include "h5mount/host.h"
 #include "h5mount/settings.h"
 
 /* Without this, each lookup would have to come down from the root of the file. */
@@ -32,12 +33,12 @@ static Subject *find_again(Job *job, const NodeOrigin *found, Error *error) {
     if (!directory)
         return NULL;
     if (found->kind == FOUND_AS_SYNTHETIC)
-        return found->synthetic->subject(directory);
+        return found->synthetic->subject(job, directory);
     g_autoptr(Children) children = subject_open_children(job, directory, CHILDREN_BY_NAME, error);
     g_auto(Entry) entry = {0};
     if (!children || !entry_find_child(job, children, found->child, &entry, error))
         return NULL;
-    return entry.kind == ENTRY_CHILD ? entry_subject(&entry, directory)
+    return entry.kind == ENTRY_CHILD ? entry_subject(job, &entry, directory)
                                      : fail_null(error, ENOENT, "it is gone");
 }
 
@@ -49,6 +50,8 @@ static Subject *keep(const Node *node, Key shown, Subject *subject) {
 
 Subject *directory_subject(Job *job, Node *node, Error *error) {
     g_auto(Place) place = node_place(node);
+    if (!place.file)
+        return subject_of_host(job, node->path, error);
     Subject *kept = source_is_current(place.file)
                         ? cache_peek(&directory_subjects, key_with_key(node->key, place.shown))
                         : NULL;

@@ -79,10 +79,3 @@ void sink_give(const EntrySink *sink, const char *name, Node *node, uint64_t ind
         node_fill_status(node, &status);
     sink->take(sink->context, name, node, &status, FIRST_ENTRY_OFFSET + index + 1);
 }
-
-Key caller_key(const Caller *caller) {
-    if (caller_is_trusted(caller))
-        return (Key){0};
-    return key_with_bytes(key_with_number(key_with_number((Key){0}, caller->uid), caller->gid),
-                          caller->groups, caller->group_count * sizeof *caller->groups);
-}

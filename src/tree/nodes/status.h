@@ -19,6 +19,3 @@ void sink_give(const EntrySink *sink, const char *name, Node *node, uint64_t ind
 
 /* `.` and `..` have the offsets before this. */
 #define FIRST_ENTRY_OFFSET 2
-
-/* It is the same for callers who may read the same files. */
-Key caller_key(const Caller *caller);

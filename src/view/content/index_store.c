@@ -67,7 +67,7 @@ static bool describe(const Content *content, IndexSubject *subject) {
     struct stat program;
     if (content_is_small(content) || !content->ops->range_of || !content->sources.files ||
         !settings_of(content)->index_directory || source_set_is_growing(&content->sources) ||
-        stat("/proc/self/exe", &program) != 0)
+        content->sources.has_listing || stat("/proc/self/exe", &program) != 0)
         return false;
     const Settings *chosen = settings_of(content);
     Key sources = {0};

@@ -1,13 +1,76 @@
-/* Walks the subjects of one file, and writes their rows. It reads no values. */
-#include "catalogue.h"
+#include "walk.h"
+
+#include "../names/names.h"
+#include "h5mount/logical.h"
 #include "h5mount/settings.h"
-#include "names/names.h"
-#include "nodes/status.h"
+#include "h5mount/text.h"
 
 #define MOST_DEPTH 256
+/* A part keeps the text of attributes until it is this large, and then only short ones. */
+#define ROOMY_PART_BYTES MIB
+#define SHORT_VALUE_BYTES 128
 
-static void put_text(const Walk *walk, const char *text, bool is_last) {
-    text_put_cell(walk->dialect, text, text ? strlen(text) : 0, is_last, walk->out);
+/* The value of a row, which is fetched again when the row is read. */
+typedef struct {
+    uint64_t row; /* It comes first, for the search. */
+    Subject *subject;
+    char *name;
+} LargeValue;
+
+typedef struct {
+    Rows rows;
+    GArray *large_values; /* in the order of their rows */
+} WalkRows;
+
+enum { ATTRIBUTE_RECORD_BYTES = 3 * SLOT_BYTES };
+
+Type *walk_row_type(bool lists_attributes) {
+    g_auto(GStrv) names = g_strsplit(
+        lists_attributes ? "path name value"
+                         : "path kind shape type layout filters bytes stored_bytes units error",
+        " ", -1);
+    g_autoptr(Type) text = type_new_string();
+    g_autoptr(Type) number = type_new_number(NUMBER_U64);
+    g_autoptr(Type) count = type_new_optional(number, &(Error){0});
+    Type *type = type_new(TYPE_COMPOUND, 0);
+    for (char **name = names; *name; name++)
+        type_append_member(type, *name, g_str_has_suffix(*name, "bytes") ? count : text);
+    type_finish(type, &(Error){0});
+    return type;
+}
+
+static void large_value_clear(void *self) {
+    shared_unref(((LargeValue *)self)->subject);
+    g_free(((LargeValue *)self)->name);
+}
+
+static void rows_clear(void *self) {
+    WalkRows *own = self;
+    buffer_clear(&own->rows.data);
+    buffer_clear(&own->rows.heap);
+    g_array_unref(own->large_values);
+}
+
+Rows *walk_rows_new(void) {
+    WalkRows *own = shared_new(sizeof *own, rows_clear);
+    own->large_values = g_array_new(false, false, sizeof(LargeValue));
+    g_array_set_clear_func(own->large_values, large_value_clear);
+    return &own->rows;
+}
+
+/* These three add the next cell of a record. */
+static void put_bytes(const Walk *walk, const void *text, size_t length) {
+    uint64_t slot = length > 0 ? heap_add(&walk->rows->heap, text, length, 1) : 0;
+    buffer_put(&walk->rows->data, &slot, sizeof slot);
+}
+
+static void put_text(const Walk *walk, const char *text) {
+    put_bytes(walk, text, text ? strlen(text) : 0);
+}
+
+static void put_count(const Walk *walk, bool is_known, uint64_t count) {
+    buffer_put(&walk->rows->data, &(uint64_t){is_known ? count : 0}, sizeof count);
+    buffer_put_char(&walk->rows->data, (char)is_known);
 }
 
 static bool is_lasting(const Walk *walk, const Error *failure) {
@@ -17,14 +80,17 @@ static bool is_lasting(const Walk *walk, const Error *failure) {
 }
 
 static void put_bare_row(const Walk *walk, const char *path, const char *kind, const char *fault) {
-    enum { CELLS_BETWEEN = 7 };
     if (walk->lists_attributes && !fault)
         return;
-    put_text(walk, *path ? path : ".", false);
-    put_text(walk, walk->lists_attributes ? "h5.error" : kind, false);
-    for (int i = 0; !walk->lists_attributes && i < CELLS_BETWEEN; i++)
-        put_text(walk, NULL, false);
-    put_text(walk, fault, true);
+    put_text(walk, *path ? path : ".");
+    put_text(walk, walk->lists_attributes ? "h5.error" : kind);
+    /* The cells from `shape` to `units` are empty. */
+    for (const char *cell = walk->lists_attributes ? "" : "ttttcct"; *cell; cell++)
+        if (*cell == 'c')
+            put_count(walk, false, 0);
+        else
+            put_text(walk, NULL);
+    put_text(walk, fault);
 }
 
 bool walk_put_failure(const Walk *walk, const char *path, const char *kind, const Error *failure) {
@@ -32,38 +98,70 @@ bool walk_put_failure(const Walk *walk, const char *path, const char *kind, cons
     return is_lasting(walk, failure);
 }
 
-static bool get_attribute(const Walk *walk, const Object *object, const char *name, Buffer *text,
+static bool get_attribute(Job *job, const Subject *subject, const char *name, Buffer *text,
                           Error *failure) {
-    g_autoptr(Attribute) attribute = attribute_get(walk->job, object, name, failure);
+    g_autoptr(Attribute) attribute = subject_attribute(job, subject, name, failure);
     text->length = 0;
-    return attribute && ((walk->job->mount->settings->interpret &&
-                          text_put_characters(&attribute->values, text)) ||
-                         text_put_attribute(&attribute->values, MAX_MESSAGE_BYTES, text, failure));
+    return attribute &&
+           ((job->mount->settings->interpret && text_put_characters(&attribute->values, text)) ||
+            text_put_attribute(&attribute->values, MAX_MESSAGE_BYTES, text, failure));
+}
+
+static void put_value(const Walk *walk, const Subject *subject, const char *name,
+                      const Buffer *text) {
+    Rows *rows = walk->rows;
+    bool is_kept =
+        text->length <= SHORT_VALUE_BYTES || rows->heap.length + text->length <= ROOMY_PART_BYTES;
+    if (!is_kept) {
+        LargeValue value = {rows->data.length / ATTRIBUTE_RECORD_BYTES, shared_ref(subject),
+                            g_strdup(name)};
+        g_array_append_val(((WalkRows *)rows)->large_values, value);
+        rows->shared.bytes += sizeof value + strlen(name) + subject->shared.bytes;
+    }
+    put_bytes(walk, text->data, is_kept ? text->length : 0);
+}
+
+static int compare_rows(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+bool walk_complete(Job *job, const Rows *rows, uint64_t row, uint8_t *record, Buffer *heap,
+                   Error *error) {
+    const GArray *values = ((const WalkRows *)rows)->large_values;
+    const LargeValue *value =
+        values->len > 0 ? bsearch(&row, values->data, values->len, sizeof *value, compare_rows)
+                        : NULL;
+    if (!value)
+        return true;
+    Job own = *job;
+    own.heap_limit = 0;
+    g_auto(Buffer) text = {0};
+    if (!get_attribute(&own, value->subject, value->name, &text, error))
+        return false;
+    uint64_t slot = heap_add(heap, text.data, text.length, 1);
+    memcpy(record + ATTRIBUTE_RECORD_BYTES - SLOT_BYTES, &slot, sizeof slot);
+    return true;
 }
 
 static bool put_attributes(const Walk *walk, const Subject *subject, const char *path) {
     Error failure;
-    g_autoptr(AttributeNames) names = attribute_names_get(walk->job, subject->object, &failure);
+    g_autoptr(AttributeNames) names = subject_attribute_names(walk->job, subject, &failure);
     if (!names)
         return walk_put_failure(walk, path, NULL, &failure);
     g_auto(Buffer) text = {0};
     for (size_t i = 0; i < names->count; i++) {
-        if (!get_attribute(walk, subject->object, names->names[i], &text, &failure)) {
+        if (!get_attribute(walk->job, subject, names->names[i], &text, &failure)) {
             error_prefix(&failure, "attribute %s", names->names[i]);
             if (!walk_put_failure(walk, path, NULL, &failure))
                 return false;
             continue;
         }
-        put_text(walk, *path ? path : ".", false);
-        put_text(walk, names->names[i], false);
-        text_put_cell(walk->dialect, text.data, text.length, true, walk->out);
+        put_text(walk, *path ? path : ".");
+        put_text(walk, names->names[i]);
+        put_value(walk, subject, names->names[i], &text);
     }
     return true;
-}
-
-static void put_count(const Walk *walk, bool is_known, uint64_t count) {
-    g_autofree char *text = is_known ? g_strdup_printf("%" G_GUINT64_FORMAT, count) : NULL;
-    put_text(walk, text, false);
 }
 
 static bool is_only_file(SourceFile *file, void *own) {
@@ -72,7 +170,7 @@ static bool is_only_file(SourceFile *file, void *own) {
 
 /* Opening a dataset is what finds a missing source, or a convention that does not hold. */
 static bool put_dataset(const Walk *walk, const Subject *subject, const char *path) {
-    const Description *description = &subject->object->description;
+    const Description *description = subject_description(subject);
     const char *kind = description->kind == OBJECT_GROUP ? "table" : "dataset";
     Error failure = {0};
     g_auto(SourceSet) sources = {.caller = walk->caller};
@@ -84,14 +182,14 @@ static bool put_dataset(const Walk *walk, const Subject *subject, const char *pa
     }
     uint64_t stored_bytes = 0;
     bool is_sized = array && description->has_layout &&
-                    dataset_stored_bytes(walk->job, subject->object, &stored_bytes, &failure);
+                    subject_stored_bytes(walk->job, subject, &stored_bytes, &failure);
     bool is_sound = array && (is_sized || !description->has_layout);
     if (!is_sound && !is_lasting(walk, &failure))
         return false;
     if (!is_sound || sources.has_gaps || !source_set_all(&sources, is_only_file, subject->file))
         *walk->rests_on_others = true;
-    put_text(walk, path, false);
-    put_text(walk, kind, false);
+    put_text(walk, path);
+    put_text(walk, kind);
     g_auto(Buffer) text = {0};
     Error absence;
     for (const char *const *fact = (const char *[]){"shape", "type", "layout", "filters", NULL};
@@ -99,17 +197,17 @@ static bool put_dataset(const Walk *walk, const Subject *subject, const char *pa
         if (!dataset_put_fact(walk->job, subject, NULL, *fact, &text, &absence) &&
             !is_lasting(walk, &absence))
             return false;
-        text_put_cell(walk->dialect, text.data, text.length, false, walk->out);
+        put_bytes(walk, text.data, text.length);
     }
     put_count(walk, array && !array->type->variable,
               array ? shape_elements(&array->shape) * array->type->size : 0);
     put_count(walk, is_sized, stored_bytes);
     for (const char *const *name = (const char *[]){"units", "unit", NULL};
-         *name && !get_attribute(walk, subject->object, *name, &text, &absence); name++)
+         *name && !get_attribute(walk->job, subject, *name, &text, &absence); name++)
         if (!is_lasting(walk, &absence))
             return false;
-    text_put_cell(walk->dialect, text.data, text.length, false, walk->out);
-    put_text(walk, is_sound ? NULL : failure.text, true);
+    put_bytes(walk, text.data, text.length);
+    put_text(walk, is_sound ? NULL : failure.text);
     return true;
 }
 
@@ -123,7 +221,7 @@ bool walk_put_subject(const Walk *walk, const Subject *subject, const char *path
                      subject->kind == OBJECT_DATATYPE ? "datatype"
                      : subject->parent                ? "group"
                                                       : "file",
-                     subject->object->description.fault);
+                     subject_description(subject)->fault);
     return true;
 }
 
@@ -131,7 +229,7 @@ static char *path_of(const Walk *walk, const Children *children, const char *pat
                      ViewKind view, Error *failure) {
     entry->view = view;
     g_autofree char *name =
-        name_of_entry(walk->job, &(Namespace){children, synthetic_names}, entry, failure);
+        name_of_entry(walk->job, &(Namespace){children, walk->names}, entry, failure);
     return name ? g_strconcat(path, *path ? "/" : "", name, NULL) : NULL;
 }
 
@@ -143,8 +241,7 @@ static bool is_above(const Subject *subject) {
 }
 
 static bool may_read(const Walk *walk, const Entry *entry) {
-    return !entry->child.subject ||
-           caller_may_read(walk->caller, entry->child.subject->file->path, &(Error){0});
+    return !entry->child.subject || path_permits(entry->child.subject->file->path, walk->caller);
 }
 
 /* What a soft link leads to has its rows in its own place. */
@@ -156,7 +253,7 @@ static bool is_link(const Entry *entry) {
 static bool is_entered(const Walk *walk, const Entry *entry) {
     return !is_link(entry) && may_read(walk, entry) && !entry->child.is_unlisted &&
            entry_is_directory(entry, VIEW_BARE) &&
-           !entry->child.subject->object->description.fault &&
+           !subject_description(entry->child.subject)->fault &&
            (!entry_is_dataset(entry) || entry->child.subject->lists_directory);
 }
 

@@ -1,26 +1,25 @@
-/* `.contents.csv` and `.attributes.csv`: all that lies beneath a directory of the mount. */
+/* Walks the subjects of one file, and makes their rows. It reads no values. */
 #pragma once
 
-#include "h5mount/text.h"
-#include "nodes/node.h"
-
-/* Gives the catalogue of that name. If there is none, it leaves `error` as it is. `subject` is what
- * the directory shows, or NULL for one of the host. */
-Node *catalogue_lookup(Job *job, Node *directory, const Subject *subject, const char *name,
-                       const Caller *caller, Error *error);
-
-/* The rest is for catalogue_rows.c, which writes the rows. */
+#include "catalogue.h"
+#include "h5mount/parts.h"
 
 typedef struct {
     Job *job;
     const Caller *caller;
     bool lists_attributes;
-    Dialect dialect;
-    Buffer *out;
+    const SyntheticName *names;
+    Rows *rows;
     Error *error;
     GHashTable *entered; /* the keys of directories that have been gone through, which it owns */
     _Atomic bool *rests_on_others; /* set if a row could change with a file that is not walked */
 } Walk;
+
+Type *walk_row_type(bool lists_attributes);
+Rows *walk_rows_new(void);
+/* See PartsOps.complete. */
+bool walk_complete(Job *job, const Rows *rows, uint64_t row, uint8_t *record, Buffer *heap,
+                   Error *error);
 
 /* These fail only if the error is transient. Any other gets a row. `path` is that of the subject,
  * from the catalogue's directory, and is empty for that directory itself. */

@@ -1,0 +1,31 @@
+/* Directories of the host: as subjects, and as the HDF5 files that lie beneath them. */
+#pragma once
+
+#include "h5mount/subject.h"
+
+/* The names in a directory, sorted. */
+GPtrArray *read_names(const char *path, Error *error);
+/* Whether `match=` allows the name. */
+bool may_be_hdf5(const Mount *mount, const char *name);
+/* Whether an HDF5 file at a real path is shown in the place of a symlink to it in a directory. */
+bool has_other_neighbours(const char *real, const char *named_in);
+
+/* Its file is the directory itself. It has no children, since the tree mirrors the real names. */
+Subject *subject_of_host(Job *job, const char *path, Error *error);
+bool subject_is_host(const Subject *subject);
+
+/* A file that may be HDF5, or else a name that could not be examined. */
+typedef struct {
+    char *path; /* from the directory */
+    char *real_path, *named_in;
+    char *fault;
+    bool is_directory; /* only with a fault */
+} HostFile;
+
+/* The HostFiles beneath a directory, at any depth and in the order of their names, that `match=`
+ * allows and the caller may read. It opens none, and is postponed in a lookup. `sources` comes to
+ * rest on the listing, and so on the version of each. */
+GArray *host_files(Job *job, const Subject *directory, const Caller *caller, SourceSet *sources,
+                   Error *error);
+/* `root` gets the file's root group as it is stored, or NULL if the file is not HDF5. */
+bool host_file_open(Job *job, const HostFile *file, Subject **root, Error *error);

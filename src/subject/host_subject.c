@@ -1,0 +1,175 @@
+#include "h5mount/host.h"
+#include "h5mount/settings.h"
+#include "h5mount/sort.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+
+GPtrArray *read_names(const char *path, Error *error) {
+    int fd = path_open(path, O_RDONLY | O_DIRECTORY);
+    DIR *stream = fd < 0 ? NULL : fdopendir(fd);
+    if (!stream)
+        return fail_null(error, errno == EACCES ? EACCES : EIO, "%s", g_strerror(errno));
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (const struct dirent *entry; errno = 0, entry = readdir(stream);)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            g_ptr_array_add(names, g_strdup(entry->d_name));
+    int code = errno;
+    closedir(stream);
+    g_ptr_array_sort(names, compare_strings);
+    return code == 0 ? g_steal_pointer(&names) : fail_null(error, EIO, "%s", g_strerror(code));
+}
+
+bool may_be_hdf5(const Mount *mount, const char *name) {
+    for (char **pattern = mount->settings->patterns; pattern && *pattern; pattern++)
+        if (fnmatch(*pattern, name, 0) == 0)
+            return true;
+    return !mount->settings->patterns;
+}
+
+/* The names inside a file mean the neighbours of the symlink that led to it, before its own. A
+ * symlink in the mount would lose that, so the file is shown in the place of each. git-annex,
+ * DataLad and DVC give every file its name in this way. */
+bool has_other_neighbours(const char *real, const char *named_in) {
+    g_autofree char *directory = g_path_get_dirname(real);
+    return strcmp(directory, named_in) != 0;
+}
+
+static bool find_nothing(Job *job G_GNUC_UNUSED, const Children *children G_GNUC_UNUSED,
+                         const char *name G_GNUC_UNUSED, Child *child G_GNUC_UNUSED,
+                         Error *error G_GNUC_UNUSED) {
+    return true;
+}
+
+static bool add_no_names(Job *job G_GNUC_UNUSED, const Children *children G_GNUC_UNUSED,
+                         const char *start G_GNUC_UNUSED, GPtrArray *names G_GNUC_UNUSED,
+                         Error *error G_GNUC_UNUSED) {
+    return true;
+}
+
+static void children_clear(void *self) {
+    shared_unref(((Children *)self)->parent);
+}
+
+static Children *open_children(Job *job G_GNUC_UNUSED, const Subject *subject,
+                               ChildrenUse use G_GNUC_UNUSED, Error *error G_GNUC_UNUSED) {
+    static const ChildrenOps ops = {.find = find_nothing, .names_starting = add_no_names};
+    Children *children = shared_new(sizeof *children, children_clear);
+    children->ops = &ops;
+    children->parent = shared_ref(subject);
+    return children;
+}
+
+static const SubjectOps host_ops = {.open_children = open_children};
+
+Subject *subject_of_host(Job *job, const char *path, Error *error) {
+    struct stat status;
+    if (!path_stat(path, &status, error))
+        return NULL;
+    Subject *subject = shared_new(sizeof *subject, subject_clear);
+    subject->ops = &host_ops;
+    subject->kind = OBJECT_GROUP;
+    subject->key = key_with_text(job->mount->key, path);
+    subject->file = source_of_plain_file(job->mount, path, &status);
+    subject->link_count = 1;
+    return subject;
+}
+
+bool subject_is_host(const Subject *subject) {
+    return subject->ops == &host_ops;
+}
+
+typedef struct {
+    Job *job;
+    const Caller *caller;
+    GArray *files;
+    Key key;
+    struct timespec mtime;
+} Search;
+
+static void host_file_clear(void *self) {
+    HostFile *file = self;
+    g_free(file->path);
+    g_free(file->real_path);
+    g_free(file->named_in);
+    g_free(file->fault);
+}
+
+/* Where a symlink leads, if the mount shows that in its place. Others are passed over, since what
+ * they lead to is found under its own name. */
+static char *shown_in_place(const Mount *mount, const char *directory, const char *path,
+                            struct stat *status) {
+    g_autofree char *real = path_resolve(path, &(Error){0});
+    bool is_shown = real && path_is_allowed(mount, real) && path_stat(real, status, &(Error){0}) &&
+                    S_ISREG(status->st_mode) && has_other_neighbours(real, directory);
+    return is_shown ? g_steal_pointer(&real) : NULL;
+}
+
+static void add_fault(Search *search, const char *path, bool is_directory, const Error *error) {
+    search->key = key_with_text(key_with_text(search->key, path), error->text);
+    HostFile file = {g_strdup(path), .fault = g_strdup(error->text), .is_directory = is_directory};
+    g_array_append_val(search->files, file);
+}
+
+static bool search_in(Search *search, const char *directory, const char *path, Error *error) {
+    const Mount *mount = search->job->mount;
+    g_autoptr(GPtrArray) names = read_names(directory, error);
+    if (!names)
+        add_fault(search, path, true, error);
+    for (unsigned i = 0; names && i < names->len; i++) {
+        g_autofree char *named = g_build_filename(directory, names->pdata[i], NULL);
+        g_autofree char *own = g_build_filename(path, names->pdata[i], NULL);
+        struct stat status;
+        if (!job_check(search->job, error))
+            return false;
+        if (!path_stat(named, &status, error)) {
+            if (error->code != ENOENT)
+                add_fault(search, own, false, error);
+            continue;
+        }
+        g_autofree char *real = S_ISLNK(status.st_mode)
+                                    ? shown_in_place(mount, directory, named, &status)
+                                    : g_strdup(named);
+        if (!real || !path_permits(real, search->caller))
+            continue;
+        search->mtime = later_time(search->mtime, status.st_mtim);
+        if (S_ISDIR(status.st_mode) && !search_in(search, real, own, error))
+            return false;
+        if (!S_ISREG(status.st_mode) || !may_be_hdf5(mount, names->pdata[i]))
+            continue;
+        uint64_t version[] = {status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                              status.st_ctim.tv_nsec};
+        search->key = key_with_bytes(key_with_text(search->key, own), version, sizeof version);
+        HostFile file = {g_steal_pointer(&own), g_steal_pointer(&real),
+                         .named_in = g_strdup(directory)};
+        g_array_append_val(search->files, file);
+    }
+    return true;
+}
+
+GArray *host_files(Job *job, const Subject *directory, const Caller *caller, SourceSet *sources,
+                   Error *error) {
+    g_autoptr(GArray) files = g_array_new(false, false, sizeof(HostFile));
+    g_array_set_clear_func(files, host_file_clear);
+    Search search = {job, caller, files, directory->key, directory->file->status.st_mtim};
+    if (!job_afford(job, UINT64_MAX, error) ||
+        !search_in(&search, directory->file->path, "", error))
+        return NULL;
+    source_set_add_listing(sources, search.key, search.mtime, caller);
+    return g_steal_pointer(&files);
+}
+
+bool host_file_open(Job *job, const HostFile *file, Subject **root, Error *error) {
+    *root = NULL;
+    if (file->fault)
+        return fail(error, EIO, "%s", file->fault);
+    g_autoptr(SourceFile) source = source_get(job, file->real_path, file->named_in, error);
+    if (!source || !source->is_hdf5)
+        return source;
+    g_autoptr(Subject) found = subject_of_file(job, source, error);
+    if (found && subject_check(found, error))
+        *root = g_steal_pointer(&found);
+    return *root;
+}

@@ -1,0 +1,206 @@
+/* Plans a catalogue as parts that can be made side by side. The first has the directory's own rows.
+ * In a directory of the host each file is then a part, and within a single file each run of a large
+ * group's children is. */
+#include "h5mount/cache.h"
+#include "h5mount/convention.h"
+#include "h5mount/host.h"
+#include "h5mount/settings.h"
+#include "walk.h"
+
+#define CHILDREN_IN_PART 256
+#define MOST_PLANNED_GROUPS 256
+#define FEW_CHILDREN 32
+#define PLANNED_PART_BYTES 256
+#define EDITION_MICROSECONDS 500000
+
+typedef struct {
+    Subject subject; /* whose parent is the directory */
+    Caller caller;
+    bool lists_attributes;
+    const SyntheticName *names;
+} Catalogue;
+DEFINE_SHARED(Catalogue)
+
+/* Only the walk finds the files that links and virtual datasets lead to, so a plan cannot name
+ * their versions. A catalogue that met any is made anew once its edition is a moment old. */
+typedef struct {
+    Shared shared;
+    int64_t made_at;
+    _Atomic bool rests_on_others;
+} Edition;
+DEFINE_SHARED(Edition)
+
+typedef struct {
+    char *path; /* from the catalogue's directory */
+    Subject *directory;
+    uint64_t first, count;
+    bool descends;
+} ChildRun;
+
+typedef struct {
+    Shared shared;
+    Catalogue *catalogue;
+    GArray *parts;    /* of HostFile or ChildRun */
+    Edition *edition; /* NULL until the parts are planned */
+    uint64_t planned_groups;
+} Plan;
+DEFINE_SHARED(Plan)
+
+static void child_run_clear(void *self) {
+    g_free(((ChildRun *)self)->path);
+    shared_unref(((ChildRun *)self)->directory);
+}
+
+static void plan_clear(void *self) {
+    Plan *plan = self;
+    shared_unref(plan->catalogue);
+    shared_unref(plan->edition);
+    g_clear_pointer(&plan->parts, g_array_unref);
+}
+
+static unsigned hash_key(const void *key) {
+    return (unsigned)((const Key *)key)->low;
+}
+
+static int keys_are_equal(const void *a, const void *b) {
+    return key_equal(*(const Key *)a, *(const Key *)b);
+}
+
+static Walk walk_of(Job *job, const Plan *plan, Error *error) {
+    return (Walk){job,
+                  &plan->catalogue->caller,
+                  plan->catalogue->lists_attributes,
+                  plan->catalogue->names,
+                  walk_rows_new(),
+                  error,
+                  g_hash_table_new_full(hash_key, keys_are_equal, g_free, NULL),
+                  plan->edition ? &plan->edition->rests_on_others : NULL};
+}
+
+static void walk_clear(Walk *walk) {
+    shared_unref(walk->rows);
+    g_hash_table_unref(walk->entered);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
+
+static bool put_file(const Walk *walk, const HostFile *file) {
+    Error failure;
+    g_autoptr(Subject) stored = NULL;
+    if (!host_file_open(walk->job, file, &stored, &failure))
+        return walk_put_failure(walk, file->path, file->is_directory ? "directory" : "file",
+                                &failure);
+    if (!stored)
+        return true;
+    g_autoptr(Subject) root = walk->job->mount->settings->interpret
+                                  ? subject_interpreted(walk->job, stored, walk->error)
+                                  : shared_ref(stored);
+    return root && walk_put_subject(walk, root, file->path) &&
+           walk_put_children(walk, root, file->path, 0, UINT64_MAX, true);
+}
+
+static bool put_part(const Walk *walk, const Plan *plan, uint64_t number) {
+    const Subject *directory = plan->catalogue->subject.parent;
+    if (number == 0)
+        return !walk->lists_attributes || walk_put_subject(walk, directory, "");
+    if (subject_is_host(directory))
+        return put_file(walk, &g_array_index(plan->parts, HostFile, number - 1));
+    const ChildRun *run = &g_array_index(plan->parts, ChildRun, number - 1);
+    return walk_put_children(walk, run->directory, run->path, run->first, run->count,
+                             run->descends);
+}
+
+static Rows *make_part(Job *job, const void *plan, uint64_t number, Error *error) {
+    g_auto(Walk) walk = walk_of(job, plan, error);
+    return put_part(&walk, plan, number) ? shared_ref(walk.rows) : NULL;
+}
+
+static bool plan_group(const Walk *walk, Plan *plan, const Subject *directory, const char *path) {
+    g_autoptr(Children) children =
+        subject_open_children(walk->job, directory, CHILDREN_IN_ORDER, walk->error);
+    if (!children && is_transient(walk->error))
+        return false;
+    uint64_t count = children ? children->count : 1;
+    bool looks_inside =
+        children && count <= FEW_CHILDREN && plan->planned_groups++ < MOST_PLANNED_GROUPS;
+    uint64_t in_part = looks_inside ? 1 : CHILDREN_IN_PART;
+    for (uint64_t first = 0; first < count; first += in_part) {
+        g_autoptr(Subject) child = NULL;
+        g_autofree char *child_path = NULL;
+        ChildRun run = {g_strdup(path), shared_ref(directory), first, in_part, !looks_inside};
+        g_array_append_val(plan->parts, run);
+        if ((looks_inside &&
+             !walk_find_directory(walk, children, path, first, &child, &child_path)) ||
+            (child && !plan_group(walk, plan, child, child_path)))
+            return false;
+    }
+    return true;
+}
+
+static bool plan_parts(Job *job, Plan *plan, SourceSet *sources, Error *error) {
+    const Subject *directory = plan->catalogue->subject.parent;
+    if (subject_is_host(directory))
+        return (plan->parts = host_files(job, directory, &plan->catalogue->caller, sources, error));
+    plan->parts = g_array_new(false, false, sizeof(ChildRun));
+    g_array_set_clear_func(plan->parts, child_run_clear);
+    g_auto(Walk) walk = walk_of(job, plan, error);
+    return plan_group(&walk, plan, directory, "");
+}
+
+static Edition *edition_of(Key id) {
+    static Cache editions = CACHE_INIT("editions of catalogues");
+    int64_t now = g_get_monotonic_time();
+    g_autoptr(Edition) last = cache_peek(&editions, id);
+    if (last && (!last->rests_on_others || now - last->made_at < EDITION_MICROSECONDS))
+        return g_steal_pointer(&last);
+    Edition *edition = shared_new(sizeof *edition, NULL);
+    edition->made_at = now;
+    cache_put(&editions, id, edition);
+    return edition;
+}
+
+static bool open_catalogue(Job *job, const Subject *subject,
+                           const ColumnChoice *choice G_GNUC_UNUSED, SourceSet *sources,
+                           Selection *selection, Error *error) {
+    static const PartsOps ops = {make_part, walk_complete};
+    const Catalogue *catalogue = (const Catalogue *)subject;
+    g_autoptr(Type) type = walk_row_type(catalogue->lists_attributes);
+    if (job->allowance) {
+        selection_of_outline(selection, type);
+        return true;
+    }
+    g_autoptr(Plan) plan = shared_new(sizeof *plan, plan_clear);
+    plan->catalogue = shared_ref(catalogue);
+    g_auto(SourceSet) listed = {0};
+    if (!plan_parts(job, plan, &listed, error))
+        return false;
+    plan->shared.bytes += (size_t)plan->parts->len * PLANNED_PART_BYTES;
+    Key key = key_with_key(subject->key, source_set_finish(&listed));
+    plan->edition = edition_of(key);
+    key = key_with_number(key, (uint64_t)plan->edition->made_at);
+    source_set_add_listing(sources, key, source_set_mtime(&listed), &catalogue->caller);
+    selection_of_parts(selection, type, plan->parts->len + 1, &ops, plan, key);
+    return true;
+}
+
+static void catalogue_clear(void *self) {
+    subject_clear(self);
+    g_free(((Catalogue *)self)->caller.groups);
+}
+
+Subject *subject_of_catalogue(const Job *job, const Subject *directory, CatalogueKind kind,
+                              const SyntheticName *names) {
+    static const SubjectOps ops = {.open = open_catalogue};
+    Catalogue *own = subject_new_within(sizeof *own, catalogue_clear, &ops, directory,
+                                        kind == CATALOGUE_ATTRIBUTES ? "attributes" : "contents");
+    own->lists_attributes = kind == CATALOGUE_ATTRIBUTES;
+    own->names = names;
+    if (job->caller)
+        own->caller = *job->caller;
+    own->caller.groups = g_memdup2(own->caller.groups, own->caller.group_count * sizeof(gid_t));
+    /* Whether a link leads back up depends on the way by which the directory was reached. */
+    Key key = key_with_key(own->subject.key, caller_key(&own->caller));
+    for (const Subject *above = directory->parent; above; above = above->parent)
+        key = key_with_key(key, above->key);
+    own->subject.key = key;
+    return &own->subject;
+}

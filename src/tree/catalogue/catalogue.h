@@ -1,0 +1,10 @@
+/* `.contents` and `.attributes`: tables of all that lies beneath a directory of the mount. */
+#pragma once
+
+#include "../names/synthetic.h"
+
+typedef enum { CATALOGUE_CONTENTS, CATALOGUE_ATTRIBUTES } CatalogueKind;
+
+/* It has only what the job's caller may read. Its paths are among `names`. */
+Subject *subject_of_catalogue(const Job *job, const Subject *directory, CatalogueKind kind,
+                              const SyntheticName *names);
