@@ -166,7 +166,7 @@ def crowd():
     ours, few, h5ls = medians(on_fresh_mount(source("crowd"), "ls -l"),
                               on_fresh_mount(source("few"), "ls -l"),
                               timed(shell, f"h5ls '{source('crowd')}'"))
-    report_slower("`ls -l`, 100,000 datasets", ours, "`h5ls`", h5ls, 2)
+    report_slower("`ls -l`, 100,000 datasets", ours, "`h5ls`", h5ls, 1)
     report_slower("the same", ours, "10,000", few, 12)
 
 

@@ -9,14 +9,15 @@ import h5py
 import numpy as np
 
 import inputs
-from harness import (DIRECTORY, medians, mounted, on_fresh_mount, output_of, report_faster,
-                     report_slower, seconds_of, shell, timed, written)
+from harness import (DIRECTORY, compiled, medians, mounted, on_fresh_mount, output_of,
+                     peak_memory_while, report, report_faster, report_slower, seconds_of, served,
+                     shell, timed, written)
 
 ARCHIVE_FILES = 4000
 
 
-def write_archive(root):
-    for number in range(ARCHIVE_FILES):
+def write_archive(root, count=ARCHIVE_FILES):
+    for number in range(count):
         folder = root / f"day{number // 100:02}"
         folder.mkdir(parents=True, exist_ok=True)
         with h5py.File(folder / f"run{number}.h5", "w") as file:
@@ -24,6 +25,38 @@ def write_archive(root):
             for name in "temperature", "pressure", "detector/counts", "detector/time":
                 file[name] = np.arange(100.0) + number
                 file[name].attrs["units"] = "K"
+
+
+def find():
+    root = written("archive", write_archive)
+    floor = [compiled(Path(__file__).with_name("empty_tree.c")), str(ARCHIVE_FILES // 100)]
+
+    def on_floor():
+        with served(floor) as (mount_point, _):
+            return seconds_of(shell, "find .", mount_point)
+
+    def again():
+        with mounted(root) as (mount_point, _):
+            shell("find .", mount_point)
+            return seconds_of(shell, "find .", mount_point)
+
+    with served(floor) as (mount_point, _):
+        assert shell("find . | sort", mount_point) == output_of(root, "find . | sort")
+    cold, least, second = medians(on_fresh_mount(root, "find ."), on_floor, again)
+    report_slower("`find`, 4,000 files", cold, "a FUSE tree that does nothing", least, 1.3)
+    report_slower("a second `find`", second, "the first", cold, 0.5)
+
+
+def large_archive():
+    few = written("archive", write_archive)
+    many = written("large archive", lambda root: write_archive(root, 10 * ARCHIVE_FILES))
+    for command in "cat .contents.csv", "find .":
+        ours, tenth = medians(on_fresh_mount(many, command), on_fresh_mount(few, command))
+        report_slower(f"`{command}`, 40,000 files", ours, "4,000", tenth, 12)
+    with mounted(many, "cache_size=16M") as (mount_point, front):
+        peak = peak_memory_while(front, shell, "cat .contents.csv .attributes.csv", mount_point)
+    report("peak memory, catalogues of 40,000 files with `cache_size=16M`", f"{peak:.0f} MiB", "",
+           "", "at most 144 MiB", peak <= 144)
 
 
 def archive():
@@ -41,12 +74,10 @@ def archive():
 
     for command, count, describe in (
             ("grep -ic temperature .contents.csv", ARCHIVE_FILES, shape_of),
-            ("grep -wc bob .attributes.csv", ARCHIVE_FILES // 10, lambda item: dict(item.attrs)),
-            ("find . -name '*.csv' | wc -l", 4 * ARCHIVE_FILES, lambda item: None)):
+            ("grep -wc bob .attributes.csv", ARCHIVE_FILES // 10, lambda item: dict(item.attrs))):
         assert int(output_of(root, command)) == count
         ours, theirs = medians(on_fresh_mount(root, command), timed(visit, describe))
-        report_faster(f"`{command.partition(' |')[0]}`, 4,000 files", ours, "h5py's `visititems`",
-                      theirs, 2)
+        report_faster(f"`{command}`, 4,000 files", ours, "h5py's `visititems`", theirs, 3)
 
 
 def statistics():
@@ -112,5 +143,6 @@ def many_paths():
     report_slower("`h5cat` of one tiny dataset", ours, "`h5dump`", theirs, 1.5)
 
 
-CASES = {"archive": archive, "stats": statistics, "parquet": parquet, "h5cat": without_mount,
+CASES = {"archive": archive, "find": find, "large archive": large_archive,
+         "stats": statistics, "parquet": parquet, "h5cat": without_mount,
          "paths": many_paths}

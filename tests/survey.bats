@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# One request tells of a whole small file, and the files beside it are read ahead.
+
+load helpers
+load store
+
+was_opened() { # NAME
+    (($(store_count open "$1") > 0))
+}
+
+listings_served() {
+    grep -c 'readdirplus node' "$LOG"
+}
+
+@test "a small file takes one request for its names, attributes and tiny values" {
+    enter survey/one.h5
+    assert_equal "$(find . -name '*.csv' | wc -l)" 3
+    assert_contains "$(cat .contents.csv)" "packed.csv,dataset,"
+    assert_contains "$(cat .attributes.csv)" "detector/counts.csv,units,K"
+    assert_lines pressure.csv 0 1 2
+    assert_equal "$(counter requests)" 1
+}
+
+@test "the catalogues of a directory take one request for each file" {
+    enter survey/runs 'match=*.h5'
+    assert_equal "$(grep -c pressure .contents.csv)" 40
+    assert_equal "$(grep -c bob .attributes.csv)" 40
+    assert_equal "$(find . -name '*.csv' | wc -l)" 120
+    assert_equal "$(counter requests)" 40
+}
+
+@test "what a survey leaves out is asked for by itself" {
+    enter survey/uneven.h5
+    assert_equal "$(find many -name '*.csv' | wc -l)" 1100
+    assert_lines many/d1099.csv 1099
+    assert_contains "$(xattr x.csv long)" 3999
+    assert_contains "$(xattr x.csv target)" /x
+}
+
+@test "a walk in order reads ahead, but only in files that match" {
+    mount_store "$(fixture survey)/runs"
+    mount_h5 "$STORE" 'match=*.h5,readers=3'
+    local number
+    for number in 0{0..9}; do
+        ls "$MNT/run$number.h5"
+    done
+    wait_until was_opened run30.h5
+    assert_equal "$(grep -c '^open .*old' "$STORE_CONTROL/events" || true)" 0
+}
+
+@test "a sibling that stalls does not hold up a walk" {
+    mount_store "$(fixture survey)/runs"
+    mount_h5 "$STORE" 'match=*.h5,readers=3'
+    stall run20.h5
+    local number
+    for number in 0{0..9}; do
+        ls "$MNT/run$number.h5"
+    done
+    wait_until has_stalled run20.h5
+    for number in 1{0..9} 2{1..9}; do
+        assert_lines "$MNT/run$number.h5/pressure.csv" 0 1 2
+    done
+}
+
+@test "the kernel keeps the listing of a small group until its file changes" {
+    cp "$(fixture survey)/one.h5" "$BATS_TEST_TMPDIR"
+    mount_h5 "$BATS_TEST_TMPDIR/one.h5" debug
+    assert_equal "$(ls "$MNT/detector")" counts.csv
+    local before
+    before=$(listings_served)
+    assert_equal "$(ls "$MNT/detector")" counts.csv
+    assert_equal "$(listings_served)" "$before"
+    "$PYTHON" -c 'import h5py, sys
+with h5py.File(sys.argv[1], "a") as file:
+    file["detector/new"] = 1' "$BATS_TEST_TMPDIR/one.h5"
+    lists_both() { [[ $(ls "$MNT/detector") == $'counts.csv\nnew.csv' ]]; }
+    wait_until lists_both
+    lists_both
+}
