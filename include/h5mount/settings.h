@@ -47,7 +47,7 @@ typedef struct Mount {
 
 /* The counters of user.h5.stats. */
 typedef struct {
-    atomic_uint_least64_t hits, misses, chunks_decoded, bytes_read, reader_restarts;
+    atomic_uint_least64_t hits, misses, chunks_decoded, bytes_read, reader_restarts, requests;
     atomic_uint_least64_t failures; /* that have been logged */
 } Stats;
 

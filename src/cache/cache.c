@@ -5,6 +5,7 @@
 
 #define FAILURE_MICROSECONDS (10 * G_USEC_PER_SEC)
 #define ENTRY_OVERHEAD 256
+#define RECORD_SLACK KIB
 #define LOADING_ALLOWANCE (24 * MIB)
 #define BUDGET_PARTS_FOR_PIECES 16
 
@@ -35,7 +36,7 @@ static pthread_cond_t loaded = PTHREAD_COND_INITIALIZER;
 static pthread_cond_t released = PTHREAD_COND_INITIALIZER;
 static uint64_t use_count, reserved;
 static Account accounts[CACHE_KIND_COUNT] = {
-    [CACHE_RECORDS] = {.allowance = 12 * MIB, .most_entries = 16384},
+    [CACHE_RECORDS] = {.allowance = 12 * MIB},
     [CACHE_CONTENTS] = {.allowance = 4 * MIB, .most_entries = 2048},
     [CACHE_COSTLY] = {.allowance = 16 * MIB},
     [CACHE_PIECES] = {.allowance = 20 * MIB, .most_entries = 8192},
@@ -122,6 +123,9 @@ static void admit(Entry *entry, Evicted *evicted) {
     CacheKind kind = entry->cache->kind;
     Account *account = &accounts[kind];
     entry->charge = (entry->value ? entry->value->bytes : sizeof(Error)) + ENTRY_OVERHEAD;
+    /* A record is made of many small allocations, which take more than their sizes add up to. */
+    if (kind == CACHE_RECORDS)
+        entry->charge += MIN(entry->charge, RECORD_SLACK);
     /* A record larger than the budget is charged less, or the next small one would push it out. */
     if (kind != CACHE_PIECES && kind != CACHE_BLOCKS)
         entry->charge = MIN(entry->charge, (account->allowance + budget) / 4 * 3);

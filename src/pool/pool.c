@@ -42,7 +42,8 @@ static bool explain_death(Exchange *exchange, Process *process, Error *error) {
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     stats.reader_restarts++;
     /* That timer runs only during a request, so SIGPROF is this request's doing. */
-    exchange->deserves_fresh_reader = signal != SIGPROF;
+    exchange->deserves_fresh_reader =
+        signal != SIGPROF && exchange->request->kind != REQUEST_SURVEY;
     if (signal == SIGKILL || signal == SIGTERM)
         return fail_as(error, CAUSE_TRANSIENT, EIO, "the reader was killed");
     if (signal == SIGPROF)
@@ -86,6 +87,7 @@ static bool talk(Exchange *exchange, Slot *slot, const int *fds, size_t fd_count
         }
     } while (head.error.code != 0 && head.error.cause == CAUSE_NEEDS_PART &&
              send_part(exchange->files[0], head.error.text, process));
+    stats.requests++;
     stats.chunks_decoded += head.chunks_decoded;
     stats.bytes_read += head.bytes_read;
     if (head.error.code != 0) {

@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #define MAX_SYMLINKS 40
 
@@ -36,11 +38,7 @@ static bool is_ours(const char *path) {
     return mount_point && path_is_within(path, mount_point);
 }
 
-int path_open(const char *path, int flags) {
-    if (is_ours(path)) {
-        errno = ENOENT;
-        return -1;
-    }
+static int open_name_by_name(const char *path, int flags) {
     g_autofree char *copy = g_strdup(path);
     g_auto(Descriptor) directory = open("/", O_PATH | O_CLOEXEC);
     char *name = copy + 1;
@@ -51,8 +49,21 @@ int path_open(const char *path, int flags) {
     }
     if (directory < 0)
         return -1;
-    return openat(directory, *name ? name : ".",
-                  flags | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return openat(directory, *name ? name : ".", flags);
+}
+
+int path_open(const char *path, int flags) {
+    if (is_ours(path)) {
+        errno = ENOENT;
+        return -1;
+    }
+    flags |= O_NOFOLLOW | O_CLOEXEC | (flags & O_PATH ? 0 : O_NONBLOCK | O_NOCTTY);
+    struct open_how how = {.flags = (unsigned)flags, .resolve = RESOLVE_NO_SYMLINKS};
+    int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+    /* Some containers forbid that call, and it takes no path longer than PATH_MAX. */
+    return fd < 0 && (errno == ENOSYS || errno == EPERM || errno == ENAMETOOLONG)
+               ? open_name_by_name(path, flags)
+               : fd;
 }
 
 static bool fail_with_errno(Error *error) {

@@ -19,7 +19,8 @@ static void put_stats(Buffer *out) {
                     {"misses", stats.misses},
                     {"chunks_decoded", stats.chunks_decoded},
                     {"bytes_read", stats.bytes_read},
-                    {"reader_restarts", stats.reader_restarts}};
+                    {"reader_restarts", stats.reader_restarts},
+                    {"requests", stats.requests}};
     for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
         buffer_printf(out, "%s%s=%" G_GUINT64_FORMAT, i > 0 ? "\n" : "", counters[i].name,
                       counters[i].value);
