@@ -11,6 +11,7 @@ typedef enum {
     WORK_READ_AHEAD,
     WORK_DECODE_AHEAD,
     WORK_MEASURE,
+    WORK_SURVEY,
     WORK_KIND_COUNT,
 } WorkKind;
 

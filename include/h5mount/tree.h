@@ -44,6 +44,8 @@ typedef struct {
 } EntrySink;
 
 Directory *directory_open(Job *job, Node *node, const Caller *caller, Error *error);
+/* Whether the kernel may keep its listing, and use the one that it has kept. */
+bool directory_is_lasting(const Directory *directory);
 bool directory_read(Job *job, const Directory *directory, uint64_t offset, const EntrySink *sink,
                     Error *error);
 

@@ -152,6 +152,7 @@ static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
         return;
     Directory *directory = directory_open(&call.job, node_of(id), &call.caller, &error);
     file->fh = directory ? handle_add(directory) : 0;
+    file->cache_readdir = file->keep_cache = directory && directory_is_lasting(directory);
     bool is_delivered =
         call_finish(&call, directory, &error) && fuse_reply_open(request, file) == 0;
     if (directory && !is_delivered)

@@ -18,6 +18,7 @@
 
 #define IDLE_MILLISECONDS 3000 /* then files are closed, so that their disks can be unmounted */
 #define KEPT_BUFFER_BYTES (10 * MIB)
+#define SURVEY_SECONDS 1 /* An object that makes libhdf5 loop must not hold up its siblings. */
 #define EXIT_USAGE 2
 
 /* libhdf5 allocates whatever a length in the file asks for. So a request may take only a base, and
@@ -65,6 +66,8 @@ static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buf
     switch (request->kind) {
     case REQUEST_STORED_BYTES:
         return serve_stored_bytes(file, request, body, error);
+    case REQUEST_SURVEY:
+        return serve_survey(file, body);
     case REQUEST_UNPICKLE:
         return serve_pickle(file, request, body, error);
     case REQUEST_LINKS:
@@ -101,9 +104,9 @@ static bool serve(const Request *request, int own_memory, Buffer *body, Error *e
 
 /* A request runs under ITIMER_PROF, and the tidying between requests under ITIMER_VIRTUAL. So the
  * signal tells the front whether the request is to blame. */
-static void restart_cpu_limit(int timer) {
+static void restart_cpu_limit(int timer, time_t seconds) {
     setitimer(timer == ITIMER_PROF ? ITIMER_VIRTUAL : ITIMER_PROF, &(struct itimerval){0}, NULL);
-    setitimer(timer, &(struct itimerval){.it_value.tv_sec = cpu_seconds}, NULL);
+    setitimer(timer, &(struct itimerval){.it_value.tv_sec = seconds}, NULL);
 }
 
 static bool answer_next(void) {
@@ -118,7 +121,7 @@ static bool answer_next(void) {
     if (!request_decode(&cursor, &request, addresses) || fd_count < request.file_count)
         return false;
 
-    restart_cpu_limit(ITIMER_PROF);
+    restart_cpu_limit(ITIMER_PROF, request.kind == REQUEST_SURVEY ? SURVEY_SECONDS : cpu_seconds);
     library_begin_request();
     driver_begin_request(&request, fds);
     g_auto(Buffer) head = {0};
@@ -180,10 +183,10 @@ int main(int argc, char **argv) {
         _exit(EXIT_USAGE);
     }
     do {
-        restart_cpu_limit(ITIMER_VIRTUAL);
+        restart_cpu_limit(ITIMER_VIRTUAL, cpu_seconds);
         files_release_if_due();
         if (poll(&(struct pollfd){READER_SOCKET_FD, POLLIN, 0}, 1, IDLE_MILLISECONDS) == 0) {
-            restart_cpu_limit(ITIMER_VIRTUAL);
+            restart_cpu_limit(ITIMER_VIRTUAL, cpu_seconds);
             files_close_all();
             chunks_trim(0);
         }

@@ -58,6 +58,10 @@ Directory *directory_open(Job *job, Node *node, const Caller *caller, Error *err
     return node->ops->open_directory(job, node, caller, error);
 }
 
+bool directory_is_lasting(const Directory *directory) {
+    return directory->is_lasting;
+}
+
 bool directory_read(Job *job, const Directory *directory, uint64_t offset, const EntrySink *sink,
                     Error *error) {
     Node *node = directory->node;

@@ -1,5 +1,6 @@
 /* empty_tree DAYS MOUNTPOINT: the names that h5mount shows for the archive of surveys.py, at only
- * what FUSE costs. It is threaded, and tells the kernel to keep names for a second, as h5mount does.
+ * what FUSE costs. It is threaded, and tells the kernel to keep names for a second, as h5mount
+ * does.
  *
  * A node's number is its parent's with one more byte, which is its position plus 1. */
 #include <errno.h>

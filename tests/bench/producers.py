@@ -110,7 +110,7 @@ def listing():
 
     path = written("variables.nc", write)
     ours, plain = medians(on_fresh_mount(path, "ls", "interpret"), on_fresh_mount(path, "ls"))
-    report_slower("`ls` of 300 netCDF variables with `-i`", ours, "without", plain, 2)
+    report_slower("`ls` of 300 netCDF variables with `-i`", ours, "without", plain, 1.5)
 
 
 def write_matlab_cell(path, count):

@@ -11,6 +11,9 @@
 #include "status.h"
 #include "symlink_node.h"
 
+/* A listing that the kernel has kept brings no status, so `ls -l` then looks up each name. */
+#define FEW_CHILDREN 32
+
 /* One version of the children of a node. */
 typedef struct {
     Directory directory;
@@ -188,6 +191,11 @@ static Directory *group_open_directory(Job *job, Node *node, const Caller *calle
     if (!group)
         return NULL;
     group->directory.read = group_read;
+    const Subject *subject = group->children->parent;
+    group->directory.is_lasting = !job->mount->settings->allow_other &&
+                                  group->children->count <= FEW_CHILDREN && subject->file &&
+                                  survey_found_closed(subject->file) &&
+                                  node_adopt_listing(node, subject->key);
     return &group->directory;
 }
 

@@ -135,6 +135,13 @@ bool node_adopt(Node *node, const Content *content) {
     return key_equal(node->content_id, content->id);
 }
 
+bool node_adopt_listing(Node *node, Key subject) {
+    LOCKED(&lock);
+    if (key_equal(node->listed, (Key){0}))
+        node->listed = subject;
+    return key_equal(node->listed, subject);
+}
+
 char *node_path(const Node *node) {
     GString *path = g_string_new("");
     for (; node->parent; node = node->parent)

@@ -78,6 +78,7 @@ struct Node {
     /* The table's lock guards these. It is never held while waiting for anything. */
     Place place;
     Key content_id; /* of a file; zero while it is postponed */
+    Key listed;     /* of a directory: the subject whose listing the kernel may have kept */
     uint64_t lookups;
 };
 DEFINE_SHARED(Node)
@@ -95,6 +96,9 @@ void node_move(Node *node, const Place *place);
  */
 bool node_adopt(Node *node, const Content *content);
 bool node_has_content(const Node *node);
+/* Whether that is the first subject for which this was asked. All handles of a directory fill one
+ * cache in the kernel, so only the listing of one version may ever go there. */
+bool node_adopt_listing(Node *node, Key subject);
 /* Its path in the mount, as first found. The caller frees it. */
 char *node_path(const Node *node);
 /* It is the same in every mount of the source, wherever that has been moved to. */
@@ -104,6 +108,7 @@ uint64_t host_inode_number(const Mount *mount, const char *path);
 struct Directory {
     Shared shared;
     Node *node;
+    bool is_lasting;
     /* Gives entries until the sink is full. `index` counts from the first after `.` and `..`. */
     bool (*read)(Job *job, const Directory *directory, uint64_t index, const EntrySink *sink,
                  Error *error);

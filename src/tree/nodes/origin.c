@@ -1,6 +1,7 @@
 #include "origin.h"
 
 #include "../names/entry.h"
+#include "../siblings.h"
 #include "h5mount/cache.h"
 #include "h5mount/convention.h"
 #include "h5mount/host.h"
@@ -59,7 +60,10 @@ Subject *directory_subject(Job *job, Node *node, Error *error) {
         return kept;
     if (place.found.kind == FOUND_ON_HOST) {
         g_autoptr(SourceFile) file = root_catch_up(job, node, &place, error);
-        return file ? keep(node, file->version, root_subject(job, file, error)) : NULL;
+        Subject *root = file ? root_subject(job, file, error) : NULL;
+        if (root && node->parent)
+            siblings_note_visit(job, file);
+        return file ? keep(node, file->version, root) : NULL;
     }
     g_autoptr(Subject) subject = find_again(job, &place.found, error);
     if (!subject)
