@@ -30,8 +30,6 @@ typedef struct {
     bool continues; /* earlier rows have been written, with their header */
 } Settings;
 
-extern Settings settings;
-
 /* A source, and what the names in it may reach. h5mount has one, and h5cat one for each path. It
  * does not change once its root is open, and lasts as long as the process, so all borrow it. */
 typedef struct Mount {

@@ -19,6 +19,9 @@ typedef enum {
     EXIT_NO_FUSE,
 } ExitCode;
 
+/* Only the programs see this. The folders below them take it from the mount of their job. */
+extern Settings settings;
+
 /* options.c: sets `settings` from a list like "views=csv:raw,noheader", and adds to `for_libfuse`
  * those that are its business. The paths of allow_path are left as they are given. */
 void options_set_defaults(void);

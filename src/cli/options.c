@@ -1,4 +1,5 @@
 #include "cli.h"
+#include "h5mount/limits.h"
 #include "h5mount/settings.h"
 #include "h5mount/view.h"
 
@@ -10,6 +11,15 @@
 
 #define MOST_READERS 256
 #define LONGEST_PROCESS_NAME 15 /* the kernel keeps no more */
+
+Settings settings = {
+    .uid = NOT_SET,
+    .gid = NOT_SET,
+    .umask = NOT_SET,
+    .cores = 1,
+    .cache_size = 512 * MIB,
+    .reader_timeout = 60,
+};
 
 typedef struct Option Option;
 struct Option {

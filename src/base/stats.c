@@ -1,0 +1,3 @@
+#include "h5mount/settings.h"
+
+Stats stats;
