@@ -4,6 +4,8 @@
 load helpers
 load store
 
+H5CAT=${H5MOUNT%/*}/h5cat
+
 was_opened() { # NAME
     (($(store_count open "$1") > 0))
 }
@@ -76,4 +78,24 @@ with h5py.File(sys.argv[1], "a") as file:
     lists_both() { [[ $(ls "$MNT/detector") == $'counts.csv\nnew.csv' ]]; }
     wait_until lists_both
     lists_both
+}
+
+@test "a survey outlives a reader that was killed while it was idle" {
+    enter survey/runs 'match=*.h5,readers=1'
+    local signal reader number=0
+    for signal in KILL TERM; do
+        reader=$(reader_pids)
+        kill "-$signal" "$reader"
+        wait_until has_ended "$reader"
+        assert_lines "run0$((number++)).h5/pressure.csv" 0 1 2
+    done
+}
+
+@test "a damaged attribute gets no more memory in a survey than by itself" {
+    local peak_mib
+    peak_mib=$("$PYTHON" -c 'import resource, subprocess, sys
+assert subprocess.check_output(sys.argv[1:]) == b"0\n1\n2\n"
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)' \
+        "$H5CAT" "$(fixture survey)/greedy.h5/x")
+    ((peak_mib < 300))
 }

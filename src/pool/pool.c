@@ -41,10 +41,12 @@ static bool explain_death(Exchange *exchange, Process *process, Error *error) {
     int status = process_end(process);
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     stats.reader_restarts++;
-    /* That timer runs only during a request, so SIGPROF is this request's doing. */
+    bool was_killed = signal == SIGKILL || signal == SIGTERM;
+    /* That timer runs only during a request, so SIGPROF is this request's doing. After a survey
+     * that crashes, each object is asked for by itself anyway. */
     exchange->deserves_fresh_reader =
-        signal != SIGPROF && exchange->request->kind != REQUEST_SURVEY;
-    if (signal == SIGKILL || signal == SIGTERM)
+        was_killed || (signal != SIGPROF && exchange->request->kind != REQUEST_SURVEY);
+    if (was_killed)
         return fail_as(error, CAUSE_TRANSIENT, EIO, "the reader was killed");
     if (signal == SIGPROF)
         return fail(error, EIO,

@@ -1,4 +1,5 @@
 /* h5mount-reader: answers the front's requests, one at a time. See message.h. */
+#include "allowance.h"
 #include "chunks.h"
 #include "driver.h"
 #include "filters.h"
@@ -20,27 +21,10 @@
 #define KEPT_BUFFER_BYTES (10 * MIB)
 #define SURVEY_SECONDS 1 /* An object that makes libhdf5 loop must not hold up its siblings. */
 #define EXIT_USAGE 2
-
-/* libhdf5 allocates whatever a length in the file asks for. So a request may take only a base, and
- * a multiple of the bytes that it can draw on. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define BASE_MEMORY (512 * MIB) /* A sanitizer keeps freed memory aside. */
-#else
-#define BASE_MEMORY (96 * MIB)
-#endif
 #define FILTER_MEMORY (512 * MIB) /* A plugin may start threads, or map a large dictionary. */
-#define METADATA_GROWTH 1024      /* A virtual mapping of 60 bytes takes some 20 KiB. */
-#define VALUE_GROWTH 8
 
 static uint8_t *window;
 static time_t cpu_seconds;
-
-static void allow_memory(const Request *request, uint64_t growth, uint64_t more) {
-    uint64_t bytes = saturating_add(request->given_length, more);
-    for (size_t i = 0; i < request->file_count; i++)
-        bytes = saturating_add(bytes, request->files[i].bytes);
-    sandbox_allow_memory(saturating_add(BASE_MEMORY, saturating_multiply(bytes, growth)));
-}
 
 static bool serve_slab(OpenFile *file, const Request *request, int own_memory, Buffer *body,
                        Error *error) {
@@ -48,8 +32,8 @@ static bool serve_slab(OpenFile *file, const Request *request, int own_memory, B
     const Dataset *dataset = files_dataset(file, request->addresses[0], error);
     if (!dataset)
         return false;
-    allow_memory(request, VALUE_GROWTH,
-                 saturating_add(saturating_add(bytes + request->heap_limit, dataset->chunk_bytes),
+    allow_memory_for_values(
+        request, saturating_add(saturating_add(bytes + request->heap_limit, dataset->chunk_bytes),
                                 dataset->stage_count > 0 ? FILTER_MEMORY / VALUE_GROWTH : 0));
     if (bytes <= WINDOW_BYTES)
         return serve_read(file, request, window, body, error);
@@ -67,7 +51,7 @@ static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buf
     case REQUEST_STORED_BYTES:
         return serve_stored_bytes(file, request, body, error);
     case REQUEST_SURVEY:
-        return serve_survey(file, body);
+        return serve_survey(file, request, body);
     case REQUEST_UNPICKLE:
         return serve_pickle(file, request, body, error);
     case REQUEST_LINKS:
@@ -79,7 +63,7 @@ static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buf
     case REQUEST_ATTRIBUTE:
         if (files_object(file, request->addresses[0], error) < 0)
             return false;
-        allow_memory(request, VALUE_GROWTH, 0);
+        allow_memory_for_values(request, 0);
         return serve_attribute(file, request, body, error);
     default:
         return serve_slab(file, request, own_memory, body, error);
@@ -87,7 +71,7 @@ static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buf
 }
 
 static bool serve(const Request *request, int own_memory, Buffer *body, Error *error) {
-    allow_memory(request, METADATA_GROWTH, 0);
+    allow_memory_for_metadata(request);
     OpenFile *file = files_open(request, error);
     if (!file)
         return false;

@@ -11,7 +11,7 @@ bool serve_attribute(OpenFile *file, const Request *request, Buffer *body, Error
 bool serve_few_links(OpenFile *file, const Request *request, Buffer *body, Error *error);
 bool serve_attribute_within(OpenFile *file, const Request *request, uint64_t most_bytes,
                             Buffer *body, Error *error);
-bool serve_survey(OpenFile *file, Buffer *body);
+bool serve_survey(OpenFile *file, const Request *request, Buffer *body);
 /* `out` has room for the slab. */
 bool serve_read(OpenFile *file, const Request *request, uint8_t *out, Buffer *body, Error *error);
 

@@ -1,5 +1,6 @@
 /* Walks a small file from its root, nearest objects first, and serves the requests that the front
  * would make about each. See survey.h. */
+#include "allowance.h"
 #include "driver.h"
 #include "h5mount/survey.h"
 #include "serve.h"
@@ -16,6 +17,7 @@ typedef bool Serve(OpenFile *file, const Request *request, Buffer *body, Error *
 
 typedef struct {
     OpenFile *file;
+    const Request *request;
     Buffer *out;
     uint64_t addresses[MOST_OBJECTS]; /* of the objects that have been met */
     size_t count;
@@ -89,8 +91,10 @@ static void survey_attributes(Surveyor *surveyor, uint64_t address) {
     g_auto(Buffer) names = {0};
     g_auto(Buffer) body = {0};
     if (!answer(surveyor, serve_attribute_names,
-                (Question){REQUEST_ATTRIBUTE_NAMES, address, "", false}, &names))
+                (Question){REQUEST_ATTRIBUTE_NAMES, address, "", false}, &names) ||
+        names.length == 0)
         return;
+    allow_memory_for_values(surveyor->request, 0);
     for (Cursor cursor = {names.data, names.length, false}; cursor.left > 0 && !cursor.failed;) {
         Question question = {REQUEST_ATTRIBUTE, address, wire_string(&cursor), true};
         /* Paths take a walk of their own, so references are given only by address. */
@@ -104,6 +108,7 @@ static void survey_attributes(Surveyor *surveyor, uint64_t address) {
             survey_put_answer(&question, &body, surveyor->out);
         }
     }
+    allow_memory_for_metadata(surveyor->request);
 }
 
 static void survey_object(Surveyor *surveyor, uint64_t address) {
@@ -131,8 +136,9 @@ static void survey_object(Surveyor *surveyor, uint64_t address) {
     description_clear(&description);
 }
 
-bool serve_survey(OpenFile *file, Buffer *body) {
+bool serve_survey(OpenFile *file, const Request *request, Buffer *body) {
     Surveyor surveyor = {.file = file,
+                         .request = request,
                          .out = body,
                          .addresses = {ROOT_ADDRESS},
                          .count = 1,
