@@ -39,10 +39,10 @@ typedef struct {
 #define DECLARE_VIEW(NAME, name) extern const View name##_view;
 #define NUMBER_VIEW(NAME, name) VIEW_##NAME,
 VIEWS(DECLARE_VIEW)
-typedef enum { VIEWS(NUMBER_VIEW) VIEW_COUNT } ViewKind;
+typedef enum { VIEWS(NUMBER_VIEW) VIEW_KIND_COUNT } ViewKind;
 
 /* `views=` also takes this, for a group's table. */
-#define LISTED_TABLE (1U << VIEW_COUNT)
+#define LISTED_TABLE (1U << VIEW_KIND_COUNT)
 
 const View *view_of(ViewKind kind);
 /* Whether an object of that kind can have the view. It may yet be absent for its type. */

@@ -96,11 +96,11 @@ static bool set_views(const Option *option G_GNUC_UNUSED, const char *value) {
     settings.listed_views = 0;
     for (char **name = names; *name; name++) {
         ViewKind view = 0;
-        while (view < VIEW_COUNT && strcmp(*name, view_of(view)->name) != 0)
+        while (view < VIEW_KIND_COUNT && strcmp(*name, view_of(view)->name) != 0)
             view++;
-        if (view == VIEW_COUNT && strcmp(*name, "table") != 0)
+        if (view == VIEW_KIND_COUNT && strcmp(*name, "table") != 0)
             return false;
-        settings.listed_views |= view < VIEW_COUNT ? 1U << view : LISTED_TABLE;
+        settings.listed_views |= view < VIEW_KIND_COUNT ? 1U << view : LISTED_TABLE;
     }
     return settings.listed_views != 0;
 }
@@ -207,8 +207,8 @@ static bool parse_one(const char *text, GPtrArray *for_libfuse, Error *error) {
                     option->value_name ? "=" : "", option->value_name ? option->value_name : "",
                     option->help);
     }
-    for (ViewKind view = 0; view <= VIEW_COUNT; view++)
-        if (strcmp(text, view < VIEW_COUNT ? view_of(view)->name : "table") == 0)
+    for (ViewKind view = 0; view <= VIEW_KIND_COUNT; view++)
+        if (strcmp(text, view < VIEW_KIND_COUNT ? view_of(view)->name : "table") == 0)
             return fail(error, EXIT_USAGE,
                         "unknown option '%s'; views are set apart by colons, as in views=csv:%s",
                         text, text);

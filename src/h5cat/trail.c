@@ -72,7 +72,7 @@ bool trail_follow(Job *job, const char *path, Trail *trail, Error *error) {
 }
 
 static bool has_suffix(const char *path) {
-    for (ViewKind view = 0; view < VIEW_COUNT; view++)
+    for (ViewKind view = 0; view < VIEW_KIND_COUNT; view++)
         if (view != VIEW_BARE && g_str_has_suffix(path, view_of(view)->suffix))
             return true;
     return false;

@@ -92,7 +92,7 @@ static bool after_step(const Step *step, const Array *before, const Array *after
             turned |= *axes & AXIS(axis) ? AXIS(rank - 1 - axis) : 0;
         *axes = turned;
     }
-    return step->kind != &stats_step || *axes == 0;
+    return !step->kind->mixes_rows || *axes == 0;
 }
 
 static bool refuse(const char *steps, Error *error) {

@@ -35,6 +35,12 @@ Subject *steps_subject(Job *job, const Subject *subject, const char *text, Value
     return steps ? subject_for(job, subject, steps, form, error) : NULL;
 }
 
+/* The labels of a sparse matrix hold its entries, so they would bring the old values back. */
+static bool keep_labels(Selection *selection, const Labels *labels, Error *error) {
+    return !labels || labels->sparse || selection->array->labels ||
+           selection_take(selection, array_with_labels(selection->array, labels, error));
+}
+
 static bool apply_all(Job *job, const Subject *subject, const GArray *steps, SourceSet *sources,
                       Selection *selection, Error *error) {
     if (!source_set_check(sources, error))
@@ -53,8 +59,10 @@ static bool apply_all(Job *job, const Subject *subject, const GArray *steps, Sou
             return false;
         g_autoptr(Array) before = shared_ref(selection->array);
         StepInput input = {job, subject, before, selection, key_with_number(key, i)};
-        if (!selection_take(selection, step->kind->apply(&input, step, error)))
+        if (!selection_take(selection, step->kind->apply(&input, step, error)) ||
+            (step->kind->maps_values && !keep_labels(selection, before->labels, error)))
             return false;
+        selection->schema.is_derived |= step->kind->maps_values;
     }
     return true;
 }

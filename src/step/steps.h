@@ -36,6 +36,8 @@ struct StepKind {
     Wish wish;
     bool keeps_sieve; /* It works on each row by itself, so the rows need not be counted for it. */
     bool computes;    /* with the values, which are therefore masked and scaled first */
+    bool maps_values; /* each to another in its place, so labels stay and the raw view goes */
+    bool mixes_rows;  /* A new row can change earlier ones of its result, so -f cannot follow it. */
     bool shows_name;  /* the subject's, in the result */
     bool needs_all_columns; /* even if a later @fields= leaves some out */
     /* Gives ENOENT if the step does not fit the array. NULL leaves the array as it is. */

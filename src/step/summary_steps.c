@@ -17,6 +17,7 @@ static Array *apply_log(const StepInput *input, const Step *step G_GNUC_UNUSED,
 
 const StepKind stats_step = {.word = "stats",
                              .computes = true,
+                             .mixes_rows = true,
                              .shows_name = true,
                              .needs_all_columns = true,
                              .apply = apply_stats};

@@ -52,12 +52,9 @@ static Array *apply_decoded(const StepInput *input, const Step *step G_GNUC_UNUS
                                    : array_decode(input->job, input->array, input->subject, error);
     if (!decoded)
         return NULL;
-    const Labels *labels = input->array->labels;
-    if (labels && decoded->shape.rank < input->array->shape.rank)
+    if (input->array->labels && decoded->shape.rank < input->array->shape.rank)
         return fail_null(error, ENOENT, "@decoded joins characters, so it must come before @long");
-    input->selection->schema.is_derived = true;
-    return labels && !decoded->labels ? array_with_labels(decoded, labels, error)
-                                      : shared_ref(decoded);
+    return g_steal_pointer(&decoded);
 }
 
 static Array *apply_index(const StepInput *input, const Step *step G_GNUC_UNUSED, Error *error) {
@@ -76,6 +73,7 @@ const StepKind decoded_step = {.word = "decoded",
                                .prepare = prepare_decoded,
                                .wish = WISH_RATHER_STORED,
                                .keeps_sieve = true,
+                               .maps_values = true,
                                .apply = apply_decoded};
 const StepKind index_step = {.word = "index", .apply = apply_index};
 

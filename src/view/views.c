@@ -2,7 +2,7 @@
 #include "content.h"
 
 #define ROW(NAME, name) &name##_view,
-static const View *const views[VIEW_COUNT] = {VIEWS(ROW)};
+static const View *const views[VIEW_KIND_COUNT] = {VIEWS(ROW)};
 
 const View *view_of(ViewKind kind) {
     return views[kind];

@@ -126,7 +126,7 @@ static Rank rank_of_child(Search *search, const char *name, ViewKind view) {
  * is really called `%2E` also beats one of the same rank that is only shown so. */
 static bool is_taken(Search *search, const char *name, Rank rank, bool is_escaped) {
     Rank rank_against_real = MIN(rank + is_escaped, RANK_NONE);
-    for (ViewKind view = 0; view < VIEW_COUNT; view++) {
+    for (ViewKind view = 0; view < VIEW_KIND_COUNT; view++) {
         bool could_win = view == VIEW_BARE || rank_against_real > RANK_SUFFIXED;
         g_autofree char *stem = could_win ? stem_of(name, view) : NULL;
         Entry synthetic;
@@ -185,7 +185,7 @@ static bool answers_to(Search *search, const Entry *entry, const Guess *guess) {
         return has_stem(search, entry, guess->view, guess->stem);
     if (!entry_is_dataset(entry) || entry_is_directory(entry, guess->view))
         return false;
-    for (ViewKind view = 0; view < VIEW_COUNT; view++)
+    for (ViewKind view = 0; view < VIEW_KIND_COUNT; view++)
         if (has_stem(search, entry, view, guess->stem))
             return true;
     return false;
@@ -232,9 +232,9 @@ static bool match_selection(Search *search, const char *stem, ViewKind view, Ent
 static bool match_name(Search *search, const char *name, Entry *entry) {
     enum { EXACTLY, LOOSELY, AS_SELECTION };
     for (int way = EXACTLY; way <= AS_SELECTION; way++)
-        for (unsigned turn = 1; turn <= VIEW_COUNT; turn++) {
+        for (unsigned turn = 1; turn <= VIEW_KIND_COUNT; turn++) {
             ViewKind view =
-                (VIEW_BARE + turn) % VIEW_COUNT; /* It fits any name, so it comes last. */
+                (VIEW_BARE + turn) % VIEW_KIND_COUNT; /* It fits any name, so it comes last. */
             g_autofree char *stem = stem_of(name, view);
             if (stem && (way == AS_SELECTION
                              ? match_selection(search, stem, view, entry)

@@ -148,8 +148,10 @@ static Outcome give_view(Job *job, const Group *group, const Entry *entry, uint6
 /* Gives the listed views of one entry, from the one at `index` on. */
 static Outcome give_views(Job *job, const Group *group, Entry *entry, uint64_t index,
                           const EntrySink *sink, Error *error) {
-    bool has_any = index % VIEW_COUNT > 0; /* a listing resumes only after something was given */
-    for (entry->view = index % VIEW_COUNT; entry->view < VIEW_COUNT; entry->view++, index++) {
+    bool has_any =
+        index % VIEW_KIND_COUNT > 0; /* a listing resumes only after something was given */
+    for (entry->view = index % VIEW_KIND_COUNT; entry->view < VIEW_KIND_COUNT;
+         entry->view++, index++) {
         Outcome outcome = entry_is_listed(entry, job->mount->settings->listed_views, entry->view)
                               ? give_view(job, group, entry, index, sink, error)
                               : VIEW_ABSENT;
@@ -171,7 +173,8 @@ static bool group_read(Job *job, const Directory *directory, uint64_t index, con
     size_t count = child_count;
     while (synthetic_names[count - child_count].stem)
         count++;
-    for (size_t position = index / VIEW_COUNT; position < count; index = ++position * VIEW_COUNT) {
+    for (size_t position = index / VIEW_KIND_COUNT; position < count;
+         index = ++position * VIEW_KIND_COUNT) {
         g_auto(Entry) entry = {0};
         if (!job_check(job, error))
             return false;
