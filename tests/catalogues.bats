@@ -59,6 +59,13 @@ print(int(os.fstat(os.open(sys.argv[1], os.O_RDONLY)).st_mtime))' "$name")" 4000
     assert_equal "$(cat .contents.csv)" mine
 }
 
+@test "a group with a catalogue's stem leaves the catalogue its name" {
+    enter catalogues/namesake.h5
+    assert_lines .attributes.csv path,name,value .attributes,owner,bob
+    assert_lines .attributes@fields=value.csv value bob
+    [[ -d .attributes ]]
+}
+
 @test "400 attributes of a megabyte stay within the memory bound" {
     enter catalogues/heavy.h5 cache_size=16M
     assert_equal "$(sha256sum <.attributes.csv)" "$(cat "${SOURCE%.h5}.sha256")  -"

@@ -25,8 +25,8 @@ typedef enum {
     RANK_SUFFIXED,
     RANK_SYNTHETIC,
     RANK_BARE,
-    RANK_GROUP_AS_FILE,
     RANK_NEVER_LISTED,
+    RANK_GROUP_AS_FILE,
     RANK_NONE
 } Rank;
 
