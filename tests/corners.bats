@@ -34,11 +34,12 @@ load helpers
     assert_lines packed@1:@long@decoded.csv index0,index1,value 1,0,1.5 1,1,2
 }
 
-@test "a field with a slash is chosen by an escape, unless another has that very name" {
+@test "a field with a slash is chosen by an escape, and so is one whose name holds an escape" {
     enter corners/corners.h5
     assert_lines speeds@fields=km%2Fh.csv km/h 1
     assert_equal "$(od -An -td4 speeds@fields=km%2Fh.raw | xargs)" 1
-    assert_lines speeds@fields=a%2Fb.csv a%2Fb 3
+    assert_lines speeds@fields=a%2Fb.csv a/b 2
+    assert_lines speeds@fields=a%252Fb.csv a%2Fb 3
 }
 
 npy_item() { # FILE
@@ -57,7 +58,7 @@ npy_item() { # FILE
     enter corners/corners.h5 interpret
     assert_lines zoned_time.csv zoned,zoned_time 7,2000-01-01T04:30:00Z
     for name in compact clock apart ordinal far; do
-        assert_eio ${name}_time.csv "is no date"
+        assert_lines ${name}_time.csv $name,${name}_time 7,0
     done
 }
 
