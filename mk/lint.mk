@@ -16,6 +16,8 @@ format:
 lint-tidy:
 	@$(MAKE) $(addprefix tidy/,$(filter %.c,$(LINTED)))
 
+# As tests/bench/harness.py compiles them.
+tidy/tests/bench/%.c: FUSE_CFLAGS = $(call package_cflags,fuse3) -DFUSE_USE_VERSION=35
 tidy/%.c: %.c
 	@clang-tidy --quiet $< -- $(COMMON_CFLAGS) $(READER_CFLAGS) $(FUSE_CFLAGS) $(FOLDER_CFLAGS) -Isrc \
 		$(call package_cflags,libpng) -DSANITIZER_LOG='""' -fno-caret-diagnostics

@@ -38,7 +38,7 @@ static void try_steps(const char *text) {
         const Step *step = &g_array_index(steps, Step, i);
         if (step->kind == &label_step)
             try_conditions(step->items);
-        Picks picks;
+        SlicePicks picks;
         if (step->kind != &slice_step || !step_picks(step, &shape, &picks, &error))
             continue;
         for (unsigned axis = 0; axis < shape.rank; axis++)
@@ -80,10 +80,10 @@ static void try_name(const char *text) {
     g_assert_true(entry_find_child(&job, space.children, text, &entry, &error));
     g_autofree char *name = name_of_entry(&job, &space, &entry, &error);
     g_assert_true(strlen(name) <= NAME_MAX && strcmp(name, ".") != 0 && strcmp(name, "..") != 0);
-    g_assert_true(entry_of_name(&job, &space, TIER_FIRST, name, &found, &error));
+    g_assert_true(entry_of_name(&job, &space, name, &found, &error));
     g_assert_cmpstr(found.child.name, ==, text);
     entry_clear(&found);
-    entry_of_name(&job, &space, TIER_FIRST, text, &found, &error);
+    entry_of_name(&job, &space, text, &found, &error);
 }
 
 static void try_options(const char *text) {
