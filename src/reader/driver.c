@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -27,15 +28,24 @@ static const int *current_fds;
 static bool opening_first, others_allowed;
 static Extent *capture;
 static int64_t waited;
+static long earlier_sleeps;
+
+static long count_sleeps(void) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
 
 void driver_begin_request(const Request *request, const int *fds) {
     current = request;
     current_fds = fds;
     waited = 0;
+    earlier_sleeps = count_sleeps();
 }
 
-int64_t driver_microseconds_waited(void) {
-    return waited;
+/* A read that never slept has waited only for a busy processor. */
+bool driver_has_waited(int64_t microseconds) {
+    return waited > microseconds && count_sleeps() > earlier_sleeps;
 }
 
 void driver_allow_others(bool allowed) {

@@ -27,5 +27,5 @@ void driver_capture(Extent *extent);
 /* These two are about the first file of the request. */
 bool driver_has_parts(void);
 bool driver_is_salvaging(void);
-/* How long the reads of the present request have taken. */
-int64_t driver_microseconds_waited(void);
+/* Whether the storage has kept the present request waiting for longer than that. */
+bool driver_has_waited(int64_t microseconds);

@@ -26,7 +26,7 @@ typedef struct {
 } Surveyor;
 
 static bool goes_on(Surveyor *surveyor) {
-    surveyor->findings.was_slow = driver_microseconds_waited() > MOST_WAITED_MICROSECONDS;
+    surveyor->findings.was_slow = driver_has_waited(MOST_WAITED_MICROSECONDS);
     surveyor->has_ended |= surveyor->findings.was_slow ||
                            surveyor->out->length > MAX_SURVEY_BYTES - 4 * LARGEST_ANSWER_BYTES;
     return !surveyor->has_ended;

@@ -88,7 +88,9 @@ static void advance(const Job *job, Tour *tour, const SourceFile *file) {
     if (next == last)
         return;
     bool is_in_order = last > 0 && next > last && next - last <= LONGEST_STRIDE;
-    if (!is_in_order || tour->queued < next)
+    /* This file was quick, so one slow file does not end the reading ahead for good. */
+    bool was_slow = atomic_exchange(&tour->is_slow, false);
+    if (was_slow || !is_in_order || tour->queued < next)
         tour->queued = next;
     while (is_in_order && !tour->is_slow &&
            tour->queued < MIN(next + FILES_AHEAD, tour->names->len))
