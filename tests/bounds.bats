@@ -22,6 +22,12 @@ assert_within_bound() { # for cache_size=16M
     assert_within_bound
 }
 
+@test "a view with too many columns leaves no error on the other views" {
+    enter bounds/wide.h5
+    assert_eio million.parquet "limit of 100000"
+    assert_fails_with "No such attribute" getfattr -n user.h5.error million.raw
+}
+
 @test "the most columns fit the memory bound, and more are refused" {
     enter bounds/wide.h5 cache_size=16M
     assert_eio million.parquet "limit of 100000"

@@ -14,8 +14,8 @@ typedef struct {
 
 bool columns_fit(uint64_t count, size_t most, Error *error) {
     return count <= most ||
-           fail(error, EIO,
-                "its columns are past the limit of %zu; select some, or turn it with @T", most);
+           fail_as(error, CAUSE_TOO_LARGE, EIO,
+                   "its columns are past the limit of %zu; select some, or turn it with @T", most);
 }
 
 static void leaf_clear(void *self) {
@@ -30,8 +30,8 @@ static bool gather(Gathering *gathering, const char *name, const Type *type, uns
     if (type->class != TYPE_ARRAY && type->class != TYPE_COMPOUND) {
         g_array_append_val(gathering->leaves, ((Leaf){g_strdup(name), offset, type}));
         if ((gathering->name_bytes += strlen(name) + 1) > MAX_HEADER_BYTES)
-            return fail(gathering->error, EIO, "the header is past the limit of %d MiB",
-                        (int)(MAX_HEADER_BYTES / MIB));
+            return fail_as(gathering->error, CAUSE_TOO_LARGE, EIO,
+                           "the header is past the limit of %d MiB", (int)(MAX_HEADER_BYTES / MIB));
         return columns_fit(gathering->leaves->len, gathering->most, gathering->error);
     }
     bool fits = true;

@@ -104,6 +104,9 @@ static Content *make_content(Job *job, const Subject *subject, const View *view,
     }
     content->data = key_with_key(subject->key, source_set_finish(&sources));
     content->id = key_with_key(content->data, details);
+    /* What is too large for this view is no fault of the data, which others may show. */
+    if (content->fault && error->cause == CAUSE_TOO_LARGE)
+        content->data = content->id;
     g_autofree char *name = g_strdup_printf(
         "%s\n%" G_GUINT64_FORMAT " %d %d %s %s", subject->file->path, number_of(subject, own_name),
         subject->kind, job->mount->settings->header, view->name, steps ? steps : "");
