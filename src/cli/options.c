@@ -49,7 +49,8 @@ static double leading_number(const char *value, const char **rest) {
 
 static bool set_within_range(const Option *option, double number) {
     bool fits = number >= (double)option->least && number < (double)option->most + 1;
-    *(uint64_t *)option->target = fits ? (uint64_t)number : 0;
+    if (fits)
+        *(uint64_t *)option->target = (uint64_t)number;
     return fits;
 }
 
