@@ -1,6 +1,7 @@
 """Three readers of each Parquet view in a mount, against its CSV: parquet.py MOUNT [PATH=TYPES]."""
 import decimal
 import json
+import math
 import sys
 from pathlib import Path
 
@@ -12,6 +13,11 @@ import pyarrow as pa
 import pyarrow.parquet
 
 
+def is_close(printed, value):
+    """As np.isclose, which takes minutes when it is called for each of millions of values."""
+    return abs(printed - value) <= 1e-5 * abs(value) if math.isfinite(value) else printed == value
+
+
 def is_same(cell, value, kind):
     if value is None:
         return cell == "" or (cell == "nan" and pa.types.is_floating(kind))
@@ -19,7 +25,7 @@ def is_same(cell, value, kind):
         ticks = np.datetime64(cell.rstrip("Z"), kind.unit).astype("i8")
         return ticks == value and cell.endswith("Z") == bool(kind.tz)
     if pa.types.is_floating(kind):
-        return cell == "nan" if value != value else np.isclose(float(cell), value, 1e-5, 0)
+        return cell == "nan" if value != value else is_close(float(cell), value)
     if isinstance(value, list):
         return np.allclose(json.loads(cell), value) if value and isinstance(value[0], float) \
             else json.loads(cell) == value
