@@ -92,6 +92,8 @@ with h5py.File(sys.argv[1], "a") as file:
 }
 
 @test "a damaged attribute gets no more memory in a survey than by itself" {
+    # AddressSanitizer would report the allocation that is meant to fail.
+    export ASAN_OPTIONS=$ASAN_OPTIONS:allocator_may_return_null=1:log_path=/dev/null
     local peak_mib
     peak_mib=$("$PYTHON" -c 'import resource, subprocess, sys
 assert subprocess.check_output(sys.argv[1:]) == b"0\n1\n2\n"
