@@ -19,16 +19,36 @@ def shell(command, directory=None):
                           stdout=subprocess.PIPE, env={**os.environ, "LC_ALL": "C"}).stdout
 
 
+class Seconds(float):
+    """A time, and the share of it for which the cores were idle."""
+
+    def __new__(cls, seconds, idle):
+        self = super().__new__(cls, seconds)
+        self.idle = idle
+        return self
+
+
+def idle_seconds():
+    """Of an average core, since the machine started."""
+    cores = {f"cpu{number}" for number in os.sched_getaffinity(0)}
+    rows = [line.split() for line in Path("/proc/stat").read_text().splitlines()]
+    ticks = sum(int(row[4]) + int(row[5]) for row in rows if row[0] in cores)
+    return ticks / os.sysconf("SC_CLK_TCK") / len(cores)
+
+
 def seconds_of(function, *arguments):
-    start = time.perf_counter()
+    idle, start = idle_seconds(), time.perf_counter()
     function(*arguments)
-    return time.perf_counter() - start
+    seconds = time.perf_counter() - start
+    return Seconds(seconds, (idle_seconds() - idle) / seconds)
 
 
 def medians(*contestants):
     """Each returns the seconds that it took. They take turns, after one round to warm up."""
     rounds = [[contestant() for contestant in contestants] for _ in range(RUNS + 1)]
-    return [statistics.median(times) for times in zip(*rounds[1:])]
+    # The kernel counts idle time in hundredths of a second, so the runs are taken together.
+    return [Seconds(statistics.median(times), sum(each * each.idle for each in times) / sum(times))
+            for times in zip(*rounds[1:])]
 
 
 def mounted(source, options="ro", launcher=()):
@@ -140,9 +160,10 @@ def counters(mount_point):
     return {name: int(value) for name, value in (line.split("=") for line in lines)}
 
 
-def report(work, ours, other, result, target, met):
-    print(f"| {work} | {ours} | {other} | {result} | {target}{'' if met else ' (missed)'} |",
-          flush=True)
+def report(work, ours, other, result, target, met, timing=None):
+    idle = f"{min(timing.idle, 1):.0%}" if isinstance(timing, Seconds) else ""
+    print(f"| {work} | {ours} | {idle} | {other} | {result} | {target}"
+          f"{'' if met else ' (missed)'} |", flush=True)
 
 
 def two_digits(number):
@@ -156,9 +177,10 @@ def milliseconds(seconds):
 def report_faster(work, ours, peer, theirs, least):
     report(work, milliseconds(ours), f"{peer}: {milliseconds(theirs)}",
            f"{two_digits(theirs / ours)}x as fast", f"{least}x" if least else "none",
-           theirs / ours >= least)
+           theirs / ours >= least, ours)
 
 
 def report_slower(work, ours, baseline, theirs, most):
     report(work, milliseconds(ours), f"{baseline}: {milliseconds(theirs)}",
-           f"{two_digits(ours / theirs)}x the time", f"at most {most}x", ours / theirs <= most)
+           f"{two_digits(ours / theirs)}x the time", f"at most {most}x" if most else "none",
+           not most or ours / theirs <= most, ours)

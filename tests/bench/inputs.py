@@ -75,6 +75,7 @@ WRITERS = {
     "float16": matrix(lambda: normal().astype(">f2")),
     "int32": matrix(uniform_int32),
     "float32": matrix(lambda: normal().astype("f4"), **PACKED),
+    "large": matrix(lambda: normal((8 * ROWS, COLUMNS)).astype("f4"), **PACKED),
     "int16": matrix(lambda: (normal() * 1000).astype("i2"), **PACKED),
     "zstd": matrix(lambda: normal().astype("f4"), chunks=PACKED["chunks"], shuffle=True,
                    **hdf5plugin.Zstd()),
