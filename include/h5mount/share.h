@@ -18,6 +18,12 @@ void share_end(Share *share);
 /* Whether its reader goes from place to place, and not through the data in order. */
 void share_set_jumping(Share *share, bool is_jumping);
 
+/* Whether its pass only finds the size of a text, which is about to be read. */
+void share_set_measuring(Share *share, bool is_measuring);
+bool share_is_measuring(const Share *share);
+/* It differs for each share, and is 0 for one that is NULL or jumps. */
+uint64_t share_pass_number(const Share *share);
+
 typedef struct {
     uint64_t bytes;    /* in: what the pass needs. Out: the budget that it may plan with */
     bool is_one_block; /* it needs a single block, which would cost as much to decode in part */

@@ -35,8 +35,9 @@ struct Share {
     Shared *pinned;
     GSList *held;
     bool has_ended;
-    atomic_bool is_jumping; /* It is set without the lock. */
-    GQueue parts;           /* the Progress of each job that is at work */
+    uint64_t number;
+    atomic_bool is_jumping, is_measuring; /* They are set without the lock. */
+    GQueue parts;                         /* the Progress of each job that is at work */
     uint64_t callers_band;
     unsigned held_back; /* jobs that wait in share_reach_band() */
 };
@@ -71,13 +72,27 @@ static void share_clear(void *self) {
 }
 
 Share *share_new(void) {
+    static _Atomic uint64_t count;
     Share *share = shared_new(sizeof *share, share_clear);
+    share->number = ++count;
     share->place.data = share;
     return share;
 }
 
 void share_set_jumping(Share *share, bool is_jumping) {
     share->is_jumping = is_jumping;
+}
+
+void share_set_measuring(Share *share, bool is_measuring) {
+    share->is_measuring = is_measuring;
+}
+
+bool share_is_measuring(const Share *share) {
+    return share->is_measuring;
+}
+
+uint64_t share_pass_number(const Share *share) {
+    return share && !share->is_jumping ? share->number : 0;
 }
 
 /* A read that has taken a whole turn is stuck on its storage, and must not hold up the others. */

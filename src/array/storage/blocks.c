@@ -4,11 +4,15 @@
 #include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
 #include "h5mount/share.h"
-#include "stored.h"
+#include "ring.h"
 
 #define MOST_PUT_OFF 8
 #define LARGE_BLOCK_BYTES (2 * MIB)
+#define SHARED_BLOCK_BYTES                                                                         \
+    (256 * KIB) /* Several pieces of text are made from one of this size.                          \
+                 */
 #define LARGE_BLOCKS_IN_BUDGET 6
+#define COSTLY_READ_BYTES (8 * MIB)
 #define LEAST_HEAP_LIMIT (2 * MIB)
 #define HEAP_MARGIN 4 /* A block with this many times the expected heap is split. */
 
@@ -21,6 +25,7 @@ DEFINE_SHARED(Block)
 
 typedef struct {
     const Stored *stored;
+    Ring *ring; /* or NULL */
     Slab slab;
     bool was_loaded;
 } BlockLoad;
@@ -73,6 +78,10 @@ static uint64_t bytes_to_load(const Storage *storage, const Slab *slab) {
     return slab_elements(slab) * storage->element_bytes + 2 * MIN(chunk, MAX_CHUNK_BYTES);
 }
 
+static Key key_of(const BlockLoad *load) {
+    return key_with_bytes(load->stored->key, load->slab.axes, load->slab.rank * sizeof(Span));
+}
+
 static void *load_block(Job *job, void *context, Error *error) {
     BlockLoad *load = context;
     g_autoptr(Block) block = shared_new(sizeof *block, block_clear);
@@ -87,11 +96,9 @@ static void *load_block(Job *job, void *context, Error *error) {
     if (!is_filled)
         return NULL;
     block->shared.bytes += block->elements.length + block->heap.capacity;
+    if (load->ring)
+        ring_add(load->ring, &blocks, key_of(load), &load->slab, block->shared.bytes);
     return g_steal_pointer(&block);
-}
-
-static Key key_of(const BlockLoad *load) {
-    return key_with_bytes(load->stored->key, load->slab.axes, load->slab.rank * sizeof(Span));
 }
 
 static void choose_block(BlockLoad *load, const Cut *cuts, const Slab *part) {
@@ -126,6 +133,7 @@ typedef struct {
 
 static void load_ahead_clear(void *self) {
     shared_unref((void *)((LoadAhead *)self)->load.stored);
+    shared_unref(((LoadAhead *)self)->load.ring);
 }
 
 static void load_ahead(Job *job, void *ahead, uint64_t unused G_GNUC_UNUSED) {
@@ -135,12 +143,12 @@ static void load_ahead(Job *job, void *ahead, uint64_t unused G_GNUC_UNUSED) {
         shared_unref(cache_get(job, &blocks, key_of(load), load_block, load, &ignored));
 }
 
-/* Read-ahead covers a few megabytes, so its threads would all wait for one large block. The first
- * of them to come to one has the next decoded meanwhile. */
+/* The threads that read ahead would all wait for one block, while a single core decoded it. So the
+ * first of them to come to a block has the next decoded meanwhile. */
 static void queue_next_block(const BlockLoad *load, const Access *access, const Cut *cuts,
-                             const Slab *part) {
+                             const Slab *part, uint64_t least_bytes) {
     uint64_t bytes = slab_elements(&load->slab) * load->stored->storage.element_bytes;
-    if (access->job->priority != PRIORITY_BACKGROUND || bytes < LARGE_BLOCK_BYTES ||
+    if (access->job->priority != PRIORITY_BACKGROUND || bytes < least_bytes ||
         bytes > access->budget / LARGE_BLOCKS_IN_BUDGET)
         return;
     Slab next = *part;
@@ -162,6 +170,7 @@ static void queue_next_block(const BlockLoad *load, const Access *access, const 
         return;
     LoadAhead *ahead = shared_new(sizeof *ahead, load_ahead_clear);
     ahead->load.stored = shared_ref(load->stored);
+    ahead->load.ring = shared_ref(load->ring);
     choose_block(&ahead->load, cuts, &next);
     scheduler_add(access->job, WORK_DECODE_AHEAD, load_ahead, ahead, 0);
     shared_unref(ahead);
@@ -172,6 +181,7 @@ typedef struct {
     const Stored *stored;
     Access access; /* with the budget that was granted */
     Cut cuts[MAX_RANK];
+    Ring *ring;
     bool pins;        /* the pass uses one block at a time, and keeps it between reads */
     bool fills_share; /* two of its bands may not fit the cache */
 } ReadPlan;
@@ -250,11 +260,12 @@ static bool read_part(const ReadPlan *plan, const Slab *part, Error *error) {
         !share_reach_band(access->job, tiling_band(&stored->storage, access, cuts, part),
                           !access->out, error))
         return false;
-    BlockLoad load = {.stored = stored};
+    BlockLoad load = {.stored = stored, .ring = plan->ring};
     g_autoptr(Block) block = peek_usual_block(&load, part);
     if (!block)
         choose_block(&load, cuts, part);
-    queue_next_block(&load, access, cuts, part);
+    queue_next_block(&load, access, cuts, part,
+                     access->out && !plan->fills_share ? SHARED_BLOCK_BYTES : LARGE_BLOCK_BYTES);
     /* The block that was pinned is finished with, and may have to make room for this one. */
     if (!block && plan->pins && !(block = cache_peek(&blocks, key_of(&load))))
         share_pin(access->job, NULL);
@@ -311,12 +322,44 @@ static bool read_parts(ReadPlan *plan, Error *error) {
     return true;
 }
 
+/* A failure is left for the read itself, which may need only a sound part of the block. */
+static bool load_parts(Job *job, void *context, uint64_t unused G_GNUC_UNUSED, Error *error) {
+    ReadPlan plan = *(const ReadPlan *)context;
+    plan.access.job = job;
+    plan.access.out = NULL;
+    plan.fills_share = plan.pins = false;
+    return read_parts(&plan, error) || job_check(job, error);
+}
+
+static bool starts_in_cache(const ReadPlan *plan) {
+    Slab corner = plan->access.want;
+    for (unsigned axis = 0; axis < corner.rank; axis++)
+        corner.axes[axis].count = 1;
+    g_autoptr(Block) block = peek_usual_block(&(BlockLoad){.stored = plan->stored}, &corner);
+    return block;
+}
+
+/* The first line of a transposed array may cross every chunk, and nothing is read ahead of a first
+ * line. So where a caller waits for many blocks that the cache has room for, all cores load them.
+ */
+static bool read_planned(ReadPlan *plan, Error *error) {
+    const Access *access = &plan->access;
+    uint64_t cost = access->job->priority == PRIORITY_CALLER && !plan->ring && !access->by_grain &&
+                            plan->stored->storage.is_filtered
+                        ? array_cost(&plan->stored->array, &access->want)
+                        : 0;
+    return (cost < COSTLY_READ_BYTES || cost > access->budget / 2 || starts_in_cache(plan) ||
+            scheduler_for_each(access->job, scheduler_cores(), load_parts, plan, error)) &&
+           read_parts(plan, error);
+}
+
 bool blocks_read(const Stored *stored, const Access *access, Error *error) {
     ReadPlan plan = {.stored = stored, .access = *access};
     Demand claim = {0};
     uint64_t need = claim.bytes = tiling_need(&stored->storage, access, &claim.is_one_block);
+    g_autoptr(Ring) ring = plan.ring = ring_of(stored, access, need);
     if (need == 0)
-        return read_parts(&plan, error);
+        return read_planned(&plan, error);
     if (!share_enter(access->job, &claim, error))
         return false;
     /* A column has a part of the whole budget, and gets the same part of what was granted. */
@@ -325,7 +368,7 @@ bool blocks_read(const Stored *stored, const Access *access, Error *error) {
         plan.access.budget = claim.bytes / columns;
     plan.pins = claim.is_one_block && claim.bytes == budget_total();
     plan.fills_share = columns == 1 && !access->by_grain && need > claim.bytes / 2;
-    bool done = read_parts(&plan, error);
+    bool done = read_planned(&plan, error);
     share_leave(access->job, &claim);
     return done;
 }
