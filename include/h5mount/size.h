@@ -20,8 +20,8 @@ typedef struct {
 
 /* The two notices that the protocol sends to the kernel. */
 typedef struct {
-    /* Puts one byte in the page cache, which raises the kernel's size to reach it. */
-    bool (*store)(const void *node, uint64_t offset, uint8_t byte);
+    /* Puts bytes in the page cache, which raises the kernel's size to reach them. */
+    bool (*store)(const void *node, uint64_t offset, const uint8_t *bytes, size_t length);
     /* Keeps every answer that is on its way from changing the kernel's size. */
     void (*discard_answers)(const void *node);
 } Notices;
@@ -32,7 +32,7 @@ void size_start(const Notices *notices);
 /* A program's question about a file. All of it is borrowed. */
 typedef struct {
     pid_t thread;
-    const void *node; /* for the notices */
+    const void *node; /* for the notices; a Shared value */
     const char *path; /* for messages */
     FileSize *size;
     Content *content;

@@ -116,6 +116,17 @@ typedef enum {
 } StreamMode;
 
 Stream *stream_open(Job *job, Content *content, StreamMode mode, Error *error);
+
+/* What takes the bytes that are made ahead of a reader. A kind embeds it in its own. */
+typedef struct PieceSink PieceSink;
+struct PieceSink {
+    Shared shared;
+    /* One worker at a time calls it, with rising offsets, also just after the stream is closed. */
+    void (*take)(PieceSink *sink, uint64_t offset, const uint8_t *bytes, size_t length);
+};
+
+/* Call it before the first read. The sink gets nothing of a content that is not made in pieces. */
+void stream_push_to(Stream *stream, const PieceSink *sink);
 /* How far an unmeasured text has been made. */
 uint64_t stream_bytes_made(const Stream *stream);
 /* About how much of it has been read, as a percentage. */

@@ -19,17 +19,17 @@ static Node *node_of(fuse_ino_t id) {
     return id == FUSE_ROOT_ID ? served->root : (Node *)(uintptr_t)id;
 }
 
-static bool store_byte(const void *node, uint64_t offset, uint8_t byte) {
-    struct fuse_bufvec bytes = FUSE_BUFVEC_INIT(1);
-    bytes.buf[0].mem = &byte;
-    return fuse_lowlevel_notify_store(session, (uintptr_t)node, (off_t)offset, &bytes, 0) == 0;
+static bool store(const void *node, uint64_t offset, const uint8_t *bytes, size_t length) {
+    struct fuse_bufvec vector = FUSE_BUFVEC_INIT(length);
+    vector.buf[0].mem = (void *)bytes;
+    return fuse_lowlevel_notify_store(session, (uintptr_t)node, (off_t)offset, &vector, 0) == 0;
 }
 
 static void discard_answers(const void *node) {
     fuse_lowlevel_notify_inval_inode(session, (uintptr_t)node, -1, 0);
 }
 
-static const Notices notices = {store_byte, discard_answers};
+static const Notices notices = {store, discard_answers};
 
 static void on_init(void *unused G_GNUC_UNUSED, struct fuse_conn_info *connection) {
     /* Listing has to describe every entry anyway, to name it. */

@@ -18,6 +18,7 @@
  */
 #include "h5mount/settings.h"
 #include "internal.h"
+#include "pages.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -53,7 +54,7 @@ SizeAnswer size_for_walk(const void *node, FileSize *size) {
 }
 
 static bool store(const void *node, uint64_t offset, uint8_t byte, Error *error) {
-    return notices->store(node, offset, byte) ||
+    return notices->store(node, offset, &byte, 1) ||
            fail_as(error, CAUSE_TRANSIENT, EIO, "the kernel did not take the size of the file");
 }
 
@@ -125,21 +126,22 @@ bool size_for_stat(Job *job, const SizeQuestion *question, SizeAnswer *answer, E
 
 struct OpenFile {
     Shared shared;
-    const void *node;
+    Pages *pages;
     Content *content;
     Stream *stream;
     bool takes_short_reads;
-    _Atomic uint64_t raised_to; /* a size that the kernel has at least; NOT_SET once it is exact */
 };
 
 static void open_file_clear(void *self) {
+    shared_unref(((OpenFile *)self)->pages);
     shared_unref(((OpenFile *)self)->content);
     shared_unref(((OpenFile *)self)->stream);
 }
 
 /* Raises the kernel's size past `end`, which is where a page starts, as far as the text is made. */
 static bool stay_ahead(Job *job, OpenFile *file, uint64_t end, Error *error) {
-    if (file->raised_to > end)
+    Pages *pages = file->pages;
+    if (pages->raised_to > end)
         return true;
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     g_auto(Slices) ahead = {0};
@@ -147,17 +149,17 @@ static bool stay_ahead(Job *job, OpenFile *file, uint64_t end, Error *error) {
         return false;
     uint64_t size = stream_size(file->stream);
     if (size != NOT_SET) {
-        if (size > end && !store_end(job, file->node, file->content, size, error))
+        if (size > end && !store_end(job, pages->node, file->content, size, error))
             return false;
-        file->raised_to = size > end ? NOT_SET : file->raised_to;
+        pages_note_size(pages, size > end ? NOT_SET : 0);
         return true;
     }
     size = MAX(end + page, (MAX(stream_bytes_made(file->stream), 1) - 1) / page * page);
     g_auto(Slices) last = {0};
     if (!stream_read(job, file->stream, size - 1, 1, READ_WHOLE, &last, error) ||
-        !store(file->node, size - 1, *(const uint8_t *)last.parts[0].iov_base, error))
+        !store(pages->node, size - 1, *(const uint8_t *)last.parts[0].iov_base, error))
         return false;
-    file->raised_to = size;
+    pages_note_size(pages, size);
     return true;
 }
 
@@ -176,18 +178,20 @@ OpenFile *open_file_new(Job *job, const SizeQuestion *question, bool *is_direct,
     if (!stream)
         return NULL;
     OpenFile *file = shared_new(sizeof *file, open_file_clear);
-    file->node = question->node;
+    file->pages = pages_new(notices, question->node);
     file->content = shared_ref(question->content);
     file->stream = stream;
     file->takes_short_reads = kind == STREAMER_DIRECT;
     *is_direct = is_streamer(kind) && kind != STREAMER_PAGED;
+    if (kind == STREAMER_PAGED)
+        stream_push_to(stream, &file->pages->sink);
     if (stream_size(stream) != NOT_SET)
         learn(size, stream_size(stream));
     bool is_ready = false;
     if (size->is_exact) {
-        file->raised_to = NOT_SET;
-        is_ready =
-            !size->was_withheld || store_end(job, file->node, file->content, size->bytes, error);
+        pages_note_size(file->pages, NOT_SET);
+        is_ready = !size->was_withheld ||
+                   store_end(job, question->node, file->content, size->bytes, error);
     } else {
         size->is_streamed = true;
         /* One that only reads needs no size, and would have to wait for a whole page of text. If
@@ -202,9 +206,11 @@ OpenFile *open_file_new(Job *job, const SizeQuestion *question, bool *is_direct,
 bool open_file_read(Job *job, OpenFile *file, uint64_t offset, size_t length, bool fills_page_cache,
                     Slices *slices, Error *error) {
     /* To the page cache, a short read is the end of the file. */
-    if (fills_page_cache)
+    if (fills_page_cache) {
+        file->pages->asked_to = offset + length;
         return stream_read(job, file->stream, offset, length, READ_WHOLE, slices, error) &&
                stay_ahead(job, file, offset + length, error);
+    }
     /* This reader gets what comes before a failure, and meets the failure with its next read. */
     return stream_read(job, file->stream, offset, length,
                        file->takes_short_reads ? READ_SOON : READ_WHOLE, slices, error) ||

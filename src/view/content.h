@@ -86,6 +86,8 @@ Piece *piece_part_at(Job *job, const Content *content, const Piece *piece, uint6
 /* piece_get() for a caller that does not need the result, and so need not wait for another thread.
  */
 void piece_prepare(Job *job, const Content *content, uint64_t number);
+/* NULL unless it is in the cache now. */
+Piece *piece_peek(const Content *content, uint64_t number);
 void piece_drop(const Content *content, uint64_t number);
 
 const char *layout_name(const Description *description);

@@ -135,6 +135,10 @@ void piece_prepare(Job *job, const Content *content, uint64_t number) {
         shared_unref(piece_get(job, content, number, &ignored));
 }
 
+Piece *piece_peek(const Content *content, uint64_t number) {
+    return cache_peek(&pieces, key_with_number(content->id, number));
+}
+
 void piece_drop(const Content *content, uint64_t number) {
     cache_drop(&pieces, key_with_number(content->id, number));
 }

@@ -17,7 +17,7 @@
 #include "h5mount/cache.h"
 #include "h5mount/scheduler.h"
 #include "h5mount/share.h"
-#include "index.h"
+#include "push.h"
 
 #include <string.h>
 
@@ -36,6 +36,7 @@ struct Stream {
     int64_t opened_at;
     HeldPiece held;
     Share *share;
+    Push *push; /* or NULL */
     /* Without an index: the starts of the pieces seen so far, and the end of the last. Only the
      * read that has set `is_reading` may use them. */
     GArray *starts;
@@ -57,6 +58,7 @@ static void stream_clear(void *self) {
     shared_unref(stream->content);
     shared_unref(stream->index);
     shared_unref(stream->share);
+    shared_unref(stream->push);
     shared_unref(stream->held.piece);
     if (stream->starts)
         g_array_unref(stream->starts);
@@ -82,12 +84,19 @@ Stream *stream_open(Job *job, Content *content, StreamMode mode, Error *error) {
     Job own = with_share(job, stream);
     bool measures = mode == STREAM_MEASURED;
     stream->opened_at = g_get_monotonic_time();
+    share_set_measuring(stream->share, true);
     stream->index = measures ? index_get(&own, content, error) : index_find(content);
+    share_set_measuring(stream->share, false);
     if (!stream->index && measures)
         return NULL;
     if (!stream->index)
         stream->starts = g_array_set_size(g_array_new(false, true, sizeof(uint64_t)), 1);
     return g_steal_pointer(&stream);
+}
+
+void stream_push_to(Stream *stream, const PieceSink *sink) {
+    if (stream->content->kind != CONTENT_DIRECT)
+        stream->push = push_new(stream->content, stream->index, sink);
 }
 
 uint64_t stream_size(const Stream *stream) {
@@ -113,6 +122,11 @@ static bool still_wants(Stream *stream, uint64_t piece) {
     return !stream->is_closed && piece > stream->piece && piece <= stream->queued_to;
 }
 
+static uint64_t last_wanted(Stream *stream) {
+    LOCKED(&stream->lock);
+    return stream->is_closed ? 0 : stream->queued_to;
+}
+
 static bool has_been_closed(const Job *job) {
     return ((const Stream *)job->context)->is_closed;
 }
@@ -136,6 +150,8 @@ static void prepare(Job *job, void *self, uint64_t piece) {
                            MIN(PIECE_BYTES, content->size - piece * PIECE_BYTES), NULL, NULL,
                            &ignored);
     share_end_part(job, &progress);
+    if (stream->push)
+        push_made(stream->push, last_wanted(stream));
 }
 
 /* How many streams have moved on lately, this one among them. */
@@ -161,7 +177,10 @@ static void move_to(const Job *job, Stream *stream, uint64_t piece) {
     LOCKED(&stream->lock);
     if (!content->reads_ahead || (piece <= stream->piece && piece + REORDERING >= stream->piece))
         return;
-    bool is_sequential = piece > stream->piece && piece <= stream->piece + REORDERING;
+    /* A reader does not ask for the pieces that were pushed to it. */
+    bool is_sequential =
+        piece > stream->piece &&
+        piece <= MAX(stream->piece + REORDERING, stream->push ? stream->queued_to : 0);
     for (uint64_t passed = stream->piece; is_sequential && passed < piece; passed++)
         if (passed > 0 && content->kind != CONTENT_DIRECT)
             piece_drop(content, passed - 1);
@@ -255,6 +274,8 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
     uint64_t wanted = end - offset;
     for (uint64_t number = find_piece(stream, offset);
          number < content->piece_count && offset < end; number++) {
+        if (stream->push)
+            push_follow(stream->push, number, start_of(stream, number));
         move_to(job, stream, number);
         Progress progress;
         share_begin_part(job, &progress, number);
