@@ -2,12 +2,16 @@
  *
  * The entries of the major indices that are left are cut into segments, and each segment knows the
  * row of the table at which it starts. If minor indices were left out too, finding that takes a
- * pass over the stored indices, and a read goes through its segments again. */
+ * pass over the stored indices. That pass keeps the rows if they are few; otherwise a read goes
+ * through its segments again. */
+#include "h5mount/scheduler.h"
 #include "h5mount/sort.h"
 #include "internal.h"
 #include "sparse.h"
 
 #define MOST_PICKED_LENGTH (2 * GIB) /* One bit is kept for each index of an axis. */
+#define MOST_KEPT_BYTES (4 * MIB)
+#define SEGMENTS_IN_TASK 4 /* They make about a block, so that threads decode different ones. */
 
 typedef struct {
     uint64_t first, count; /* of its entries */
@@ -19,8 +23,10 @@ typedef struct {
     Array *matrix;
     const SparseParts *parts;
     uint8_t *picked[2]; /* for each stored axis, a bit for each index; NULL if all are left */
+    Span minors;        /* from the first minor index that is left to the last */
     GArray *segments;
     GArray *first_rows; /* one for each segment, and then the number of rows */
+    uint8_t *kept;      /* all the rows, or NULL */
 } Entries;
 
 static void entries_clear(void *self) {
@@ -29,12 +35,9 @@ static void entries_clear(void *self) {
     shared_unref(entries->matrix);
     g_free(entries->picked[0]);
     g_free(entries->picked[1]);
+    g_free(entries->kept);
     g_array_unref(entries->segments);
     g_array_unref(entries->first_rows);
-}
-
-static bool is_picked(const uint8_t *picked, uint64_t index) {
-    return !picked || picked[index / 8] >> index % 8 & 1;
 }
 
 static bool note_picks(Job *job, Entries *entries, const Coordinate *pick, Error *error) {
@@ -46,15 +49,22 @@ static bool note_picks(Job *job, Entries *entries, const Coordinate *pick, Error
         return fail(error, EIO, "an axis is past the limit for a selection of a sparse matrix");
     uint8_t *picked = entries->picked[pick->stored_axis] = g_malloc0(length / 8 + 1);
     entries->array.shared.bytes += length / 8;
+    uint64_t least = length;
+    uint64_t end = 0;
     g_autofree uint64_t *indices = g_new(uint64_t, ENTRIES_AT_ONCE);
     for (uint64_t done = 0; done < count; done += ENTRIES_AT_ONCE) {
         uint64_t some = MIN(count - done, ENTRIES_AT_ONCE);
         if (!job_check(job, error) ||
             !array_read_range(job, pick->values, done, some, (uint8_t *)indices, NULL, error))
             return false;
-        for (uint64_t i = 0; i < some; i++)
+        for (uint64_t i = 0; i < some; i++) {
             picked[indices[i] / 8] |= 1 << indices[i] % 8;
+            least = MIN(least, indices[i]);
+            end = MAX(end, indices[i] + 1);
+        }
     }
+    if (pick->stored_axis != entries->parts->major)
+        entries->minors = (Span){least, 1, end - MIN(least, end)};
     return true;
 }
 
@@ -88,26 +98,6 @@ static bool find_segments(Job *job, Entries *entries, Error *error) {
     return true;
 }
 
-static bool count_rows(Job *job, Entries *entries, Error *error) {
-    const uint8_t *picked = entries->picked[!entries->parts->major];
-    g_autofree uint64_t *indices = g_new(uint64_t, ENTRIES_AT_ONCE);
-    uint64_t rows = 0;
-    g_array_append_val(entries->first_rows, rows);
-    for (unsigned s = 0; s < entries->segments->len; s++) {
-        Segment segment = g_array_index(entries->segments, Segment, s);
-        if (picked &&
-            !sparse_read_indices(job, entries->parts, segment.first, segment.count, indices, error))
-            return false;
-        for (uint64_t i = 0; picked && i < segment.count; i++)
-            rows += is_picked(picked, indices[i]);
-        rows += picked ? 0 : segment.count;
-        g_array_append_val(entries->first_rows, rows);
-    }
-    entries->array.shape.dims[0] = rows;
-    entries->array.shared.bytes += entries->segments->len * (sizeof(Segment) + sizeof rows);
-    return true;
-}
-
 /* Finds the major index of each entry, for entries that come in rising order. */
 typedef struct {
     uint64_t major, first, count;
@@ -130,45 +120,135 @@ static bool walk_to(Job *job, const SparseParts *parts, MajorWalk *walk, uint64_
     }
 }
 
-/* Gives `rows.count` rows of a segment, after leaving out `rows.start` of them. */
-static bool read_segment(Job *job, const Entries *entries, Segment segment, Span rows, uint8_t *out,
-                         Error *error) {
-    const SparseParts *parts = entries->parts;
-    const uint8_t *picked = entries->picked[!parts->major];
+static bool find_in(Job *job, const Entries *entries, Segment segment, Found *found, Error *error) {
+    return sparse_find(job, entries->parts, (Span){segment.first, 1, segment.count},
+                       entries->minors, entries->picked[!entries->parts->major], found, error);
+}
+
+/* `major` is not past the index that holds the first entry. */
+static bool put_rows(Job *job, const SparseParts *parts, uint64_t major, Found *found, uint8_t *out,
+                     Error *error) {
     size_t size = parts->values->type->size;
-    if (!picked) {
-        segment = (Segment){segment.first + rows.start, rows.count, segment.major};
-        rows.start = 0;
-    }
-    g_autofree uint64_t *indices = g_new(uint64_t, segment.count);
-    g_autofree uint8_t *values = g_malloc(segment.count * size);
-    if (!sparse_read_indices(job, parts, segment.first, segment.count, indices, error) ||
-        !array_read_range(job, parts->values, segment.first, segment.count, values, NULL, error))
+    if (!sparse_read_values(job, parts, found, error))
         return false;
-    MajorWalk walk = {.major = segment.major};
-    uint64_t row = 0;
+    MajorWalk walk = {.major = major};
     uint64_t end_of_major = 0;
-    for (uint64_t i = 0; i < segment.count && row < rows.start + rows.count; i++) {
-        if (!is_picked(picked, indices[i]) || row++ < rows.start)
-            continue;
-        if (segment.first + i >= end_of_major) {
-            if (!walk_to(job, parts, &walk, segment.first + i, error))
+    for (size_t i = 0; i < found->count; i++) {
+        uint64_t entry = found->first + found->offsets[i];
+        const uint8_t *value = found->values + found->offsets[i] * size;
+        if (entry >= end_of_major) {
+            if (!walk_to(job, parts, &walk, entry, error))
                 return false;
             end_of_major = walk.starts[walk.major - walk.first + 1];
         }
         out = mempcpy(out, &walk.major, sizeof(uint64_t));
-        out = mempcpy(out, &indices[i], sizeof(uint64_t));
+        out = mempcpy(out, &found->minors[i], sizeof(uint64_t));
         /* A constant length makes the commonest copy one instruction. */
-        out = size == sizeof(float) ? mempcpy(out, values + i * size, sizeof(float))
-                                    : mempcpy(out, values + i * size, size);
+        out =
+            size == sizeof(float) ? mempcpy(out, value, sizeof(float)) : mempcpy(out, value, size);
     }
-    return row == rows.start + rows.count || fail_on_lie(error, "its indices have changed");
+    return true;
+}
+
+typedef struct {
+    const Entries *entries;
+    uint64_t *counts; /* of the rows of each segment */
+    uint8_t **rows;   /* of each segment, while `bytes` is within the limit */
+    atomic_uint_least64_t bytes;
+} Count;
+
+static bool count_segments(Job *job, void *context, uint64_t task, Error *error) {
+    Count *count = context;
+    const Entries *entries = count->entries;
+    g_auto(Found) found = {0};
+    for (uint64_t s = task * SEGMENTS_IN_TASK;
+         s < MIN((task + 1) * SEGMENTS_IN_TASK, entries->segments->len); s++) {
+        Segment segment = g_array_index(entries->segments, Segment, s);
+        if (!find_in(job, entries, segment, &found, error))
+            return false;
+        count->counts[s] = found.count;
+        uint64_t bytes = found.count * entries->array.type->size;
+        if (bytes == 0 || atomic_fetch_add(&count->bytes, bytes) + bytes > MOST_KEPT_BYTES)
+            continue;
+        count->rows[s] = g_malloc(bytes);
+        if (put_rows(job, entries->parts, segment.major, &found, count->rows[s], error))
+            continue;
+        if (is_transient(error))
+            return false;
+        /* A bad value must fail only the reads that want it. */
+        count->bytes += MOST_KEPT_BYTES;
+    }
+    return true;
+}
+
+/* Leaves the number of rows of each segment in `counts`. */
+static bool count_picked(Job *job, Entries *entries, uint64_t *counts, Error *error) {
+    unsigned length = entries->segments->len;
+    uint64_t cost = 0;
+    for (unsigned s = 0; s < length; s++)
+        cost += counts[s] * sizeof(uint64_t);
+    if (!job_afford(job, cost, error))
+        return false;
+    Job paid = *job;
+    paid.allowance = NULL;
+    g_autofree uint8_t **rows = g_new0(uint8_t *, length);
+    Count count = {entries, counts, rows, 0};
+    bool done = scheduler_for_each(&paid, divide_up(length, SEGMENTS_IN_TASK), count_segments,
+                                   &count, error);
+    if (done && count.bytes <= MOST_KEPT_BYTES) {
+        entries->kept = g_malloc(count.bytes);
+        entries->array.shared.bytes += count.bytes;
+    }
+    uint8_t *out = entries->kept;
+    for (unsigned s = 0; s < length; s++) {
+        if (out && rows[s])
+            out = mempcpy(out, rows[s], counts[s] * entries->array.type->size);
+        g_free(rows[s]);
+    }
+    return done;
+}
+
+static bool count_rows(Job *job, Entries *entries, Error *error) {
+    unsigned length = entries->segments->len;
+    uint64_t *rows = (uint64_t *)g_array_set_size(entries->first_rows, length + 1)->data;
+    rows[0] = 0;
+    for (unsigned s = 0; s < length; s++)
+        rows[s + 1] = g_array_index(entries->segments, Segment, s).count;
+    if (entries->picked[!entries->parts->major] && !count_picked(job, entries, rows + 1, error))
+        return false;
+    for (unsigned s = 0; s < length; s++)
+        rows[s + 1] += rows[s];
+    entries->array.shape.dims[0] = rows[length];
+    entries->array.shared.bytes += length * (sizeof(Segment) + sizeof *rows);
+    return true;
+}
+
+/* Gives `rows.count` rows of a segment, after leaving out `rows.start` of them. */
+static bool read_segment(Job *job, const Entries *entries, Segment segment, Span rows, uint8_t *out,
+                         Error *error) {
+    if (!entries->picked[!entries->parts->major]) {
+        segment = (Segment){segment.first + rows.start, rows.count, segment.major};
+        rows.start = 0;
+    }
+    g_auto(Found) found = {0};
+    if (!find_in(job, entries, segment, &found, error))
+        return false;
+    if (found.count < rows.start + rows.count)
+        return fail_on_lie(error, "its indices have changed");
+    found.offsets += rows.start;
+    found.minors += rows.start;
+    found.count = rows.count;
+    return put_rows(job, entries->parts, segment.major, &found, out, error);
 }
 
 static bool read_entry_run(const Array *array, const Access *access, Span run, uint8_t *out,
                            Error *error) {
     const Entries *entries = (const Entries *)array;
     const uint64_t *first_rows = (const uint64_t *)entries->first_rows->data;
+    if (entries->kept) {
+        memcpy(out, entries->kept + run.start * array->type->size, run.count * array->type->size);
+        return true;
+    }
     while (run.count > 0) {
         size_t s = last_not_above(first_rows, entries->segments->len, run.start);
         Span rows = {run.start - first_rows[s], 1, MIN(run.count, first_rows[s + 1] - run.start)};
@@ -187,7 +267,7 @@ static bool read_entries(const Array *array, const Access *access, Error *error)
 
 static uint64_t entries_cost(const Array *array, const Slab *box) {
     const Entries *entries = (const Entries *)array;
-    uint64_t scanned = entries->picked[!entries->parts->major]
+    uint64_t scanned = entries->picked[!entries->parts->major] && !entries->kept
                            ? entries->segments->len * ENTRIES_AT_ONCE
                            : array->shape.dims[0];
     return divide_up(scanned * array->type->size, array->shape.dims[0] / slab_elements(box));
@@ -206,6 +286,7 @@ static Array *entries_new(Job *job, const Labels *labels, Error *error) {
     Entries *entries = (Entries *)array;
     entries->matrix = shared_ref(labels->sparse);
     entries->parts = parts;
+    entries->minors = (Span){0, 1, parts->shape.dims[!parts->major]};
     entries->segments = g_array_new(false, false, sizeof(Segment));
     entries->first_rows = g_array_new(false, false, sizeof(uint64_t));
     array->read = read_entries;

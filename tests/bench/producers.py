@@ -9,9 +9,9 @@ import netCDF4
 import numpy as np
 import pandas as pd
 import polars
-import scipy.sparse
 import xarray
 
+import sparse_matrices
 from harness import (medians, mounted, on_fresh_mount, output_of, peak_memory_while, report,
                      report_faster, report_slower, seconds_of, shell, timed, written)
 
@@ -44,15 +44,7 @@ def write_frame(path, layout):
 
 
 def write_cells(path, cells=CELLS):
-    generator = np.random.default_rng(3)
-    spacing = GENES // ENTRIES_A_CELL
-    genes = (np.arange(0, GENES, spacing, "i4")
-             + generator.integers(0, spacing, (cells, ENTRIES_A_CELL), "i4")).ravel()
-    counts = generator.integers(1, 50, len(genes), "i1").astype("f4")
-    matrix = scipy.sparse.csr_matrix((counts, genes, np.arange(cells + 1) * ENTRIES_A_CELL),
-                                     (cells, GENES))
-    anndata.AnnData(matrix, pd.DataFrame(index=[f"cell{number}" for number in range(cells)]),
-                    pd.DataFrame(index=[f"G{number}" for number in range(GENES)])).write_h5ad(path)
+    sparse_matrices.write_cells(path, cells, GENES, ENTRIES_A_CELL)
 
 
 def race(work, path, name, peer_name, peer, least):
@@ -151,4 +143,5 @@ CASES = {
     "interpret anndata": cells,
     "interpret listing": listing,
     "interpret matlab": beside_matlab_cell,
+    **sparse_matrices.CASES,
 }
