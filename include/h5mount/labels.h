@@ -19,6 +19,7 @@ typedef enum {
     ROLE_KEY,        /* A step can select by it, but it is no column. */
     ROLE_ANNOTATION, /* The same, but it filters as a column does. Its name is like `obs.type`. */
     ROLE_PICK,       /* It has the stored indices that are left on an axis of a sparse matrix. */
+    ROLE_WEIGHT,     /* The product of these is the area of a cell. No step can name it. */
 } Role;
 
 /* What a convention marks a coordinate as. A step can then call it lat, lon or time. */

@@ -14,6 +14,12 @@ typedef struct {
     bool is_logarithmic; /* A picture is scaled so. */
     bool is_derived;     /* The values have no stored form. */
 
+    /* What a step has asked of a later one, or of the picture. */
+    char *group_key;     /* the name after @by or @per, or NULL */
+    bool groups_periods; /* It was @per. */
+    bool is_unweighted, has_range;
+    double range[2];
+
     /* These are set only for a picture. */
     char *units;         /* or NULL */
     Array *palette;      /* the red, green and blue that each byte stands for; or NULL */

@@ -31,6 +31,7 @@ typedef struct {
     GPtrArray *keys;     /* the names that steps choose by, or NULL */
     Decoding decoding;   /* of each column, by its own attributes */
     const Slab *needed;  /* the only part of the stored dataset that will be read, or NULL */
+    bool wants_weights;  /* coordinates of ROLE_WEIGHT, if the file has what they need */
 } ColumnChoice;
 
 /* Finding a few children by name must not cost as much as listing them all. */

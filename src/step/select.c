@@ -2,10 +2,33 @@
 #include "h5mount/convention.h"
 #include "h5mount/labels.h"
 #include "h5mount/settings.h"
-#include "steps.h"
+#include "naming.h"
 
 static GArray *parse_any(const char *text, Error *error) {
     return text ? steps_parse(text, error) : g_array_new(false, false, sizeof(Step));
+}
+
+static bool is_choice(const Step *step, const Array *array) {
+    return step->word && step->items && has_axis_or_column(array, step->word);
+}
+
+/* A radar's `@range=0..5000` chooses by an axis that only its convention knows of. */
+static bool chooses_when_interpreted(Job *job, const Subject *subject, const Step *step) {
+    Error ignored;
+    g_autoptr(Subject) meant =
+        step->word && step->items && !subject->is_interpreted && !subject_is_made(subject)
+            ? subject_interpreted(job, subject, &ignored)
+            : NULL;
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    g_ptr_array_add(keys, (char *)step->word);
+    g_auto(SourceSet) sources = {0};
+    g_auto(Selection) selection = {0};
+    Job unhurried = *job;
+    unhurried.allowance = NULL;
+    return meant && meant->convention &&
+           subject_open(&unhurried, meant, &(ColumnChoice){.keys = keys}, &sources, &selection,
+                        &ignored) &&
+           is_choice(step, selection.array);
 }
 
 /* A group has values only by a convention. As stored, the nearest thing is its table. */
@@ -14,7 +37,10 @@ static Subject *subject_for(Job *job, const Subject *subject, const GArray *step
     Wish wish = WISH_NONE;
     bool computes = form == FORM_COMPUTED;
     for (unsigned i = 0; i < steps->len; i++) {
-        wish = MAX(wish, g_array_index(steps, Step, i).kind->wish);
+        wish = MAX(wish, g_array_index(steps, Step, i).wish);
+        if (wish < WISH_INTERPRETED &&
+            chooses_when_interpreted(job, subject, &g_array_index(steps, Step, i)))
+            wish = WISH_INTERPRETED;
         computes |= form != FORM_STORED && g_array_index(steps, Step, i).kind->computes;
     }
     bool is_group = subject_is_spread(subject) && !subject->is_table;
@@ -53,6 +79,10 @@ static bool apply_all(Job *job, const Subject *subject, const GArray *steps, Sou
         key = key_with_key(key, g_array_index(steps, Step, i).key);
     for (unsigned i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
+        g_auto(GStrv) parts =
+            is_choice(step, selection->array) ? g_strsplit(step->text, ",", -1) : NULL;
+        Step as_choice = {.kind = &label_step, .items = parts};
+        step = parts ? &as_choice : step;
         if (!step->kind->apply)
             continue;
         if (!step->kind->keeps_sieve && !selection_count(job, selection, error))
@@ -64,7 +94,8 @@ static bool apply_all(Job *job, const Subject *subject, const GArray *steps, Sou
             return false;
         selection->schema.is_derived |= step->kind->maps_values;
     }
-    return true;
+    return !selection->schema.group_key ||
+           fail(error, ENOENT, "@by and @per need a reduction after them, such as @mean or @count");
 }
 
 /* Whether the values are still those of one dataset, so that its attributes speak of them. */
@@ -118,6 +149,8 @@ static bool open_and_apply(Job *job, const Subject *subject, const GArray *steps
         needs_all_columns |= step->kind->needs_all_columns && !choice.fields;
         computes |= step->kind->computes;
         stays_stored |= step->kind->wish == WISH_STORED;
+        if (step->word)
+            g_ptr_array_add(keys, g_strdup(step->word));
         if (step->kind->prepare)
             step->kind->prepare(step, &choice);
     }
@@ -192,7 +225,7 @@ Array *steps_apply(Job *job, const Subject *subject, const char *text, ValueForm
 bool steps_name_axis(const char *text) {
     g_autoptr(GArray) steps = parse_any(text, &(Error){0});
     for (unsigned i = 0; steps && i < steps->len; i++)
-        if (g_array_index(steps, Step, i).kind == &label_step)
+        if (g_array_index(steps, Step, i).kind == &label_step || g_array_index(steps, Step, i).word)
             return true;
     return false;
 }

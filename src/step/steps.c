@@ -6,11 +6,25 @@ static const StepKind *const kinds[] = {STEPS(ROW)};
 
 static void step_clear(void *self) {
     g_strfreev(((Step *)self)->items);
+    g_free(((Step *)self)->text);
+}
+
+bool parse_worded(const char *text, const char *const *words, Step *step) {
+    size_t length = strcspn(text, "=");
+    const char *items = text[length] ? text + length + 1 : NULL;
+    while (*words && (strlen(*words) != length || strncmp(text, *words, length) != 0))
+        words++;
+    if (!*words || (items && (!*items || strpbrk(items, "=<>"))))
+        return false;
+    step->word = *words;
+    step->items = items ? g_strsplit(items, ",", -1) : NULL;
+    return true;
 }
 
 static bool parse_step(const char *text, Step *step) {
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         step->kind = kinds[i];
+        step->wish = kinds[i]->wish;
         if (step->kind->word ? strcmp(text, step->kind->word) == 0 : step->kind->parse(text, step))
             return true;
         g_clear_pointer(&step->items, g_strfreev);
@@ -30,7 +44,7 @@ GArray *steps_parse(const char *text, Error *error) {
     g_array_set_clear_func(steps, step_clear);
     g_auto(GStrv) texts = g_strsplit(text, "@", -1);
     for (char **each = texts; *each; each++) {
-        Step step = {.key = key_with_text((Key){0}, *each)};
+        Step step = {.key = key_with_text((Key){0}, *each), .text = g_strdup(*each)};
         bool sound = parse_step(*each, &step);
         g_array_append_val(steps, step);
         if (!sound)

@@ -8,10 +8,16 @@
 
 typedef struct StepKind StepKind;
 
+/* A step can ask for the subject in one form. The strongest wish of all the steps is followed. */
+typedef enum { WISH_NONE, WISH_RATHER_STORED, WISH_INTERPRETED, WISH_STORED } Wish;
+
 typedef struct {
     const StepKind *kind;
-    Key key;      /* of its text */
-    char **items; /* what its parser found between the commas, or NULL */
+    Wish wish; /* its kind's, unless the parser has changed it */
+    char *text;
+    const char *word; /* see parse_worded() */
+    Key key;          /* of its text */
+    char **items;     /* what its parser found between the commas, or NULL */
 } Step;
 
 /* What a step is applied to. All of it is borrowed. */
@@ -22,9 +28,6 @@ typedef struct {
     Selection *selection; /* which holds that array. A step may change its schema. */
     Key key;              /* names that array, but for its shape */
 } StepInput;
-
-/* A step can ask for the subject in one form. The strongest wish of all the steps is followed. */
-typedef enum { WISH_NONE, WISH_RATHER_STORED, WISH_INTERPRETED, WISH_STORED } Wish;
 
 struct StepKind {
     /* A step is either this word, or whatever `parse` accepts. Parsing reads no file. */
@@ -59,10 +62,19 @@ struct StepKind {
     ROW(log_step) \
     ROW(stored_step) \
     ROW(interpreted_step) \
+    ROW(reduce_step) \
+    ROW(histogram_step) \
+    ROW(grouping_step) \
+    ROW(unweighted_step) \
+    ROW(range_step) \
     ROW(label_step)
 /* clang-format on */
 #define DECLARE_STEP(name) extern const StepKind name;
 STEPS(DECLARE_STEP)
+
+/* Parses one of the words, which end with NULL, and any `=` and items after it. Where the array has
+ * an axis or column of that name, such a step with items is a choice by that instead. */
+bool parse_worded(const char *text, const char *const *words, Step *step);
 
 /* An array of Step, from text like "0:10,3@T". NULL, with ENOENT, if it is malformed. */
 GArray *steps_parse(const char *text, Error *error);

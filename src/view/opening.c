@@ -11,6 +11,8 @@
 static bool check_view(const View *view, const Schema *schema, Error *error) {
     if (schema->is_logarithmic && !view->draws)
         return fail(error, ENOENT, "@log is for pictures");
+    if (schema->has_range)
+        return fail(error, ENOENT, "@range is for @hist, which must come after it");
     if (schema->is_derived && (view->form == FORM_STORED || view->describes))
         return fail(error, ENOENT, "with these steps there is no %s view", view->name);
     return !schema->shows_indices || view->shows_indices ||

@@ -1,0 +1,247 @@
+/* Finds the distinct values of a key, and then the group of each. Both go through a table of the
+ * values that is shared by all threads. Each batch keeps a small memo in front of it, since most
+ * keys are a few numbers that repeat. */
+#include "../internal.h"
+#include "h5mount/cache.h"
+#include "h5mount/reduce.h"
+#include "h5mount/scheduler.h"
+
+#include <math.h>
+
+#define BLOCK_BYTES (4 * MIB)
+#define MEMO_BITS 11
+#define MOST_GROUPS (2 * MIB)
+
+/* A distinct value. It sorts by whether it is missing, then by its number, and then by its text. */
+typedef struct {
+    long double number;
+    const uint8_t *text;
+    uint64_t first, last; /* Its first index, and one that no other is past. */
+    uint32_t length;
+    int32_t code;
+    bool is_missing;
+    uint8_t element[]; /* as it is at `first`, and then the text */
+} Distinct;
+
+typedef struct {
+    Shared shared;
+    Array *keys;
+    uint64_t block_length;
+    pthread_mutex_t lock; /* guards the rest while the values are being found */
+    GHashTable *set;
+    Buffer heap;
+} Dictionary;
+DEFINE_SHARED(Dictionary)
+
+static int compare_distinct(const Distinct *a, const Distinct *b) {
+    if (a->is_missing != b->is_missing || a->number != b->number)
+        return a->is_missing != b->is_missing ? a->is_missing - b->is_missing
+               : a->number < b->number        ? -1
+                                              : 1;
+    int order =
+        MIN(a->length, b->length) > 0 ? memcmp(a->text, b->text, MIN(a->length, b->length)) : 0;
+    return order != 0 ? order : (a->length > b->length) - (a->length < b->length);
+}
+
+static int are_equal(const void *a, const void *b) {
+    return compare_distinct(a, b) == 0;
+}
+
+static unsigned hash_distinct(const void *self) {
+    const Distinct *value = self;
+    double parts[] = {(double)value->number + 0.0,
+                      isinf(value->number) ? 0
+                                           : (double)(value->number - (double)value->number) + 0.0};
+    return (unsigned)(value->length > 0 ? key_with_bytes((Key){0}, value->text, value->length)
+                                        : key_with_bytes((Key){0}, parts, sizeof parts))
+        .low;
+}
+
+/* The result borrows its text from the arguments. */
+static Distinct describe(const Type *type, const uint8_t *element, const uint8_t *heap,
+                         Buffer *scratch) {
+    Datum datum = datum_resolve(type, element, heap);
+    Distinct value = {.is_missing = !datum.type};
+    size_t length = 0;
+    if (!datum.type)
+        return value;
+    if (type->categories && !type->categories->is_only_for_speed) {
+        memcpy(&value.code, element, sizeof value.code);
+        value.number = value.code;
+    } else if (type_has_ticks(datum.type)) {
+        int64_t ticks = 0;
+        memcpy(&ticks, datum.data, sizeof ticks);
+        value.number = ticks;
+    } else if (type_is_number(datum.type) || datum.type->class == TYPE_ENUM) {
+        value.is_missing = isnan(value.number = datum_exact(datum));
+        value.number = value.is_missing ? 0 : value.number;
+    } else if (type_is_string(datum.type)) {
+        value.text = text_of_string(datum.type, datum.data, datum.heap, &length);
+    } else {
+        scratch->length = 0;
+        datum_put_plain(datum, scratch);
+        value.text = scratch->data;
+        length = scratch->length;
+    }
+    value.length = (uint32_t)length;
+    return value;
+}
+
+typedef struct {
+    uint64_t bits;
+    Distinct *value;
+} Memo;
+
+/* The slot for an element, whose value is NULL unless it is that element's. */
+static Memo *recall(Memo *memos, const Type *type, const uint8_t *element) {
+    uint64_t bits = 0;
+    bool fits = !type->variable && type->size <= sizeof bits;
+    if (type->size == sizeof(uint32_t))
+        memcpy(&bits, element, sizeof(uint32_t));
+    else if (type->size == sizeof bits)
+        memcpy(&bits, element, sizeof bits);
+    else
+        for (size_t i = 0; fits && i < type->size; i++)
+            bits = bits << 8 | element[i];
+    Memo *memo = &memos[bits * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
+    if (!fits || memo->bits != bits)
+        *memo = (Memo){bits, NULL};
+    return memo;
+}
+
+static Distinct *enter(Dictionary *dictionary, Distinct seen, const uint8_t *element,
+                       const uint8_t *heap, Error *error) {
+    const Type *type = dictionary->keys->type;
+    LOCKED(&dictionary->lock);
+    Distinct *value = g_hash_table_lookup(dictionary->set, &seen);
+    if (!value) {
+        dictionary->shared.bytes +=
+            sizeof seen + type->size + 2 * (size_t)seen.length + 3 * sizeof value;
+        if (g_hash_table_size(dictionary->set) == MOST_GROUPS ||
+            dictionary->shared.bytes > MAX_LOADED_BYTES)
+            return fail_null(error, EIO,
+                             "its groups are past the limit of %d, or of %d MiB; group the Parquet "
+                             "view with DuckDB",
+                             (int)MOST_GROUPS, (int)(MAX_LOADED_BYTES / MIB));
+        value = g_malloc(sizeof seen + type->size + seen.length);
+        *value = seen;
+        value->first = UINT64_MAX;
+        value->text =
+            seen.length > 0 ? memcpy(value->element + type->size, seen.text, seen.length) : NULL;
+        g_hash_table_add(dictionary->set, value);
+    }
+    /* Equal values can differ in their bytes, as 0 and -0 do, and the first is the one to show. */
+    if (seen.first < value->first) {
+        value->first = seen.first;
+        memcpy(value->element, element, type->size);
+        if (type->variable)
+            values_rehome(type, value->element, heap, &dictionary->heap);
+    }
+    value->last = MAX(value->last, seen.last);
+    return value;
+}
+
+static bool find_in_block(Job *job, void *context, uint64_t block, Error *error) {
+    Dictionary *dictionary = context;
+    const Array *keys = dictionary->keys;
+    uint64_t first = block * dictionary->block_length;
+    uint64_t count = MIN(dictionary->block_length, keys->shape.dims[0] - first);
+    g_autofree uint8_t *elements = g_malloc(count * keys->type->size);
+    g_autofree Memo *memos = g_new0(Memo, 1 << MEMO_BITS);
+    g_auto(Buffer) heap = {0};
+    g_auto(Buffer) scratch = {0};
+    if (!array_read_range(job, keys, first, count, elements, &heap, error))
+        return false;
+    for (uint64_t i = 0; i < count; i++) {
+        const uint8_t *element = elements + i * keys->type->size;
+        Memo *memo = recall(memos, keys->type, element);
+        if (memo->value)
+            continue;
+        Distinct seen = describe(keys->type, element, heap.data, &scratch);
+        seen.first = first + i;
+        seen.last = first + count - 1;
+        if (!(memo->value = enter(dictionary, seen, element, heap.data, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool to_codes(const void *context, const Batch *batch, Error *error) {
+    const Dictionary *dictionary = context;
+    Memo memos[1 << MEMO_BITS] = {0};
+    g_auto(Buffer) scratch = {0};
+    for (size_t i = 0; i < batch->count; i++) {
+        const uint8_t *element = batch->in + i * batch->from->size;
+        Memo *memo = recall(memos, batch->from, element);
+        if (!memo->value) {
+            Distinct seen = describe(batch->from, element, batch->heap->data, &scratch);
+            if (!(memo->value = g_hash_table_lookup(dictionary->set, &seen)))
+                return fail_as(error, CAUSE_TRANSIENT, ESTALE,
+                               "the keys have changed since they were read");
+        }
+        memcpy(batch->out + i * sizeof(int32_t), &memo->value->code, sizeof(int32_t));
+    }
+    return true;
+}
+
+static void dictionary_clear(void *self) {
+    Dictionary *dictionary = self;
+    shared_unref(dictionary->keys);
+    g_hash_table_unref(dictionary->set);
+    buffer_clear(&dictionary->heap);
+}
+
+static void groups_clear(void *self) {
+    Groups *groups = self;
+    shared_unref(groups->labels);
+    shared_unref(groups->codes);
+    g_free(groups->extents);
+}
+
+static int compare_pointed(const void *a, const void *b) {
+    return compare_distinct(*(Distinct *const *)a, *(Distinct *const *)b);
+}
+
+static void *find_groups(Job *job, void *context, Error *error) {
+    const Array *keys = context;
+    g_autoptr(Dictionary) dictionary = shared_new(sizeof *dictionary, dictionary_clear);
+    dictionary->keys = shared_ref(keys);
+    dictionary->block_length =
+        CLAMP(BLOCK_BYTES / (keys->type->size + keys->heap_guess), 1, 256 * KIB);
+    dictionary->set = g_hash_table_new_full(hash_distinct, are_equal, g_free, NULL);
+    pthread_mutex_init(&dictionary->lock, NULL);
+    if (!scheduler_for_each(job, divide_up(keys->shape.dims[0], dictionary->block_length),
+                            find_in_block, dictionary, error))
+        return NULL;
+    unsigned count = 0;
+    g_autofree Distinct **values =
+        (Distinct **)g_hash_table_get_keys_as_array(dictionary->set, &count);
+    qsort(values, count, sizeof(Distinct *), compare_pointed);
+    Groups *groups = shared_new(sizeof *groups, groups_clear);
+    Values labels = {.type = type_ref(keys->type), .shape = {1, {count}}, .heap = dictionary->heap};
+    dictionary->heap = (Buffer){0};
+    groups->extents = g_new(Span, count);
+    for (unsigned i = 0; i < count; i++) {
+        values[i]->code = (int32_t)i;
+        groups->extents[i] = (Span){values[i]->first, 1, values[i]->last + 1 - values[i]->first};
+        buffer_put(&labels.data, values[i]->element, keys->type->size);
+    }
+    g_autoptr(Type) code = type_new_number(NUMBER_I32);
+    groups->labels = array_of_values(&labels);
+    groups->codes = array_convert_with(keys, code, to_codes, dictionary);
+    groups->shared.bytes +=
+        dictionary->shared.bytes + groups->labels->shared.bytes + count * sizeof(Span);
+    return groups;
+}
+
+Groups *groups_of(Job *job, const Array *keys, Key key, Error *error) {
+    static Cache cache = CACHE_INIT_AS("groups", CACHE_COSTLY);
+    key = key_with_number(key, keys->shape.dims[0]);
+    Groups *known = cache_peek(&cache, key);
+    if (known || !job_afford(job, array_whole_cost(keys), error))
+        return known;
+    Job own = *job;
+    own.allowance = NULL;
+    own.heap_limit = 0;
+    return cache_get(&own, &cache, key, find_groups, (void *)keys, error);
+}

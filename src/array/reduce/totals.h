@@ -1,0 +1,44 @@
+/* The running totals of one column, for each place of a result. */
+#pragma once
+
+#include "h5mount/reduce.h"
+
+#define TOTALS_AT_ONCE 1024
+
+/* Only what the operation needs is allocated. */
+typedef struct {
+    Operation operation;
+    const Leaf *leaf;
+    double *counts; /* of values, or the sum of their weights */
+    double *sums; /* For std they are of deviations from `firsts`. For min and max, the extreme. */
+    double *squares, *firsts;
+    __int128 *exact; /* in place of `sums`, for integers whose sum a double might round */
+    uint8_t *stored; /* the extreme as it is stored */
+} Totals;
+
+/* `most_values` is the most that any one place can get. */
+void totals_init(Totals *totals, Operation operation, const Leaf *leaf, uint64_t places,
+                 uint64_t most_values);
+void totals_clear(Totals *totals);
+/* About how much memory they take for each place. */
+size_t totals_bytes(Operation operation, const Type *type);
+
+/* At most TOTALS_AT_ONCE elements in a row, and where each goes: element N to `place` + N * `step`
+ * or, with `codes`, to `place` + `codes[N]`. A negative code leaves it out. */
+typedef struct {
+    const uint8_t *elements;
+    size_t stride, count;
+    uint64_t place;
+    bool step;
+    const int32_t *codes;
+    const double *weights; /* NULL for none */
+    size_t weight_step;
+} Run;
+
+void totals_add(Totals *totals, const Run *run);
+
+/* The type of a result. `may_be_empty` says that a place may get no value at all. */
+Type *totals_type(Operation operation, const Type *type, bool may_be_empty, Error *error);
+/* Writes the results `stride` bytes apart, into zeroed memory. EIO if a sum overflows. */
+bool totals_put(const Totals *totals, const Type *type, uint64_t places, uint8_t *out,
+                size_t stride, Error *error);
