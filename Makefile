@@ -52,7 +52,7 @@ CODEC_OBJECTS := $(call objects_in,reader/codec)
 READER_OBJECTS := $(call objects_in,reader)
 CORE_OBJECTS := $(MODEL_OBJECTS) \
 	$(call objects_in,base text cache source pool object array) \
-	$(call objects_in,subject convention step view size tree)
+	$(call objects_in,subject convention step join view size tree)
 FRONT_OBJECTS := $(call objects_in,fuse cli h5cat)
 H5CAT_OBJECTS := $(call objects_in,h5cat)
 

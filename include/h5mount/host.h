@@ -20,12 +20,21 @@ typedef struct {
     char *real_path, *named_in;
     char *fault;
     bool is_directory; /* only with a fault */
+    Key version;
 } HostFile;
 
+/* An empty array of them, which frees what they point to. */
+GArray *host_files_new(void);
 /* The HostFiles beneath a directory, at any depth and in the order of their names, that `match=`
  * allows and the caller may read. It opens none, and is postponed in a lookup. `sources` comes to
  * rest on the listing, and so on the version of each. */
 GArray *host_files(Job *job, const Subject *directory, const Caller *caller, SourceSet *sources,
                    Error *error);
-/* `root` gets the file's root group as it is stored, or NULL if the file is not HDF5. */
+/* The same for a question about their data: in natural order, and at most `most`. Hidden names are
+ * passed over, as by a shell, and so is a second name for a file, whose values would count twice.
+ * It is never postponed, and `sources` may be NULL. */
+GArray *host_members(Job *job, const Subject *directory, const Caller *caller, unsigned most,
+                     SourceSet *sources, Error *error);
+/* `root` gets the file's root group as it is stored, or NULL if the file is not HDF5. That is a
+ * failure if it is named like one. */
 bool host_file_open(Job *job, const HostFile *file, Subject **root, Error *error);

@@ -13,6 +13,9 @@ typedef enum {
 /* What the steps start from: the subject as it is stored, or as its producer means it. */
 Subject *steps_subject(Job *job, const Subject *subject, const char *steps, ValueForm form,
                        Error *error);
+/* As subject_open(), but a plain dataset is masked and scaled as the choice says. */
+bool subject_open_decoded(Job *job, const Subject *subject, const ColumnChoice *choice,
+                          SourceSet *sources, Selection *selection, Error *error);
 /* The subject's values after the steps. Adds the files that they rest on to `sources`. Clear the
  * selection whatever the result. */
 bool steps_select(Job *job, const Subject *subject, const char *steps, ValueForm form,

@@ -32,6 +32,9 @@ typedef struct {
     Decoding decoding;   /* of each column, by its own attributes */
     const Slab *needed;  /* the only part of the stored dataset that will be read, or NULL */
     bool wants_weights;  /* coordinates of ROLE_WEIGHT, if the file has what they need */
+    /* Whether a member of a join takes part; or NULL for all. */
+    bool (*takes_member)(const void *member_test, const char *path);
+    const void *member_test;
 } ColumnChoice;
 
 /* Finding a few children by name must not cost as much as listing them all. */
@@ -63,6 +66,7 @@ struct Subject {
     uint32_t link_count; /* how many names it has in that file */
 
     bool is_table; /* It is the table of its group, and not the group. */
+    bool is_join;  /* See join.h. It holds its caller, so it must not be kept for another. */
     /* The rest is for convention.h. */
     bool is_interpreted;
     const char *convention; /* the name of the one that claims it, or NULL */

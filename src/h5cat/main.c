@@ -40,10 +40,13 @@ static char *split_path(const char *path, const char **inside) {
     for (char *slash; !g_file_test(source, G_FILE_TEST_EXISTS) && (slash = strrchr(source, '/')) &&
                       slash > source;)
         *slash = '\0';
-    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    bool is_relative = !g_file_test(source, G_FILE_TEST_EXISTS);
+    const char *rest = is_relative ? path : path + strlen(source);
+    g_autofree char *name =
+        g_strndup(rest + strspn(rest, "/"), strcspn(rest + strspn(rest, "/"), "/"));
     bool is_catalogue = name_may_be_synthetic(name);
     *inside = path + strlen(source);
-    if (is_catalogue && name == path && !g_file_test(source, G_FILE_TEST_EXISTS)) {
+    if (is_catalogue && is_relative) {
         g_free(source);
         *inside = path;
         return g_strdup(".");

@@ -2,6 +2,7 @@
 #include "h5mount/convention.h"
 #include "h5mount/labels.h"
 #include "h5mount/settings.h"
+#include "member_choice.h"
 #include "naming.h"
 
 static GArray *parse_any(const char *text, Error *error) {
@@ -43,6 +44,11 @@ static Subject *subject_for(Job *job, const Subject *subject, const GArray *step
             wish = WISH_INTERPRETED;
         computes |= form != FORM_STORED && g_array_index(steps, Step, i).kind->computes;
     }
+    if (subject->is_join)
+        return wish == WISH_STORED ? fail_null(error, ENOENT,
+                                               "a join has no stored form, since each member is "
+                                               "read by its own attributes")
+                                   : shared_ref(subject);
     bool is_group = subject_is_spread(subject) && !subject->is_table;
     if (wish == WISH_STORED || (wish == WISH_RATHER_STORED && !is_group)) {
         g_autoptr(Subject) stored = subject_as_stored(subject);
@@ -123,6 +129,13 @@ static Array *decode_to_compute(Job *job, const Subject *subject, const ColumnCh
                : g_steal_pointer(&decoded);
 }
 
+bool subject_open_decoded(Job *job, const Subject *subject, const ColumnChoice *choice,
+                          SourceSet *sources, Selection *selection, Error *error) {
+    return subject_open(job, subject, choice, sources, selection, error) &&
+           selection_take(selection,
+                          decode_to_compute(job, subject, choice, selection->array, error));
+}
+
 /* The part that a leading slice takes, which lies in `picks`; or NULL. An array type adds axes, so
  * there a slice would not mean the same of the dataset's own shape. */
 static const Slab *part_needed(const Subject *subject, const GArray *steps, SlicePicks *picks) {
@@ -138,10 +151,12 @@ static const Slab *part_needed(const Subject *subject, const GArray *steps, Slic
                : NULL;
 }
 
-static bool open_and_apply(Job *job, const Subject *subject, const GArray *steps, bool computes,
+static bool open_and_apply(Job *job, const Subject *subject, GArray *steps, bool computes,
                            SourceSet *sources, Selection *selection, Error *error) {
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
     ColumnChoice choice = {.keys = keys};
+    g_autoptr(GArray) members G_GNUC_UNUSED =
+        subject->is_join ? steps_take_members(steps, &choice) : NULL;
     bool needs_all_columns = false;
     bool stays_stored = false;
     for (unsigned i = 0; i < steps->len; i++) {
@@ -160,10 +175,8 @@ static bool open_and_apply(Job *job, const Subject *subject, const GArray *steps
     choice.needed = part_needed(subject, steps, &first);
     computes &= !stays_stored;
     choice.decoding = MAX(choice.decoding, computes ? DECODE_MARKED : choice.decoding);
-    bool is_open =
-        subject_open(job, subject, &choice, sources, selection, error) &&
-        (!computes || selection_take(selection, decode_to_compute(job, subject, &choice,
-                                                                  selection->array, error)));
+    bool is_open = (computes ? subject_open_decoded : subject_open)(job, subject, &choice, sources,
+                                                                    selection, error);
     return source_set_check(sources, error) && is_open &&
            apply_all(job, subject, steps, sources, selection, error);
 }
@@ -173,7 +186,7 @@ static bool has_same_shape(const Array *a, const Array *b) {
            memcmp(a->shape.dims, b->shape.dims, a->shape.rank * sizeof *a->shape.dims) == 0;
 }
 
-static bool apply_to_stored(Job *job, const Subject *shown, const GArray *steps, SourceSet *sources,
+static bool apply_to_stored(Job *job, const Subject *shown, GArray *steps, SourceSet *sources,
                             Selection *selection, Error *error) {
     if (subject_is_spread(shown))
         return fail(error, ENOENT,

@@ -87,6 +87,8 @@ typedef struct {
     GArray *files;
     Key key;
     struct timespec mtime;
+    unsigned most;
+    GHashTable *seen; /* the real paths of members; NULL in a search for every file */
 } Search;
 
 static void host_file_clear(void *self) {
@@ -95,6 +97,12 @@ static void host_file_clear(void *self) {
     g_free(file->real_path);
     g_free(file->named_in);
     g_free(file->fault);
+}
+
+GArray *host_files_new(void) {
+    GArray *files = g_array_new(false, false, sizeof(HostFile));
+    g_array_set_clear_func(files, host_file_clear);
+    return files;
 }
 
 /* Where a symlink leads, if the mount shows that in its place. Others are passed over, since what
@@ -113,12 +121,20 @@ static void add_fault(Search *search, const char *path, bool is_directory, const
     g_array_append_val(search->files, file);
 }
 
+static int compare_names(const void *a, const void *b) {
+    return compare_naturally(*(const char *const *)a, *(const char *const *)b);
+}
+
 static bool search_in(Search *search, const char *directory, const char *path, Error *error) {
     const Mount *mount = search->job->mount;
     g_autoptr(GPtrArray) names = read_names(directory, error);
     if (!names)
         add_fault(search, path, true, error);
-    for (unsigned i = 0; names && i < names->len; i++) {
+    if (names && search->seen)
+        g_ptr_array_sort(names, compare_names);
+    for (unsigned i = 0; names && i < names->len && search->files->len < search->most; i++) {
+        if (search->seen && *(const char *)names->pdata[i] == '.')
+            continue;
         g_autofree char *named = g_build_filename(directory, names->pdata[i], NULL);
         g_autofree char *own = g_build_filename(path, names->pdata[i], NULL);
         struct stat status;
@@ -137,28 +153,51 @@ static bool search_in(Search *search, const char *directory, const char *path, E
         search->mtime = later_time(search->mtime, status.st_mtim);
         if (S_ISDIR(status.st_mode) && !search_in(search, real, own, error))
             return false;
-        if (!S_ISREG(status.st_mode) || !may_be_hdf5(mount, names->pdata[i]))
+        if (!S_ISREG(status.st_mode) || !may_be_hdf5(mount, names->pdata[i]) ||
+            (search->seen && !g_hash_table_add(search->seen, g_strdup(real))))
             continue;
         uint64_t version[] = {status.st_ino, status.st_size, status.st_ctim.tv_sec,
                               status.st_ctim.tv_nsec};
-        search->key = key_with_bytes(key_with_text(search->key, own), version, sizeof version);
-        HostFile file = {g_steal_pointer(&own), g_steal_pointer(&real),
-                         .named_in = g_strdup(directory)};
+        HostFile file = {g_steal_pointer(&own), g_steal_pointer(&real), g_strdup(directory),
+                         .version = key_with_bytes((Key){0}, version, sizeof version)};
+        search->key = key_with_key(key_with_text(search->key, file.path), file.version);
         g_array_append_val(search->files, file);
     }
     return true;
 }
 
+static GArray *search_all(Search search, const Subject *directory, SourceSet *sources,
+                          Error *error) {
+    g_autoptr(GArray) files = search.files = host_files_new();
+    search.key = directory->key;
+    search.mtime = directory->file->status.st_mtim;
+    if (!search_in(&search, directory->file->path, "", error))
+        return NULL;
+    if (sources)
+        source_set_add_listing(sources, search.key, search.mtime, search.caller);
+    return g_steal_pointer(&files);
+}
+
 GArray *host_files(Job *job, const Subject *directory, const Caller *caller, SourceSet *sources,
                    Error *error) {
-    g_autoptr(GArray) files = g_array_new(false, false, sizeof(HostFile));
-    g_array_set_clear_func(files, host_file_clear);
-    Search search = {job, caller, files, directory->key, directory->file->status.st_mtim};
-    if (!job_afford(job, UINT64_MAX, error) ||
-        !search_in(&search, directory->file->path, "", error))
-        return NULL;
-    source_set_add_listing(sources, search.key, search.mtime, caller);
-    return g_steal_pointer(&files);
+    return job_afford(job, UINT64_MAX, error)
+               ? search_all((Search){job, caller, .most = UINT_MAX}, directory, sources, error)
+               : NULL;
+}
+
+GArray *host_members(Job *job, const Subject *directory, const Caller *caller, unsigned most,
+                     SourceSet *sources, Error *error) {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return search_all((Search){job, caller, .most = most, .seen = seen}, directory, sources, error);
+}
+
+static bool is_named_like_hdf5(const char *path) {
+    static const char *const suffixes[] = {"h5",  "hdf5", "hdf",   "he5",   "hd5",  "nc",   "nc4",
+                                           "mat", "nxs",  "nx",    "nwb",   "h5ad", "h5mu", "loom",
+                                           "cxi", "emd",  "fast5", "snirf", NULL};
+    const char *dot = strrchr(path, '.');
+    g_autofree char *suffix = g_ascii_strdown(dot ? dot + 1 : "", -1);
+    return g_strv_contains(suffixes, suffix);
 }
 
 bool host_file_open(Job *job, const HostFile *file, Subject **root, Error *error) {
@@ -167,7 +206,7 @@ bool host_file_open(Job *job, const HostFile *file, Subject **root, Error *error
         return fail(error, EIO, "%s", file->fault);
     g_autoptr(SourceFile) source = source_get(job, file->real_path, file->named_in, error);
     if (!source || !source->is_hdf5)
-        return source;
+        return source && (!is_named_like_hdf5(file->path) || source_check_hdf5(source, error));
     g_autoptr(Subject) found = subject_of_file(job, source, error);
     if (found && subject_check(found, error))
         *root = g_steal_pointer(&found);

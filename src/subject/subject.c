@@ -62,7 +62,7 @@ bool subject_open(Job *job, const Subject *subject, const ColumnChoice *choice, 
 }
 
 bool subject_is_spread(const Subject *subject) {
-    return subject_description(subject)->kind == OBJECT_GROUP;
+    return subject->is_join || subject_description(subject)->kind == OBJECT_GROUP;
 }
 
 bool subject_has_children(const Subject *subject) {

@@ -20,7 +20,7 @@ typedef struct {
     uint32_t length;
     int32_t code;
     bool is_missing;
-    uint8_t element[]; /* as it is at `first`, and then the text */
+    uint8_t *element; /* as it is at `first`, and then the text */
 } Distinct;
 
 typedef struct {
@@ -125,6 +125,7 @@ static Distinct *enter(Dictionary *dictionary, Distinct seen, const uint8_t *ele
                              (int)MOST_GROUPS, (int)(MAX_LOADED_BYTES / MIB));
         value = g_malloc(sizeof seen + type->size + seen.length);
         *value = seen;
+        value->element = (uint8_t *)(value + 1);
         value->first = UINT64_MAX;
         value->text =
             seen.length > 0 ? memcpy(value->element + type->size, seen.text, seen.length) : NULL;

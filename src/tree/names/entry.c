@@ -42,7 +42,7 @@ bool entry_is_dataset(const Entry *entry) {
 
 bool entry_is_directory(const Entry *entry, ViewKind view) {
     if (entry->kind == ENTRY_SYNTHETIC)
-        return view == VIEW_BARE && !entry->synthetic->has_view;
+        return view == VIEW_BARE && entry->synthetic->is_directory;
     return entry->kind == ENTRY_CHILD && view == VIEW_BARE &&
            subject_has_children(entry->child.subject);
 }
@@ -62,7 +62,7 @@ bool entry_has_view(const Entry *entry, ViewKind view) {
     case ENTRY_DANGLING:
         return view == VIEW_BARE;
     case ENTRY_SYNTHETIC:
-        return entry->synthetic->has_view ? entry->synthetic->has_view(view) : view == VIEW_BARE;
+        return entry->synthetic->has_view(view);
     default:
         return false;
     }

@@ -2,6 +2,7 @@
 
 #include "../catalogue/catalogue.h"
 #include "h5mount/convention.h"
+#include "h5mount/join.h"
 #include "h5mount/tree.h"
 
 static bool was_asked_for(unsigned views, ViewKind view) {
@@ -24,7 +25,19 @@ static bool is_meta_view(ViewKind view) {
 }
 
 static Subject *table_of(const Job *job G_GNUC_UNUSED, const Subject *directory) {
-    return subject_of_table(directory);
+    return directory->is_join ? subject_of_joined_tables(directory) : subject_of_table(directory);
+}
+
+static bool is_join_view(ViewKind view) {
+    return view == VIEW_BARE || is_table_view(view);
+}
+
+static Subject *all_of(const Job *job, const Subject *directory) {
+    return subject_of_join(job, directory, JOIN_ALL);
+}
+
+static Subject *each_of(const Job *job, const Subject *directory) {
+    return subject_of_join(job, directory, JOIN_EACH);
 }
 
 static Subject *contents_of(const Job *job, const Subject *directory) {
@@ -44,6 +57,8 @@ const SyntheticName synthetic_names[] = {
     {"", is_meta_view, was_asked_for, directory_itself, .is_on_host = false},
     {".contents", is_table_view, NULL, contents_of, .is_on_host = true},
     {".attributes", is_table_view, NULL, attributes_of, .is_on_host = true},
+    {"@all", is_join_view, NULL, all_of, .is_on_host = true, .is_directory = true},
+    {"@each", is_join_view, NULL, each_of, .is_on_host = true, .is_directory = true},
     {0},
 };
 

@@ -44,7 +44,7 @@ static Subject *find_again(Job *job, const NodeOrigin *found, Error *error) {
 }
 
 static Subject *keep(const Node *node, Key shown, Subject *subject) {
-    if (subject)
+    if (subject && !subject->is_join)
         cache_put(&directory_subjects, key_with_key(node->key, shown), subject);
     return subject;
 }

@@ -55,8 +55,11 @@ void node_fill_status_with(Node *node, SizeAnswer size, NodeStatus *status) {
         .st_ctim = place.mtime,
     };
     status->generation = node->generation;
-    status->name_seconds =
-        S_ISDIR(node->ops->type) ? name_seconds(node, &place) : file_name_seconds(node, &place);
+    /* A directory that is made of a host directory's files tells of those that the caller can read.
+     */
+    bool is_public = !place.file || !S_ISDIR(place.file->status.st_mode);
+    status->name_seconds = S_ISDIR(node->ops->type) && is_public ? name_seconds(node, &place)
+                                                                 : file_name_seconds(node, &place);
     /* A file's node is one version, so once its size is exact nothing can change. */
     status->status_seconds = node->ops->type != S_IFREG ? status->name_seconds
                              : size.is_exact            ? FOREVER_SECONDS

@@ -1,0 +1,119 @@
+#include "h5mount/concat.h"
+
+#include "../internal.h"
+#include "h5mount/scheduler.h"
+#include "h5mount/sort.h"
+
+#define OPENING_COST (64 * KIB) /* To open a part takes as long as to decode so many bytes. */
+#define FEW_PARTS 3
+
+typedef struct {
+    Wrapper wrapper; /* of the model */
+    Concatenation parts;
+} Concat;
+
+static void concat_clear(void *self) {
+    Concat *concat = self;
+    wrapper_clear(self);
+    g_array_unref(concat->parts.starts);
+    shared_unref((void *)concat->parts.context);
+}
+
+static uint64_t part_holding(const Concatenation *parts, uint64_t index) {
+    return last_not_above((const uint64_t *)parts->starts->data, parts->starts->len - 1, index);
+}
+
+static void drop_first_axis(Slab *slab) {
+    memmove(slab->axes, slab->axes + 1, --slab->rank * sizeof *slab->axes);
+}
+
+static void access_drop_first_axis(Access *access) {
+    for (unsigned i = 0, kept = 0; i < access->want.rank; i++)
+        if (access->order[i] > 0)
+            access->order[kept++] = access->order[i] - 1;
+    drop_first_axis(&access->want);
+    drop_first_axis(&access->scope);
+    memmove(access->strides, access->strides + 1, access->want.rank * sizeof *access->strides);
+}
+
+typedef struct {
+    const Concatenation *parts;
+    const Access *access;
+    uint64_t first_part;
+} Reading;
+
+static bool read_part(Job *job, void *context, uint64_t number, Error *error) {
+    const Reading *reading = context;
+    const Concatenation *parts = reading->parts;
+    const uint64_t *ends = &g_array_index(parts->starts, uint64_t, reading->first_part + number);
+    unsigned axis = parts->axis;
+    Access own = *reading->access;
+    uint64_t skipped = 0;
+    own.job = job;
+    own.want.axes[axis] = span_clip(own.want.axes[axis], ends[0], ends[1], &skipped);
+    if (own.want.axes[axis].count == 0)
+        return true;
+    own.scope.axes[axis] = span_clip(own.scope.axes[axis], ends[0], ends[1], NULL);
+    /* A strided scope need not hold each index that is wanted. */
+    if (reading->access->scope.axes[axis].step > 1)
+        own.scope.axes[axis] = (Span){ends[0], 1, ends[1] - ends[0]};
+    own.want.axes[axis].start -= ends[0];
+    own.scope.axes[axis].start -= ends[0];
+    own.out = own.out ? own.out + skipped * own.strides[axis] : NULL;
+    if (parts->adds_axis)
+        access_drop_first_axis(&own);
+    g_autoptr(Array) part = parts->open(job, parts->context, reading->first_part + number, error);
+    return (part && array_read(part, &own, error)) ||
+           fail_within(error, "%s", parts->name(parts->context, reading->first_part + number));
+}
+
+/* Parts fill their own places, so they can be read side by side unless they share a heap. */
+static bool read_concat(const Array *array, const Access *access, Error *error) {
+    const Concatenation *parts = &((const Concat *)array)->parts;
+    Span want = access->want.axes[parts->axis];
+    Reading reading = {parts, access, part_holding(parts, want.start)};
+    uint64_t count = part_holding(parts, span_last(want)) + 1 - reading.first_part;
+    if (count > FEW_PARTS && !array->type->variable && !parts->model->is_resident)
+        return scheduler_for_each(access->job, count, read_part, &reading, error);
+    for (uint64_t number = 0; number < count; number++)
+        if (!job_check(access->job, error) || !read_part(access->job, &reading, number, error))
+            return false;
+    return true;
+}
+
+/* Every part is taken to be stored as the model is. */
+static uint64_t concat_cost(const Array *array, const Slab *box) {
+    const Concatenation *parts = &((const Concat *)array)->parts;
+    Slab own = *box;
+    Span want = box->axes[parts->axis];
+    uint64_t touched =
+        MIN(want.count, part_holding(parts, span_last(want)) + 1 - part_holding(parts, want.start));
+    uint64_t length = parts->adds_axis ? 1 : parts->model->shape.dims[parts->axis];
+    uint64_t in_each = MIN(divide_up(want.count, touched), length);
+    own.axes[parts->axis] = (Span){0, 1, in_each};
+    if (parts->adds_axis)
+        drop_first_axis(&own);
+    return saturating_add(
+        saturating_multiply(array_cost(parts->model, &own), divide_up(want.count, MAX(in_each, 1))),
+        parts->model->is_resident ? 0 : touched * OPENING_COST);
+}
+
+Array *array_concat(const Concatenation *parts) {
+    const Array *model = parts->model;
+    Concat *concat = wrapper_new(sizeof *concat, concat_clear, model, model->type);
+    Array *array = &concat->wrapper.array;
+    concat->parts = *parts;
+    g_array_ref(parts->starts);
+    shared_ref(parts->context);
+    Shape shape = {model->shape.rank + parts->adds_axis, {0}};
+    memcpy(shape.dims + parts->adds_axis, model->shape.dims, model->shape.rank * sizeof(uint64_t));
+    shape.dims[parts->axis] = g_array_index(parts->starts, uint64_t, parts->starts->len - 1);
+    array_reshape(array, &shape);
+    for (unsigned axis = 0; axis < model->shape.rank; axis++)
+        array->grain[axis + parts->adds_axis] =
+            CLAMP(model->grain[axis], 1, MAX(model->shape.dims[axis], 1));
+    array->read = read_concat;
+    array->cost = concat_cost;
+    array->is_resident = array->is_made_whole = false;
+    return array;
+}

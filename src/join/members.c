@@ -1,0 +1,119 @@
+#include "members.h"
+
+#include "h5mount/convention.h"
+#include "h5mount/sort.h"
+
+static int compare_members(const void *a, const void *b) {
+    return compare_naturally(((const HostFile *)a)->path, ((const HostFile *)b)->path);
+}
+
+static Children *interpreted_children(Job *job, const Subject *group, ChildrenUse use,
+                                      Error *error) {
+    g_autoptr(Subject) meant = subject_interpreted(job, group, error);
+    return meant ? subject_open_children(job, meant, use, error) : NULL;
+}
+
+static bool has_values(const Subject *subject) {
+    return subject->kind == OBJECT_DATASET || subject->kind == OBJECT_UNKNOWN;
+}
+
+/* A soft link to a sibling, such as `latest`, would have its values counted twice. */
+static bool names_sibling(const Child *child, const Subject *group) {
+    const char *last = child->alias ? strrchr(child->alias, '/') : NULL;
+    if (!last)
+        return child->alias;
+    g_autofree char *above = g_strndup(child->alias, (size_t)(last - child->alias));
+    g_autoptr(GString) own = g_string_new("");
+    for (; group->parent && key_equal(group->file->version, group->parent->file->version);
+         group = group->parent)
+        g_string_prepend_c(g_string_prepend(own, group->name), '/');
+    return strcmp(above, own->str) == 0;
+}
+
+static GArray *members_of_group(Job *job, const Joined *joined, bool takes_datasets, unsigned most,
+                                SourceSet *sources, Error *error) {
+    g_autoptr(Children) children =
+        interpreted_children(job, joined->directory, CHILDREN_IN_ORDER, error);
+    g_autoptr(GArray) members = host_files_new();
+    for (size_t i = 0; children && i < children->count && members->len < most; i++) {
+        g_auto(Child) child = {0};
+        if (!job_check(job, error) || !children->ops->at(job, children, i, &child, error))
+            return NULL;
+        const Subject *subject = child.subject;
+        if (child.is_unlisted || names_sibling(&child, joined->directory) ||
+            (subject && !((takes_datasets ? has_values : subject_has_children)(subject) &&
+                          path_permits(subject->file->path, &joined->caller))))
+            continue;
+        if (!subject && sources)
+            sources->has_gaps = true;
+        HostFile member = {g_strdup(child.name), .fault = subject ? NULL : child_fault(&child)};
+        g_array_append_val(members, member);
+    }
+    g_array_sort(members, compare_members);
+    return children ? g_steal_pointer(&members) : NULL;
+}
+
+GArray *members_list(Job *job, const Joined *joined, bool takes_datasets, unsigned most,
+                     SourceSet *sources, Error *error) {
+    return subject_is_host(joined->directory)
+               ? host_members(job, joined->directory, &joined->caller, most, sources, error)
+               : members_of_group(job, joined, takes_datasets, most, sources, error);
+}
+
+bool member_child(Job *job, const Caller *caller, const Children *children, const char *name,
+                  Subject **found, Error *error) {
+    g_auto(Child) child = {0};
+    *found = NULL;
+    if (!children->ops->find(job, children, name, &child, error))
+        return false;
+    if (child.name && !child.subject) {
+        g_autofree char *fault = child_fault(&child);
+        return fail(error, EIO, "%s: %s", name, fault);
+    }
+    if (child.subject && path_permits(child.subject->file->path, caller))
+        *found = g_steal_pointer(&child.subject);
+    return true;
+}
+
+bool member_find(Job *job, const Joined *joined, const HostFile *member, const SourceFile *file,
+                 Subject **found, Error *error) {
+    *found = NULL;
+    if (member->fault)
+        return fail(error, EIO, "%s", member->fault);
+    if (!subject_is_host(joined->directory)) {
+        g_autoptr(Children) children =
+            interpreted_children(job, joined->directory, CHILDREN_BY_NAME, error);
+        return children && member_child(job, &joined->caller, children, member->path, found, error);
+    }
+    g_autoptr(Subject) root = NULL;
+    if (file ? !(root = subject_of_file(job, file, error))
+             : !host_file_open(job, member, &root, error))
+        return false;
+    return !root || (*found = subject_interpreted(job, root, error));
+}
+
+bool member_follow(Job *job, const Joined *joined, const Subject *member, SourceSet *sources,
+                   Subject **found, Error *error) {
+    g_autoptr(Subject) subject = shared_ref(member);
+    *found = NULL;
+    for (char **name = joined->path; subject; name++) {
+        source_set_add(sources, subject->file);
+        if (!*name)
+            break;
+        if (!subject_has_children(subject))
+            return subject_check(subject, error);
+        g_autoptr(Subject) directory = g_steal_pointer(&subject);
+        g_autoptr(Children) children =
+            subject_open_children(job, directory, CHILDREN_BY_NAME, error);
+        if (!children || !member_child(job, &joined->caller, children, *name, &subject, error))
+            return false;
+    }
+    if (!subject || !joined->of_tables) {
+        *found = g_steal_pointer(&subject);
+        return true;
+    }
+    if (subject->is_join)
+        return (*found = subject_of_joined_tables(subject));
+    g_autoptr(Subject) table = subject_has_children(subject) ? subject_of_table(subject) : NULL;
+    return !table || (*found = subject_interpreted(job, table, error));
+}

@@ -1,0 +1,38 @@
+/* Who takes part in a join, and what each of them has under a name. */
+#pragma once
+
+#include "h5mount/host.h"
+#include "h5mount/join.h"
+
+#include <errno.h>
+
+/* A name in a join. */
+typedef struct {
+    Subject subject;
+    JoinKind kind;
+    Subject *directory; /* whose members are joined */
+    char **path;        /* from a member. If it is empty, the directory's datasets are joined. */
+    bool of_tables;     /* The path leads to a group, and its table is meant. */
+    Caller caller;
+} Joined;
+DEFINE_SHARED(Joined)
+
+static inline bool joins_datasets(const Joined *joined) {
+    return !joined->path[0] && !joined->of_tables;
+}
+
+/* Up to about `most` HostFiles, in natural order. In a group, only their paths and faults are set.
+ * `sources` may be NULL, and otherwise comes to rest on the listing. */
+GArray *members_list(Job *job, const Joined *joined, bool takes_datasets, unsigned most,
+                     SourceSet *sources, Error *error);
+/* The member itself, interpreted. `found` is left NULL for a file that is not HDF5. `file`, unless
+ * it is NULL, is the version that is meant. */
+bool member_find(Job *job, const Joined *joined, const HostFile *member, const SourceFile *file,
+                 Subject **found, Error *error);
+/* Goes down from a member. `found` is left NULL if it lacks the path. The files on the way are
+ * added to `sources`, which may be NULL. */
+bool member_follow(Job *job, const Joined *joined, const Subject *member, SourceSet *sources,
+                   Subject **found, Error *error);
+/* The same for one name in a directory. */
+bool member_child(Job *job, const Caller *caller, const Children *children, const char *name,
+                  Subject **found, Error *error);
