@@ -40,6 +40,7 @@ static bool open_values(Job *job, const Subject *subject, const ColumnChoice *ch
                            .fields = choice->fields,
                            .keys = choice->keys,
                            .needed = choice->needed,
+                           .wants_weights = choice->wants_weights,
                            .schema = &selection->schema,
                            .error = error};
     Array *array = meaning->open(&study, subject);

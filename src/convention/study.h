@@ -17,6 +17,7 @@ typedef struct {
     char *const *fields; /* the only columns that are wanted, or NULL */
     GPtrArray *keys;     /* the names that steps choose by, or NULL */
     const Slab *needed;  /* the only part of the subject's own dataset that will be read, or NULL */
+    bool wants_weights;  /* as in a ColumnChoice */
     const char *member_name; /* of the member that is being looked for, if it has one */
     Schema *schema;          /* of what is being opened, for the convention to fill in; or NULL */
     Error *error;

@@ -1,5 +1,6 @@
 /* The area of each cell, for a mean over a latitude. A convention gives what the file knows as
- * coordinates of ROLE_WEIGHT, whose product is the area. Without those it goes by the cosine. */
+ * coordinates of ROLE_WEIGHT, whose product is the area. Where none of those runs along the
+ * latitude, its cosine stands in. */
 #include "reducing.h"
 
 #include <math.h>
@@ -37,6 +38,14 @@ static bool is_reduced(const Coordinate *coordinate, const Reduction *plan) {
     return false;
 }
 
+static bool share_an_axis(const Coordinate *a, const Coordinate *b) {
+    for (unsigned i = 0; i < a->values->shape.rank; i++)
+        for (unsigned k = 0; k < b->values->shape.rank; k++)
+            if (a->axes[i] == b->axes[k])
+                return true;
+    return false;
+}
+
 bool area_weights(const Array *array, Reduction *plan, Array **weights, Error *error) {
     g_autoptr(GArray) factors = g_array_new(false, false, sizeof(Coordinate));
     const Coordinate *latitude = NULL;
@@ -50,12 +59,17 @@ bool area_weights(const Array *array, Reduction *plan, Array **weights, Error *e
     /* Stations and tracks have latitudes, and no cells. */
     bool has_cells = latitude && (latitude->role == ROLE_AXIS || latitude->is_scattered ||
                                   latitude->values->shape.rank > 1);
-    if (!latitude || (factors->len == 0 && !has_cells))
+    bool has_heights = false;
+    for (unsigned i = 0; latitude && i < factors->len; i++)
+        has_heights |= share_an_axis(&g_array_index(factors, Coordinate, i), latitude);
+    if (!has_heights && !has_cells)
         return true;
     g_autoptr(Type) real = type_new_number(NUMBER_F64);
     g_autoptr(Array) cosines = array_convert(latitude->values, real, to_cosines, NULL);
-    if (factors->len == 0)
-        g_array_index(g_array_append_val(factors, *latitude), Coordinate, 0).values = cosines;
+    Coordinate heights = *latitude;
+    heights.values = cosines;
+    if (!has_heights)
+        g_array_append_val(factors, heights);
     Shape shape = {0};
     int places[MAX_RANK];
     for (unsigned axis = 0; axis < array->shape.rank; axis++) {

@@ -9,20 +9,6 @@ static const char *dimension_name(Study *study, const Variable *variable, unsign
     return variable->scales[axis] ? variable->scales[axis]->name : NULL;
 }
 
-static const Subject *variable_in(Study *study, const Subject *group, const char *name) {
-    const Subject *found = study_child(study, group, name);
-    if (!found || is_bare_dimension(study, found))
-        found = study_child(study, group, study_format(study, NETCDF_NAMESAKE_PREFIX "%s", name));
-    return is_dataset(found) ? found : NULL;
-}
-
-static const Subject *find_variable(Study *study, const Subject *group, const char *name) {
-    const Subject *found = NULL;
-    for (; name && group && !found; group = group->parent)
-        found = variable_in(study, group, name);
-    return found;
-}
-
 /* The coordinate variable of an axis, or NULL. A group may have its own for a dimension that it
  * inherits, so the nearest one counts. */
 static const Variable *coordinate_of(Study *study, const Variable *variable, unsigned axis) {
@@ -65,18 +51,6 @@ static void label_dimensions(Study *study, Labels *labels, const Variable *varia
     }
 }
 
-/* False if `part` has a dimension that `whole` lacks. */
-static bool match_axes(const Variable *part, const Variable *whole, int *axes) {
-    for (unsigned axis = 0; axis < part->rank; axis++) {
-        axes[axis] = (int)whole->rank - 1;
-        while (axes[axis] >= 0 && !is_same_object(part->scales[axis], whole->scales[axes[axis]]))
-            axes[axis]--;
-        if (axes[axis] < 0)
-            return false;
-    }
-    return true;
-}
-
 /* A variable on a UGRID mesh may leave it to the mesh to name its coordinates. */
 static char **coordinate_names(Study *study, const Subject *dataset) {
     const char *location = study_text(study, dataset, "location");
@@ -117,6 +91,7 @@ static Array *open_variable(Study *study, const Subject *dataset) {
     g_hash_table_add(shown, &dataset->object->description.address);
     label_dimensions(study, labels, variable, array, shown);
     add_named_coordinates(study, labels, variable, shown);
+    add_cell_areas(study, labels, variable);
     return MAKE(study, array_with_labels(array, labels, study->error));
 }
 
@@ -246,6 +221,7 @@ static Array *open_table(Study *study, const Subject *group) {
     label_dimensions(study, labels, first, &(Array){.shape = shape}, shown);
     for (unsigned i = 0; i < variables->len; i++)
         add_named_coordinates(study, labels, variables->pdata[i], shown);
+    add_cell_areas(study, labels, first);
     for (unsigned i = 0; i < variables->len; i++) {
         const Variable *variable = variables->pdata[i];
         if (g_hash_table_add(shown, &variable->dataset->object->description.address))

@@ -179,3 +179,28 @@ Array *variable_open(Study *study, const Variable *variable) {
         return study_refuse(study, "%s has fewer records than its dimension", variable->name);
     return with_times(study, dataset, MAKE(study, array_pad(array, &shape)));
 }
+
+const Subject *variable_in(Study *study, const Subject *group, const char *name) {
+    const Subject *found = study_child(study, group, name);
+    if (!found || is_bare_dimension(study, found))
+        found = study_child(study, group, study_format(study, NETCDF_NAMESAKE_PREFIX "%s", name));
+    return is_dataset(found) ? found : NULL;
+}
+
+const Subject *find_variable(Study *study, const Subject *group, const char *name) {
+    const Subject *found = NULL;
+    for (; name && group && !found; group = group->parent)
+        found = variable_in(study, group, name);
+    return found;
+}
+
+bool match_axes(const Variable *part, const Variable *whole, int *axes) {
+    for (unsigned axis = 0; axis < part->rank; axis++) {
+        axes[axis] = (int)whole->rank - 1;
+        while (axes[axis] >= 0 && !is_same_object(part->scales[axis], whole->scales[axes[axis]]))
+            axes[axis]--;
+        if (axes[axis] < 0)
+            return false;
+    }
+    return true;
+}

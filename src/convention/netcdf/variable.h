@@ -17,6 +17,14 @@ typedef struct {
 const Variable *variable_of(Study *study, const Subject *dataset);
 const char *variable_name(const Subject *dataset);
 bool is_same_object(const Subject *a, const Subject *b);
+/* The dataset of a variable in that group, or NULL. */
+const Subject *variable_in(Study *study, const Subject *group, const char *name);
+/* The same in the nearest group that has one, from that group upwards. */
+const Subject *find_variable(Study *study, const Subject *group, const char *name);
+/* Finds the axis of `whole` for each of `part`. False if `part` has a dimension that it lacks. */
+bool match_axes(const Variable *part, const Variable *whole, int *axes);
+/* Adds coordinates of ROLE_WEIGHT to the variable's others, if the study wants them. */
+void add_cell_areas(Study *study, Labels *labels, const Variable *variable);
 /* The present length of an axis. That of an unlimited dimension is its longest variable's. */
 uint64_t variable_length(Study *study, const Variable *variable, unsigned axis);
 Sense variable_sense(Study *study, const Variable *variable);
