@@ -13,6 +13,22 @@ static const char *const operation_words[] = {[REDUCE_SUM] = "sum",
                                               [REDUCE_COUNT] = "count",
                                               NULL};
 
+static bool has_own_label(const Array *array, int axis) {
+    for (unsigned i = 0; i < array->labels->coordinates->len; i++) {
+        const Coordinate *coordinate = &g_array_index(array->labels->coordinates, Coordinate, i);
+        if (coordinate->role == ROLE_AXIS && coordinate->values->shape.rank == 1 &&
+            coordinate->axes[0] == axis)
+            return true;
+    }
+    return false;
+}
+
+/* Under @each, times that differ run along `file` too, and `time` still names only its own axis. */
+static bool stands_for(const Array *array, const Coordinate *coordinate, int axis) {
+    return coordinate->role != ROLE_AXIS || coordinate->values->shape.rank == 1 ||
+           !has_own_label(array, axis);
+}
+
 static bool note_axis(const Array *array, const char *item, bool *is_reduced, Error *error) {
     g_autofree char *name = step_unescape(item);
     const Coordinate *coordinate = NULL;
@@ -23,7 +39,7 @@ static bool note_axis(const Array *array, const char *item, bool *is_reduced, Er
     if (!coordinate_named(array, name, &coordinate, error))
         return false;
     for (unsigned axis = 0; coordinate && axis < coordinate->values->shape.rank; axis++)
-        is_reduced[coordinate->axes[axis]] = true;
+        is_reduced[coordinate->axes[axis]] |= stands_for(array, coordinate, coordinate->axes[axis]);
     if (coordinate)
         return true;
     g_autofree char *names = axis_names(array);
@@ -141,11 +157,10 @@ static Array *apply_reduction(const StepInput *input, const Step *step, Error *e
         plan.operation++;
     Coordinate key = {0};
     g_autoptr(Groups) groups = NULL;
-    g_autofree char *key_name = NULL;
     if (selection->schema.group_key &&
         !(groups = groups_asked_for(input, &key, &plan.group_axis, error)))
         return NULL;
-    key_name = key.name;
+    g_autofree char *key_name G_GNUC_UNUSED = key.name;
     plan.groups = groups;
     const Array *array = selection->array;
     for (unsigned axis = 0; axis < array->shape.rank; axis++)
