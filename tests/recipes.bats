@@ -6,7 +6,7 @@ load helpers
 assert_transcript_holds() { # PAGE LEAST_COMMANDS
     cd "$BATS_TEST_TMPDIR" || return
     cp -r "$(fixture manual)" examples
-    cp examples/*.* .
+    cp -r examples/* .
     PATH=${H5MOUNT%/*}:$TESTS/../mnt-scripts:${PYTHON%/*}:$PATH LC_ALL=C.UTF-8 \
         check transcript "$TESTS/../$1" "$2" 3>&-
 }
@@ -20,11 +20,15 @@ assert_transcript_holds() { # PAGE LEAST_COMMANDS
 }
 
 @test "the examples in h5mount(7)" {
-    assert_transcript_holds man/h5mount.7 20
+    assert_transcript_holds man/h5mount.7 18
+}
+
+@test "the examples in h5mount-steps(7)" {
+    assert_transcript_holds man/h5mount-steps.7 30
 }
 
 @test "the examples in h5mount-conventions(7)" {
-    assert_transcript_holds man/h5mount-conventions.7 15
+    assert_transcript_holds man/h5mount-conventions.7 12
 }
 
 @test "the examples in h5cat(1)" {

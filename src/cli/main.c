@@ -66,16 +66,18 @@ static void print_help(void) {
          "  -h, --help              print this\n"
          "  -V, --version           print the version\n\n"
          "A suffix picks a view, and steps after @ pick a part. They open without being listed:\n"
-         "  cat run/.contents.csv             what is in it; also .attributes.csv\n"
+         "  cat run/.contents.csv             what is in it; also .attributes .values .errors\n"
          "  cat run/x@0:10,3.csv              a slice; also .tsv .txt .raw .npy .parquet\n"
          "  cat run/x@stats.csv               count, missing, min, max, mean and std\n"
          "  cat run/tas@lat=52,time=2020.csv  a choice by coordinate\n"
          "  cat run/events@fields=t,e.csv     some columns; also @T @index @long @decoded\n"
+         "  cat run/events@by=id@mean.csv     also @sum @min @max @std @count @hist\n"
+         "  cat dir/@all/tas@mean=time.csv    all files end to end; @each keeps them apart\n"
          "  cp run/frames@0.png run/y.svg .   pictures; x.meta.json has the metadata\n"
          "  h5mount --why run/x@99.csv        the cause of any error\n\n"
          "Options for -o:");
     options_describe(stdout);
-    puts("\nSee h5mount(1), h5mount(7) and h5mount-conventions(7).");
+    puts("\nSee h5mount(1), h5mount(7), h5mount-steps(7) and h5mount-conventions(7).");
 }
 
 static bool parse_command(int argc, char **argv, Command *command, Error *error) {

@@ -29,7 +29,7 @@ mock() { # NAME SCRIPT
     assert_lines <(files_in "a stage") sbin/mount.hdf5 \
         usr/local/{bin/{h5cat,h5mount,h5run},libexec/h5mount/{h5mount-reader,plugins/libh5lzo.so},sbin/mount.hdf5} \
         usr/local/share/bash-completion/completions/{h5cat,h5mount,h5run} \
-        usr/local/share/man/{man1/{h5cat,h5mount,h5run}.1,man7/h5mount{-conventions,}.7,man8/mount.hdf5.8}
+        usr/local/share/man/{man1/{h5cat,h5mount,h5run}.1,man7/h5mount{-conventions,-steps,}.7,man8/mount.hdf5.8}
     assert_equal "$(readlink "a stage/sbin/mount.hdf5")" /usr/local/sbin/mount.hdf5
     make_built uninstall DESTDIR="$PWD/a stage"
     assert_prints_nothing files_in "a stage"
