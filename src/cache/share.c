@@ -11,6 +11,7 @@
 #include "h5mount/share.h"
 
 #include "h5mount/cache.h"
+#include "h5mount/limits.h"
 #include "h5mount/scheduler.h"
 
 #include <errno.h>
@@ -23,6 +24,9 @@
 #define SPARE_PARTS 8
 /* So many passes may each keep a whole chunk that does not fit, which lets two be compared. */
 #define MOST_OVERSIZED 2
+/* A read asks for up to a MiB. With a band thinner than that, it would decode each chunk several
+ * times over, which is worse than to push out the blocks of others. */
+#define LEAST_PART_BYTES (2 * MIB)
 #define LAG_MICROSECONDS G_USEC_PER_SEC
 
 struct Share {
@@ -114,7 +118,8 @@ static bool fits(uint64_t bytes) {
 }
 
 static bool may_start(const Share *share, int64_t now) {
-    if (share->is_jumping)
+    /* A budget that is too small to be divided is not worth waiting for. */
+    if (share->is_jumping || budget_total() <= LEAST_PART_BYTES)
         return true;
     if (waiting.head != &share->place && share->need > budget_total() / SPARE_PARTS)
         return false;
@@ -175,7 +180,7 @@ static uint64_t fair_part(const Share *share, bool is_one_block) {
 
 /* Another budget means other blocks, all decoded anew, so a share is slow to widen again. */
 static void update_grant(Share *share, bool is_one_block, int64_t now) {
-    uint64_t part = fair_part(share, is_one_block);
+    uint64_t part = MAX(fair_part(share, is_one_block), MIN(LEAST_PART_BYTES, budget_total()));
     if (part < share->granted) {
         share->narrowed_at = now;
         for (GList *place = running.head; place; place = place->next) {
