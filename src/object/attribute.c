@@ -1,4 +1,5 @@
 #include "h5mount/object.h"
+#include "h5mount/settings.h"
 #include "h5mount/sort.h"
 #include "surveyed.h"
 
@@ -51,10 +52,13 @@ static void *load_names(Job *job, void *object, Error *error) {
 AttributeNames *attribute_names_get(Job *job, const Object *object, Error *error) {
     if (object->description.kind == OBJECT_UNKNOWN && !object_check(object, error))
         return NULL;
+    Key key = object_key(object->file, object->description.address);
+    /* Conventions ask about dozens of names for each object, so even a short list is kept. */
+    if (job->mount->settings->interpret)
+        return cache_get(job, &name_lists, key, load_names, (void *)object, error);
     Request request = request_for(&(AttributeLoad){.object = object}, REQUEST_ATTRIBUTE_NAMES);
-    return surveyed_get(job, object->file, &request, &name_lists,
-                        object_key(object->file, object->description.address), load_names,
-                        (void *)object, error);
+    return surveyed_get(job, object->file, &request, &name_lists, key, load_names, (void *)object,
+                        error);
 }
 
 static void attribute_clear(void *self) {

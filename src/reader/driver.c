@@ -13,6 +13,7 @@
 #define METADATA_CACHE_BYTES (2 * MIB)
 #define CHUNK_CACHE_BYTES (8 * MIB)
 #define CHUNK_CACHE_SLOTS 521
+#define TINY_FILE_BYTES (64 * KIB)
 
 typedef struct {
     H5FD_t public;
@@ -29,6 +30,8 @@ static bool opening_first, others_allowed;
 static Extent *capture;
 static int64_t waited;
 static long earlier_sleeps;
+static uint8_t whole[TINY_FILE_BYTES]; /* the request's first file, if `whole_length` is not 0 */
+static size_t whole_length;
 
 static long count_sleeps(void) {
     struct rusage usage = {0};
@@ -41,6 +44,7 @@ void driver_begin_request(const Request *request, const int *fds) {
     current_fds = fds;
     waited = 0;
     earlier_sleeps = count_sleeps();
+    whole_length = 0;
 }
 
 /* A read that never slept has waited only for a busy processor. */
@@ -83,8 +87,23 @@ static bool read_counted(int fd, bool has_parts, uint64_t offset, size_t length,
     return done;
 }
 
+static bool read_first(int fd, uint64_t offset, size_t length, void *out, Error *error) {
+    if (offset >= whole_length || length > whole_length - offset)
+        return read_counted(fd, driver_has_parts(), offset, length, out, error);
+    memcpy(out, whole + offset, length);
+    return true;
+}
+
+/* If this fails, each later read succeeds or fails by itself. */
+void driver_expect_all(void) {
+    const RequestFile *facts = current->files;
+    if (facts->bytes <= sizeof whole && !facts->growing && !driver_has_parts() &&
+        read_counted(current_fds[0], false, 0, facts->bytes, whole, &(Error){0}))
+        whole_length = facts->bytes;
+}
+
 bool driver_read(uint64_t offset, size_t length, void *out, Error *error) {
-    return read_counted(current_fds[0], driver_has_parts(), offset, length, out, error);
+    return read_first(current_fds[0], offset, length, out, error);
 }
 
 static H5FD_t *open_numbered(size_t index) {
@@ -172,8 +191,9 @@ static herr_t read_file(H5FD_t *public, H5FD_mem_t type, hid_t transfer G_GNUC_U
         length = MIN(length, size > address ? size - address : length);
     }
     Error error;
-    if (read_counted(file->fd, driver_has_parts() && file->version == current->files[0].version,
-                     address, length, out, &error))
+    if (file->version == current->files[0].version
+            ? read_first(file->fd, address, length, out, &error)
+            : read_counted(file->fd, false, address, length, out, &error))
         return 0;
     library_blame(&error);
     return -1;
@@ -241,23 +261,23 @@ static hid_t access_list(DriverName name) {
 }
 
 hid_t driver_access_list(void) {
-    return access_list(NAME_OWN);
+    static hid_t list; /* Its own, since opening a first file changes that file's list. */
+    if (list <= 0) {
+        list = H5Pcopy(access_list(NAME_OWN));
+        H5Pset(list, "clear_status_flags", &(hbool_t){false});
+    }
+    return list;
 }
 
 static hid_t open_as(DriverName name) {
     const RequestFile *facts = current->files;
-    g_auto(Handle) access = H5Pcopy(access_list(name));
+    hbool_t clears = facts->is_salvaged && !facts->growing;
     /* h5clear sets this property too. In a file that is open for reading it changes only memory. */
-    hbool_t clears = true;
-    if (facts->is_salvaged && !facts->growing)
-        H5Pset(access, "clear_status_flags", &clears);
+    H5Pset(access_list(name), "clear_status_flags", &clears);
     opening_first = true;
-    hid_t file = H5Fopen("/h5mount", facts->growing ? H5F_ACC_SWMR_READ : H5F_ACC_RDONLY, access);
+    hid_t file =
+        H5Fopen("/h5mount", facts->growing ? H5F_ACC_SWMR_READ : H5F_ACC_RDONLY, access_list(name));
     opening_first = false;
-    /* Closing the list would clear libhdf5's account of a failure. */
-    hid_t errors = H5Eget_current_stack();
-    handle_clear(&access);
-    H5Eset_current_stack(errors);
     return file;
 }
 

@@ -7,6 +7,8 @@
 /* A file access list that uses the driver. It lives as long as the process. */
 hid_t driver_access_list(void);
 void driver_begin_request(const Request *request, const int *fds);
+/* Most of the request's first file will be wanted, so a tiny one is read now, in one call. */
+void driver_expect_all(void);
 /* Opens the request's first file. */
 hid_t driver_open_first(void);
 /* While set, libhdf5 may also open the request's later files, and asks the front for others. */

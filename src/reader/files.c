@@ -102,6 +102,10 @@ Dataset *files_dataset(OpenFile *file, uint64_t address, Error *error) {
     return file->dataset;
 }
 
+void files_replace_first(OpenFile *file) {
+    file->last_use = 0;
+}
+
 void files_close_all(void) {
     for (size_t i = 0; i < KEPT_FILES; i++)
         close_file(&kept[i]);

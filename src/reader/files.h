@@ -21,6 +21,9 @@ OpenFile *files_open(const Request *request, Error *error);
 /* These two stay the file's. */
 hid_t files_object(OpenFile *file, uint64_t address, Error *error);
 Dataset *files_dataset(OpenFile *file, uint64_t address, Error *error);
+/* For a file that will hardly be asked about again. libhdf5 clears half a MiB for each file that
+ * it opens, which is quicker if the last one has just given that back. */
+void files_replace_first(OpenFile *file);
 void files_close_all(void);
 /* For a request that has made libhdf5 take much memory, which only closing the file gives back. */
 void files_release_soon(void);

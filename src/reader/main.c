@@ -32,6 +32,7 @@ static bool serve_slab(OpenFile *file, const Request *request, int own_memory, B
     const Dataset *dataset = files_dataset(file, request->addresses[0], error);
     if (!dataset)
         return false;
+    sandbox_count_memory();
     allow_memory_for_values(
         request, saturating_add(saturating_add(bytes + request->heap_limit, dataset->chunk_bytes),
                                 dataset->stage_count > 0 ? FILTER_MEMORY / VALUE_GROWTH : 0));
@@ -63,6 +64,7 @@ static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buf
     case REQUEST_ATTRIBUTE:
         if (files_object(file, request->addresses[0], error) < 0)
             return false;
+        sandbox_count_memory();
         allow_memory_for_values(request, 0);
         return serve_attribute(file, request, body, error);
     default:
@@ -71,7 +73,10 @@ static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buf
 }
 
 static bool serve(const Request *request, int own_memory, Buffer *body, Error *error) {
+    sandbox_count_memory();
     allow_memory_for_metadata(request);
+    if (request->kind == REQUEST_SURVEY)
+        driver_expect_all();
     OpenFile *file = files_open(request, error);
     if (!file)
         return false;

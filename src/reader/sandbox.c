@@ -32,14 +32,18 @@ static void lower_limit(int resource, rlim_t most) {
 
 static int memory_status; /* /proc/self/statm, which cannot be opened from inside the sandbox */
 static struct rlimit address_space;
+static uint64_t in_use;
+
+void sandbox_count_memory(void) {
+    char pages[32] = "";
+    in_use = pread(memory_status, pages, sizeof pages - 1, 0) > 0
+                 ? g_ascii_strtoull(pages, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE)
+                 : 0;
+}
 
 /* Sanitizers reserve terabytes before main() runs, so every limit counts from what is in use. */
 static uint64_t address_space_with(uint64_t more) {
-    char pages[32] = "";
-    if (pread(memory_status, pages, sizeof pages - 1, 0) <= 0)
-        return MEMORY_LIMIT;
-    return g_ascii_strtoull(pages, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) +
-           MIN(more, MEMORY_LIMIT);
+    return in_use > 0 ? in_use + MIN(more, MEMORY_LIMIT) : MEMORY_LIMIT;
 }
 
 void sandbox_allow_memory(uint64_t bytes) {
@@ -145,6 +149,7 @@ static bool restrict_calls(void) {
 
 void sandbox_enter(Buffer *lacking) {
     memory_status = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    sandbox_count_memory();
     lower_limit(RLIMIT_AS, address_space_with(MEMORY_LIMIT));
     getrlimit(RLIMIT_AS, &address_space);
     lower_limit(RLIMIT_CORE, 0);

@@ -4,6 +4,7 @@
 
 /* Confines this process for good. Appends to `lacking` what the kernel could not do. */
 void sandbox_enter(Buffer *lacking);
-/* From now on the process may grow by so many bytes, but never past the sandbox's own limit. */
+void sandbox_count_memory(void);
+/* The process may grow by so many bytes since the last count, within the sandbox's own limit. */
 void sandbox_allow_memory(uint64_t bytes);
 void sandbox_allow_more_memory(size_t bytes);

@@ -3,6 +3,7 @@
 #include "allowance.h"
 #include "driver.h"
 #include "h5mount/survey.h"
+#include "sandbox.h"
 #include "serve.h"
 
 #include <string.h>
@@ -113,13 +114,19 @@ static void survey_attributes(Surveyor *surveyor, uint64_t address) {
 
 static void survey_object(Surveyor *surveyor, uint64_t address) {
     g_auto(Buffer) body = {0};
-    if (!answer(surveyor, serve_describe, (Question){REQUEST_DESCRIBE, address, "", false}, &body))
+    if (!answer(surveyor, serve_describe, (Question){REQUEST_DESCRIBE, address, "", false},
+                &body)) {
+        sandbox_count_memory();
         return;
+    }
     Description description;
     bool is_sound =
         description_decode(&(Cursor){body.data, body.length, false}, false, &description) &&
         !description.fault;
     bool is_virtual = description.layout == LAYOUT_VIRTUAL;
+    /* Only mappings and damage leave libhdf5 with enough memory to matter for what follows. */
+    if (!is_sound || is_virtual)
+        sandbox_count_memory();
     surveyor->findings.is_closed &= is_sound && !is_virtual && description.external_count == 0;
     if (is_sound && address == ROOT_ADDRESS) {
         /* The front goes on with the root's true address. */
@@ -146,6 +153,7 @@ bool serve_survey(OpenFile *file, const Request *request, Buffer *body) {
     for (size_t i = 0; i < surveyor.count && goes_on(&surveyor); i++)
         survey_object(&surveyor, surveyor.addresses[i]);
     surveyor.findings.is_closed &= !surveyor.has_ended;
+    files_replace_first(file);
     survey_put_end(surveyor.findings, body);
     return true;
 }
