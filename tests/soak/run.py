@@ -31,6 +31,7 @@ SHAPE = 4096, 2048
 CHUNKS = {"rows": (64, 2048), "tiles": (1024, 128), "large": (2048, 2048), "contiguous": None}
 MATRICES = [*CHUNKS, "virtual"]
 WORDS = 50_000
+RECORDS, KEYS = 2_000_000, 1000
 REST_FOR_EACH_SECOND_OF_WORK = 19
 # Threads and readers start on demand, so a few may come late without being a leak.
 ALLOWED_GROWTH = 4
@@ -49,6 +50,9 @@ def write_still_file(path):
         file.create_virtual_dataset("virtual", layout)
         file.create_dataset("words", data=["w" * (n % 300) + str(n) for n in range(WORDS)],
                             dtype=h5py.string_dtype(), chunks=(5000,), compression="gzip")
+        records = np.rec.fromarrays([np.arange(RECORDS), generator.integers(0, KEYS, RECORDS)],
+                                    names="row,k")
+        file.create_dataset("records", data=records, chunks=(20_000,), compression=1)
 
 
 class Writer:
@@ -79,7 +83,7 @@ class Work:
             self.values = {name: file[name][...] for name in file}
         self.digests = {name: hashlib.md5(self.values[name]).hexdigest() for name in MATRICES}
         self.kinds = [self.whole, self.scattered, self.selection, self.words, self.abandoned,
-                      self.listing, self.growing_rows]
+                      self.filtered, self.filter_left_early, self.listing, self.growing_rows]
 
     def whole(self, generator):
         name = generator.choice(MATRICES)
@@ -114,6 +118,24 @@ class Work:
             time.sleep(generator.uniform(0, 0.1))
             process.kill()
         assert process.returncode <= 0, f"{process.args} failed"
+
+    def records_within(self, low, high):
+        records = self.values["records"]
+        return (self.still / f"records@k={low}..{high}.csv",
+                records[(records["k"] >= low) & (records["k"] <= high)])
+
+    def filtered(self, generator):
+        """`cat` streams the rows, and Python has them counted and measured first."""
+        low = generator.randrange(KEYS)
+        path, expected = self.records_within(low, low + generator.randrange(5))
+        text = output_of("cat", path) if generator.randrange(2) else path.read_bytes()
+        oracle.assert_same(text, oracle.csv(expected), path)
+
+    def filter_left_early(self, generator):
+        """Each name is new and matches many rows, so that whatever a filter keeps would add up."""
+        path, expected = self.records_within(generator.randrange(KEYS // 4),
+                                             generator.randrange(KEYS // 2, KEYS))
+        oracle.assert_same(output_of("head", "-n", "3", path), oracle.csv(expected[:2]), path)
 
     def listing(self, _):
         listed = output_of("ls", "-l", self.still)
