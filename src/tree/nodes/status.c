@@ -47,7 +47,8 @@ void node_fill_status_with(Node *node, SizeAnswer size, NodeStatus *status) {
         .st_gid =
             node->mount->settings->gid == NOT_SET ? place.gid : (gid_t)node->mount->settings->gid,
         .st_size = (off_t)size.bytes,
-        .st_blksize = MIB,
+        /* opendir() makes its buffer this large, and the kernel one more for every readdir. */
+        .st_blksize = node->ops->type == S_IFDIR ? 32 * KIB : MIB,
         .st_blocks =
             (blkcnt_t)divide_up(size.bytes, STAT_BLOCK_BYTES), /* fewer would mean holes to cp */
         .st_atim = place.mtime,
