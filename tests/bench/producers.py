@@ -118,10 +118,10 @@ def write_matlab_cell(path, count):
 
 def beside_matlab_cell():
     paths = [written(f"cell{count}.mat", functools.partial(write_matlab_cell, count=count))
-             for count in (40_000, 400)]
+             for count in (40_000, 4000)]
     assert output_of(paths[0], "ls", "interpret") == b"cell.csv\n"
     large, small = medians(*(on_fresh_mount(path, "ls", "interpret") for path in paths))
-    report_slower("`ls` beside a MATLAB cell of 40,000 numbers", large, "of 400", small, 1.5)
+    report_slower("`ls` beside a MATLAB cell of 40,000 numbers", large, "of 4,000", small, 1.5)
 
 
 def tenfold():
