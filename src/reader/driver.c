@@ -74,7 +74,8 @@ bool driver_is_salvaging(void) {
 }
 
 uint64_t driver_file_size(void) {
-    return driver_has_parts() ? current->files[0].bytes : size_of(current_fds[0]);
+    return current->files[0].growing && !driver_has_parts() ? size_of(current_fds[0])
+                                                            : current->files[0].bytes;
 }
 
 static bool read_counted(int fd, bool has_parts, uint64_t offset, size_t length, void *out,
