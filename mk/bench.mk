@@ -6,7 +6,7 @@ BENCH_ENVIRONMENT = H5MOUNT='$(abspath $(BINARY))' PYTHONDONTWRITEBYTECODE=1 OPE
 	BENCH_DIR='$(abspath $(BENCH_DIR))' PYTHONPATH='$(CURDIR)/tests/lib:$(CURDIR)/tests/bench'
 
 .PHONY: bench soak
-bench: deps-test
+bench: deps-bench
 	@$(MAKE) $(IN_PARALLEL) --silent all
 	@peers=$$(tests/conda-env peers) && \
 		$(BENCH_ENVIRONMENT) "$$peers/bin/python" tests/bench/run.py $(ONLY)

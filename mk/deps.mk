@@ -17,6 +17,7 @@ PACKAGES_test := $(PACKAGES_demo) bats bash-completion bsdutils gawk hdf5-filter
 	gnuplot-nox python3-netcdf4 python3-pandas python3-pil python3-tables rsync
 PACKAGES_peers := $(PACKAGES_test) python3-anndata python3-distributed busybox cdo cpio curl git less \
 	libarchive-tools pax rclone ripgrep rust-coreutils vim-tiny bindfs genisoimage nodejs perl tree
+PACKAGES_bench := $(PACKAGES_test) cdo nco
 PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev llvm
 PACKAGES_lint := $(PACKAGES_build) clang-format clang-tidy flake8 git groff-base shellcheck
 PACKAGES_deb := $(PACKAGES_build) dpkg-dev
@@ -24,7 +25,7 @@ PACKAGES_packaging := $(PACKAGES_peers) $(PACKAGES_deb)
 PACKAGES_ci := $(PACKAGES_peers) $(PACKAGES_clang) $(PACKAGES_lint) $(PACKAGES_packaging) \
 	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 
-DEPS_TARGETS := $(addprefix deps-,build demo test peers clang lint deb packaging ci)
+DEPS_TARGETS := $(addprefix deps-,build demo test peers bench clang lint deb packaging ci)
 .PHONY: deps $(DEPS_TARGETS) check-build-deps
 deps: deps-build
 $(DEPS_TARGETS): deps-%:

@@ -32,8 +32,8 @@ typedef struct {
     Decoding decoding;   /* of each column, by its own attributes */
     const Slab *needed;  /* the only part of the stored dataset that will be read, or NULL */
     bool wants_weights;  /* coordinates of ROLE_WEIGHT, if the file has what they need */
-    /* Whether a member of a join takes part; or NULL for all. */
-    bool (*takes_member)(const void *member_test, const char *path);
+    /* Whether a member of a join takes part, or one beneath a directory might; NULL for all. */
+    bool (*takes_member)(const void *member_test, const char *path, bool is_directory);
     const void *member_test;
 } ColumnChoice;
 

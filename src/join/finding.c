@@ -58,7 +58,9 @@ void plan_take_reference(Plan *plan, const Opened *opened, const HostFile *origi
     g_array_set_size(plan->strands, 1 + (array->labels ? array->labels->coordinates->len : 0));
     if (plan->joined->kind == JOIN_EACH)
         return;
-    bool is_netcdf = g_strcmp0(opened->subject->convention, "netCDF") == 0;
+    /* That convention opens the table of every group, whoever wrote it. */
+    bool is_netcdf =
+        !plan->joined->of_tables && g_strcmp0(opened->subject->convention, "netCDF") == 0;
     TimeUse best =
         is_netcdf && array->shape.rank == 0 && has_instants(array) ? SCALAR_TIME : NO_TIME;
     int strand = VALUES_STRAND;
@@ -73,6 +75,12 @@ void plan_take_reference(Plan *plan, const Opened *opened, const HostFile *origi
         plan->arrangement = STACKED;
     if (best == NO_TIME && is_netcdf && !joins_datasets(plan->joined))
         plan->arrangement = SHOWN_ONCE;
+}
+
+void plan_drop_reference(Plan *plan) {
+    g_clear_pointer(&plan->reference, shared_unref);
+    plan->reference_origin = NULL;
+    plan->axis = 0;
 }
 
 /* Times carry their units with them, so theirs may differ. */

@@ -17,5 +17,6 @@ void participant_clear(void *self);
 void finding_clear(Finding *finding);
 /* Chooses the arrangement, the axis and the strands by the first member that has the name. */
 void plan_take_reference(Plan *plan, const Opened *opened, const HostFile *origin);
+void plan_drop_reference(Plan *plan);
 /* Fills in the rest of a finding whose member has been opened, and has the name. */
 bool finding_examine(Job *job, const Plan *plan, Finding *finding, Error *error);

@@ -77,17 +77,22 @@ static bool examine(Job *job, void *context, uint64_t number, Error *error) {
     if (finding->opened && finding->opened->array &&
         !finding_examine(job, plan, finding, &finding->failure))
         g_clear_pointer(&finding->opened, shared_unref);
+    /* A damaged member must not be what the others are compared with. */
+    if (!finding->opened && plan->reference_origin == origin)
+        plan_drop_reference(plan);
     if (finding->opened || !is_transient(&finding->failure))
         return true;
     *error = finding->failure;
     return false;
 }
 
-static bool fail_on_pair(const Plan *plan, const HostFile *a, const HostFile *b, const char *what,
-                         Error *error) {
-    return fail(error, EIO, "%s and %s differ in %s; choose members with @file=%s", a->path,
-                b->path, what,
-                plan->joined->kind == JOIN_ALL ? ", or list them apart with @each" : "");
+/* @each also needs one type for a column, so it is no remedy for types that differ. */
+static bool fail_on_member(const Plan *plan, const Finding *finding, const char *what,
+                           bool is_about_type, Error *error) {
+    return fail(error, EIO, "%s and %s differ in %s; choose members with @file=%s",
+                plan->reference_origin->path, finding->member.origin->path, what,
+                plan->joined->kind == JOIN_ALL && !is_about_type ? ", or list them apart with @each"
+                                                                 : "");
 }
 
 static bool take_units(Planning *planning, const Finding *finding, Error *error) {
@@ -126,7 +131,7 @@ static bool take_strand(Plan *plan, const Finding *finding, int number, Error *e
         !coordinate    ? g_strdup(strand->type ? "their values, which have no time" : error->text)
         : strand->type ? g_strdup_printf("the values of %s", coordinate->name)
                        : g_strdup_printf("%s: %s", coordinate->name, error->text);
-    return fail_on_pair(plan, plan->reference_origin, finding->member.origin, what, error);
+    return fail_on_member(plan, finding, what, !strand->type, error);
 }
 
 static void omit(Plan *plan, const HostFile *origin) {
@@ -155,7 +160,7 @@ static bool take_finding(Job *job, Planning *planning, Finding *finding, Error *
         return false;
     if (finding->misfit) {
         planning->has_misfit = true;
-        return fail_on_pair(plan, plan->reference_origin, origin, finding->misfit, error);
+        return fail_on_member(plan, finding, finding->misfit, false, error);
     }
     for (int strand = 0; strand < (int)plan->strands->len; strand++)
         if (!take_strand(plan, finding, strand, error))
@@ -265,7 +270,7 @@ static void keep_chosen(GArray *listing, const ColumnChoice *choice) {
     HostFile *members = (HostFile *)listing->data;
     unsigned kept = 0;
     for (unsigned i = 0; i < listing->len; i++)
-        if (choice->takes_member(choice->member_test, members[i].path)) {
+        if (choice->takes_member(choice->member_test, members[i].path, members[i].is_directory)) {
             HostFile dropped = members[kept];
             members[kept++] = members[i];
             members[i] = dropped;

@@ -34,13 +34,26 @@ static size_t last_digits(const char *text) {
     return count;
 }
 
-static bool takes_member(const void *conditions, const char *path) {
+/* Whether an end of the term agrees with the directory's path up to its first wildcard. */
+static bool may_reach_into(const Term *term, const char *directory) {
+    g_autofree char *start = g_strconcat(directory, *directory ? "/" : "", NULL);
+    for (int i = 0; i <= term->is_range; i++) {
+        const char *end = term->ends[i];
+        if (end && strncmp(end, start, MIN(strcspn(end, "*?[\\"), strlen(start))) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool takes_member(const void *conditions, const char *path, bool is_directory) {
     enum { YEAR_DIGITS = 4 };
     const Condition *condition = &g_array_index((const GArray *)conditions, Condition, 0);
     for (unsigned i = 0; i < condition->terms->len; i++) {
         const Term *term = term_at(condition, i);
         char *const *ends = term->ends;
         bool is_date = term->is_range && ends[0] && ends[1] && last_digits(ends[1]) >= YEAR_DIGITS;
+        if (is_directory && may_reach_into(term, path))
+            return true;
         if (!term->is_range ? starts_with(path, ends[0])
                             : is_within(path, ends[0], ends[1]) ||
                                   (is_date && is_within_by_letters(path, ends[0], ends[1])))

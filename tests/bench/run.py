@@ -17,6 +17,7 @@ import polars
 
 import faults
 import inputs
+import joins
 import oracle
 import producers
 import surveys
@@ -255,6 +256,7 @@ CASES = {
     "busy": busy,
     "memory": memory,
     "cores": cores,
+    **joins.CASES,
     **producers.CASES,
     **surveys.CASES,
     **waits.CASES,
@@ -264,7 +266,7 @@ CASES = {
 def selected(word):
     """The slow cases run only when they are asked for by their whole names."""
     slow = {"huge": huge, "huge-start": waits.huge_start, "tenfold": producers.tenfold,
-            **faults.cases(DIRECTORY)}
+            "join-many": joins.many_files, **faults.cases(DIRECTORY)}
     if word == "faults":
         return faults.cases(DIRECTORY)
     found = {word: slow[word]} if word in slow else {

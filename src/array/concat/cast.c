@@ -59,7 +59,9 @@ static bool put_ticks(Datum datum, const TimeScale *to, uint8_t *out, Error *err
                     ((__int128)from->epoch - to->epoch) * ticks_in_second(to->decimals);
     memcpy(out, &(int64_t){(int64_t)wide}, sizeof ticks);
     return (wide > MISSING_TICKS && wide <= INT64_MAX) ||
-           fail(error, EIO, "a time is too far from the others for the finest unit among them");
+           fail(error, EIO,
+                "a time is too far from the others for the finest unit among them; choose members "
+                "with @file=");
 }
 
 static bool put_number(Datum datum, const Type *to, uint8_t *out, Error *error) {

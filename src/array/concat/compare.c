@@ -52,7 +52,7 @@ bool arrays_compare(Job *job, const Array *a, const Array *b, bool *are_equal, E
     uint64_t total = shape_elements(&a->shape);
     g_auto(Side) left = {.array = a};
     g_auto(Side) right = {.array = b};
-    for (uint64_t first = 0; *are_equal && a != b && first < total; first += at_once) {
+    for (uint64_t first = 0; *are_equal && first < total; first += at_once) {
         uint64_t count = MIN(at_once, total - first);
         if (!job_check(job, error) || !side_read(job, &left, first, count, error) ||
             !side_read(job, &right, first, count, error))
