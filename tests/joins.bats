@@ -70,11 +70,13 @@ second_user() { # COMMAND...
 }
 
 @test "a group joins its datasets, through external links too, and its subgroups" {
-    enter joins/detector/master.h5
+    enter joins/detector
+    cd master.h5
     assert_lines data/@all.csv 1,1 1,1 2,2 2,2 10,10 10,10
     assert_lines data/@all@sum=0.csv 26,26
     assert_lines data/@each@max=1,2,3.csv name,value_max data_000001,1 data_000002,2 data_000010,10
     assert_lines scans/@all/y.csv 1 2 3
+    assert_lines ../@all/scans/@all/.table.csv y 1 2 3
     assert_lines scans/@each/.table.csv name,y s9,1 s9,2 s10,3
     assert_eio broken/@all.csv data_2 gone.h5 missing=fill
 }
@@ -152,12 +154,10 @@ second_user() { # COMMAND...
 @test "a member that comes, changes or goes in mid-read gives the old bytes or ESTALE" {
     local old=$BATS_TEST_TMPDIR/old got=$BATS_TEST_TMPDIR/got other name handle
     other=$(fixture joins)/other.h5
-    SOURCE=$BATS_TEST_TMPDIR/source
-    mkdir "$SOURCE"
+    enter_copy instants
     for name in added replaced rewritten removed; do
         cp -a "$(fixture joins)/long" "$SOURCE/$name"
     done
-    mount_h5 "$SOURCE"
     cat "$MNT/added/@all/x.tsv" >"$old"
     declare -A handles
     for name in added replaced rewritten removed; do

@@ -74,6 +74,7 @@ static Joined *joined_new(const Subject *parent, const char *name, const Joined 
     joined->subject.kind = has_values ? OBJECT_DATASET : OBJECT_GROUP;
     joined->subject.is_join = true;
     joined->subject.convention = "join";
+    joined->table = subject_of_joined_tables;
     joined->kind = like->kind;
     joined->directory = shared_ref(like->directory);
     joined->path = g_strdupv(like->path);
@@ -133,7 +134,8 @@ static bool child_at(Job *job, const Children *children, size_t position, Child 
         return false;
     bool is_known = model.subject && path_permits(model.subject->file->path, caller);
     make_child(children, model.name, is_known ? model.subject : NULL, child);
-    child->is_unlisted = model.is_unlisted || !is_known || model.subject->kind == OBJECT_DATATYPE;
+    child->is_unlisted = model.is_unlisted || !is_known || model.subject->kind == OBJECT_DATATYPE ||
+                         names_sibling(&model, first->parent);
     return true;
 }
 

@@ -17,8 +17,7 @@ static bool has_values(const Subject *subject) {
     return subject->kind == OBJECT_DATASET || subject->kind == OBJECT_UNKNOWN;
 }
 
-/* A soft link to a sibling, such as `latest`, would have its values counted twice. */
-static bool names_sibling(const Child *child, const Subject *group) {
+bool names_sibling(const Child *child, const Subject *group) {
     const char *last = child->alias ? strrchr(child->alias, '/') : NULL;
     if (!last)
         return child->alias;
@@ -113,7 +112,7 @@ bool member_follow(Job *job, const Joined *joined, const Subject *member, Source
         return true;
     }
     if (subject->is_join)
-        return (*found = subject_of_joined_tables(subject));
+        return (*found = ((const Joined *)subject)->table(subject));
     g_autoptr(Subject) table = subject_has_children(subject) ? subject_of_table(subject) : NULL;
     return !table || (*found = subject_interpreted(job, table, error));
 }

@@ -14,6 +14,7 @@ typedef struct {
     char **path;        /* from a member. If it is empty, the directory's datasets are joined. */
     bool of_tables;     /* The path leads to a group, and its table is meant. */
     Caller caller;
+    Subject *(*table)(const Subject *self); /* for an outer join, whose member this is */
 } Joined;
 DEFINE_SHARED(Joined)
 
@@ -21,6 +22,8 @@ static inline bool joins_datasets(const Joined *joined) {
     return !joined->path[0] && !joined->of_tables;
 }
 
+/* A soft link to a sibling, such as `latest`, would have its values counted twice. */
+bool names_sibling(const Child *child, const Subject *group);
 /* Up to about `most` HostFiles, in natural order. In a group, only their paths and faults are set.
  * `sources` may be NULL, and otherwise comes to rest on the listing. */
 GArray *members_list(Job *job, const Joined *joined, bool takes_datasets, unsigned most,

@@ -106,8 +106,10 @@ def frames(folder, shown, numbers):
 
 
 def cdo(operator, paths):
-    text = subprocess.check_output(["cdo", "-s", "--double", "-outputf,%.12g", "[", operator,
-                                    "-setmissval,nan", "-mergetime", *paths, "]"])
+    """mergetime would take the fill value of the first file for that of all."""
+    members = [word for path in paths for word in ("-setmissval,nan", path)]
+    text = subprocess.check_output(["cdo", "-s", "-L", "--double", "-outputf,%.12g", "[", operator,
+                                    "-mergetime", "[", *members, "]", "]"])
     return np.array(text.split(), float)
 
 
