@@ -56,6 +56,9 @@ Array *dataset_open_fields(Job *job, const Object *dataset, char *const *fields,
 /* The same as dataset_open(), but each reference reads as `#` and the address of its target. */
 Array *dataset_open_addresses(Job *job, const Object *dataset, SourceSet *sources, Error *error);
 
+/* Decodes all that is stored of it, and fails as a read would at the first fault. */
+bool dataset_verify(Job *job, const Object *dataset, SourceSet *sources, Error *error);
+
 /* The same values in a new array, whose labels the caller may still set. */
 Array *array_alias(const Array *array);
 /* An axis is dropped if `keep` is false for it. */

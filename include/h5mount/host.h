@@ -21,6 +21,7 @@ typedef struct {
     char *fault;
     bool is_directory; /* only with a fault */
     Key version;
+    uint64_t bytes;
 } HostFile;
 
 /* An empty array of them, which frees what they point to. */

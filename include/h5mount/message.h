@@ -32,8 +32,10 @@ typedef enum {
     /* The pickle in `given` or, if that is empty, in the first element of the dataset, in the form
      * that pickle.h describes. */
     REQUEST_UNPICKLE,
-    REQUEST_STORED_BYTES, /* a number: what the values of a dataset take in the file */
-    REQUEST_SURVEY,       /* see survey.h */
+    /* A number: what the values of a dataset take in the file. With a slab of one axis it is how
+     * many chunks are written instead, and the corners of those that the slab numbers follow. */
+    REQUEST_STORED_BYTES,
+    REQUEST_SURVEY, /* see survey.h */
     REQUEST_KIND_COUNT,
 } RequestKind;
 

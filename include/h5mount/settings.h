@@ -41,6 +41,9 @@ typedef struct Mount {
      * cached for one reach serves another. */
     Key key;
     struct Node *root;
+    /* Only h5cat sets these, and `key` then depends on them. */
+    GPtrArray *matches;   /* the paths of the only files that count beneath the source; or NULL */
+    const char *shown_as; /* what the paths in `.errors` start with; or NULL */
 } Mount;
 
 /* The counters of user.h5.stats. */

@@ -25,6 +25,10 @@ bool trail_follow(Job *job, const char *path, Trail *trail, Error *error);
 char *path_meant(Job *job, const char *path, Error *error);
 
 /* output.c: these write to standard output. */
+bool write_out(const uint8_t *bytes, size_t length, Error *error);
+uint64_t bytes_written(void);
+/* Progress is shown under `shown_name`, unless that is NULL. */
+bool copy_content(Job *job, Content *content, const char *shown_name, Error *error);
 bool copy_out(Job *job, const char *path, const char *shown_name, Error *error);
 /* Brings a small file into the cache, and leaves a large one alone. It writes nothing. */
 void fetch_if_small(Job *job, const char *path);
@@ -32,3 +36,21 @@ void fetch_if_small(Job *job, const char *path);
 bool follow_rows(Job *job, const char *path, Error *error);
 /* The names in the directory that `path` ends in, for completion. */
 bool list_names(Job *job, const char *path, const char *prefix, Error *error);
+/* This one writes to standard error, and returns the error's code. */
+int report(Error *error);
+
+/* pattern.c: the fixed directory that a pattern starts from, or NULL if the path has no pattern.
+ * The caller frees it. `pattern` gets the rest of the path. */
+char *pattern_start(const char *path, const char **pattern);
+/* The paths from `start` of the files that match, in natural order. `inside` gets what is left. */
+GPtrArray *pattern_matches(const char *start, const char *pattern, const char **inside,
+                           Error *error);
+
+/* check.c: writes the header, which all paths share. */
+bool check_begin(Error *error);
+bool check_path(Job *job, const char *inside, const char *operand, bool *is_sound, Error *error);
+/* For a file that cannot even be opened. */
+bool check_put_row(const char *path, const char *cause, Error *error);
+
+/* dump.c: it reports an object that fails, clears `is_sound`, and goes on. */
+bool dump_all(Job *job, const char *inside, const char *operand, bool *is_sound, Error *error);

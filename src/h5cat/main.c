@@ -11,10 +11,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USAGE "h5cat [-fil] [-o OPT,...] PATH..."
+#define USAGE "h5cat [-filr] [--check] [-o OPT,...] PATH..."
 #define PATHS_AHEAD 16
 
-static bool lists;
+typedef enum { MODE_COPY, MODE_FOLLOW, MODE_LIST, MODE_DUMP, MODE_CHECK } Mode;
+
+static Mode mode;
 
 static void print_help(void) {
     puts("Usage: " USAGE "\n\n"
@@ -24,10 +26,14 @@ static void print_help(void) {
          "  h5cat run.h5/detector/counts@0:5        a slice as CSV\n"
          "  h5cat run.h5/detector/counts@stats      count, missing, min, max, mean and std\n"
          "  h5cat run.h5/frames@0.png > frame.png   also .tsv .txt .raw .npy .parquet .svg\n"
-         "  h5cat -i climate.nc/tas@lat=52,lon=10   a choice by coordinate\n\n"
+         "  h5cat -i climate.nc/tas@lat=52,lon=10   a choice by coordinate\n"
+         "  h5cat 'runs/*.h5/events'                the rows of every file that matches\n"
+         "  h5cat runs/.values                      a row for each file, of its single values\n\n"
          "  -i, --interpret   show pandas, netCDF, MATLAB and others as they are meant\n"
          "  -f, --follow      go on with the rows that a SWMR writer adds\n"
          "  -l, --list        print the paths in a group\n"
+         "  -r, --recursive   write every attribute and dataset, as for git's textconv\n"
+         "      --check       decode everything, print what fails, and exit 1 if anything does\n"
          "  -o OPT,...        the options of h5mount, such as allow_path=DIR or missing=fill\n"
          "  -h, --help        print this\n"
          "  -V, --version     print the version\n\n"
@@ -63,26 +69,60 @@ static char *split_path(const char *path, const char **inside) {
 typedef struct {
     const char *path, *inside;
     Mount mount;
-    char *source, *meant;
+    char *source, *joined, *meant;
     GMutex lock; /* held by whoever works on it; it guards all the rest */
     bool is_given;
 } Operand;
 
 static Operand *operands;
+static bool has_many_operands;
+
+/* A pattern stands for a directory that holds only its matches. A name in them is joined. */
+static bool resolve_pattern(Operand *operand, const char *pattern, Error *error) {
+    Mount *mount = &operand->mount;
+    g_autoptr(GPtrArray) matches =
+        pattern_matches(operand->source, pattern, &operand->inside, error);
+    if (!matches)
+        return fail(error, EXIT_UNREADABLE, "%s: %s", operand->path, error->text);
+    const char *name = operand->inside + strspn(operand->inside, "/");
+    if (*name && mode == MODE_CHECK)
+        return fail(error, EXIT_USAGE, "%s: --check takes a pattern only for whole files",
+                    operand->path);
+    if (!source_resolve(operand->source, mount, error))
+        return false;
+    mount->matches = g_steal_pointer(&matches);
+    mount->key = key_with_text(mount->key, pattern);
+    if (*name && mode != MODE_DUMP && !name_may_be_synthetic(name))
+        operand->inside = operand->joined = g_strconcat("@each/", name, NULL);
+    return true;
+}
+
+static bool resolve(Operand *operand, Error *error) {
+    Mount *mount = &operand->mount;
+    const char *pattern = NULL;
+    g_free(operand->source);
+    bool has_pattern = (operand->source = pattern_start(operand->path, &pattern));
+    if (!has_pattern)
+        operand->source = split_path(operand->path, &operand->inside);
+    if (!(has_pattern ? resolve_pattern(operand, pattern, error)
+                      : source_resolve(operand->source, mount, error)))
+        return false;
+    if (mode == MODE_CHECK && has_many_operands) {
+        mount->shown_as = has_pattern ? operand->source : operand->path;
+        mount->key = key_with_text(mount->key, mount->shown_as);
+    }
+    return true;
+}
 
 /* It goes on from where an earlier call failed, so an error is always that of its own turn. */
 static bool find(Job *job, Operand *operand, Error *error) {
     Mount *mount = &operand->mount;
     job->mount = mount;
-    if (!mount->source) {
-        g_free(operand->source);
-        operand->source = split_path(operand->path, &operand->inside);
-        if (!source_resolve(operand->source, mount, error))
-            return false;
-    }
-    if (!mount->root && !source_start(operand->source, mount, error))
+    if ((!mount->source && !resolve(operand, error)) ||
+        (!mount->root && !source_start(operand->source, mount, error)))
         return false;
-    return lists || operand->meant || (operand->meant = path_meant(job, operand->inside, error)) ||
+    return (mode != MODE_COPY && mode != MODE_FOLLOW) || operand->meant ||
+           (operand->meant = path_meant(job, operand->inside, error)) ||
            fail(error, EXIT_OTHER, "%s: %s", operand->path, error->text);
 }
 
@@ -90,29 +130,52 @@ static void prepare(Job *job, void *unused G_GNUC_UNUSED, uint64_t number) {
     Operand *operand = &operands[number];
     if (!g_mutex_trylock(&operand->lock))
         return;
-    if (!operand->is_given && find(job, operand, &(Error){0}) && !lists)
+    if (!operand->is_given && find(job, operand, &(Error){0}) && operand->meant)
         fetch_if_small(job, operand->meant);
     g_mutex_unlock(&operand->lock);
 }
 
-static bool give(Job *job, const Operand *operand, Error *error) {
+static bool give(Job *job, const Operand *operand, bool *is_sound, Error *error) {
     const char *path = operand->path;
     g_autofree char *prefix = g_strconcat(path, g_str_has_suffix(path, "/") ? "" : "/", NULL);
-    return (lists              ? list_names(job, operand->inside, prefix, error)
-            : settings.follows ? follow_rows(job, operand->meant, error)
-                               : copy_out(job, operand->meant, path, error)) ||
-           fail(error, EXIT_OTHER, "%s: %s", path, error->text);
+    switch (mode) {
+    case MODE_LIST:
+        return list_names(job, operand->inside, prefix, error);
+    case MODE_FOLLOW:
+        return follow_rows(job, operand->meant, error);
+    case MODE_DUMP:
+        return dump_all(job, operand->inside, path, is_sound, error);
+    case MODE_CHECK:
+        return check_path(job, operand->inside, path, is_sound, error);
+    default:
+        return copy_out(job, operand->meant, path, error);
+    }
 }
 
-static int report(Error *error) {
-    keep_to_one_line(error->text);
-    fprintf(stderr, "h5cat: %s\n", error->text);
-    return error->code;
+/* To a check, a file that is there and cannot be opened is one more row. */
+static int status_of_unfound(const Operand *operand, Error *error) {
+    if (mode != MODE_CHECK || !operand->mount.source)
+        return report(error);
+    g_autofree char *start = g_strconcat(operand->source, ": ", NULL);
+    const char *cause = error->text + (g_str_has_prefix(error->text, start) ? strlen(start) : 0);
+    if (!check_put_row(operand->source, cause, error))
+        report(error);
+    return EXIT_OTHER;
+}
+
+static int status_of(Job *job, const Operand *operand, Error *error) {
+    bool is_sound = true;
+    if (give(job, operand, &is_sound, error))
+        return is_sound ? 0 : EXIT_OTHER;
+    error_prefix(error, "%s", operand->path);
+    report(error);
+    return EXIT_OTHER;
 }
 
 /* Workers prepare the next few paths while this thread writes one. */
 static int give_all(char **paths, uint64_t count) {
     operands = g_new0(Operand, count);
+    has_many_operands = count > 1;
     for (uint64_t i = 0; i < count; i++)
         operands[i].path = paths[i];
     int status = 0;
@@ -124,8 +187,9 @@ static int give_all(char **paths, uint64_t count) {
         bool is_found = find(&job, &operands[i], &error);
         for (; queued < MIN(count, i + PATHS_AHEAD); queued++)
             scheduler_add(&job, WORK_DESCRIBE, prepare, NULL, queued);
-        if (!is_found || !give(&job, &operands[i], &error))
-            status = report(&error);
+        int own = is_found ? status_of(&job, &operands[i], &error)
+                           : status_of_unfound(&operands[i], &error);
+        status = own ? own : status;
     }
     pool_stop();
     return status;
@@ -135,9 +199,10 @@ static bool parse_flags(int argc, char **argv, Error *error) {
     static const struct option long_options[] = {
         {"follow", no_argument, NULL, 'f'},  {"interpret", no_argument, NULL, 'i'},
         {"list", no_argument, NULL, 'l'},    {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'}, {0}};
+        {"version", no_argument, NULL, 'V'}, {"recursive", no_argument, NULL, 'r'},
+        {"check", no_argument, NULL, 'c'},   {0}};
     g_autoptr(GPtrArray) for_libfuse = g_ptr_array_new_with_free_func(g_free);
-    for (int flag; (flag = getopt_long(argc, argv, ":filo:hV", long_options, NULL)) != -1;) {
+    for (int flag; (flag = getopt_long(argc, argv, ":filro:hV", long_options, NULL)) != -1;) {
         if (flag == '?' || flag == ':')
             return fail(error, EXIT_USAGE, "cannot use '%s'; usage: " USAGE, argv[optind - 1]);
         if (flag == 'o' && !options_parse(optarg, for_libfuse, error))
@@ -146,8 +211,15 @@ static bool parse_flags(int argc, char **argv, Error *error) {
             flag == 'h' ? print_help() : (void)puts("h5cat " H5MOUNT_VERSION);
             exit(0);
         }
+        Mode asked = flag == 'f'   ? MODE_FOLLOW
+                     : flag == 'l' ? MODE_LIST
+                     : flag == 'r' ? MODE_DUMP
+                     : flag == 'c' ? MODE_CHECK
+                                   : mode;
+        if (mode != MODE_COPY && asked != mode)
+            return fail(error, EXIT_USAGE, "give only one of -f, -l, -r and --check");
+        mode = asked;
         settings.follows |= flag == 'f';
-        lists |= flag == 'l';
         settings.interpret |= flag == 'i';
     }
     if (settings.follows && argc - optind > 1)
@@ -164,5 +236,9 @@ int main(int argc, char **argv) {
     signal(SIGCHLD, SIG_DFL);
     if (!parse_flags(argc, argv, &error) || !services_start(&error))
         return report(&error);
+    if (mode == MODE_CHECK && !check_begin(&error)) {
+        report(&error);
+        return EXIT_OTHER;
+    }
     return give_all(argv + optind, (uint64_t)(argc - optind));
 }

@@ -20,7 +20,20 @@ static void end_on_closed_pipe(void) {
     raise(SIGPIPE);
 }
 
-static bool write_out(const uint8_t *bytes, size_t length, Error *error) {
+static uint64_t written_in_all;
+
+uint64_t bytes_written(void) {
+    return written_in_all;
+}
+
+int report(Error *error) {
+    keep_to_one_line(error->text);
+    fprintf(stderr, "h5cat: %s\n", error->text);
+    return error->code;
+}
+
+bool write_out(const uint8_t *bytes, size_t length, Error *error) {
+    written_in_all += length;
     while (length > 0) {
         ssize_t written = write(STDOUT_FILENO, bytes, length);
         if (written < 0 && errno == EPIPE)
@@ -40,6 +53,8 @@ static bool copy_stream(Job *job, Stream *stream, const char *shown_name, Error 
     for (uint64_t offset = 0;;) {
         g_auto(Slices) slices = {0};
         bool done = stream_read(job, stream, offset, READ_BYTES, READ_SOON, &slices, error);
+        if (!shows_progress)
+            progress_clear(); /* A row must not share its line with the bar of a check. */
         for (size_t i = 0; i < slices.count; i++)
             if (!write_out(slices.parts[i].iov_base, slices.parts[i].iov_len, error))
                 return false;
@@ -51,6 +66,17 @@ static bool copy_stream(Job *job, Stream *stream, const char *shown_name, Error 
     }
 }
 
+bool copy_content(Job *job, Content *content, const char *shown_name, Error *error) {
+    Stream *stream = stream_open(job, content, STREAM_UNMEASURED, error);
+    if (!stream)
+        return false;
+    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)READ_BYTES); /* A larger pipe needs fewer turns. */
+    bool done = copy_stream(job, stream, shown_name, error);
+    progress_clear();
+    stream_close(stream);
+    return done;
+}
+
 /* What is open is of the counted files if those are still in place after the opening. */
 static bool copy_checked(Job *job, const char *path, const char *shown_name,
                          const RowCounter *counter, Error *error) {
@@ -58,14 +84,8 @@ static bool copy_checked(Job *job, const char *path, const char *shown_name,
     g_autoptr(Content) content = trail_follow(job, path, &trail, error)
                                      ? node_content(job, trail_end(&trail), own_caller(), error)
                                      : NULL;
-    Stream *stream = content ? stream_open(job, content, STREAM_UNMEASURED, error) : NULL;
-    if (!stream)
-        return false;
-    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)READ_BYTES); /* A larger pipe needs fewer turns. */
-    bool done = row_counter_check(counter, error) && copy_stream(job, stream, shown_name, error);
-    progress_clear();
-    stream_close(stream);
-    return done;
+    return content && row_counter_check(counter, error) &&
+           copy_content(job, content, shown_name, error);
 }
 
 bool copy_out(Job *job, const char *path, const char *shown_name, Error *error) {

@@ -78,6 +78,13 @@ static bool has_suffix(const char *path) {
     return false;
 }
 
+/* The members of a join are always interpreted. A name that only a late member has is both a file
+ * and a directory there. */
+static bool is_interpreted(const Job *job, const char *path) {
+    g_autofree char *framed = g_strconcat("/", path, NULL);
+    return job->mount->settings->interpret || strstr(framed, "/@all/") || strstr(framed, "/@each/");
+}
+
 char *path_meant(Job *job, const char *path, Error *error) {
     g_auto(Trail) as_given = {0};
     g_auto(Trail) as_csv = {0};
@@ -89,7 +96,7 @@ char *path_meant(Job *job, const char *path, Error *error) {
         exists && as_given.is_directory && !node_is_part_of_date(trail_end(&as_given));
     g_autofree char *csv = g_strconcat(path, ".csv", NULL);
     bool may_be_table =
-        !is_directory || (job->mount->settings->interpret && *path && !g_str_has_suffix(path, "/"));
+        !is_directory || (is_interpreted(job, path) && *path && !g_str_has_suffix(path, "/"));
     if (may_be_table && trail_follow(job, csv, &as_csv, &other))
         return g_steal_pointer(&csv);
     if (is_directory)

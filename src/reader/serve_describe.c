@@ -154,7 +154,31 @@ bool serve_describe(OpenFile *file, const Request *request, Buffer *body, Error 
     return true;
 }
 
+/* Some versions of libhdf5 give wrong corners for some kinds of index, so each is looked up. */
+static bool list_chunks(OpenFile *file, const Request *request, Buffer *body, Error *error) {
+    const Dataset *dataset = files_dataset(file, request->addresses[0], error);
+    hsize_t count = 0;
+    if (!dataset)
+        return false;
+    if (H5Dget_num_chunks(dataset->id, dataset->space, &count) < 0)
+        return library_fail(error, "cannot find its chunks");
+    wire_put_number(body, count);
+    Span wanted = request->slab.axes[0];
+    for (hsize_t number = wanted.start; number < count && number <= span_last(wanted); number++) {
+        hsize_t corner[MAX_RANK];
+        hsize_t bytes = 0;
+        if (H5Dget_chunk_info(dataset->id, dataset->space, number, corner, NULL, NULL, NULL) < 0 ||
+            H5Dget_chunk_storage_size(dataset->id, corner, &bytes) < 0 || bytes == 0)
+            return library_fail(error, "cannot find its chunks");
+        for (unsigned axis = 0; axis < dataset->shape.rank; axis++)
+            wire_put_number(body, corner[axis]);
+    }
+    return true;
+}
+
 bool serve_stored_bytes(OpenFile *file, const Request *request, Buffer *body, Error *error) {
+    if (request->slab.rank > 0)
+        return list_chunks(file, request, body, error);
     hid_t dataset = files_object(file, request->addresses[0], error);
     if (dataset < 0)
         return false;

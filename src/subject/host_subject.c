@@ -121,6 +121,17 @@ static void add_fault(Search *search, const char *path, bool is_directory, const
     g_array_append_val(search->files, file);
 }
 
+static void add_file(Search *search, const char *path, const char *real, const char *named_in,
+                     const struct stat *status) {
+    uint64_t version[] = {status->st_ino, status->st_size, status->st_ctim.tv_sec,
+                          status->st_ctim.tv_nsec};
+    HostFile file = {g_strdup(path), g_strdup(real), g_strdup(named_in),
+                     .version = key_with_bytes((Key){0}, version, sizeof version),
+                     .bytes = (uint64_t)status->st_size};
+    search->key = key_with_key(key_with_text(search->key, file.path), file.version);
+    g_array_append_val(search->files, file);
+}
+
 static int compare_names(const void *a, const void *b) {
     return compare_naturally(*(const char *const *)a, *(const char *const *)b);
 }
@@ -156,14 +167,25 @@ static bool search_in(Search *search, const char *directory, const char *path, E
         if (!S_ISREG(status.st_mode) || !may_be_hdf5(mount, names->pdata[i]) ||
             (search->seen && !g_hash_table_add(search->seen, g_strdup(real))))
             continue;
-        uint64_t version[] = {status.st_ino, status.st_size, status.st_ctim.tv_sec,
-                              status.st_ctim.tv_nsec};
-        HostFile file = {g_steal_pointer(&own), g_steal_pointer(&real), g_strdup(directory),
-                         .version = key_with_bytes((Key){0}, version, sizeof version)};
-        search->key = key_with_key(key_with_text(search->key, file.path), file.version);
-        g_array_append_val(search->files, file);
+        add_file(search, own, real, directory, &status);
     }
     return true;
+}
+
+/* The user has named these, so a symlink among them may lead anywhere, as a source may. */
+static void add_matches(Search *search, const char *start, const GPtrArray *matches) {
+    for (unsigned i = 0; i < matches->len && search->files->len < search->most; i++) {
+        g_autofree char *named = g_build_filename(start, matches->pdata[i], NULL);
+        g_autofree char *above = g_path_get_dirname(named);
+        Error failure;
+        struct stat status;
+        g_autofree char *directory = path_resolve(above, &failure);
+        g_autofree char *real = directory ? path_resolve(named, &failure) : NULL;
+        if (real && path_stat(real, &status, &failure))
+            add_file(search, matches->pdata[i], real, directory, &status);
+        else
+            add_fault(search, matches->pdata[i], false, &failure);
+    }
 }
 
 static GArray *search_all(Search search, const Subject *directory, SourceSet *sources,
@@ -171,7 +193,10 @@ static GArray *search_all(Search search, const Subject *directory, SourceSet *so
     g_autoptr(GArray) files = search.files = host_files_new();
     search.key = directory->key;
     search.mtime = directory->file->status.st_mtim;
-    if (!search_in(&search, directory->file->path, "", error))
+    const Mount *mount = search.job->mount;
+    if (mount->matches)
+        add_matches(&search, mount->source, mount->matches);
+    else if (!search_in(&search, directory->file->path, "", error))
         return NULL;
     if (sources)
         source_set_add_listing(sources, search.key, search.mtime, search.caller);

@@ -252,6 +252,20 @@ static bool read_from_halves(const ReadPlan *plan, const Slab *part, const Slab 
     return true;
 }
 
+bool blocks_try(Job *job, const Stored *stored, const Slab *slab, Error *error) {
+    g_autoptr(Block) block = load_block(job, &(BlockLoad){.stored = stored, .slab = *slab}, error);
+    if (block)
+        return true;
+    unsigned axis = 0;
+    uint64_t at = 0;
+    if (!find_cut(&stored->storage, slab, error->cause, &axis, &at))
+        return fail_for_good(&stored->storage, slab, error);
+    Slab halves[] = {*slab, *slab};
+    halves[0].axes[axis] = span_clip(slab->axes[axis], 0, at, NULL);
+    halves[1].axes[axis] = span_clip(slab->axes[axis], at, UNLIMITED, NULL);
+    return blocks_try(job, stored, &halves[0], error) && blocks_try(job, stored, &halves[1], error);
+}
+
 static bool read_part(const ReadPlan *plan, const Slab *part, Error *error) {
     const Stored *stored = plan->stored;
     const Access *access = &plan->access;

@@ -19,3 +19,5 @@ typedef struct {
 
 /* Reads through the cache of blocks. */
 bool blocks_read(const Stored *stored, const Access *access, Error *error);
+/* Decodes a box of the stored shape, of at most one tile, and leaves nothing in the cache. */
+bool blocks_try(Job *job, const Stored *stored, const Slab *slab, Error *error);

@@ -5,6 +5,7 @@
 #include "h5mount/convention.h"
 #include "h5mount/host.h"
 #include "h5mount/settings.h"
+#include "values.h"
 #include "walk.h"
 
 #define CHILDREN_IN_PART 256
@@ -16,7 +17,7 @@
 typedef struct {
     Subject subject; /* whose parent is the directory */
     Caller caller;
-    bool lists_attributes;
+    CatalogueKind kind;
     const SyntheticName *names;
 } Catalogue;
 DEFINE_SHARED(Catalogue)
@@ -69,7 +70,7 @@ static int keys_are_equal(const void *a, const void *b) {
 static Walk walk_of(Job *job, const Plan *plan, Error *error) {
     return (Walk){job,
                   &plan->catalogue->caller,
-                  plan->catalogue->lists_attributes,
+                  plan->catalogue->kind,
                   plan->catalogue->names,
                   walk_rows_new(),
                   error,
@@ -91,9 +92,10 @@ static bool put_file(const Walk *walk, const HostFile *file) {
                                 &failure);
     if (!stored)
         return true;
-    g_autoptr(Subject) root = walk->job->mount->settings->interpret
-                                  ? subject_interpreted(walk->job, stored, walk->error)
-                                  : shared_ref(stored);
+    g_autoptr(Subject) root =
+        walk->job->mount->settings->interpret && walk->kind != CATALOGUE_ERRORS
+            ? subject_interpreted(walk->job, stored, walk->error)
+            : shared_ref(stored);
     return root && walk_put_subject(walk, root, file->path) &&
            walk_put_children(walk, root, file->path, 0, UINT64_MAX, true);
 }
@@ -101,7 +103,7 @@ static bool put_file(const Walk *walk, const HostFile *file) {
 static bool put_part(const Walk *walk, const Plan *plan, uint64_t number) {
     const Subject *directory = plan->catalogue->subject.parent;
     if (number == 0)
-        return !walk->lists_attributes || walk_put_subject(walk, directory, "");
+        return walk->kind == CATALOGUE_CONTENTS || walk_put_subject(walk, directory, "");
     if (subject_is_host(directory))
         return put_file(walk, &g_array_index(plan->parts, HostFile, number - 1));
     const ChildRun *run = &g_array_index(plan->parts, ChildRun, number - 1);
@@ -163,7 +165,7 @@ static bool open_catalogue(Job *job, const Subject *subject,
                            Selection *selection, Error *error) {
     static const PartsOps ops = {make_part, walk_complete};
     const Catalogue *catalogue = (const Catalogue *)subject;
-    g_autoptr(Type) type = walk_row_type(catalogue->lists_attributes);
+    g_autoptr(Type) type = walk_row_type(catalogue->kind);
     if (job->allowance) {
         selection_of_outline(selection, type);
         return true;
@@ -182,6 +184,12 @@ static bool open_catalogue(Job *job, const Subject *subject,
     return true;
 }
 
+static bool open_values(Job *job, const Subject *subject, const ColumnChoice *choice,
+                        SourceSet *sources, Selection *selection, Error *error) {
+    return values_open(job, subject, &((const Catalogue *)subject)->caller, choice, sources,
+                       selection, error);
+}
+
 static void catalogue_clear(void *self) {
     subject_clear(self);
     g_free(((Catalogue *)self)->caller.groups);
@@ -190,9 +198,16 @@ static void catalogue_clear(void *self) {
 Subject *subject_of_catalogue(const Job *job, const Subject *directory, CatalogueKind kind,
                               const SyntheticName *names) {
     static const SubjectOps ops = {.open = open_catalogue};
-    Catalogue *own = subject_new_within(sizeof *own, catalogue_clear, &ops, directory,
-                                        kind == CATALOGUE_ATTRIBUTES ? "attributes" : "contents");
-    own->lists_attributes = kind == CATALOGUE_ATTRIBUTES;
+    static const SubjectOps values_ops = {.open = open_values};
+    static const char *const kinds[] = {"contents", "attributes", "errors", "values"};
+    /* An audit goes by what is stored, since a convention hides some of that. */
+    g_autoptr(Subject) walked = kind == CATALOGUE_ERRORS && !directory->is_join
+                                    ? subject_as_stored(directory)
+                                    : shared_ref(directory);
+    Catalogue *own =
+        subject_new_within(sizeof *own, catalogue_clear,
+                           kind == CATALOGUE_VALUES ? &values_ops : &ops, walked, kinds[kind]);
+    own->kind = kind;
     own->names = names;
     if (job->caller)
         own->caller = *job->caller;

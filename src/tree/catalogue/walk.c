@@ -3,6 +3,7 @@
 #include "../names/names.h"
 #include "h5mount/logical.h"
 #include "h5mount/settings.h"
+#include "h5mount/stored_facts.h"
 #include "h5mount/text.h"
 
 #define MOST_DEPTH 256
@@ -24,11 +25,12 @@ typedef struct {
 
 enum { ATTRIBUTE_RECORD_BYTES = 3 * SLOT_BYTES };
 
-Type *walk_row_type(bool lists_attributes) {
-    g_auto(GStrv) names = g_strsplit(
-        lists_attributes ? "path name value"
-                         : "path kind shape type layout filters bytes stored_bytes units error",
-        " ", -1);
+Type *walk_row_type(CatalogueKind kind) {
+    static const char *const columns[] = {
+        [CATALOGUE_CONTENTS] = "path kind shape type layout filters bytes stored_bytes units error",
+        [CATALOGUE_ATTRIBUTES] = "path name value",
+        [CATALOGUE_ERRORS] = "path error"};
+    g_auto(GStrv) names = g_strsplit(columns[kind], " ", -1);
     g_autoptr(Type) text = type_new_string();
     g_autoptr(Type) number = type_new_number(NUMBER_U64);
     g_autoptr(Type) count = type_new_optional(number, &(Error){0});
@@ -80,12 +82,15 @@ static bool is_lasting(const Walk *walk, const Error *failure) {
 }
 
 static void put_bare_row(const Walk *walk, const char *path, const char *kind, const char *fault) {
-    if (walk->lists_attributes && !fault)
+    if (walk->kind != CATALOGUE_CONTENTS && !fault)
         return;
-    put_text(walk, *path ? path : ".");
-    put_text(walk, walk->lists_attributes ? "h5.error" : kind);
+    const char *start = walk->job->mount->shown_as;
+    g_autofree char *whole = start ? g_build_filename(start, path, NULL) : NULL;
+    put_text(walk, whole ? whole : *path ? path : ".");
+    if (walk->kind != CATALOGUE_ERRORS)
+        put_text(walk, walk->kind == CATALOGUE_ATTRIBUTES ? "h5.error" : kind);
     /* The cells from `shape` to `units` are empty. */
-    for (const char *cell = walk->lists_attributes ? "" : "ttttcct"; *cell; cell++)
+    for (const char *cell = walk->kind == CATALOGUE_CONTENTS ? "ttttcct" : ""; *cell; cell++)
         if (*cell == 'c')
             put_count(walk, false, 0);
         else
@@ -157,6 +162,8 @@ static bool put_attributes(const Walk *walk, const Subject *subject, const char 
                 return false;
             continue;
         }
+        if (walk->kind == CATALOGUE_ERRORS)
+            continue;
         put_text(walk, *path ? path : ".");
         put_text(walk, names->names[i]);
         put_value(walk, subject, names->names[i], &text);
@@ -211,8 +218,24 @@ static bool put_dataset(const Walk *walk, const Subject *subject, const char *pa
     return true;
 }
 
+/* It tells nothing of a dataset that rests on a file which the caller may not read. */
+static bool put_faults(const Walk *walk, const Subject *subject, const char *path) {
+    Error failure;
+    g_auto(SourceSet) sources = {.caller = walk->caller};
+    bool is_sound = subject_verify(walk->job, subject, &sources, &failure);
+    const Description *description = subject_description(subject);
+    if (description->layout == LAYOUT_VIRTUAL || description->external_count > 0 ||
+        subject->file->later_parts > 0)
+        *walk->rests_on_others = true;
+    if (!is_sound && !sources.is_refused && !walk_put_failure(walk, path, NULL, &failure))
+        return false;
+    return description->fault || put_attributes(walk, subject, path);
+}
+
 bool walk_put_subject(const Walk *walk, const Subject *subject, const char *path) {
-    if (walk->lists_attributes)
+    if (walk->kind == CATALOGUE_ERRORS)
+        return put_faults(walk, subject, path);
+    if (walk->kind == CATALOGUE_ATTRIBUTES)
         return put_attributes(walk, subject, path);
     if (subject->kind == OBJECT_DATASET || subject->kind == OBJECT_UNKNOWN)
         return put_dataset(walk, subject, path);

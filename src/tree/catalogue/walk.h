@@ -1,4 +1,4 @@
-/* Walks the subjects of one file, and makes their rows. It reads no values. */
+/* Walks the subjects of one file, and makes their rows. Only an audit reads values. */
 #pragma once
 
 #include "catalogue.h"
@@ -7,7 +7,7 @@
 typedef struct {
     Job *job;
     const Caller *caller;
-    bool lists_attributes;
+    CatalogueKind kind;
     const SyntheticName *names;
     Rows *rows;
     Error *error;
@@ -15,7 +15,7 @@ typedef struct {
     _Atomic bool *rests_on_others; /* set if a row could change with a file that is not walked */
 } Walk;
 
-Type *walk_row_type(bool lists_attributes);
+Type *walk_row_type(CatalogueKind kind);
 Rows *walk_rows_new(void);
 /* See PartsOps.complete. */
 bool walk_complete(Job *job, const Rows *rows, uint64_t row, uint8_t *record, Buffer *heap,

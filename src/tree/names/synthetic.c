@@ -48,6 +48,14 @@ static Subject *attributes_of(const Job *job, const Subject *directory) {
     return subject_of_catalogue(job, directory, CATALOGUE_ATTRIBUTES, synthetic_names);
 }
 
+static Subject *errors_of(const Job *job, const Subject *directory) {
+    return subject_of_catalogue(job, directory, CATALOGUE_ERRORS, synthetic_names);
+}
+
+static Subject *values_of(const Job *job, const Subject *directory) {
+    return subject_of_catalogue(job, directory, CATALOGUE_VALUES, synthetic_names);
+}
+
 static Subject *directory_itself(const Job *job G_GNUC_UNUSED, const Subject *directory) {
     return shared_ref(directory);
 }
@@ -57,6 +65,8 @@ const SyntheticName synthetic_names[] = {
     {"", is_meta_view, was_asked_for, directory_itself, .is_on_host = false},
     {".contents", is_table_view, NULL, contents_of, .is_on_host = true},
     {".attributes", is_table_view, NULL, attributes_of, .is_on_host = true},
+    {".errors", is_table_view, NULL, errors_of, .is_on_host = true},
+    {".values", is_table_view, NULL, values_of, .is_on_host = true},
     {"@all", is_join_view, NULL, all_of, .is_on_host = true, .is_directory = true},
     {"@each", is_join_view, NULL, each_of, .is_on_host = true, .is_directory = true},
     {0},
