@@ -15,6 +15,18 @@ static void converted_clear(void *self) {
     ((Converted *)self)->release(((Converted *)self)->context);
 }
 
+/* Where a part of what is wanted goes, if its elements lie packed there; and otherwise NULL. */
+static uint8_t *packed_place(const Access *access, const Slab *part, size_t size) {
+    uint8_t *out = access->out;
+    for (unsigned axis = part->rank; axis-- > 0; size *= part->axes[axis].count) {
+        Span wanted = access->want.axes[axis];
+        if (part->axes[axis].count > 1 && access->strides[axis] != size)
+            return NULL;
+        out += (part->axes[axis].start - wanted.start) / wanted.step * access->strides[axis];
+    }
+    return out;
+}
+
 /* In batches, as one small field of many wide records is a small read that needs a large one. */
 static bool read_converted(const Array *array, const Access *access, Error *error) {
     const Converted *converted = (const Converted *)array;
@@ -25,7 +37,7 @@ static bool read_converted(const Array *array, const Access *access, Error *erro
     uint64_t total = shape_elements(&wanted);
     uint64_t batch = CLAMP(BATCH_BYTES / (inner->type->size + inner->heap_guess), 1, total);
     g_autofree uint8_t *in = access->out ? g_malloc(batch * inner->type->size) : NULL;
-    g_autofree uint8_t *out = access->out ? g_malloc(batch * array->type->size) : NULL;
+    g_autofree uint8_t *out = NULL;
     g_auto(Buffer) unused_heap = {0};
     Access part = *access;
     for (uint64_t done = 0, count = 0; done < total; done += count) {
@@ -38,11 +50,16 @@ static bool read_converted(const Array *array, const Access *access, Error *erro
             return false;
         if (!access->out)
             continue;
-        if (!converted->conversion(
-                converted->context,
-                &(Batch){inner->type, array->type, in, out, count, heap, access->job}, error))
+        uint8_t *place = packed_place(access, &part.want, array->type->size);
+        if (!place && !out)
+            out = g_malloc(batch * array->type->size);
+        if (!converted->conversion(converted->context,
+                                   &(Batch){inner->type, array->type, in, place ? place : out,
+                                            count, heap, access->job},
+                                   error))
             return false;
-        access_copy(array, access, &part.want, &part.want, out, NULL);
+        if (!place)
+            access_copy(array, access, &part.want, &part.want, out, NULL);
     }
     return true;
 }

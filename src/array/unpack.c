@@ -123,6 +123,40 @@ static bool unpack_in_runs(const void *context, const Batch *batch, Error *error
     return true;
 }
 
+/* netCDF's usual packing needs so few tests that one pass is quicker than several over a run. */
+static bool is_usual(const Type *type, const Packing *packing) {
+    return type->class == TYPE_INTEGER && type->number.kind == NUMBER_I16 &&
+           type->number.order == (G_BYTE_ORDER == G_BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE) &&
+           packing->kind == NUMBER_F64 && packing->masks && packing->marker_count > 0 &&
+           packing->marker_count <= 2 && packing->range[0] <= INT16_MIN &&
+           packing->range[1] >= INT16_MAX && packing->scaled_range[0] == -INFINITY &&
+           packing->scaled_range[1] == INFINITY;
+}
+
+/* A marker that no stored value can equal becomes another such. */
+static int whole_marker(long double marker) {
+    return fabsl(marker) <= UINT16_MAX && marker == (int)marker ? (int)marker : INT_MAX;
+}
+
+static bool unpack_usual(const void *context, const Batch *batch, Error *error G_GNUC_UNUSED) {
+    const Packing *packing = context;
+    double factor = (double)packing->factor;
+    double offset = (double)packing->offset;
+    int first = whole_marker(packing->markers[0]);
+    int last = whole_marker(packing->markers[packing->marker_count - 1]);
+    const uint8_t *in = batch->in;
+    uint8_t *out = batch->out;
+    for (size_t left = batch->count, stride = batch->to->size; left > 0; left--) {
+        int16_t stored = 0;
+        memcpy(&stored, in, sizeof stored);
+        memcpy(out, &(double){stored * factor + offset}, sizeof(double));
+        out[sizeof(double)] = stored != first && stored != last;
+        in += sizeof stored;
+        out += stride;
+    }
+    return true;
+}
+
 Array *array_unpack(const Array *array, const Packing *packing, Error *error) {
     if (!array_check_numbers(array, error))
         return NULL;
@@ -132,7 +166,8 @@ Array *array_unpack(const Array *array, const Packing *packing, Error *error) {
     bool needs_exact = kind == NUMBER_I64 || kind == NUMBER_U64 || (is_wide && kind != NUMBER_F32);
     g_autoptr(Type) base = kind == NUMBER_OTHER ? type_ref(array->type) : type_new_number(kind);
     g_autoptr(Type) type = packing->masks ? type_new_optional(base, error) : type_ref(base);
-    return type ? array_convert(array, type, needs_exact ? unpack_exactly : unpack_in_runs,
-                                g_memdup2(packing, sizeof *packing))
-                : NULL;
+    Conversion *unpack = needs_exact                      ? unpack_exactly
+                         : is_usual(array->type, packing) ? unpack_usual
+                                                          : unpack_in_runs;
+    return type ? array_convert(array, type, unpack, g_memdup2(packing, sizeof *packing)) : NULL;
 }

@@ -81,6 +81,12 @@ void leaf_to_doubles(const Leaf *leaf, const uint8_t *elements, size_t stride, s
     bool is_native =
         type_is_number(base) &&
         base->number.order == (G_BYTE_ORDER == G_BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE);
+    /* Unpacked values have this type, and whole archives of them are reduced. */
+    if (is_native && base != leaf->type && base->number.kind == NUMBER_F64) {
+        for (size_t i = 0; i < count; i++, at += stride)
+            memcpy(out + i, at[sizeof *out] ? (const void *)at : &(double){NAN}, sizeof *out);
+        return;
+    }
     switch (is_native ? base->number.kind : NUMBER_OTHER) {
         CONVERT(NUMBER_I8, int8_t)
         CONVERT(NUMBER_U8, uint8_t)
