@@ -5,7 +5,7 @@
 load helpers
 
 enter_sparse() { # [OPTION]
-    enter sparse/sparse.h5 "interpret${1:+,$1}"
+    enter sparse_matrices/sparse.h5 "interpret${1:+,$1}"
     EXPECTED=${SOURCE%/*}
     # The indices of `csc` or `csr` take so many bytes, and so do the values.
     PART_BYTES=$((4 * $(tr , '\n' <"$EXPECTED/X.csv" | grep -cvx 0)))
