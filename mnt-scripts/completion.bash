@@ -101,7 +101,7 @@ _h5cat() {
     if [[ $prev == -o ]]; then
         _h5mount_options
     elif [[ $cur == -* ]]; then
-        _h5mount_reply '' -f -i -l -o --help --version
+        _h5mount_reply '' -f -i -l -o -r --check --help --version
     elif [[ $typed == */* && ! -d ${typed%/*}/ ]]; then
         compopt -o filenames 2>/dev/null
         while IFS= read -r path; do

@@ -15,6 +15,7 @@ import h5py
 import numpy as np
 import polars
 
+import audits
 import faults
 import inputs
 import joins
@@ -257,6 +258,7 @@ CASES = {
     "memory": memory,
     "cores": cores,
     **joins.CASES,
+    **audits.CASES,
     **producers.CASES,
     **surveys.CASES,
     **waits.CASES,
