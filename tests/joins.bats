@@ -74,6 +74,8 @@ second_user() { # COMMAND...
     cd master.h5
     assert_lines data/@all.csv 1,1 1,1 2,2 2,2 10,10 10,10
     assert_lines data/@all@sum=0.csv 26,26
+    assert_fails_with "No such file" stat data/@all@sum=0
+    assert_lines <("${H5MOUNT%/*}/h5cat" "$SOURCE/master.h5/data/@all@sum=0") 26,26
     assert_lines data/@each@max=1,2,3.csv name,value_max data_000001,1 data_000002,2 data_000010,10
     assert_lines scans/@all/y.csv 1 2 3
     assert_lines ../@all/scans/@all/.table.csv y 1 2 3

@@ -180,10 +180,13 @@ static bool has_stem(Search *search, const Entry *entry, ViewKind view, const ch
 }
 
 static bool answers_to(Search *search, const Entry *entry, const Guess *guess) {
+    /* A directory has no other stem, and takes no steps. */
+    if (guess->is_loose && entry_is_directory(entry, guess->view))
+        return false;
     if (!guess->is_loose || entry->kind == ENTRY_SYNTHETIC ||
         rank_of(entry, guess->view) == RANK_GROUP_AS_FILE)
         return has_stem(search, entry, guess->view, guess->stem);
-    if (!entry_is_dataset(entry) || entry_is_directory(entry, guess->view))
+    if (!entry_is_dataset(entry))
         return false;
     for (ViewKind view = 0; view < VIEW_KIND_COUNT; view++)
         if (has_stem(search, entry, view, guess->stem))
