@@ -8,7 +8,7 @@ assert_transcript_holds() { # PAGE LEAST_COMMANDS
     cp -r "$(fixture manual)" examples
     cp -r examples/* .
     PATH=${H5MOUNT%/*}:$TESTS/../mnt-scripts:${PYTHON%/*}:$PATH LC_ALL=C.UTF-8 \
-        check transcript "$TESTS/../$1" "$2" 3>&-
+        GIT_CONFIG_GLOBAL=/dev/null check transcript "$TESTS/../$1" "$2" 3>&-
 }
 
 @test "the README's first screen" {
@@ -16,7 +16,7 @@ assert_transcript_holds() { # PAGE LEAST_COMMANDS
 }
 
 @test "every recipe" {
-    assert_transcript_holds docs/recipes.md 20
+    assert_transcript_holds docs/recipes.md 35
 }
 
 @test "the examples in h5mount(7)" {

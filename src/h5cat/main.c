@@ -37,7 +37,7 @@ static void print_help(void) {
          "  -o OPT,...        the options of h5mount, such as allow_path=DIR or missing=fill\n"
          "  -h, --help        print this\n"
          "  -V, --version     print the version\n\n"
-         "See h5cat(1), and h5mount(7) for views and steps.");
+         "See h5cat(1), h5mount(7) for views and joins, and h5mount-steps(7).");
 }
 
 /* The source is the longest start of the path that the host has. `inside` gets the rest. */
