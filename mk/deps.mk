@@ -14,8 +14,8 @@ PACKAGES_demo := $(PACKAGES_build) $(PACKAGES_filters) attr python3-h5py
 # python3-hdf5plugin only recommends the filters that the fixtures are written with.
 PACKAGES_test := $(PACKAGES_demo) bats bash-completion bsdutils gawk hdf5-filter-plugin \
 	hdf5-filter-plugin-blosc-serial hdf5-tools jq man-db mawk mount procps python3-hdf5plugin \
-	git gnuplot-nox python3-netcdf4 python3-pandas python3-pil python3-tables rsync
-PACKAGES_peers := $(PACKAGES_test) python3-anndata python3-distributed busybox cdo cpio curl less \
+	git gnuplot-nox python3-anndata python3-netcdf4 python3-pandas python3-pil python3-tables rsync
+PACKAGES_peers := $(PACKAGES_test) python3-distributed busybox cdo cpio curl less \
 	libarchive-tools pax rclone ripgrep rust-coreutils vim-tiny bindfs genisoimage nodejs perl tree
 PACKAGES_bench := $(PACKAGES_test) cdo nco
 PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev llvm
