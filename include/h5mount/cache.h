@@ -60,5 +60,16 @@ void budget_release(uint64_t bytes);
 /* The bytes that pieces can take without crowding out blocks. */
 uint64_t budget_for_pieces(void);
 
+/* Memory that long work has in hand. It counts against the budget, and nobody waits for it.
+ * Zero-initialise it, and do not move it. */
+typedef struct {
+    Shared *block;
+    uint64_t bytes;
+} Room;
+
+void room_set(Room *room, uint64_t bytes);
+void room_clear(Room *room);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Room, room_clear)
+
 /* Of all caches together. */
 uint64_t cache_bytes_used(void);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "h5mount/error.h"
+#include "h5mount/key.h"
 #include "h5mount/lock.h"
 
 #include <stdint.h>
@@ -34,7 +35,10 @@ struct Job {
     void *context; /* for is_cancelled */
     /* Called once if measuring takes long. It may be NULL. */
     void (*on_long_wait)(const Job *job);
-    const void *about; /* for on_long_wait */
+    /* Called now and then, on the job's own thread, by a pass of meter.h. It may be NULL. */
+    void (*on_progress)(const Job *job, unsigned percent);
+    const void *about;  /* for those two */
+    const Key *purpose; /* the id of the content that it makes, or NULL */
 };
 
 /* Fails with a transient EINTR if the job has been cancelled. Long loops call it now and then. */

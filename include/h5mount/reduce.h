@@ -5,6 +5,17 @@
 #include "h5mount/compose.h"
 #include "h5mount/text.h"
 
+#include <string.h>
+
+/* A number or a time as a value that sorts as it does, and that no other of its type rounds to. */
+static inline long double datum_rank(Datum datum) {
+    int64_t ticks = 0;
+    if (!type_has_ticks(datum.type))
+        return datum_exact(datum);
+    memcpy(&ticks, datum.data, sizeof ticks);
+    return ticks;
+}
+
 /* The distinct values of a 1-D array, in rising or category order, with a missing one last. */
 typedef struct {
     Shared shared;

@@ -1,7 +1,7 @@
 /* The array is cut into boxes of whole grains, and each lane takes a run of them. */
 #include "h5mount/pass.h"
 
-#include "h5mount/scheduler.h"
+#include "h5mount/meter.h"
 #include "internal.h"
 
 #define BOX_BYTES MIB
@@ -79,6 +79,6 @@ bool array_pass(Job *job, const Array *array, unsigned lane_count, Visit *visit,
         pass.box_count *= divide_up(shape->dims[axis], pass.box.dims[axis]);
     }
     pass.boxes_in_lane = divide_up(pass.box_count, lane_count);
-    return scheduler_for_each(job, divide_up(pass.box_count, pass.boxes_in_lane), visit_lane, &pass,
-                              error);
+    return meter_for_each(job, (Stage){"summing up", 0, 1},
+                          divide_up(pass.box_count, pass.boxes_in_lane), visit_lane, &pass, error);
 }

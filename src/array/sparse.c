@@ -40,7 +40,7 @@ static bool read_dense(const Array *array, const Access *access, Error *error) {
             return false;
     }
     access_fill(array, access, &(Description){0});
-    return sparse_scan(access->job, &sparse->parts, &access->want, true, scatter,
+    return sparse_scan(access->job, &sparse->parts, &access->want, NULL, true, scatter,
                        &(Scatter){&sparse->parts, access}, error);
 }
 

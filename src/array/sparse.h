@@ -50,10 +50,10 @@ bool sparse_find(Job *job, const SparseParts *parts, Span entries, Span minors,
 bool sparse_read_values(Job *job, const SparseParts *parts, Found *found, Error *error);
 
 typedef bool FoundVisit(void *context, const Found *found, Error *error);
-/* Visits the entries of a box in the order in which they are stored. Without `with_values`, only
- * their minor indices are given. */
-bool sparse_scan(Job *job, const SparseParts *parts, const Slab *box, bool with_values,
-                 FoundVisit *visit, void *context, Error *error);
+/* Visits the picked entries of a box in the order in which they are stored. Without `with_values`,
+ * only their minor indices are given. */
+bool sparse_scan(Job *job, const SparseParts *parts, const Slab *box, const uint8_t *picked,
+                 bool with_values, FoundVisit *visit, void *context, Error *error);
 
 /* Puts one entry into the zeroed output of a read, if that wants it. */
 static inline bool sparse_place(const SparseParts *parts, const Access *access, uint64_t major,

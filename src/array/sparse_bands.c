@@ -81,7 +81,7 @@ static bool scan_lane(Job *job, uint64_t number, Span minors, FoundVisit *visit,
     Job own = *job;
     own.share = NULL;
     own.progress = NULL;
-    return sparse_scan(&own, sorting->parts, &box, sorting->band, visit, lane, error);
+    return sparse_scan(&own, sorting->parts, &box, NULL, sorting->band, visit, lane, error);
 }
 
 static bool count_found(void *context, const Found *found, Error *error G_GNUC_UNUSED) {

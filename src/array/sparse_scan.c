@@ -117,8 +117,8 @@ bool sparse_read_values(Job *job, const SparseParts *parts, Found *found, Error 
     return true;
 }
 
-bool sparse_scan(Job *job, const SparseParts *parts, const Slab *box, bool with_values,
-                 FoundVisit *visit, void *context, Error *error) {
+bool sparse_scan(Job *job, const SparseParts *parts, const Slab *box, const uint8_t *picked,
+                 bool with_values, FoundVisit *visit, void *context, Error *error) {
     Span majors = box->axes[parts->major];
     uint64_t at_once = majors.step == 1 ? MIN(majors.count, ENTRIES_AT_ONCE) : 1;
     g_autofree uint64_t *starts = g_new(uint64_t, at_once + 1);
@@ -131,7 +131,7 @@ bool sparse_scan(Job *job, const SparseParts *parts, const Slab *box, bool with_
         for (uint64_t entry = starts[0], line = 0; entry < starts[count];
              entry += ENTRIES_AT_ONCE) {
             Span entries = {entry, 1, MIN(starts[count] - entry, ENTRIES_AT_ONCE)};
-            if (!sparse_find(job, parts, entries, box->axes[!parts->major], NULL, &found, error))
+            if (!sparse_find(job, parts, entries, box->axes[!parts->major], picked, &found, error))
                 return false;
             for (size_t i = 0; with_values && i < found.count; i++) {
                 while (entry + found.offsets[i] >= starts[line + 1])

@@ -1,10 +1,10 @@
-/* The statistics of each numeric column. The spread is summed about the mean of each small batch,
- * and batches are merged by the formula of Chan, Golub and LeVeque, so a large offset costs no
- * digits. */
+/* The statistics of each column of numbers or instants. The spread is summed about the mean of each
+ * small batch, and batches are merged by the formula of Chan, Golub and LeVeque, so a large offset
+ * costs no digits. */
 #include "h5mount/cache.h"
 #include "h5mount/number.h"
 #include "h5mount/pass.h"
-#include "h5mount/text.h"
+#include "h5mount/reduce.h"
 #include "internal.h"
 
 #include <math.h>
@@ -57,14 +57,26 @@ static void find_extreme(Tally *tally, unsigned side, double extreme, const doub
          i < batch.count && !(sign * extreme > known) && (is_wide || sign * extreme != known); i++)
         if (values[i] == extreme) {
             Datum datum = datum_resolve(leaf->type, batch.data + i * stride + leaf->offset, NULL);
-            offer_extreme(tally, side, sign * datum_exact(datum), datum.data, base->size);
+            offer_extreme(tally, side, sign * datum_rank(datum), datum.data, base->size);
             known = (double)tally->extremes[side];
         }
 }
 
+/* Instants count as their ticks, by which find_extreme() tells them apart. */
+static void to_doubles(const Leaf *leaf, Elements batch, size_t stride, double *values) {
+    if (leaf_is_numeric(leaf)) {
+        leaf_to_doubles(leaf, batch.data, stride, batch.count, values);
+        return;
+    }
+    for (size_t i = 0; i < batch.count; i++) {
+        Datum datum = datum_resolve(leaf->type, batch.data + i * stride + leaf->offset, NULL);
+        values[i] = datum.type ? (double)datum_rank(datum) : NAN;
+    }
+}
+
 static void tally_batch(Tally *tally, const Leaf *leaf, Elements batch, size_t stride) {
     double values[BATCH + SIDE_BY_SIDE];
-    leaf_to_doubles(leaf, batch.data, stride, batch.count, values);
+    to_doubles(leaf, batch, stride, values);
     double sums[SIDE_BY_SIDE] = {0};
     double squares[SIDE_BY_SIDE] = {0};
     double least[SIDE_BY_SIDE];
@@ -141,8 +153,10 @@ static void put_record(const Leaf *leaf, const Tally *tally, uint64_t total, Val
     }
     double moments[] = {(double)(tally->sum / tally->count),
                         (double)sqrtl(fabsl(tally->squares) / tally->count)};
+    /* Instants have no mean that a number could show. */
+    bool has_moments = tally->count > 0 && type_resolved(leaf->type)->class != TYPE_INSTANT;
     for (unsigned i = 0; i < G_N_ELEMENTS(moments); i++)
-        put_optional(result->type->members[MEAN_MEMBER].type, &moments[i], tally->count > 0,
+        put_optional(result->type->members[MEAN_MEMBER].type, &moments[i], has_moments,
                      &result->data);
 }
 
@@ -216,9 +230,9 @@ Array *array_statistics(const Array *array, const char *title, Key key, Error *e
     uint64_t longest = 0;
     for (unsigned i = leaves->len; i-- > 0;) {
         const Leaf *leaf = &g_array_index(leaves, Leaf, i);
-        if (leaf_is_numeric(leaf))
-            longest = MAX(longest, strlen(leaf->name) +
-                                       2 * number_max_length(&type_resolved(leaf->type)->number));
+        const Type *own = type_resolved(leaf->type);
+        if (type_is_number(own) || own->class == TYPE_INSTANT)
+            longest = MAX(longest, strlen(leaf->name) + 2 * text_most_bytes(own));
         else
             g_array_remove_index(leaves, i);
     }

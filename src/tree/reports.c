@@ -2,6 +2,7 @@
 
 #include "h5mount/cache.h"
 #include "h5mount/log.h"
+#include "h5mount/meter.h"
 #include "h5mount/settings.h"
 #include "names/entry.h"
 #include "nodes/host_node.h"
@@ -33,6 +34,7 @@ static void put_status(Buffer *out) {
                   (double)cache_bytes_used() / MIB, (double)budget_total() / MIB,
                   (uint64_t)stats.failures, (uint64_t)stats.reader_restarts);
     size_describe_waits(out, MAX_XATTR_BYTES / 2);
+    meter_describe(out, MAX_XATTR_BYTES / 2);
 }
 
 static char *why_link_fails(Job *job, Node *directory, const char *name) {

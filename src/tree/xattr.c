@@ -1,6 +1,7 @@
 /* HDF5 attributes, and our own under `h5.`, as extended attributes. */
 #include "failure.h"
 #include "h5mount/convention.h"
+#include "h5mount/meter.h"
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
 #include "nodes/file_node.h"
@@ -39,6 +40,9 @@ static bool put_measure(Job *job, Node *node, const char *name, Buffer *out) {
     unsigned percent = !content || content->fault ? 0
                        : node->size.is_exact      ? 100
                                                   : content_progress(content);
+    /* A reduction may be under way although the size of its result is known. */
+    if (is_progress && content)
+        meter_find(content->id, &percent);
     if (is_progress)
         buffer_printf(out, "%u%%", percent);
     else

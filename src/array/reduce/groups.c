@@ -3,14 +3,17 @@
  * keys are a few numbers that repeat. */
 #include "../internal.h"
 #include "h5mount/cache.h"
+#include "h5mount/meter.h"
 #include "h5mount/reduce.h"
-#include "h5mount/scheduler.h"
 
 #include <math.h>
 
-#define BLOCK_BYTES (4 * MIB)
+#define BLOCK_BYTES MIB
 #define MEMO_BITS 11
-#define MOST_GROUPS (2 * MIB)
+#define MOST_GROUPS 2000000
+#define BYTES_BESIDE_CACHE (64 * MIB) /* Groups may take these, and half of the cache. */
+#define BYTES_OF_PLUMBING                                                                          \
+    72 /* for each group: in the allocator, the table, the sort and the extents */
 
 /* A distinct value. It sorts by whether it is missing, then by its number, and then by its text. */
 typedef struct {
@@ -30,6 +33,7 @@ typedef struct {
     pthread_mutex_t lock; /* guards the rest while the values are being found */
     GHashTable *set;
     Buffer heap;
+    Room room;
 } Dictionary;
 DEFINE_SHARED(Dictionary)
 
@@ -68,12 +72,9 @@ static Distinct describe(const Type *type, const uint8_t *element, const uint8_t
     if (type->categories && !type->categories->is_only_for_speed) {
         memcpy(&value.code, element, sizeof value.code);
         value.number = value.code;
-    } else if (type_has_ticks(datum.type)) {
-        int64_t ticks = 0;
-        memcpy(&ticks, datum.data, sizeof ticks);
-        value.number = ticks;
-    } else if (type_is_number(datum.type) || datum.type->class == TYPE_ENUM) {
-        value.is_missing = isnan(value.number = datum_exact(datum));
+    } else if (type_has_ticks(datum.type) || type_is_number(datum.type) ||
+               datum.type->class == TYPE_ENUM) {
+        value.is_missing = isnan(value.number = datum_rank(datum));
         value.number = value.is_missing ? 0 : value.number;
     } else if (type_is_string(datum.type)) {
         value.text = text_of_string(datum.type, datum.data, datum.heap, &length);
@@ -93,11 +94,12 @@ typedef struct {
 } Memo;
 
 /* The slot for an element, whose value is NULL unless it is that element's. */
-static Memo *recall(Memo *memos, const Type *type, const uint8_t *element) {
+static inline Memo *recall(Memo *memos, const Type *type, const uint8_t *element) {
     uint64_t bits = 0;
     bool fits = !type->variable && type->size <= sizeof bits;
-    if (type->size == sizeof(uint32_t))
-        memcpy(&bits, element, sizeof(uint32_t));
+    uint32_t half = 0;
+    if (type->size == sizeof half)
+        bits = *(uint32_t *)memcpy(&half, element, sizeof half);
     else if (type->size == sizeof bits)
         memcpy(&bits, element, sizeof bits);
     else
@@ -109,20 +111,32 @@ static Memo *recall(Memo *memos, const Type *type, const uint8_t *element) {
     return memo;
 }
 
+static bool make_room(Dictionary *dictionary, uint64_t text_length, Error *error) {
+    uint64_t most = BYTES_BESIDE_CACHE + budget_total() / 2;
+    uint64_t bytes = dictionary->shared.bytes +=
+        sizeof(Distinct) + 2 * (dictionary->keys->type->size + text_length) + BYTES_OF_PLUMBING;
+    if (g_hash_table_size(dictionary->set) == MOST_GROUPS)
+        return fail(error, EIO,
+                    "its groups are past the limit of %d; group the Parquet view with DuckDB",
+                    MOST_GROUPS);
+    if (bytes > most)
+        return fail(error, EIO,
+                    "its groups are past the limit of %d MiB; raise cache_size, or group the "
+                    "Parquet view with DuckDB",
+                    (int)(most / MIB));
+    if (MIN(bytes, budget_total() / 2) > dictionary->room.bytes + MIB)
+        room_set(&dictionary->room, MIN(bytes, budget_total() / 2));
+    return true;
+}
+
 static Distinct *enter(Dictionary *dictionary, Distinct seen, const uint8_t *element,
                        const uint8_t *heap, Error *error) {
     const Type *type = dictionary->keys->type;
     LOCKED(&dictionary->lock);
     Distinct *value = g_hash_table_lookup(dictionary->set, &seen);
     if (!value) {
-        dictionary->shared.bytes +=
-            sizeof seen + type->size + 2 * (size_t)seen.length + 3 * sizeof value;
-        if (g_hash_table_size(dictionary->set) == MOST_GROUPS ||
-            dictionary->shared.bytes > MAX_LOADED_BYTES)
-            return fail_null(error, EIO,
-                             "its groups are past the limit of %d, or of %d MiB; group the Parquet "
-                             "view with DuckDB",
-                             (int)MOST_GROUPS, (int)(MAX_LOADED_BYTES / MIB));
+        if (!make_room(dictionary, seen.length, error))
+            return NULL;
         value = g_malloc(sizeof seen + type->size + seen.length);
         *value = seen;
         value->element = (uint8_t *)(value + 1);
@@ -190,6 +204,7 @@ static void dictionary_clear(void *self) {
     shared_unref(dictionary->keys);
     g_hash_table_unref(dictionary->set);
     buffer_clear(&dictionary->heap);
+    room_clear(&dictionary->room);
 }
 
 static void groups_clear(void *self) {
@@ -211,8 +226,9 @@ static void *find_groups(Job *job, void *context, Error *error) {
         CLAMP(BLOCK_BYTES / (keys->type->size + keys->heap_guess), 1, 256 * KIB);
     dictionary->set = g_hash_table_new_full(hash_distinct, are_equal, g_free, NULL);
     pthread_mutex_init(&dictionary->lock, NULL);
-    if (!scheduler_for_each(job, divide_up(keys->shape.dims[0], dictionary->block_length),
-                            find_in_block, dictionary, error))
+    if (!meter_for_each(job, (Stage){"finding groups", 0, 1},
+                        divide_up(keys->shape.dims[0], dictionary->block_length), find_in_block,
+                        dictionary, error))
         return NULL;
     unsigned count = 0;
     g_autofree Distinct **values =
@@ -230,8 +246,7 @@ static void *find_groups(Job *job, void *context, Error *error) {
     g_autoptr(Type) code = type_new_number(NUMBER_I32);
     groups->labels = array_of_values(&labels);
     groups->codes = array_convert_with(keys, code, to_codes, dictionary);
-    groups->shared.bytes +=
-        dictionary->shared.bytes + groups->labels->shared.bytes + count * sizeof(Span);
+    groups->shared.bytes += dictionary->shared.bytes;
     return groups;
 }
 

@@ -1,30 +1,15 @@
-/* A reduction, made in tiles of its result. Take the sum over axis 0 of frames in chunks of one:
- *
- *      input      frame 0    frame 1    frame 2        a unit is some whole chunks
- *      threads    read       read       read           side by side, which is where the time goes
- *      totals     add   ->   add   ->   add            in turn, so always in the same order
- *
- * A tile is a run of the result in C order that is as large as memory allows, so that each chunk is
- * decoded once if at all possible. Units follow from the input alone. So neither the size of the
- * tiles nor the number of threads changes a bit of the result. */
-#include "../internal.h"
+/* A reduction as an array: its shape and type, and the tiles in which it is made and cached. */
 #include "h5mount/cache.h"
-#include "h5mount/scheduler.h"
-#include "h5mount/share.h"
-#include "totals.h"
+#include "reduced.h"
+#include "workshop.h"
 
-#define UNIT_BYTES MIB
-#define MOST_READ_BYTES (16 * MIB)
 #define LEAST_TILE_BYTES (8 * MIB)
+#define MOST_TILE_PLACES GIB /* A place is counted in an int32. */
 
 typedef struct {
-    Wrapper wrapper;
-    Reduction plan; /* with its own references */
-    GArray *leaves;
-    int own_axes[MAX_RANK]; /* for each axis of the input, that of the result, or -1 */
-    Shape unit, tile;
-    uint64_t most_values; /* that go into one place */
-} Reduced;
+    Making making;
+    Workshop *workshop;
+} Order;
 
 static void reduced_clear(void *self) {
     Reduced *reduced = self;
@@ -32,148 +17,6 @@ static void reduced_clear(void *self) {
     shared_unref((Groups *)reduced->plan.groups);
     shared_unref((Array *)reduced->plan.weights);
     g_array_unref(reduced->leaves);
-}
-
-static bool is_grouped(const Reduced *reduced, unsigned axis) {
-    return reduced->plan.groups && axis == reduced->plan.group_axis;
-}
-
-/* The making of one tile. */
-typedef struct {
-    const Reduced *reduced;
-    Slab tile, input;
-    size_t place_strides[MAX_RANK], weight_strides[MAX_RANK]; /* for each axis of the input */
-    const double *weights;
-    Totals *totals;
-    pthread_mutex_t lock; /* guards `turn`. The totals belong to the unit whose turn it is. */
-    pthread_cond_t turned;
-    uint64_t turn;
-    bool has_failed;
-} Making;
-
-/* Adds a box of packed elements. `codes` has one for each of its indices on the group axis. */
-static void add_box(const Making *making, const Slab *box, const uint8_t *elements,
-                    const int32_t *codes) {
-    const Reduced *reduced = making->reduced;
-    size_t size = reduced->wrapper.inner->type->size;
-    uint64_t counts[MAX_RANK];
-    uint64_t position[MAX_RANK] = {0};
-    /* A row is the last axis, and as many before it as go into the same place by the same weight.
-     */
-    unsigned last = MAX(box->rank, 1) - 1;
-    unsigned outer = box->rank;
-    uint64_t length = 1;
-    for (bool joins = true; outer > 0 && joins;) {
-        length *= box->axes[--outer].count;
-        joins = outer > 0 && reduced->own_axes[outer] < 0 && reduced->own_axes[outer - 1] < 0 &&
-                making->weight_strides[outer] + making->weight_strides[outer - 1] == 0;
-    }
-    for (unsigned axis = 0; axis < outer; axis++)
-        counts[axis] = box->axes[axis].count;
-    bool scatters = box->rank > 0 && is_grouped(reduced, last);
-    do {
-        Run run = {.stride = size,
-                   .step = box->rank > 0 && reduced->own_axes[last] >= 0 && !scatters,
-                   .weights = making->weights,
-                   .weight_step = making->weight_strides[last]};
-        bool is_in_tile = true;
-        for (unsigned axis = 0; axis < box->rank; axis++) {
-            uint64_t index = box->axes[axis].start + position[axis];
-            run.weights += run.weights ? index * making->weight_strides[axis] : 0;
-            if (!is_grouped(reduced, axis))
-                run.place += (index - making->input.axes[axis].start) * making->place_strides[axis];
-            else if (!scatters && (is_in_tile = codes[position[axis]] >= 0))
-                run.place += (uint64_t)codes[position[axis]] * making->place_strides[axis];
-        }
-        for (uint64_t done = 0; is_in_tile && done < length; done += run.count) {
-            run.count = MIN(length - done, TOTALS_AT_ONCE);
-            run.elements = elements + done * size;
-            run.codes = scatters ? codes + done : NULL;
-            for (unsigned i = 0; i < reduced->leaves->len; i++)
-                totals_add(&making->totals[i], &run);
-            run.place += run.count * run.step;
-            run.weights += run.weights ? run.count * run.weight_step : 0;
-        }
-        elements += length * size;
-    } while (position_next(position, counts, outer));
-}
-
-/* They count from the tile's first group, and are negative outside it. */
-static int32_t *read_codes(Job *job, const Making *making, const Slab *box, Error *error) {
-    const Reduced *reduced = making->reduced;
-    unsigned axis = reduced->plan.group_axis;
-    Span groups = making->tile.axes[reduced->own_axes[axis]];
-    g_autofree int32_t *codes = g_new(int32_t, box->axes[axis].count);
-    if (!array_read_range(job, reduced->plan.groups->codes, box->axes[axis].start,
-                          box->axes[axis].count, (uint8_t *)codes, NULL, error))
-        return NULL;
-    for (uint64_t i = 0; i < box->axes[axis].count; i++)
-        codes[i] = (uint64_t)codes[i] - groups.start < groups.count
-                       ? codes[i] - (int32_t)groups.start
-                       : -1;
-    return g_steal_pointer(&codes);
-}
-
-static bool await_turn(Job *job, Making *making, uint64_t unit, Error *error) {
-    LOCKED(&making->lock);
-    while (making->turn != unit && !making->has_failed)
-        if (!job_wait(job, &making->turned, &making->lock, error))
-            return false;
-    return true;
-}
-
-static uint64_t units_across(Span input, uint64_t unit) {
-    return input.count == 0 ? 0 : span_last(input) / unit - input.start / unit + 1;
-}
-
-static bool read_and_add(Job *job, Making *making, uint64_t unit, Error *error) {
-    const Reduced *reduced = making->reduced;
-    const Array *input = reduced->wrapper.inner;
-    Shape shape = {.rank = input->shape.rank};
-    uint64_t corner[MAX_RANK];
-    for (uint64_t axis = shape.rank, rest = unit; axis-- > 0;) {
-        Span whole = making->input.axes[axis];
-        uint64_t length = reduced->unit.dims[axis];
-        uint64_t start = (whole.start / length + rest % units_across(whole, length)) * length;
-        Span part = span_clip(whole, start, start + length, NULL);
-        corner[axis] = part.start;
-        shape.dims[axis] = part.count;
-        rest /= units_across(whole, length);
-    }
-    Access access;
-    access_whole(job, &access, input);
-    access.scope = making->input;
-    access.by_grain = true;
-    uint64_t at_once =
-        CLAMP(MOST_READ_BYTES / (input->type->size + input->heap_guess), 1, shape_elements(&shape));
-    g_autofree uint8_t *elements = g_malloc(at_once * input->type->size);
-    g_auto(Buffer) heap = {0};
-    for (uint64_t done = 0, count = 0; done < shape_elements(&shape);
-         done += count, heap.length = 0) {
-        count = slab_at(&access.want, &shape, done, at_once);
-        for (unsigned axis = 0; axis < shape.rank; axis++)
-            access.want.axes[axis].start += corner[axis];
-        if (!job_check(job, error) || !array_read_packed(input, &access, elements, &heap, error))
-            return false;
-        g_autofree int32_t *codes =
-            reduced->plan.groups ? read_codes(job, making, &access.want, error) : NULL;
-        if ((reduced->plan.groups && !codes) || !await_turn(job, making, unit, error))
-            return false;
-        if (making->has_failed)
-            return true;
-        add_box(making, &access.want, elements, codes);
-    }
-    return true;
-}
-
-static bool add_unit(Job *job, void *context, uint64_t unit, Error *error) {
-    Making *making = context;
-    bool done = read_and_add(job, making, unit, error);
-    LOCKED(&making->lock);
-    making->has_failed |= !done;
-    making->turn += !making->has_failed;
-    pthread_cond_broadcast(&making->turned);
-    return done;
 }
 
 static Span extent_of_groups(const Groups *groups, Span some) {
@@ -200,43 +43,41 @@ static Slab input_of(const Reduced *reduced, const Slab *box) {
     return input;
 }
 
-static bool add_all(Job *job, Making *making, Error *error) {
+/* Says where the input goes in the tile, and which of all tiles it is. */
+static void place_tile(Making *making) {
     const Reduced *reduced = making->reduced;
-    const Array *weights = reduced->plan.weights;
-    g_auto(Values) loaded = {0};
-    if (weights && !array_load(job, weights, &loaded, error))
-        return false;
-    making->weights = weights ? (const double *)loaded.data.data : NULL;
-    for (size_t axis = loaded.shape.rank, stride = 1; axis-- > 0; stride *= loaded.shape.dims[axis])
-        making->weight_strides[reduced->plan.weight_axes[axis]] = stride;
     size_t strides[MAX_RANK];
     slab_strides(&making->tile, 1, strides);
-    uint64_t unit_count = 1;
-    for (unsigned axis = 0; axis < making->input.rank; axis++) {
+    making->input = input_of(reduced, &making->tile);
+    for (unsigned axis = 0; axis < making->input.rank; axis++)
         making->place_strides[axis] =
             reduced->own_axes[axis] < 0 ? 0 : strides[reduced->own_axes[axis]];
-        unit_count *= units_across(making->input.axes[axis], reduced->unit.dims[axis]);
+    making->stage = (Stage){"reducing", 0, 1};
+    for (unsigned axis = 0; axis < making->tile.rank; axis++) {
+        uint64_t length = reduced->tile.dims[axis];
+        uint64_t across = divide_up(reduced->wrapper.array.shape.dims[axis], length);
+        making->stage.round = making->stage.round * across + making->tile.axes[axis].start / length;
+        making->stage.round_count *= across;
     }
-    return scheduler_for_each(job, unit_count, add_unit, making, error);
 }
 
-static void *make_tile(Job *job, void *context, Error *error) {
-    Making *making = context;
+static Array *make_tile(Job *job, Making *making, Error *error) {
     const Reduced *reduced = making->reduced;
     const Type *type = reduced->wrapper.array.type;
     uint64_t places = slab_elements(&making->tile);
     unsigned count = reduced->leaves->len;
-    making->input = input_of(reduced, &making->tile);
-    if (!job_afford(job, array_cost(reduced->wrapper.inner, &making->input), error))
-        return NULL;
+    const Array *weights = reduced->plan.weights;
+    g_auto(Room) room = {0};
+    room_set(&room, places * reduced->place_bytes +
+                        (weights ? shape_elements(&weights->shape) * sizeof(double) : 0));
     Job own = *job;
     own.heap_limit = 0;
     own.allowance = NULL;
     g_autofree Totals *totals = making->totals = g_new(Totals, count);
     for (unsigned i = 0; i < count; i++)
         totals_init(&totals[i], reduced->plan.operation, &g_array_index(reduced->leaves, Leaf, i),
-                    places, reduced->most_values);
-    bool done = add_all(&own, making, error);
+                    places, &reduced->intake);
+    bool done = (has_entries(reduced) ? add_entries : add_boxes)(&own, making, error);
     g_auto(Values) result = {.type = type_ref(type), .shape = {1, {places}}};
     uint8_t *out =
         memset(buffer_reserve(&result.data, places * type->size), 0, places * type->size);
@@ -254,12 +95,34 @@ static void *make_tile(Job *job, void *context, Error *error) {
     return done ? array_of_values(&result) : NULL;
 }
 
+static void *load_tile(Job *job, void *context, Error *error) {
+    Order *order = context;
+    Making *making = &order->making;
+    const Reduced *reduced = making->reduced;
+    place_tile(making);
+    if (!job_afford(job, array_cost(reduced->wrapper.inner, &making->input), error))
+        return NULL;
+    if (slab_elements(&making->tile) * reduced->place_bytes <= LEAST_TILE_BYTES)
+        return make_tile(job, making, error);
+    scheduler_pause();
+    bool has_entered = workshop_enter(job, order->workshop, error);
+    scheduler_resume();
+    if (!has_entered)
+        return NULL;
+    Array *tile = make_tile(job, making, error);
+    workshop_leave(order->workshop);
+    return tile;
+}
+
 static bool read_reduced(const Array *array, const Access *access, Error *error) {
     static Cache cache = CACHE_INIT_AS("tiles of reductions", CACHE_BLOCKS);
     const Reduced *reduced = (const Reduced *)array;
     const Slab *want = &access->want;
     uint64_t position[MAX_RANK] = {0};
     uint64_t counts[MAX_RANK];
+    g_autoptr(Workshop) workshop = workshop_get(access->job, reduced->plan.key, error);
+    if (!workshop)
+        return false;
     do {
         Making making = {.reduced = reduced,
                          .tile.rank = want->rank,
@@ -279,10 +142,10 @@ static bool read_reduced(const Array *array, const Access *access, Error *error)
         g_autoptr(Array) tile = cache_get(
             access->job, &cache,
             key_with_bytes(reduced->plan.key, making.tile.axes, want->rank * sizeof(Span)),
-            make_tile, &making, error);
+            load_tile, &(Order){making, workshop}, error);
         if (!tile)
             return false;
-        share_hold(access->job, tile);
+        workshop_keep(workshop, tile);
         slab_whole(&part.scope, &tile->shape);
         if (!array_read(tile, &part, error))
             return false;
@@ -305,29 +168,16 @@ static uint64_t reduced_cost(const Array *array, const Slab *box) {
     return array_cost(reduced->wrapper.inner, &input);
 }
 
-/* Whole grains, joined from the last axis on until they are worth a thread's while. */
-static Shape unit_of(const Array *input) {
-    Shape unit = input->shape;
-    for (unsigned axis = 0; axis < unit.rank; axis++)
-        unit.dims[axis] = CLAMP(input->grain[axis], 1, MAX(unit.dims[axis], 1));
-    uint64_t room = UNIT_BYTES / (input->type->size + input->heap_guess) / shape_elements(&unit);
-    for (unsigned axis = unit.rank; axis-- > 0;) {
-        uint64_t across = MAX(divide_up(input->shape.dims[axis], unit.dims[axis]), 1);
-        unit.dims[axis] *= CLAMP(room, 1, across);
-        room /= across;
-    }
-    return unit;
-}
-
 /* A tile is as short as it can be without cutting a unit, so that the first rows come early. Groups
  * may lie anywhere, so it has as many of those as fit. */
 static void choose_tile(Reduced *reduced, uint64_t budget) {
     Array *array = &reduced->wrapper.array;
-    uint64_t place_bytes = array->type->size;
+    uint64_t place_bytes = array->type->size + (has_entries(reduced) ? sizeof(uint64_t) : 0);
     for (unsigned i = 0; i < reduced->leaves->len; i++)
-        place_bytes +=
-            totals_bytes(reduced->plan.operation, g_array_index(reduced->leaves, Leaf, i).type);
-    uint64_t room = MAX(MAX(budget / 4, LEAST_TILE_BYTES) / place_bytes, 1);
+        place_bytes += totals_bytes(reduced->plan.operation,
+                                    g_array_index(reduced->leaves, Leaf, i).type, &reduced->intake);
+    reduced->place_bytes = place_bytes;
+    uint64_t room = CLAMP(MAX(budget / 4, LEAST_TILE_BYTES) / place_bytes, 1, MOST_TILE_PLACES);
     uint64_t wish = LEAST_TILE_BYTES / place_bytes;
     reduced->tile.rank = array->shape.rank;
     bool has_unit_outside = false;
@@ -382,7 +232,7 @@ Array *array_reduce(const Array *array, const Reduction *plan, Error *error) {
     shared_ref(plan->groups);
     shared_ref(plan->weights);
     reduced->leaves = g_steal_pointer(&leaves);
-    reduced->most_values = 1;
+    reduced->intake = (Intake){1, !plan->groups && !plan->weights && !has_entries(reduced)};
     Shape shape = {0};
     for (unsigned axis = 0; axis < array->shape.rank; axis++) {
         bool groups = is_grouped(reduced, axis);
@@ -391,7 +241,7 @@ Array *array_reduce(const Array *array, const Reduction *plan, Error *error) {
             shape.dims[shape.rank - 1] =
                 groups ? plan->groups->labels->shape.dims[0] : array->shape.dims[axis];
         if (groups || plan->is_reduced[axis])
-            reduced->most_values *= array->shape.dims[axis];
+            reduced->intake.most_values *= array->shape.dims[axis];
     }
     array_reshape(result, &shape);
     /* The axes that stay keep their indices in the dataset. */

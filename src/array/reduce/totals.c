@@ -1,15 +1,16 @@
 /* The loops of a reduction. Values become doubles, with NaN for what is missing, and then go into
- * one place, into as many places side by side, or wherever their codes say. The first two are
- * written so that the compiler turns them into vector instructions. */
+ * one place, into as many places side by side, or wherever their codes say. The first two
+ * use vector instructions. */
 #include "totals.h"
 
 #include "h5mount/number.h"
+#include "small_sums.h"
 
 #include <math.h>
 #include <string.h>
 
 #define EXACT_BITS 53 /* of a whole number in a double */
-#define LANES 4
+#define LANES 2 /* as many as every processor has; wider comparisons would be done one by one */
 
 typedef double Lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(sizeof(double))));
 typedef int64_t LaneMask __attribute__((vector_size(LANES * sizeof(double))));
@@ -33,25 +34,55 @@ bool operation_takes(Operation operation, const Type *type) {
            (resolved->class == TYPE_INSTANT && is_extreme(operation));
 }
 
-size_t totals_bytes(Operation operation, const Type *type) {
-    return (operation == REDUCE_STD ? 4 : 2) * sizeof(double) +
+static unsigned bits_of_sum(const Type *type, const Intake *intake) {
+    return 8 * (unsigned)type_resolved(type)->size + g_bit_storage(intake->most_values);
+}
+
+/* The size of one of `small_sums`, or 0 if they will not do. */
+static size_t small_size_for(Operation operation, const Type *type, const Intake *intake) {
+    bool is_plain = type_is_number(type) && type->number.kind != NUMBER_OTHER &&
+                    !type->number.is_float &&
+                    type->number.order == (G_BYTE_ORDER == G_BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE);
+    if (!is_plain || !intake->is_regular || (operation != REDUCE_SUM && operation != REDUCE_MEAN))
+        return 0;
+    unsigned bits = bits_of_sum(type, intake);
+    return bits < 32 ? sizeof(int32_t) : bits < 64 ? sizeof(int64_t) : 0;
+}
+
+static bool needs_exact(Operation operation, const Type *type, const Intake *intake) {
+    return operation == REDUCE_SUM && is_whole(type) && bits_of_sum(type, intake) > EXACT_BITS;
+}
+
+size_t totals_bytes(Operation operation, const Type *type, const Intake *intake) {
+    size_t small_size = small_size_for(operation, type, intake);
+    if (small_size > 0)
+        return small_size;
+    return (operation == REDUCE_STD ? 4 : 2 + needs_exact(operation, type, intake)) *
+               sizeof(double) +
            (is_extreme(operation) ? type_resolved(type)->size : 0);
 }
 
 void totals_init(Totals *totals, Operation operation, const Leaf *leaf, uint64_t places,
-                 uint64_t most_values) {
-    const Type *type = type_resolved(leaf->type);
-    bool needs_exact = operation == REDUCE_SUM && is_whole(type) &&
-                       8 * type->size + g_bit_storage(most_values) > EXACT_BITS;
-    size_t padded = places + LANES;
-    *totals = (Totals){operation,
-                       leaf,
-                       g_new0(double, padded),
-                       needs_exact ? NULL : g_new0(double, padded),
-                       operation == REDUCE_STD ? g_new0(double, places) : NULL,
-                       operation == REDUCE_STD ? g_new0(double, places) : NULL,
-                       needs_exact ? g_new0(__int128, places) : NULL,
-                       is_extreme(operation) ? g_malloc0(places * type->size) : NULL};
+                 const Intake *intake) {
+    *totals = (Totals){.operation = operation,
+                       .leaf = leaf,
+                       .small_size = small_size_for(operation, leaf->type, intake),
+                       .common_count = intake->most_values};
+    if (totals->small_size > 0) {
+        totals->small_sums = g_malloc0(places * totals->small_size);
+        return;
+    }
+    totals->counts = g_new0(double, places + LANES);
+    if (needs_exact(operation, leaf->type, intake))
+        totals->exact = g_new0(__int128, places);
+    else
+        totals->sums = g_new0(double, places + LANES);
+    if (operation == REDUCE_STD) {
+        totals->squares = g_new0(double, places);
+        totals->firsts = g_new0(double, places);
+    }
+    if (is_extreme(operation))
+        totals->stored = g_malloc0(places * type_resolved(leaf->type)->size);
 }
 
 void totals_clear(Totals *totals) {
@@ -61,19 +92,12 @@ void totals_clear(Totals *totals) {
     g_free(totals->firsts);
     g_free(totals->exact);
     g_free(totals->stored);
+    g_free(totals->small_sums);
 }
 
 static Datum datum_at(const Totals *totals, const Run *run, size_t i) {
     return datum_resolve(totals->leaf->type, run->elements + i * run->stride + totals->leaf->offset,
                          NULL);
-}
-
-static long double exactly(Datum datum) {
-    int64_t ticks = 0;
-    if (!type_has_ticks(datum.type))
-        return datum_exact(datum);
-    memcpy(&ticks, datum.data, sizeof ticks);
-    return ticks;
 }
 
 /* Doubles can round two wide values to one, so those that tie are compared again. */
@@ -85,7 +109,7 @@ static void offer_extreme(Totals *totals, const Run *run, size_t i, double value
     uint8_t *stored = totals->stored + place * datum.type->size;
     if (totals->counts[place] > 0 && value == totals->sums[place] &&
         (datum.type->size <= sizeof(float) ||
-         sign * exactly(datum) >= sign * exactly((Datum){datum.type, stored, NULL})))
+         sign * datum_rank(datum) >= sign * datum_rank((Datum){datum.type, stored, NULL})))
         return;
     totals->counts[place] = 1;
     totals->sums[place] = value;
@@ -102,13 +126,13 @@ static void add_one_by_one(Totals *totals, const Run *run, const double *values)
             offer_extreme(totals, run, i, value, place);
             continue;
         }
+        double weight = run->weights ? run->weights[i * run->weight_step] : 1;
         /* Deviations from a value of the same size lose no digits to a large offset. */
         if (totals->squares) {
             totals->firsts[place] = totals->counts[place] > 0 ? totals->firsts[place] : value;
             value -= totals->firsts[place];
-            totals->squares[place] += value * value;
+            totals->squares[place] += value * value * weight;
         }
-        double weight = run->weights ? run->weights[i * run->weight_step] : 1;
         totals->counts[place] += weight;
         if (!totals->exact)
             totals->sums[place] += value * weight;
@@ -122,27 +146,43 @@ static void add_one_by_one(Totals *totals, const Run *run, const double *values)
 /* `values` is padded with NaN to a whole number of lanes, and the totals have room for that. */
 static void add_in_lanes(Totals *totals, const Run *run, const double *values) {
     double weight = run->weights ? *run->weights : 1;
+    double *all_sums = totals->sums + run->place;
+    double *all_counts = totals->counts + run->place;
     Lanes own_sums = {0};
     Lanes own_counts = {0};
-    for (size_t i = 0; i < run->count; i += LANES) {
+    for (size_t i = 0, count = run->count, step = run->step; i < count; i += LANES) {
         Lanes some = *(const Lanes *)(values + i);
         LaneMask is_there = some == some; /* NOLINT(misc-redundant-expression): false for NaN */
         Lanes sums = (Lanes)((LaneMask)some & is_there);
-        Lanes counts = (Lanes)((LaneMask)(Lanes){1, 1, 1, 1} & is_there);
-        if (run->step) {
-            *(Lanes *)(totals->sums + run->place + i) += sums * weight;
-            *(Lanes *)(totals->counts + run->place + i) += counts * weight;
+        Lanes counts = (Lanes)((LaneMask)(Lanes){1, 1} & is_there);
+        if (step) {
+            *(Lanes *)(all_sums + i) += sums * weight;
+            *(Lanes *)(all_counts + i) += counts * weight;
         } else {
             own_sums += sums;
             own_counts += counts;
         }
     }
-    totals->sums[run->place] += (own_sums[0] + own_sums[1] + own_sums[2] + own_sums[3]) * weight;
-    totals->counts[run->place] +=
-        (own_counts[0] + own_counts[1] + own_counts[2] + own_counts[3]) * weight;
+    *all_sums += (own_sums[0] + own_sums[1]) * weight;
+    *all_counts += (own_counts[0] + own_counts[1]) * weight;
+}
+
+static void add_by_codes(Totals *totals, const Run *run, const double *values) {
+    double *sums = totals->sums + run->place;
+    double *counts = totals->counts + run->place;
+    const int32_t *codes = run->codes;
+    for (size_t i = 0; i < run->count; i++)
+        if (!isnan(values[i]) && codes[i] >= 0) {
+            sums[codes[i]] += values[i];
+            counts[codes[i]]++;
+        }
 }
 
 void totals_add(Totals *totals, const Run *run) {
+    if (totals->small_sums) {
+        small_sums_add(totals, run);
+        return;
+    }
     double values[TOTALS_AT_ONCE + LANES];
     if (operation_takes(REDUCE_MIN, totals->leaf->type))
         leaf_to_doubles(totals->leaf, run->elements, run->stride, run->count, values);
@@ -151,9 +191,13 @@ void totals_add(Totals *totals, const Run *run) {
             values[i] = datum_at(totals, run, i).type ? 0 : NAN;
     for (size_t i = 0; i < LANES; i++)
         values[run->count + i] = NAN;
-    bool is_plain = !run->codes && !totals->stored && !totals->squares && !totals->exact &&
-                    (!run->weights || run->weight_step == 0);
-    (is_plain ? add_in_lanes : add_one_by_one)(totals, run, values);
+    bool only_sums = !totals->stored && !totals->squares && !totals->exact;
+    if (only_sums && run->codes && !run->weights)
+        add_by_codes(totals, run, values);
+    else if (only_sums && !run->codes && (!run->weights || run->weight_step == 0))
+        add_in_lanes(totals, run, values);
+    else
+        add_one_by_one(totals, run, values);
 }
 
 Type *totals_type(Operation operation, const Type *type, bool may_be_empty, Error *error) {
@@ -176,7 +220,15 @@ static bool put_whole(__int128 sum, const Type *type, uint8_t *out, Error *error
            fail(error, EIO, "the sum overflows 64 bits; @mean and @count give it roughly");
 }
 
+static __int128 whole_result(const Totals *totals, uint64_t place) {
+    if (totals->small_sums)
+        return small_sum_at(totals, place);
+    return totals->exact ? totals->exact[place] : (int64_t)totals->sums[place];
+}
+
 static double real_result(const Totals *totals, uint64_t place) {
+    if (totals->small_sums)
+        return (double)small_sum_at(totals, place) / (double)totals->common_count;
     double mean = totals->sums[place] / totals->counts[place];
     if (totals->operation != REDUCE_STD)
         return totals->operation == REDUCE_MEAN ? mean : totals->sums[place];
@@ -188,16 +240,16 @@ bool totals_put(const Totals *totals, const Type *type, uint64_t places, uint8_t
                 size_t stride, Error *error) {
     const Type *base = type_resolved(type);
     for (uint64_t place = 0; place < places; place++, out += stride) {
+        double count = totals->counts ? totals->counts[place] : (double)totals->common_count;
         if (totals->operation == REDUCE_COUNT)
-            memcpy(out, &(int64_t){(int64_t)totals->counts[place]}, sizeof(int64_t));
-        if (totals->operation == REDUCE_COUNT || totals->counts[place] == 0)
+            memcpy(out, &(int64_t){(int64_t)count}, sizeof(int64_t));
+        if (totals->operation == REDUCE_COUNT || count == 0)
             continue;
         if (totals->stored)
             memcpy(out, totals->stored + place * base->size, base->size);
         else if (base->number.is_float)
             memcpy(out, &(double){real_result(totals, place)}, sizeof(double));
-        else if (!put_whole(totals->exact ? totals->exact[place] : (int64_t)totals->sums[place],
-                            base, out, error))
+        else if (!put_whole(whole_result(totals, place), base, out, error))
             return false;
         if (type != base)
             out[base->size] = true;

@@ -5,6 +5,12 @@
 
 #define TOTALS_AT_ONCE 1024
 
+/* What is known beforehand of the values that go into one place. */
+typedef struct {
+    uint64_t most_values;
+    bool is_regular; /* It gets just so many, in runs that have neither codes nor weights. */
+} Intake;
+
 /* Only what the operation needs is allocated. */
 typedef struct {
     Operation operation;
@@ -14,14 +20,18 @@ typedef struct {
     double *squares, *firsts;
     __int128 *exact; /* in place of `sums`, for integers whose sum a double might round */
     uint8_t *stored; /* the extreme as it is stored */
+    /* In place of all those, for plain integers whose sums fit 32 or 64 bits. Less memory to go
+     * through makes the sum of large frames several times as quick. */
+    void *small_sums;
+    size_t small_size;
+    uint64_t common_count;
 } Totals;
 
-/* `most_values` is the most that any one place can get. */
 void totals_init(Totals *totals, Operation operation, const Leaf *leaf, uint64_t places,
-                 uint64_t most_values);
+                 const Intake *intake);
 void totals_clear(Totals *totals);
 /* About how much memory they take for each place. */
-size_t totals_bytes(Operation operation, const Type *type);
+size_t totals_bytes(Operation operation, const Type *type, const Intake *intake);
 
 /* At most TOTALS_AT_ONCE elements in a row, and where each goes: element N to `place` + N * `step`
  * or, with `codes`, to `place` + `codes[N]`. A negative code leaves it out. */

@@ -140,6 +140,7 @@ static void do_next_unit(Job *job, Index *index, const Content *content) {
     Job own = {.mount = job->mount,
                .priority = job->priority,
                .share = job->share,
+               .purpose = &content->id,
                .is_cancelled = content->unit_count == 1 ? has_no_waiter : NULL,
                .context = index};
     bool done = measure_unit(&own, content, unit, index->starts + 1, &error);

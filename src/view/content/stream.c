@@ -67,6 +67,7 @@ static void stream_clear(void *self) {
 static Job with_share(const Job *job, const Stream *stream) {
     Job own = *job;
     own.share = stream->share;
+    own.purpose = &stream->content->id;
     return own;
 }
 
@@ -139,6 +140,7 @@ static void prepare(Job *job, void *self, uint64_t piece) {
     if (!still_wants(stream, piece))
         return;
     job->share = stream->share;
+    job->purpose = &content->id;
     job->is_cancelled = has_been_closed;
     job->context = stream;
     Progress progress;

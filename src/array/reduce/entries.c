@@ -1,0 +1,272 @@
+/* Reduces a sparse matrix by its stored entries. A line is an index of the major axis, and a slot
+ * one of the minor axis, both as the selection numbers them. The gaps are added last, all of a
+ * place's at once: they are as many as it should have had values, less the entries that it got. */
+#include "../sparse.h"
+#include "h5mount/cache.h"
+#include "reduced.h"
+
+#define MOST_SLOTS (2 * MIB)
+#define ENTRIES_IN_UNIT (256 * KIB)
+#define MOST_LINES_IN_UNIT (64 * KIB)
+#define NO_SLOT (-1)
+
+typedef struct {
+    Making *making;
+    const SparseParts *parts;
+    unsigned line_axis, slot_axis; /* of the input, which may be transposed */
+    uint64_t lines_in_unit;
+    Span hull;            /* of the stored minor indices that are wanted */
+    uint8_t *picked;      /* a bit for each stored minor index */
+    int32_t *first_slots; /* for each stored minor index */
+    int32_t *next_slots;  /* for each slot, another of the same stored index */
+    int32_t *slot_places;
+    uint64_t *last_lines;   /* for each slot, 1 + the last line that had an entry there */
+    uint64_t *entry_counts; /* for each place */
+} Adding;
+
+/* The entries that one unit has found, and not yet added. */
+typedef struct {
+    Job *job;
+    const Adding *adding;
+    uint64_t unit, first_line;
+    uint64_t shift; /* from a stored major index to a line of the unit */
+    int32_t *line_places;
+    size_t count;
+    int32_t *lines, *slots;
+    uint8_t *values;
+} Haul;
+
+static const Coordinate *pick_of(const Array *array, unsigned stored_axis) {
+    for (unsigned i = 0; i < array->labels->coordinates->len; i++) {
+        const Coordinate *pick = &g_array_index(array->labels->coordinates, Coordinate, i);
+        if (pick->role == ROLE_PICK && pick->stored_axis == stored_axis &&
+            pick->values->shape.rank == 1)
+            return pick;
+    }
+    return NULL;
+}
+
+static const SparseParts *parts_of(const Array *array) {
+    return &((const Sparse *)array->labels->sparse)->parts;
+}
+
+bool has_entries(const Reduced *reduced) {
+    const Array *array = reduced->wrapper.inner;
+    if (!array->labels || !array->labels->sparse || array->shape.rank != 2 ||
+        reduced->plan.weights || reduced->plan.leaves)
+        return false;
+    const SparseParts *parts = parts_of(array);
+    const Coordinate *lines = pick_of(array, parts->major);
+    const Coordinate *slots = pick_of(array, !parts->major);
+    return lines && slots && lines->axes[0] != slots->axes[0] &&
+           type_equal(array->type, parts->values->type) &&
+           MAX(parts->shape.dims[!parts->major], slots->values->shape.dims[0]) <= MOST_SLOTS;
+}
+
+/* The stored indices for some of an axis. The caller frees them. */
+static uint64_t *read_picks(Job *job, const Adding *adding, unsigned stored_axis, Span span,
+                            Error *error) {
+    const Array *picks = pick_of(adding->making->reduced->wrapper.inner, stored_axis)->values;
+    g_autofree uint64_t *indices = g_new(uint64_t, span.count);
+    return array_read_range(job, picks, span.start, span.count, (uint8_t *)indices, NULL, error)
+               ? g_steal_pointer(&indices)
+               : NULL;
+}
+
+/* What each index adds to the place of a value, or a negative number if it is not in the tile. */
+static int32_t *places_along(Job *job, const Making *making, unsigned axis, Span span,
+                             Error *error) {
+    bool groups = is_grouped(making->reduced, axis);
+    int32_t *places = groups ? read_codes(job, making, span, error) : g_new(int32_t, span.count);
+    for (uint64_t i = 0; places && i < span.count; i++) {
+        int64_t index =
+            groups ? places[i] : (int64_t)(span.start + i - making->input.axes[axis].start);
+        places[i] = (int32_t)(index * (int64_t)making->place_strides[axis]);
+    }
+    return places;
+}
+
+static bool find_slots(Job *job, Adding *adding, Error *error) {
+    unsigned minor = !adding->parts->major;
+    uint64_t length = adding->parts->shape.dims[minor];
+    Span span = adding->making->input.axes[adding->slot_axis];
+    g_autofree uint64_t *indices = read_picks(job, adding, minor, span, error);
+    if (!indices ||
+        !(adding->slot_places = places_along(job, adding->making, adding->slot_axis, span, error)))
+        return false;
+    adding->picked = g_malloc0(length / 8 + 1);
+    adding->first_slots = g_new(int32_t, length);
+    adding->next_slots = g_new(int32_t, span.count);
+    adding->last_lines = g_new0(uint64_t, span.count);
+    uint64_t least = length;
+    uint64_t end = 0;
+    for (uint64_t slot = 0; slot < span.count; slot++) {
+        uint64_t index = indices[slot];
+        if (adding->slot_places[slot] < 0)
+            continue;
+        adding->next_slots[slot] =
+            is_picked(adding->picked, index) ? adding->first_slots[index] : NO_SLOT;
+        adding->first_slots[index] = (int32_t)slot;
+        adding->picked[index / 8] |= 1 << index % 8;
+        least = MIN(least, index);
+        end = MAX(end, index + 1);
+    }
+    adding->hull = (Span){least, 1, end - MIN(least, end)};
+    return true;
+}
+
+static bool add_haul(Haul *haul, Error *error) {
+    const Adding *adding = haul->adding;
+    size_t size = adding->parts->values->type->size;
+    if (!await_turn(haul->job, adding->making, haul->unit, error))
+        return false;
+    for (size_t done = 0; done < haul->count; done += TOTALS_AT_ONCE) {
+        int32_t places[TOTALS_AT_ONCE];
+        size_t count = MIN(haul->count - done, TOTALS_AT_ONCE);
+        for (size_t i = 0; i < count; i++) {
+            int32_t line = haul->lines[done + i];
+            int32_t slot = haul->slots[done + i];
+            if (adding->last_lines[slot] == 1 + haul->first_line + line)
+                return fail_on_lie(error, "it has two entries for one place");
+            adding->last_lines[slot] = 1 + haul->first_line + line;
+            places[i] = haul->line_places[line] + adding->slot_places[slot];
+            adding->entry_counts[places[i]]++;
+        }
+        totals_add(adding->making->totals, &(Run){.elements = haul->values + done * size,
+                                                  .stride = size,
+                                                  .count = count,
+                                                  .codes = places});
+    }
+    haul->count = 0;
+    return true;
+}
+
+static bool take_found(void *context, const Found *found, Error *error) {
+    Haul *haul = context;
+    const Adding *adding = haul->adding;
+    size_t size = adding->parts->values->type->size;
+    for (size_t i = 0; i < found->count; i++)
+        for (int32_t slot = adding->first_slots[found->minors[i]]; slot != NO_SLOT;
+             slot = adding->next_slots[slot]) {
+            haul->lines[haul->count] = (int32_t)(found->majors[i] + haul->shift);
+            haul->slots[haul->count] = slot;
+            uint8_t *value = haul->values + haul->count * size;
+            if (size == sizeof(float)) /* the commonest size needs no call */
+                memcpy(value, found->values + found->offsets[i] * size, sizeof(float));
+            else
+                memcpy(value, found->values + found->offsets[i] * size, size);
+            if (++haul->count == ENTRIES_IN_UNIT && !add_haul(haul, error))
+                return false;
+        }
+    return true;
+}
+
+static bool add_lines(Job *job, void *context, uint64_t unit, Error *error) {
+    const Adding *adding = context;
+    const SparseParts *parts = adding->parts;
+    Span all = adding->making->input.axes[adding->line_axis];
+    uint64_t skipped = unit * adding->lines_in_unit;
+    Span span = {all.start + skipped, 1, MIN(all.count - skipped, adding->lines_in_unit)};
+    g_autofree uint64_t *majors = read_picks(job, adding, parts->major, span, error);
+    g_autofree int32_t *places =
+        majors ? places_along(job, adding->making, adding->line_axis, span, error) : NULL;
+    if (!places)
+        return false;
+    g_autofree int32_t *lines = g_new(int32_t, ENTRIES_IN_UNIT);
+    g_autofree int32_t *slots = g_new(int32_t, ENTRIES_IN_UNIT);
+    g_autofree uint8_t *values = g_malloc(ENTRIES_IN_UNIT * parts->values->type->size);
+    Haul haul = {job, adding, unit, span.start, 0, places, 0, lines, slots, values};
+    Slab box = {.rank = 2};
+    box.axes[!parts->major] = adding->hull;
+    for (uint64_t first = 0, end = 1; first < span.count; first = end++) {
+        if (places[first] < 0)
+            continue;
+        while (end < span.count && places[end] >= 0 && majors[end] == majors[end - 1] + 1)
+            end++;
+        box.axes[parts->major] = (Span){majors[first], 1, end - first};
+        haul.shift = first - majors[first];
+        if (!sparse_scan(job, parts, &box, adding->picked, true, take_found, &haul, error))
+            return false;
+    }
+    return add_haul(&haul, error);
+}
+
+static bool count_members(Job *job, const Making *making, uint64_t *sizes, Error *error) {
+    Span all = making->input.axes[making->reduced->plan.group_axis];
+    for (uint64_t done = 0; done < all.count; done += MOST_LINES_IN_UNIT) {
+        Span span = {all.start + done, 1, MIN(all.count - done, MOST_LINES_IN_UNIT)};
+        g_autofree int32_t *codes =
+            job_check(job, error) ? read_codes(job, making, span, error) : NULL;
+        if (!codes)
+            return false;
+        for (uint64_t i = 0; i < span.count; i++)
+            if (codes[i] >= 0)
+                sizes[codes[i]]++;
+    }
+    return true;
+}
+
+static bool add_gaps(Job *job, const Adding *adding, Error *error) {
+    const Making *making = adding->making;
+    const Reduced *reduced = making->reduced;
+    unsigned group_axis = reduced->plan.group_axis;
+    bool has_groups = reduced->plan.groups;
+    uint64_t group_count = has_groups ? making->tile.axes[reduced->own_axes[group_axis]].count : 1;
+    uint64_t group_stride = has_groups ? making->place_strides[group_axis] : 1;
+    g_autofree uint64_t *sizes = g_new0(uint64_t, group_count);
+    *sizes = !has_groups;
+    if (has_groups && !count_members(job, making, sizes, error))
+        return false;
+    uint64_t values_of_member = 1;
+    for (unsigned axis = 0; axis < 2; axis++)
+        values_of_member *= reduced->own_axes[axis] < 0 ? making->input.axes[axis].count : 1;
+    g_autofree uint8_t *zero = g_malloc0(adding->parts->values->type->size);
+    uint64_t place_count = slab_elements(&making->tile);
+    for (uint64_t first = 0; first < place_count; first += TOTALS_AT_ONCE) {
+        double gaps[TOTALS_AT_ONCE];
+        int32_t codes[TOTALS_AT_ONCE];
+        size_t count = MIN(place_count - first, TOTALS_AT_ONCE);
+        for (size_t i = 0; i < count; i++) {
+            gaps[i] = (double)(sizes[(first + i) / group_stride % group_count] * values_of_member -
+                               adding->entry_counts[first + i]);
+            codes[i] = gaps[i] > 0 ? (int32_t)i : -1;
+        }
+        totals_add(making->totals, &(Run){.elements = zero,
+                                          .count = count,
+                                          .place = first,
+                                          .codes = codes,
+                                          .weights = gaps,
+                                          .weight_step = 1});
+    }
+    return true;
+}
+
+static void adding_clear(Adding *adding) {
+    g_free(adding->picked);
+    g_free(adding->first_slots);
+    g_free(adding->next_slots);
+    g_free(adding->slot_places);
+    g_free(adding->last_lines);
+    g_free(adding->entry_counts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Adding, adding_clear)
+
+bool add_entries(Job *job, Making *making, Error *error) {
+    const Array *input = making->reduced->wrapper.inner;
+    const SparseParts *parts = parts_of(input);
+    if (slab_elements(&making->input) == 0)
+        return true;
+    uint64_t entries_in_line = parts->values->shape.dims[0] / parts->shape.dims[parts->major];
+    g_auto(Adding) adding = {
+        .making = making,
+        .parts = parts,
+        .line_axis = (unsigned)pick_of(input, parts->major)->axes[0],
+        .slot_axis = (unsigned)pick_of(input, !parts->major)->axes[0],
+        .lines_in_unit = CLAMP(ENTRIES_IN_UNIT / (entries_in_line + 1), 1, MOST_LINES_IN_UNIT),
+        .entry_counts = g_new0(uint64_t, slab_elements(&making->tile))};
+    uint64_t unit_count =
+        divide_up(making->input.axes[adding.line_axis].count, adding.lines_in_unit);
+    return find_slots(job, &adding, error) &&
+           work_in_turns(job, making, unit_count, add_lines, &adding, error) &&
+           add_gaps(job, &adding, error);
+}

@@ -1,0 +1,116 @@
+#!/usr/bin/env bats
+# Reductions, groups and histograms, against NumPy and pandas.
+
+load helpers
+
+h5cat() {
+    timeout 60 "${H5MOUNT%/*}/h5cat" "$@"
+}
+
+agrees() { # CHECK [OPTIONS]
+    enter reductions/. "${2-}"
+    check reducing "$1" "$SOURCE" "$MNT"
+}
+
+@test "reductions equal NumPy's for every type, set of axes, layout and chunk shape" {
+    agrees arrays
+}
+
+@test "they do so in many units, and for a result that is larger than the cache" {
+    agrees large cache_size=1M
+}
+
+@test "groups equal those of pandas, for every kind of key" {
+    agrees groups
+}
+
+@test "a sparse matrix reduces as its dense form does, after any selection" {
+    agrees sparse
+}
+
+@test "periods follow the file's calendar" {
+    agrees periods
+}
+
+@test "histograms equal NumPy's" {
+    agrees histograms
+}
+
+@test "a mean is weighted by cell measures, else by bounds, else by the cosine" {
+    enter areas/. interpret
+    for file in measures bounds lat_bounds lon_bounds cosine mesh; do
+        assert_equal "$(head -1 "$file.nc/tas@mean.csv")" tas_area_mean
+        assert_equal "$(printf '%.9f' "$(tail -1 "$file.nc/tas@mean.csv")")" \
+            "$(printf '%.9f' "$(tail -1 "$file.nc/mean.csv")")"
+    done
+    assert_equal "$(head -1 bounds.nc/tas@unweighted@mean.csv)" tas_mean
+    assert_equal "$(head -1 bounds.nc/tas@mean=lon.csv)" lat,tas_mean
+    assert_equal "$(tail -1 bounds.nc/.table@mean.csv)" "$(tail -1 bounds.nc/tas@mean.csv)"
+}
+
+@test "a sum of integers is exact, and one that overflows is an error" {
+    enter reductions/data.h5
+    assert_lines edges/signed@sum.csv 9223372036854775806
+    assert_lines edges/unsigned@:2@sum.csv 18446744073709551615
+    assert_lines edges/full@sum.csv $((70000 * 65535))
+    assert_lines edges/empty@count=0.csv 0 0
+    assert_eio edges/signed@:2@sum.csv overflows
+    assert_eio edges/unsigned@sum.csv overflows
+}
+
+@test "min, max and @stats take instants" {
+    enter reductions/360_day.nc interpret
+    first=$(sed -n 2p time.csv) last=$(tail -1 time.csv)
+    assert_equal "$(tail -qn1 time@min.csv time@max.csv | paste -sd ,)" "$first,$last"
+    assert_lines time@stats.csv name,count,missing,min,max,mean,std "time,400,0,$first,$last,,"
+}
+
+@test "groups past the limit are refused, with the remedy" {
+    enter reductions/data.h5 cache_size=1M
+    assert_eio edges/distinct@by=id@count.csv 'past the limit of 64 MiB' cache_size
+}
+
+@test "the bytes are the same on one core and on all, and with any cache" {
+    cd "$(fixture reductions)"
+    names=(data.h5/large/floats@{sum,std=0,mean=2}.csv data.h5/large/tiled@mean=0.npy
+        data.h5/long_table@by=many@std.csv many.h5ad/X@by=obs_kind@std.csv)
+    core=$(taskset -cp $$ | grep -o '[0-9]*$')
+    h5cat "${names[@]}" >"$BATS_TEST_TMPDIR/all"
+    timeout 60 taskset -c "$core" "${H5MOUNT%/*}/h5cat" -o cache_size=8M "${names[@]}" \
+        >"$BATS_TEST_TMPDIR/one"
+    cmp "$BATS_TEST_TMPDIR"/{all,one}
+}
+
+is_reducing() {
+    "$H5MOUNT" --status "$MNT" | grep -q '^reducing: [0-9]*%$'
+}
+
+has_stopped_reducing() {
+    ! is_reducing
+}
+
+has_advanced() { # PATH
+    [[ $(xattr "$1" h5.progress) =~ ^[1-9][0-9]?%$ ]]
+}
+
+@test "a long reduction shows its progress, and a signal ends it" {
+    enter reductions/data.h5
+    for name in endless@:2000@sum.csv endless@:2000@sum.npy; do
+        cat "$name" >/dev/null 3>&- &
+        wait_until is_reducing
+        wait_until has_advanced "$name"
+        kill $!
+        wait_until has_ended $!
+        wait_until has_stopped_reducing
+    done
+    cat endless@sum.csv >/dev/null 3>&- &
+    wait_until is_reducing
+    kill $!
+    wait_until has_stopped_reducing
+}
+
+@test "h5cat draws the progress of a reduction on a terminal" {
+    cd "$(fixture reductions)"
+    run script -qec "timeout --foreground 1 '${H5MOUNT%/*}/h5cat' data.h5/endless@sum.csv" /dev/null
+    assert_contains "$output" '0% data.h5/endless@sum.csv'
+}
