@@ -70,19 +70,19 @@ agrees() { # CHECK [OPTIONS]
     assert_eio edges/distinct@by=id@count.csv 'past the limit of 64 MiB' cache_size
 }
 
-@test "the bytes are the same on one core and on all, and with any cache" {
+@test "the bytes are the same on one core and on all, and with fewer or more tiles" {
     cd "$(fixture reductions)"
     names=(data.h5/large/floats@{sum,std=0,mean=2}.csv data.h5/large/tiled@mean=0.npy
         data.h5/long_table@by=many@std.csv many.h5ad/X@by=obs_kind@std.csv)
     core=$(taskset -cp $$ | grep -o '[0-9]*$')
     h5cat "${names[@]}" >"$BATS_TEST_TMPDIR/all"
-    timeout 60 taskset -c "$core" "${H5MOUNT%/*}/h5cat" -o cache_size=8M "${names[@]}" \
+    timeout 60 taskset -c "$core" "${H5MOUNT%/*}/h5cat" -o cache_size=16M "${names[@]}" \
         >"$BATS_TEST_TMPDIR/one"
     cmp "$BATS_TEST_TMPDIR"/{all,one}
 }
 
 is_reducing() {
-    "$H5MOUNT" --status "$MNT" | grep -q '^reducing: [0-9]*%$'
+    "$H5MOUNT" --status "$MNT" | grep -q '^  reducing: [0-9]*%$'
 }
 
 has_stopped_reducing() {
@@ -95,7 +95,7 @@ has_advanced() { # PATH
 
 @test "a long reduction shows its progress, and a signal ends it" {
     enter reductions/data.h5
-    for name in endless@:2000@sum.csv endless@:2000@sum.npy; do
+    for name in endless@:1000@sum.csv endless@:1000@sum.npy; do
         cat "$name" >/dev/null 3>&- &
         wait_until is_reducing
         wait_until has_advanced "$name"

@@ -16,17 +16,22 @@ static inline long double datum_rank(Datum datum) {
     return ticks;
 }
 
+typedef struct Dictionary Dictionary;
+
 /* The distinct values of a 1-D array, in rising or category order, with a missing one last. */
 typedef struct {
     Shared shared;
     Array *labels; /* one for each group */
     Array *codes;  /* for each index of the array, the number of its group as an int32 */
     Span *extents; /* for each group, some indices that hold all of its own */
+    const Dictionary *dictionary; /* `codes` owns it */
 } Groups;
 DEFINE_SHARED(Groups)
 
 /* Takes a pass over the keys, on all cores. */
 Groups *groups_of(Job *job, const Array *keys, Key key, Error *error);
+/* The codes of some of the keys, which lie `stride` bytes apart. */
+bool groups_find(const Groups *groups, Elements keys, size_t stride, int32_t *codes, Error *error);
 
 typedef enum { PERIOD_YEAR, PERIOD_MONTH, PERIOD_DAY, PERIOD_HOUR, PERIOD_COUNT } Period;
 
@@ -53,6 +58,9 @@ typedef struct {
     /* Unless it is NULL, `group_axis` is not dropped, but gets one index for each group. */
     const Groups *groups;
     unsigned group_axis;
+    /* The key of a 1-D table may be one of its columns, which then need not be read twice. */
+    bool has_key_inside;
+    size_t key_offset;
     /* For a weighted mean, or NULL: doubles, whose axis N runs along `weight_axes[N]`. */
     const Array *weights;
     int weight_axes[MAX_RANK];

@@ -4,15 +4,15 @@
 #include <sys/mman.h>
 
 #define LARGE_BYTES (256 * KIB)
-#define TRIMMING_LOAD_BYTES (24 * MIB) /* Its decoding takes far longer than a trim. */
+#define TRIMMING_LOAD_BYTES (32 * MIB) /* Its decoding takes far longer than a trim. */
 
 /* Buffers of a megabyte come and go all the time. Mapping each anew would cost more than filling
  * it, and with an arena for each thread the cache's budget could be spent once in every one. */
 void memory_start(void) {
     mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, 2 * WINDOW_BYTES);
-    mallopt(M_TRIM_THRESHOLD, 8 * WINDOW_BYTES);
-    mallopt(M_TOP_PAD, 4 * WINDOW_BYTES);
+    mallopt(M_MMAP_THRESHOLD, WINDOW_BYTES + MIB);
+    mallopt(M_TRIM_THRESHOLD, 32 * MIB);
+    mallopt(M_TOP_PAD, 16 * MIB);
 }
 
 /* While the cache fills, a fault for each page would take longer than copying into it. Huge pages

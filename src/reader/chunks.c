@@ -4,6 +4,8 @@
 #include "driver.h"
 #include "filters.h"
 
+#define MOST_SPAN_BYTES (4 * MIB) /* that are read for the sake of some of them */
+
 /* The part of a slab that lies in one chunk. */
 typedef struct {
     const Dataset *dataset;
@@ -109,7 +111,7 @@ static bool read_unfiltered(const ChunkPart *part, Extent extent, Error *error) 
     if (extent.length < needed_bytes(part))
         return fail_on_size(part, extent.length, error);
     /* Columns of a huge chunk: libhdf5 reads them run by run. */
-    if (!part->is_one_run && part->byte_span > WINDOW_BYTES)
+    if (!part->is_one_run && part->byte_span > MOST_SPAN_BYTES)
         return read_by_library(part, error);
     uint8_t *bytes = part->is_one_run ? part->out : buffer_reserve(&scratch[0], part->byte_span);
     if (!driver_read(extent.offset + part->first_byte, part->byte_span, bytes, error))

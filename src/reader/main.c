@@ -19,6 +19,7 @@
 
 #define IDLE_MILLISECONDS 3000 /* then files are closed, so that their disks can be unmounted */
 #define KEPT_BUFFER_BYTES (10 * MIB)
+#define KEPT_HEAP_BYTES (4 * MIB)
 #define SURVEY_SECONDS 1 /* An object that makes libhdf5 loop must not hold up its siblings. */
 #define EXIT_USAGE 2
 #define FILTER_MEMORY (512 * MIB) /* A plugin may start threads, or map a large dictionary. */
@@ -148,8 +149,8 @@ static void close_inherited(void) {
 static bool start(void) {
     close_inherited();
     /* Left alone, malloc raises both limits after one large chunk, and then keeps what is freed. */
-    mallopt(M_MMAP_THRESHOLD, WINDOW_BYTES);
-    mallopt(M_TRIM_THRESHOLD, WINDOW_BYTES);
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
     window = mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, READER_WINDOW_FD, 0);
     if (window == MAP_FAILED || !die_with_front() || chdir("/") != 0 || !library_start())
         return false;

@@ -115,6 +115,18 @@ static Array *rows_to_count(const Array *table, GArray **leaves, Error *error) {
     return rows;
 }
 
+static void find_key_inside(const Array *table, const char *name, Reduction *plan) {
+    const Coordinate *namesake = NULL;
+    if (table->shape.rank != 1 || !coordinate_named(table, name, &namesake, &(Error){0}) ||
+        namesake)
+        return;
+    g_autoptr(GArray) leaves = leaves_of(table->type, "", MAX_COLUMNS, &(Error){0});
+    for (unsigned i = 0; leaves && !plan->has_key_inside && i < leaves->len; i++) {
+        plan->has_key_inside = strcmp(g_array_index(leaves, Leaf, i).name, name) == 0;
+        plan->key_offset = g_array_index(leaves, Leaf, i).offset;
+    }
+}
+
 static Array *reduce(const StepInput *input, Reduction *plan, const Coordinate *key, Error *error) {
     Selection *selection = input->selection;
     const Array *array = selection->array;
@@ -137,6 +149,8 @@ static Array *reduce(const StepInput *input, Reduction *plan, const Coordinate *
         return fail_null(error, ENOENT, "@%s needs numbers; @count takes any values",
                          operation_words[plan->operation]);
     plan->leaves = leaves;
+    if (is_table && values == array && plan->groups && !selection->schema.groups_periods)
+        find_key_inside(array, key->name, plan);
     g_autoptr(Array) result = array_reduce(values, plan, error);
     g_autofree char *old_name = selection->schema.name;
     const char *value_name = array->labels ? array->labels->value_name : NULL;

@@ -131,7 +131,7 @@ def sparse():
         with h5py.File(SOURCE / name) as file:
             dense, cells, genes = (file[each][()]
                                    for each in ("dense", "obs/obs_kind", "var/var_kind"))
-        markers = [7, 1, 2, 20, 7]
+        markers = [7, 1, 2, 20, 4]
         check_matrix(f"{name}/X@var={','.join(f'G{n}' for n in markers)}", dense[:, markers],
                      (cells, genes[markers]), 0, OPERATIONS)
         check_matrix(f"{name}/X", dense, (cells, genes), 0,

@@ -107,7 +107,9 @@ static bool read_and_add(Job *job, void *context, uint64_t unit, Error *error) {
             return false;
         g_autofree int32_t *codes =
             reduced->plan.groups
-                ? read_codes(job, making, access.want.axes[reduced->plan.group_axis], error)
+                ? read_codes(job, making, access.want.axes[reduced->plan.group_axis],
+                             &(Elements){.count = count, .data = elements, .heap = heap.data},
+                             error)
                 : NULL;
         if ((reduced->plan.groups && !codes) || !await_turn(job, making, unit, error))
             return false;

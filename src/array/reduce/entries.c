@@ -77,7 +77,8 @@ static uint64_t *read_picks(Job *job, const Adding *adding, unsigned stored_axis
 static int32_t *places_along(Job *job, const Making *making, unsigned axis, Span span,
                              Error *error) {
     bool groups = is_grouped(making->reduced, axis);
-    int32_t *places = groups ? read_codes(job, making, span, error) : g_new(int32_t, span.count);
+    int32_t *places =
+        groups ? read_codes(job, making, span, NULL, error) : g_new(int32_t, span.count);
     for (uint64_t i = 0; places && i < span.count; i++) {
         int64_t index =
             groups ? places[i] : (int64_t)(span.start + i - making->input.axes[axis].start);
@@ -196,7 +197,7 @@ static bool count_members(Job *job, const Making *making, uint64_t *sizes, Error
     for (uint64_t done = 0; done < all.count; done += MOST_LINES_IN_UNIT) {
         Span span = {all.start + done, 1, MIN(all.count - done, MOST_LINES_IN_UNIT)};
         g_autofree int32_t *codes =
-            job_check(job, error) ? read_codes(job, making, span, error) : NULL;
+            job_check(job, error) ? read_codes(job, making, span, NULL, error) : NULL;
         if (!codes)
             return false;
         for (uint64_t i = 0; i < span.count; i++)

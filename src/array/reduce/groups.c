@@ -26,7 +26,7 @@ typedef struct {
     uint8_t *element; /* as it is at `first`, and then the text */
 } Distinct;
 
-typedef struct {
+struct Dictionary {
     Shared shared;
     Array *keys;
     uint64_t block_length;
@@ -34,7 +34,7 @@ typedef struct {
     GHashTable *set;
     Buffer heap;
     Room room;
-} Dictionary;
+};
 DEFINE_SHARED(Dictionary)
 
 static int compare_distinct(const Distinct *a, const Distinct *b) {
@@ -93,20 +93,24 @@ typedef struct {
     Distinct *value;
 } Memo;
 
+/* Elements of that size can be remembered by their bits. It is 0 if they cannot. */
+static size_t memo_size_of(const Type *type) {
+    return !type->variable && type->size <= sizeof(uint64_t) ? type->size : 0;
+}
+
 /* The slot for an element, whose value is NULL unless it is that element's. */
-static inline Memo *recall(Memo *memos, const Type *type, const uint8_t *element) {
+static inline Memo *recall(Memo *memos, size_t size, const uint8_t *element) {
     uint64_t bits = 0;
-    bool fits = !type->variable && type->size <= sizeof bits;
     uint32_t half = 0;
-    if (type->size == sizeof half)
+    if (size == sizeof half)
         bits = *(uint32_t *)memcpy(&half, element, sizeof half);
-    else if (type->size == sizeof bits)
+    else if (size == sizeof bits)
         memcpy(&bits, element, sizeof bits);
     else
-        for (size_t i = 0; fits && i < type->size; i++)
+        for (size_t i = 0; i < size; i++)
             bits = bits << 8 | element[i];
     Memo *memo = &memos[bits * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
-    if (!fits || memo->bits != bits)
+    if (G_UNLIKELY(size == 0 || memo->bits != bits))
         *memo = (Memo){bits, NULL};
     return memo;
 }
@@ -167,10 +171,12 @@ static bool find_in_block(Job *job, void *context, uint64_t block, Error *error)
     g_auto(Buffer) scratch = {0};
     if (!array_read_range(job, keys, first, count, elements, &heap, error))
         return false;
+    size_t size = keys->type->size;
+    size_t memo_size = memo_size_of(keys->type);
     for (uint64_t i = 0; i < count; i++) {
-        const uint8_t *element = elements + i * keys->type->size;
-        Memo *memo = recall(memos, keys->type, element);
-        if (memo->value)
+        const uint8_t *element = elements + i * size;
+        Memo *memo = recall(memos, memo_size, element);
+        if (G_LIKELY(memo->value))
             continue;
         Distinct seen = describe(keys->type, element, heap.data, &scratch);
         seen.first = first + i;
@@ -181,22 +187,34 @@ static bool find_in_block(Job *job, void *context, uint64_t block, Error *error)
     return true;
 }
 
-static bool to_codes(const void *context, const Batch *batch, Error *error) {
-    const Dictionary *dictionary = context;
+static bool find_codes(const Dictionary *dictionary, Elements keys, size_t stride, uint8_t *out,
+                       Error *error) {
+    const Type *type = dictionary->keys->type;
+    size_t memo_size = memo_size_of(type);
     Memo memos[1 << MEMO_BITS] = {0};
     g_auto(Buffer) scratch = {0};
-    for (size_t i = 0; i < batch->count; i++) {
-        const uint8_t *element = batch->in + i * batch->from->size;
-        Memo *memo = recall(memos, batch->from, element);
-        if (!memo->value) {
-            Distinct seen = describe(batch->from, element, batch->heap->data, &scratch);
+    for (size_t i = 0; i < keys.count; i++) {
+        const uint8_t *element = keys.data + i * stride;
+        Memo *memo = recall(memos, memo_size, element);
+        if (G_UNLIKELY(!memo->value)) {
+            Distinct seen = describe(type, element, keys.heap, &scratch);
             if (!(memo->value = g_hash_table_lookup(dictionary->set, &seen)))
                 return fail_as(error, CAUSE_TRANSIENT, ESTALE,
                                "the keys have changed since they were read");
         }
-        memcpy(batch->out + i * sizeof(int32_t), &memo->value->code, sizeof(int32_t));
+        memcpy(out + i * sizeof(int32_t), &memo->value->code, sizeof(int32_t));
     }
     return true;
+}
+
+static bool to_codes(const void *dictionary, const Batch *batch, Error *error) {
+    return find_codes(
+        dictionary, (Elements){.count = batch->count, .data = batch->in, .heap = batch->heap->data},
+        batch->from->size, batch->out, error);
+}
+
+bool groups_find(const Groups *groups, Elements keys, size_t stride, int32_t *codes, Error *error) {
+    return find_codes(groups->dictionary, keys, stride, (uint8_t *)codes, error);
 }
 
 static void dictionary_clear(void *self) {
@@ -244,6 +262,7 @@ static void *find_groups(Job *job, void *context, Error *error) {
         buffer_put(&labels.data, values[i]->element, keys->type->size);
     }
     g_autoptr(Type) code = type_new_number(NUMBER_I32);
+    groups->dictionary = dictionary;
     groups->labels = array_of_values(&labels);
     groups->codes = array_convert_with(keys, code, to_codes, dictionary);
     groups->shared.bytes += dictionary->shared.bytes;

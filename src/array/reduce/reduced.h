@@ -49,8 +49,10 @@ bool work_in_turns(Job *job, Making *making, uint64_t unit_count, Work *work, vo
 /* It also fails if an earlier unit has. */
 bool await_turn(Job *job, Making *making, uint64_t unit, Error *error);
 /* The groups of some indices of the group axis. They count from the tile's first group, and are
- * negative outside the tile. The caller frees them. */
-int32_t *read_codes(Job *job, const Making *making, Span indices, Error *error);
+ * negative outside the tile. `records` are the input's elements there, or NULL. The caller frees
+ * the result. */
+int32_t *read_codes(Job *job, const Making *making, Span indices, const Elements *records,
+                    Error *error);
 
 /* boxes.c */
 

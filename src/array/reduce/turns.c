@@ -37,13 +37,20 @@ bool work_in_turns(Job *job, Making *making, uint64_t unit_count, Work *work, vo
                           &(Turns){making, work, context}, error);
 }
 
-int32_t *read_codes(Job *job, const Making *making, Span indices, Error *error) {
+int32_t *read_codes(Job *job, const Making *making, Span indices, const Elements *records,
+                    Error *error) {
     const Reduced *reduced = making->reduced;
     const Groups *all = reduced->plan.groups;
     Span groups = making->tile.axes[reduced->own_axes[reduced->plan.group_axis]];
     g_autofree int32_t *codes = g_new(int32_t, indices.count);
-    if (!array_read_range(job, all->codes, indices.start, indices.count, (uint8_t *)codes, NULL,
-                          error))
+    if (!(records && reduced->plan.has_key_inside
+              ? groups_find(all,
+                            (Elements){.count = records->count,
+                                       .data = records->data + reduced->plan.key_offset,
+                                       .heap = records->heap},
+                            reduced->wrapper.inner->type->size, codes, error)
+              : array_read_range(job, all->codes, indices.start, indices.count, (uint8_t *)codes,
+                                 NULL, error)))
         return NULL;
     for (uint64_t i = 0; groups.count < all->labels->shape.dims[0] && i < indices.count; i++)
         codes[i] = (uint64_t)codes[i] - groups.start < groups.count

@@ -11,30 +11,48 @@ enum { COMPRESSION_NONE = 0, COMPRESSION_LZ4 = 2, COMPRESSION_ZSTD = 3 };
 #define DEFAULT_BLOCK_BYTES 8192
 #define LEAST_DEFAULT_BLOCK 128
 
-/* Of an 8 x 8 matrix of bits, by swapping ever larger squares across the diagonal. */
-static uint64_t transpose(uint64_t bits) {
-    uint64_t swap = (bits ^ bits >> 7) & UINT64_C(0x00aa00aa00aa00aa);
-    bits ^= swap ^ swap << 7;
-    swap = (bits ^ bits >> 14) & UINT64_C(0x0000cccc0000cccc);
-    bits ^= swap ^ swap << 14;
-    swap = (bits ^ bits >> 28) & UINT64_C(0x00000000f0f0f0f0);
-    return bits ^ swap ^ swap << 28;
+typedef uint64_t Lanes __attribute__((vector_size(16)));
+
+/* Each byte of the 8 rows is a line of an 8 x 8 matrix of bits, and each is transposed by swapping
+ * ever larger squares across the diagonal. The rows are `row` bytes apart, and `width` long. */
+static inline __attribute__((always_inline)) void transpose(const uint8_t *in, uint8_t *out,
+                                                            size_t row, size_t width) {
+    static const uint64_t masks[] = {UINT64_C(0x5555555555555555), UINT64_C(0x3333333333333333),
+                                     UINT64_C(0x0f0f0f0f0f0f0f0f)};
+    Lanes rows[8] = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; i++)
+        memcpy(&rows[i], in + i * row, width);
+#pragma GCC unroll 3
+    for (unsigned level = 0; level < 3; level++)
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 8; i++) {
+            unsigned side = 1U << level;
+            if (i & side)
+                continue;
+            Lanes swap = (rows[i] >> side ^ rows[i + side]) & masks[level];
+            rows[i] ^= swap << side;
+            rows[i + side] ^= swap;
+        }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; i++)
+        memcpy(out + i * row, &rows[i], width);
 }
 
-/* `count` is a multiple of 8. */
-static void unshuffle_bits(const uint8_t *in, uint8_t *out, size_t count, size_t size) {
+/* `count` is a multiple of 8, and `planes` has room for as many elements. */
+static void unshuffle_bits(const uint8_t *in, uint8_t *planes, uint8_t *out, size_t count,
+                           size_t size) {
     size_t row = count / 8;
-    for (size_t byte = 0; byte < size; byte++, in += count)
-        for (size_t group = 0; group < row; group++) {
-            uint64_t bits = 0;
-#pragma GCC unroll 8
-            for (size_t bit = 0; bit < 8; bit++)
-                bits |= (uint64_t)in[bit * row + group] << 8 * bit;
-            bits = transpose(bits);
-#pragma GCC unroll 8
-            for (size_t i = 0; i < 8; i++)
-                out[(8 * group + i) * size + byte] = (uint8_t)(bits >> 8 * i);
-        }
+    for (size_t byte = 0; byte < size; byte++, in += count) {
+        size_t done = 0;
+        for (; done + sizeof(Lanes) <= row; done += sizeof(Lanes))
+            transpose(in + done, out + done, row, sizeof(Lanes));
+        for (; done < row; done++)
+            transpose(in + done, out + done, row, 1);
+        /* Row N now has this byte of every eighth element, from element N on. */
+        unshuffle_bytes(out, planes + byte * count, row, 8);
+    }
+    unshuffle_bytes(planes, out, count, size);
 }
 
 /* The library itself compresses nothing for the code 1, which some writers pass. */
@@ -79,12 +97,13 @@ bool bitshuffle_decode(Decoding *decoding) {
 
     size_t shuffled = total / size / 8 * 8;
     g_autofree uint8_t *scratch = g_malloc(MIN(block, shuffled) * size);
+    g_autofree uint8_t *planes = g_malloc(MIN(block, shuffled) * size);
     for (size_t done = 0; done < shuffled; done += block) {
         size_t count = MIN(block, shuffled - done);
         const uint8_t *bits = next_block(decoding, count * size, scratch);
         if (!bits)
             return false;
-        unshuffle_bits(bits, decoding->out + done * size, count, size);
+        unshuffle_bits(bits, planes, decoding->out + done * size, count, size);
     }
     size_t rest = total - shuffled * size;
     if (decoding->in_length < rest)

@@ -38,6 +38,8 @@ bool decoding_take_number(Decoding *decoding, size_t bytes, uint64_t *value);
 const uint8_t *decoding_take_block(Decoding *decoding, uint64_t *length);
 /* Whether the LZ4 block holds exactly `out_length` bytes. */
 bool lz4_block_decode(const uint8_t *in, size_t in_length, uint8_t *out, size_t out_length);
+/* Makes `count` elements of `size` planes of bytes. */
+void unshuffle_bytes(const uint8_t *in, uint8_t *out, size_t count, size_t size);
 
 bool shuffle_decode(Decoding *decoding);
 bool bitshuffle_decode(Decoding *decoding);

@@ -39,15 +39,11 @@ static inline __attribute__((always_inline)) size_t unshuffle_lanes(const uint8_
 #define unshuffle_lanes(in, out, count, size) 0
 #endif
 
-bool shuffle_decode(Decoding *decoding) {
-    size_t size = decoding_parameter(decoding, 0);
-    if (size == 0 || decoding->in_length > decoding->capacity)
-        return false;
-    const uint8_t *in = decoding->in;
-    uint8_t *out = decoding->out;
-    size_t count = size > 1 ? decoding->in_length / size : 0;
+void unshuffle_bytes(const uint8_t *in, uint8_t *out, size_t count, size_t size) {
     size_t done = 0;
-    if (size == 2)
+    if (size == 1)
+        done = unshuffle_lanes(in, out, count, 1);
+    else if (size == 2)
         done = unshuffle_lanes(in, out, count, 2);
     else if (size == 4)
         done = unshuffle_lanes(in, out, count, 4);
@@ -56,6 +52,16 @@ bool shuffle_decode(Decoding *decoding) {
     for (; done < count; done++)
         for (size_t byte = 0; byte < size; byte++)
             out[done * size + byte] = in[byte * count + done];
+}
+
+bool shuffle_decode(Decoding *decoding) {
+    size_t size = decoding_parameter(decoding, 0);
+    if (size == 0 || decoding->in_length > decoding->capacity)
+        return false;
+    const uint8_t *in = decoding->in;
+    uint8_t *out = decoding->out;
+    size_t count = size > 1 ? decoding->in_length / size : 0;
+    unshuffle_bytes(in, out, count, size);
     memcpy(out + count * size, in + count * size, decoding->in_length - count * size);
     decoding->out_length = decoding->in_length;
     return true;

@@ -73,20 +73,12 @@ static bool describe(const Content *content, IndexSubject *subject) {
     Key sources = {0};
     source_set_all(&content->sources, add_source, &sources);
     Range second = content->ops->range_of(content, content->piece_count > 1);
-    uint64_t facts[] = {content->lasting_id.low,
-                        content->lasting_id.high,
-                        sources.low,
-                        sources.high,
-                        content->sources.has_gaps,
-                        content->size,
-                        content->piece_count,
-                        second.first,
-                        second.count,
-                        chosen->no_header,
-                        chosen->guard_formulas,
-                        chosen->missing_is_fill,
-                        program.st_size,
-                        program.st_mtim.tv_sec};
+    uint64_t facts[] = {content->lasting_id.low, content->lasting_id.high, sources.low,
+                        sources.high, content->sources.has_gaps, content->size,
+                        content->piece_count, second.first, second.count, chosen->no_header,
+                        chosen->guard_formulas, chosen->missing_is_fill,
+                        /* A small cache has smaller blocks, and so adds floats in another order. */
+                        MIN(chosen->cache_size, 16 * MIB), program.st_size, program.st_mtim.tv_sec};
     *subject = (IndexSubject){lasting_key(facts, sizeof facts), content->piece_count};
     return encoded_length(subject) <= STORE_BYTES;
 }
