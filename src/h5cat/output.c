@@ -48,13 +48,17 @@ bool write_out(const uint8_t *bytes, size_t length, Error *error) {
     return true;
 }
 
+static void show_pass(const Job *job, unsigned percent) {
+    progress_show(job->about, percent);
+}
+
 static bool copy_stream(Job *job, Stream *stream, const char *shown_name, Error *error) {
     bool shows_progress = shown_name && isatty(STDERR_FILENO) && !isatty(STDOUT_FILENO);
     for (uint64_t offset = 0;;) {
         g_auto(Slices) slices = {0};
         bool done = stream_read(job, stream, offset, READ_BYTES, READ_SOON, &slices, error);
         if (!shows_progress)
-            progress_clear(); /* A row must not share its line with the bar of a check. */
+            progress_clear(); /* A row must not share its line with the bar of a pass. */
         for (size_t i = 0; i < slices.count; i++)
             if (!write_out(slices.parts[i].iov_base, slices.parts[i].iov_len, error))
                 return false;
@@ -80,12 +84,18 @@ bool copy_content(Job *job, Content *content, const char *shown_name, Error *err
 /* What is open is of the counted files if those are still in place after the opening. */
 static bool copy_checked(Job *job, const char *path, const char *shown_name,
                          const RowCounter *counter, Error *error) {
+    Job watched = *job;
+    watched.on_progress = shown_name && isatty(STDERR_FILENO) ? show_pass : NULL;
+    watched.about = shown_name;
+    job = &watched;
     g_auto(Trail) trail = {0};
     g_autoptr(Content) content = trail_follow(job, path, &trail, error)
                                      ? node_content(job, trail_end(&trail), own_caller(), error)
                                      : NULL;
-    return content && row_counter_check(counter, error) &&
-           copy_content(job, content, shown_name, error);
+    bool done = content && row_counter_check(counter, error) &&
+                copy_content(job, content, shown_name, error);
+    progress_clear();
+    return done;
 }
 
 bool copy_out(Job *job, const char *path, const char *shown_name, Error *error) {

@@ -13,6 +13,9 @@ from harness import (medians, mounted, on_fresh_mount, output_of, peak_memory_wh
 FRAMES, SIDE, DISTINCT_FRAMES = 400, 2048, 4
 EVENTS, CHANNELS, EVENTS_AT_ONCE = 20_000_000, 64, 1_000_000
 EVENT = np.dtype([("time", "f8"), ("energy", "f4"), ("channel", "i4")])
+CHUNK = EVENTS_AT_ONCE // 16
+LAYOUTS = {"compressed": {"chunks": (CHUNK,), "compression": "gzip", "shuffle": True},
+           "contiguous": {}, "chunked": {"chunks": (CHUNK,)}}
 SUM, MEANS = "cat frames@sum=0.npy", "cat events@by=channel@mean.csv"
 
 
@@ -27,16 +30,19 @@ def write_frames(path, count):
             frames.id.write_direct_chunk((number, 0, 0), chunks[number % DISTINCT_FRAMES])
 
 
-def write_events(path, count, channels=CHANNELS):
+def write_events(path, count, channels, layout):
     generator = np.random.default_rng(6)
     rows = np.empty(EVENTS_AT_ONCE, EVENT)
+    rows["time"] = np.cumsum(generator.exponential(1, len(rows)))
     rows["energy"] = generator.exponential(10, len(rows))
+    rows["channel"] = generator.permutation(len(rows)) % channels
     with h5py.File(path, "w") as file:
-        events = file.create_dataset("events", (count,), EVENT, chunks=(1 << 16,))
-        for first in range(0, count, len(rows)):
-            rows["time"] = np.arange(first, first + len(rows)) / 1000
-            rows["channel"] = generator.integers(0, channels, len(rows))
+        events = file.create_dataset("events", (count,), EVENT, **LAYOUTS[layout])
+        for first in range(0, count if not events.chunks else 1, len(rows)):
             events[first:first + len(rows)] = rows
+        for first in range(len(rows), count if events.chunks else 0, CHUNK):
+            chunk = events.id.read_direct_chunk((first % len(rows),))[1]
+            events.id.write_direct_chunk((first,), chunk)
 
 
 def write_pairs(path):
@@ -50,9 +56,9 @@ def frames_path(count=FRAMES):
     return written(f"frames_to_sum{count}.h5", functools.partial(write_frames, count=count))
 
 
-def events_path(count=EVENTS, channels=CHANNELS):
-    return written(f"events{count}by{channels}.h5",
-                   functools.partial(write_events, count=count, channels=channels))
+def events_path(count=EVENTS, channels=CHANNELS, layout="compressed"):
+    return written(f"events{count}by{channels}{layout}.h5",
+                   functools.partial(write_events, count=count, channels=channels, layout=layout))
 
 
 def sum_with_numpy(path):
@@ -79,11 +85,12 @@ def frames():
 
 
 def groups():
-    path = events_path()
-    assert np.allclose(polars.read_csv(output_of(path, MEANS)).to_numpy(),
-                       means_with_polars(path).to_numpy(), 1e-4)
-    ours, theirs = medians(on_fresh_mount(path, MEANS), timed(means_with_polars, path))
-    report_faster(f"`{MEANS}`, 20 million rows", ours, "h5py with polars", theirs, 2)
+    for layout in LAYOUTS:
+        path = events_path(layout=layout)
+        assert np.allclose(polars.read_csv(output_of(path, MEANS)).to_numpy(),
+                           means_with_polars(path).to_numpy(), 1e-4)
+        ours, theirs = medians(on_fresh_mount(path, MEANS), timed(means_with_polars, path))
+        report_faster(f"`{MEANS}`, 20 million rows, {layout}", ours, "h5py with polars", theirs, 2)
 
 
 def report_memory(work, path, command, cache_mebibytes):

@@ -21,6 +21,7 @@ import inputs
 import joins
 import oracle
 import producers
+import reductions
 import surveys
 import waits
 from harness import (DIRECTORY, compiled, counters, medians, milliseconds, mounted, on_fresh_mount,
@@ -260,6 +261,7 @@ CASES = {
     **joins.CASES,
     **audits.CASES,
     **producers.CASES,
+    **reductions.CASES,
     **surveys.CASES,
     **waits.CASES,
 }

@@ -22,7 +22,8 @@ def expected(values, is_there, operation, axes):
     if operation == "count":
         return counts
     if values.dtype.kind == "f" or operation in ("mean", "std"):
-        result = getattr(np, f"nan{operation}")(np.where(is_there, values.astype("f8"), np.nan), axes)
+        floats = np.where(is_there, values.astype("f8"), np.nan)
+        result = getattr(np, f"nan{operation}")(floats, axes)
     else:
         neutral = {"sum": 0, "min": 2 ** 64, "max": -2 ** 64}[operation]
         result = getattr(np, operation)(np.where(is_there, values.astype(object), neutral), axes)

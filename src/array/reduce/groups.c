@@ -5,26 +5,15 @@
 #include "h5mount/cache.h"
 #include "h5mount/meter.h"
 #include "h5mount/reduce.h"
+#include "memo.h"
 
 #include <math.h>
 
 #define BLOCK_BYTES MIB
-#define MEMO_BITS 11
 #define MOST_GROUPS 2000000
 #define BYTES_BESIDE_CACHE (64 * MIB) /* Groups may take these, and half of the cache. */
 #define BYTES_OF_PLUMBING                                                                          \
     72 /* for each group: in the allocator, the table, the sort and the extents */
-
-/* A distinct value. It sorts by whether it is missing, then by its number, and then by its text. */
-typedef struct {
-    long double number;
-    const uint8_t *text;
-    uint64_t first, last; /* Its first index, and one that no other is past. */
-    uint32_t length;
-    int32_t code;
-    bool is_missing;
-    uint8_t *element; /* as it is at `first`, and then the text */
-} Distinct;
 
 struct Dictionary {
     Shared shared;
@@ -88,33 +77,6 @@ static Distinct describe(const Type *type, const uint8_t *element, const uint8_t
     return value;
 }
 
-typedef struct {
-    uint64_t bits;
-    Distinct *value;
-} Memo;
-
-/* Elements of that size can be remembered by their bits. It is 0 if they cannot. */
-static size_t memo_size_of(const Type *type) {
-    return !type->variable && type->size <= sizeof(uint64_t) ? type->size : 0;
-}
-
-/* The slot for an element, whose value is NULL unless it is that element's. */
-static inline Memo *recall(Memo *memos, size_t size, const uint8_t *element) {
-    uint64_t bits = 0;
-    uint32_t half = 0;
-    if (size == sizeof half)
-        bits = *(uint32_t *)memcpy(&half, element, sizeof half);
-    else if (size == sizeof bits)
-        memcpy(&bits, element, sizeof bits);
-    else
-        for (size_t i = 0; i < size; i++)
-            bits = bits << 8 | element[i];
-    Memo *memo = &memos[bits * UINT64_C(0x9e3779b97f4a7c15) >> (64 - MEMO_BITS)];
-    if (G_UNLIKELY(size == 0 || memo->bits != bits))
-        *memo = (Memo){bits, NULL};
-    return memo;
-}
-
 static bool make_room(Dictionary *dictionary, uint64_t text_length, Error *error) {
     uint64_t most = BYTES_BESIDE_CACHE + budget_total() / 2;
     uint64_t bytes = dictionary->shared.bytes +=
@@ -173,11 +135,10 @@ static bool find_in_block(Job *job, void *context, uint64_t block, Error *error)
         return false;
     size_t size = keys->type->size;
     size_t memo_size = memo_size_of(keys->type);
-    for (uint64_t i = 0; i < count; i++) {
+    Elements all = {.count = count, .data = elements};
+    for (uint64_t i = 0; (i = pass_known(memos, memo_size, all, size, i, NULL)) < count; i++) {
         const uint8_t *element = elements + i * size;
         Memo *memo = recall(memos, memo_size, element);
-        if (G_LIKELY(memo->value))
-            continue;
         Distinct seen = describe(keys->type, element, heap.data, &scratch);
         seen.first = first + i;
         seen.last = first + count - 1;
@@ -193,15 +154,13 @@ static bool find_codes(const Dictionary *dictionary, Elements keys, size_t strid
     size_t memo_size = memo_size_of(type);
     Memo memos[1 << MEMO_BITS] = {0};
     g_auto(Buffer) scratch = {0};
-    for (size_t i = 0; i < keys.count; i++) {
+    for (size_t i = 0; (i = pass_known(memos, memo_size, keys, stride, i, out)) < keys.count; i++) {
         const uint8_t *element = keys.data + i * stride;
         Memo *memo = recall(memos, memo_size, element);
-        if (G_UNLIKELY(!memo->value)) {
-            Distinct seen = describe(type, element, keys.heap, &scratch);
-            if (!(memo->value = g_hash_table_lookup(dictionary->set, &seen)))
-                return fail_as(error, CAUSE_TRANSIENT, ESTALE,
-                               "the keys have changed since they were read");
-        }
+        Distinct seen = describe(type, element, keys.heap, &scratch);
+        if (!(memo->value = g_hash_table_lookup(dictionary->set, &seen)))
+            return fail_as(error, CAUSE_TRANSIENT, ESTALE,
+                           "the keys have changed since they were read");
         memcpy(out + i * sizeof(int32_t), &memo->value->code, sizeof(int32_t));
     }
     return true;
