@@ -9,18 +9,6 @@ static void step_clear(void *self) {
     g_free(((Step *)self)->text);
 }
 
-bool parse_worded(const char *text, const char *const *words, Step *step) {
-    size_t length = strcspn(text, "=");
-    const char *items = text[length] ? text + length + 1 : NULL;
-    while (*words && (strlen(*words) != length || strncmp(text, *words, length) != 0))
-        words++;
-    if (!*words || (items && (!*items || strpbrk(items, "=<>"))))
-        return false;
-    step->word = *words;
-    step->items = items ? g_strsplit(items, ",", -1) : NULL;
-    return true;
-}
-
 static bool parse_step(const char *text, Step *step) {
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         step->kind = kinds[i];

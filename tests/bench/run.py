@@ -270,7 +270,8 @@ CASES = {
 def selected(word):
     """The slow cases run only when they are asked for by their whole names."""
     slow = {"huge": huge, "huge-start": waits.huge_start, "tenfold": producers.tenfold,
-            "join-many": joins.many_files, **faults.cases(DIRECTORY)}
+            "join-many": joins.many_files, "reduce-tenfold": reductions.tenfold,
+            **faults.cases(DIRECTORY)}
     if word == "faults":
         return faults.cases(DIRECTORY)
     found = {word: slow[word]} if word in slow else {

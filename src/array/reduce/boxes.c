@@ -42,7 +42,7 @@ static void add_box(const Boxes *boxes, const Slab *box, const uint8_t *elements
     }
     for (unsigned axis = 0; axis < outer; axis++)
         counts[axis] = box->axes[axis].count;
-    bool scatters = box->rank > 0 && is_grouped(reduced, last);
+    bool scatters = codes && is_grouped(reduced, last);
     do {
         Run run = {.stride = size,
                    .step = box->rank > 0 && reduced->own_axes[last] >= 0 && !scatters,
@@ -52,7 +52,7 @@ static void add_box(const Boxes *boxes, const Slab *box, const uint8_t *elements
         for (unsigned axis = 0; axis < box->rank; axis++) {
             uint64_t index = box->axes[axis].start + position[axis];
             run.weights += run.weights ? index * boxes->weight_strides[axis] : 0;
-            if (!is_grouped(reduced, axis))
+            if (!codes || !is_grouped(reduced, axis))
                 run.place += (index - making->input.axes[axis].start) * making->place_strides[axis];
             else if (!scatters && (is_in_tile = codes[position[axis]] >= 0))
                 run.place += (uint64_t)codes[position[axis]] * making->place_strides[axis];
@@ -84,11 +84,12 @@ static bool read_and_add(Job *job, void *context, uint64_t unit, Error *error) {
     for (uint64_t axis = shape.rank, rest = unit; axis-- > 0;) {
         Span whole = making->input.axes[axis];
         uint64_t length = reduced->unit.dims[axis];
-        uint64_t start = (whole.start / length + rest % units_across(whole, length)) * length;
+        uint64_t across = MAX(units_across(whole, length), 1);
+        uint64_t start = (whole.start / length + rest % across) * length;
         Span part = span_clip(whole, start, start + length, NULL);
         corner[axis] = part.start;
         shape.dims[axis] = part.count;
-        rest /= units_across(whole, length);
+        rest /= across;
     }
     Access access;
     access_whole(job, &access, input);

@@ -235,7 +235,7 @@ Array *array_reduce(const Array *array, const Reduction *plan, Error *error) {
     reduced->intake = (Intake){1, !plan->groups && !plan->weights && !has_entries(reduced)};
     Shape shape = {0};
     for (unsigned axis = 0; axis < array->shape.rank; axis++) {
-        bool groups = is_grouped(reduced, axis);
+        bool groups = plan->groups && axis == plan->group_axis;
         reduced->own_axes[axis] = plan->is_reduced[axis] && !groups ? -1 : (int)shape.rank++;
         if (reduced->own_axes[axis] >= 0)
             shape.dims[shape.rank - 1] =

@@ -240,7 +240,7 @@ bool totals_put(const Totals *totals, const Type *type, uint64_t places, uint8_t
                 size_t stride, Error *error) {
     const Type *base = type_resolved(type);
     for (uint64_t place = 0; place < places; place++, out += stride) {
-        double count = totals->counts ? totals->counts[place] : (double)totals->common_count;
+        double count = totals->small_sums ? (double)totals->common_count : totals->counts[place];
         if (totals->operation == REDUCE_COUNT)
             memcpy(out, &(int64_t){(int64_t)count}, sizeof(int64_t));
         if (totals->operation == REDUCE_COUNT || count == 0)
