@@ -63,8 +63,8 @@ typedef struct {
     Buffer fill, fill_heap; /* one element, or empty if the file sets none */
     /* Where allocated contiguous data starts, user block included, if `type` is not variable. */
     uint64_t data_offset;
-    Buffer inline_data;  /* all elements of a tiny dataset whose type is not variable, or empty */
-    uint64_t heap_guess; /* heap bytes per element, erring high; it sizes blocks */
+    Buffer inline_data, inline_heap; /* all elements of a tiny dataset, or empty */
+    uint64_t heap_guess;             /* heap bytes per element, erring high; it sizes blocks */
     size_t external_count;
     ExternalPart *externals;
     size_t mapping_count;

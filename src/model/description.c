@@ -24,6 +24,7 @@ void description_clear(Description *description) {
     buffer_clear(&description->fill);
     buffer_clear(&description->fill_heap);
     buffer_clear(&description->inline_data);
+    buffer_clear(&description->inline_heap);
     buffer_clear(&description->encoded_type);
     *description = (Description){0};
 }
@@ -112,6 +113,7 @@ static void layout_encode(const Description *description, Buffer *out) {
     wire_put_bytes(out, description->fill_heap.data, description->fill_heap.length);
     wire_put_number(out, description->data_offset);
     wire_put_bytes(out, description->inline_data.data, description->inline_data.length);
+    wire_put_bytes(out, description->inline_heap.data, description->inline_heap.length);
     wire_put_number(out, description->heap_guess);
     sources_encode(description, out);
 }
@@ -135,6 +137,7 @@ static void layout_decode(Cursor *cursor, Description *description) {
     wire_copy_bytes(cursor, &description->fill_heap);
     description->data_offset = wire_number(cursor);
     wire_copy_bytes(cursor, &description->inline_data);
+    wire_copy_bytes(cursor, &description->inline_heap);
     description->heap_guess = wire_number(cursor);
     sources_decode(cursor, description);
 }
@@ -162,10 +165,12 @@ static bool values_fit_type(const Description *description) {
     if (fill->length > 0 &&
         (fill->length != type->size || !values_check(type, fill->data, 1, &description->fill_heap)))
         return false;
-    if (type->variable)
-        return inlined == 0 && (!description->has_layout || description->data_offset == NO_OFFSET);
+    if (type->variable && description->has_layout && description->data_offset != NO_OFFSET)
+        return false;
+    uint64_t count = shape_elements(&description->shape);
     return inlined == 0 ||
-           inlined == saturating_multiply(shape_elements(&description->shape), type->size);
+           (inlined == saturating_multiply(count, type->size) &&
+            values_check(type, description->inline_data.data, count, &description->inline_heap));
 }
 
 static unsigned array_axes(const Type *type) {

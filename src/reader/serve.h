@@ -17,8 +17,10 @@ bool serve_read(OpenFile *file, const Request *request, uint8_t *out, Buffer *bo
 
 /* The type that the request wants the dataset's elements in. Negative on failure. */
 hid_t wanted_type(const Dataset *dataset, const Request *request, Error *error);
-/* Heap bytes that one element of a dataset takes, erring high. */
-uint64_t guess_heap(OpenFile *file, const Dataset *dataset, hid_t type_id, const Type *type);
+/* Heap bytes that one element of a dataset takes, erring high. To find that of a lone value it
+ * reads the value, which the description then keeps if it is tiny. */
+uint64_t guess_heap(OpenFile *file, const Dataset *dataset, hid_t type_id,
+                    Description *description);
 /* Fills in the external storage and the virtual mappings. */
 bool describe_sources(const Dataset *dataset, Description *description, Error *error);
 

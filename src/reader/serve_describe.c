@@ -105,7 +105,7 @@ static bool describe_dataset(OpenFile *file, hid_t id, const Request *request,
         return !type->variable ||
                fail(error, EIO, "variable-length data in external storage is not supported");
     if (type->variable) {
-        description->heap_guess = guess_heap(file, dataset, type_id, type);
+        description->heap_guess = guess_heap(file, dataset, type_id, description);
         return true;
     }
     bool in_one_piece = dataset->layout == LAYOUT_COMPACT || dataset->layout == LAYOUT_CONTIGUOUS;

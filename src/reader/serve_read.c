@@ -57,7 +57,9 @@ static bool holds_references(const Type *type) {
     return type->class == TYPE_REFERENCE || (type->base && holds_references(type->base));
 }
 
-uint64_t guess_heap(OpenFile *file, const Dataset *dataset, hid_t type_id, const Type *type) {
+uint64_t guess_heap(OpenFile *file, const Dataset *dataset, hid_t type_id,
+                    Description *description) {
+    const Type *type = description->type;
     uint64_t count = shape_elements(&dataset->shape);
     uint64_t share = driver_file_size() / MAX(count, 1) + LEAST_HEAP_GUESS;
     /* To look at a reference would mean walking the whole file. */
@@ -74,6 +76,10 @@ uint64_t guess_heap(OpenFile *file, const Dataset *dataset, hid_t type_id, const
         flatten_limit_pool(LARGEST_HEAP_SAMPLE);
         if (!read_variable(file, dataset, &one, type_id, type, element, &heap, &ignored))
             return share;
+    }
+    if (count == 1 && type->size + heap.length <= MAX_INLINE_BYTES) {
+        buffer_put(&description->inline_data, element, type->size);
+        buffer_put(&description->inline_heap, heap.data, heap.length);
     }
     if (samples == count)
         return heap.length / count;

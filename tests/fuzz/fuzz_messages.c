@@ -39,7 +39,9 @@ static void use_dataset(const Description *description) {
                     &(Error){0}))
         return;
     if (description->inline_data.length > 0)
-        lines_put(&lines, (Elements){0, 1, description->inline_data.data, NULL}, &text);
+        lines_put(&lines,
+                  (Elements){0, 1, description->inline_data.data, description->inline_heap.data},
+                  &text);
     if (description->fill.length > 0)
         json_put_element(description->type, description->fill.data, description->fill_heap.data,
                          &text);

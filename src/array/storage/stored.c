@@ -15,9 +15,10 @@ static void stored_clear(void *self) {
 static bool read_inline(const Array *array, const Access *access, Error *error G_GNUC_UNUSED) {
     Slab whole;
     slab_whole(&whole, &array->shape);
+    const Description *description = &((const Stored *)array)->dataset->description;
     if (access->out)
-        access_copy(array, access, &access->want, &whole,
-                    ((const Stored *)array)->dataset->description.inline_data.data, NULL);
+        access_copy(array, access, &access->want, &whole, description->inline_data.data,
+                    description->inline_heap.data);
     return true;
 }
 
