@@ -137,6 +137,31 @@ PYTHON
     assert_contains "$stderr" "/x: attribute note"
 }
 
+@test "-r takes a directory, and a group in each match of a pattern" {
+    run -1 h5cat -r mixed
+    assert_contains "$output" $'dataset b.h5/state string\n'hot
+    assert_lines <(h5cat -r 'scans/scan[1].h5/entry/counts') 'dataset scan1.h5/entry/counts int64le 3' 1 2 3
+}
+
+@test "--check shows progress on a terminal" {
+    "$PYTHON" - "$H5CAT" <<'PYTHON'
+import os, pty, select, signal, subprocess, sys
+ours, theirs = pty.openpty()
+with subprocess.Popen([sys.argv[1], "--check", *["scans"] * 1000], stderr=theirs,
+                      stdout=subprocess.DEVNULL) as check:
+    # To stop it now and then makes a check take long, however fast the machine is.
+    for _ in range(20):
+        check.send_signal(signal.SIGSTOP)
+        has_drawn = select.select([ours], [], [], 0.6)[0]
+        check.send_signal(signal.SIGCONT)
+        if has_drawn or select.select([ours], [], [], 0.05)[0]:
+            break
+    check.terminate()
+os.set_blocking(ours, False)
+assert b"% scans" in os.read(ours, 1000)
+PYTHON
+}
+
 @test "a pattern is @each of exactly its matches" {
     assert_lines <(h5cat 'scans/scan[12].h5/entry/temperature') file,value scan1.h5,0.25 scan2.h5,0.5
     assert_lines <(h5cat 'scans/*/scan20[12].h5/entry/temperature') file,value late/scan202.h5,50.5

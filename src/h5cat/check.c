@@ -29,7 +29,7 @@ static uint64_t bytes_beneath(Job *job) {
     g_autoptr(Subject) source = subject_of_host(job, job->mount->source, &ignored);
     if (!source || !S_ISDIR(source->file->status.st_mode))
         return source ? (uint64_t)source->file->status.st_size : 0;
-    g_autoptr(GArray) files = host_files(job, source, NULL, NULL, &ignored);
+    g_autoptr(GArray) files = host_files(job, source, own_caller(), NULL, &ignored);
     uint64_t bytes = 0;
     for (unsigned i = 0; files && i < files->len; i++)
         bytes += g_array_index(files, HostFile, i).bytes;

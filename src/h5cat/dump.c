@@ -213,7 +213,8 @@ static bool put_source(Dump *dump, const char *inside, Error *error) {
         return root && put_file(dump, root, inside, error);
     }
     g_autoptr(Subject) directory = subject_of_host(job, mount->source, error);
-    g_autoptr(GArray) files = directory ? host_files(job, directory, NULL, NULL, error) : NULL;
+    g_autoptr(GArray) files =
+        directory ? host_files(job, directory, own_caller(), NULL, error) : NULL;
     for (unsigned i = 0; files && i < files->len; i++) {
         const HostFile *file = &g_array_index(files, HostFile, i);
         g_autoptr(Subject) root = NULL;
