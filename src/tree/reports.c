@@ -58,7 +58,12 @@ char *node_why(Job *job, Node *directory, const char *name, const Caller *caller
     if (!node)
         return g_strdup(error.text);
     bool dangles = node->ops->type == S_IFLNK && g_str_has_prefix(node->target, MISSING_STEM);
+    /* The steps of a postponed file, as every join is, are tried only when it is opened. */
+    bool is_postponed = node->ops->content && !node_has_content(node);
+    g_autoptr(Content) content = is_postponed ? node_content(job, node, caller, &error) : NULL;
     node_forget(node, 1);
+    if (is_postponed && !content && error.code == ENOENT)
+        return g_strdup(error.text);
     return dangles ? why_link_fails(job, directory, name) : NULL;
 }
 
