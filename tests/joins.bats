@@ -59,6 +59,13 @@ second_user() { # COMMAND...
     "$PYTHON" -c 'import numpy; assert numpy.load("runs/@each/pair.npy").tolist() == [[1, 2], [3, 4]]'
 }
 
+@test "a reduction of @each tells the members' axis from that of their differing times" {
+    enter manual/monthly
+    place=@each/tas@file=2020-01,2020-02@lat=60,lon=0
+    assert_lines "$place@max=time.csv" file,lat,lon,tas_max 2020-01.nc,60,0,272 2020-02.nc,60,0,275
+    assert_lines "$place@max=file.csv" index,lat,lon,tas_max 0,60,0,271 1,60,0,275
+}
+
 @test "@file= takes starts, patterns, lists and ranges" {
     enter joins/many
     assert_lines @all/x@file=run29.csv 29 {290..299}

@@ -61,9 +61,17 @@ static int axis_in_result(const Reduction *plan, int axis) {
     return own;
 }
 
+/* Times that differ from member to member go with the members' axis, though their own stays. */
+static void index_axes_left(Labels *labels, const Array *array, const Coordinate *lost,
+                            const Reduction *plan, const Shape *result) {
+    for (const int *axis = lost->axes; axis < lost->axes + lost->values->shape.rank; axis++)
+        if (!plan->is_reduced[*axis] && !has_own_label(array, *axis))
+            labels_add_index(labels, NULL, result, (unsigned)axis_in_result(plan, *axis));
+}
+
 /* The key takes the place of the axis that it groups. An error bar says nothing of a sum. */
 static Labels *labels_left(const Array *array, const Reduction *plan, const Coordinate *key,
-                           const char *value_name) {
+                           const char *value_name, const Shape *result) {
     Labels *labels = labels_new(value_name);
     Coordinate own_key = *key;
     own_key.values = plan->groups ? plan->groups->labels : NULL;
@@ -75,6 +83,8 @@ static Labels *labels_left(const Array *array, const Reduction *plan, const Coor
             labels_add(labels, &own_key);
             own_key.values = NULL;
         }
+        if (coordinate.role == ROLE_AXIS && is_touched(&coordinate, plan))
+            index_axes_left(labels, array, &coordinate, plan, result);
         if (is_touched(&coordinate, plan) || coordinate.role == ROLE_PICK ||
             coordinate.role == ROLE_AFTER)
             continue;
@@ -158,7 +168,7 @@ static Array *reduce(const StepInput *input, Reduction *plan, const Coordinate *
     if (!result || (!array->labels && !plan->groups))
         return g_steal_pointer(&result);
     g_autoptr(Labels) labels =
-        labels_left(array, plan, key, is_table ? NULL : selection->schema.name);
+        labels_left(array, plan, key, is_table ? NULL : selection->schema.name, &result->shape);
     g_autoptr(Array) labelled = array_with_labels(result, labels, error);
     return labelled && is_table && !array->labels ? array_as_rows(input->job, labelled, error)
                                                   : g_steal_pointer(&labelled);
