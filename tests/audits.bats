@@ -79,6 +79,7 @@ PYTHON
     assert_contains "${lines[3]}" "attribute note"
     run -1 h5cat --check 'archive/[st]*.h5'
     assert_lines <(cut -d, -f1 <<<"$output") path truncated.h5
+    assert_fails_with "a join stores nothing" h5cat --check archive/@all
     assert_fails_with "cannot read absent.h5" h5cat --check absent.h5
 }
 

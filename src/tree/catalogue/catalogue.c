@@ -8,6 +8,8 @@
 #include "values.h"
 #include "walk.h"
 
+#include <errno.h>
+
 #define CHILDREN_IN_PART 256
 #define MOST_PLANNED_GROUPS 256
 #define FEW_CHILDREN 32
@@ -165,6 +167,8 @@ static bool open_catalogue(Job *job, const Subject *subject,
                            Selection *selection, Error *error) {
     static const PartsOps ops = {make_part, walk_complete};
     const Catalogue *catalogue = (const Catalogue *)subject;
+    if (catalogue->kind == CATALOGUE_ERRORS && subject->parent->is_join)
+        return fail(error, ENOENT, "a join stores nothing; check the directory that it is made of");
     g_autoptr(Type) type = walk_row_type(catalogue->kind);
     if (job->allowance) {
         selection_of_outline(selection, type);

@@ -95,7 +95,7 @@ static bool read_dataset(Reader *reader, const Subject *found) {
     ColumnChoice choice = {.decoding = reader->inquiry->decoding};
     g_auto(SourceSet) sources = {.caller = job->caller};
     g_auto(Selection) selection = {0};
-    Error failure;
+    Error failure = {0};
     g_autoptr(Subject) subject =
         choice.decoding ? subject_unpacked(job, found, &failure) : shared_ref(found);
     bool is_open = subject && (choice.decoding ? subject_open_decoded : subject_open)(
