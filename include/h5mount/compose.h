@@ -20,6 +20,8 @@
 
 /* start, start + step, ... as uint64. The arithmetic wraps, so a step may be negative. */
 Array *array_range(uint64_t start, uint64_t step, uint64_t count);
+/* The position of each element in C order, as uint64. */
+Array *array_positions(const Shape *shape);
 /* It takes over the values. */
 Array *array_of_values(Values *values);
 /* The shape has no elements. */

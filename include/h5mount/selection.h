@@ -12,6 +12,7 @@ typedef struct {
     bool has_header;     /* even if the values have no fields */
     bool shows_indices;  /* Each line of text starts with its indices in the dataset. */
     bool is_logarithmic; /* A picture is scaled so. */
+    bool is_complex;     /* Its fields `real` and `imag` are the parts of one number. */
     bool is_derived;     /* The values have no stored form. */
 
     /* What a step has asked of a later one, or of the picture. */

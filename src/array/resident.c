@@ -31,6 +31,33 @@ Array *array_range(uint64_t start, uint64_t step, uint64_t count) {
     return &range->array;
 }
 
+static bool read_positions(const Array *array, const Access *access, Error *error G_GNUC_UNUSED) {
+    const Slab *want = &access->want;
+    uint64_t at[MAX_RANK] = {0};
+    uint64_t counts[MAX_RANK];
+    for (unsigned axis = 0; axis < want->rank; axis++)
+        counts[axis] = want->axes[axis].count;
+    for (bool has_more = access->out; has_more; has_more = position_next(at, counts, want->rank)) {
+        uint8_t *out = access->out;
+        uint64_t position = 0;
+        for (unsigned axis = 0; axis < want->rank; axis++) {
+            out += at[axis] * access->strides[axis];
+            position = position * array->shape.dims[axis] + want->axes[axis].start +
+                       at[axis] * want->axes[axis].step;
+        }
+        memcpy(out, &position, sizeof position);
+    }
+    return true;
+}
+
+Array *array_positions(const Shape *shape) {
+    g_autoptr(Type) type = type_new_number(NUMBER_U64);
+    Array *array = array_new(sizeof *array, array_clear, type, shape);
+    array->read = read_positions;
+    array->is_resident = true;
+    return array;
+}
+
 typedef struct {
     Array array;
     Values values;

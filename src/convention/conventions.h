@@ -33,7 +33,8 @@ typedef struct {
     /* The rest may be NULL. This masks and scales the stored values of a dataset that it claims,
      * for what is computed from them. It keeps their axes. */
     Array *(*unpack)(Study *study, const Subject *dataset, Array *stored);
-    Open *open_table;        /* of any group; NULL leaves the plain table */
+    Open *open_table; /* of a group; if it gives NULL, that leaves the plain table */
+    bool (*has_table)(Study *study, const Subject *group); /* NULL for every group */
     const char *link_prefix; /* what a link may have before the name that its Meaning gives */
 } Convention;
 

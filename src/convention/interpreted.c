@@ -226,8 +226,9 @@ static void *interpret(Job *job, void *context, Error *error) {
          *each && (is_group(stored) || is_dataset(stored)); each++) {
         g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
         Meaning meaning = {.open = stored->is_table ? (*each)->open_table : NULL};
-        bool is_claimed =
-            stored->is_table ? meaning.open != NULL : (*each)->claim(&study, stored, &meaning);
+        bool is_claimed = stored->is_table ? meaning.open && (!(*each)->has_table ||
+                                                              (*each)->has_table(&study, stored))
+                                           : (*each)->claim(&study, stored, &meaning);
         if (study.has_failed && is_transient(error))
             return NULL;
         if (is_claimed)

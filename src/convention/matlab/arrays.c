@@ -10,15 +10,11 @@ static const struct {
     {"uint32", NUMBER_U32}, {"int64", NUMBER_I64},  {"uint64", NUMBER_U64},
 };
 
-static NumberKind kind_of(const char *class) {
+NumberKind matlab_number_kind(const char *class) {
     for (size_t i = 0; i < G_N_ELEMENTS(numeric_classes); i++)
         if (strcmp(class, numeric_classes[i].class) == 0)
             return numeric_classes[i].kind;
     return NUMBER_OTHER;
-}
-
-bool matlab_is_numeric(const char *class) {
-    return kind_of(class) != NUMBER_OTHER;
 }
 
 const char *matlab_class(Study *study, const Subject *subject) {
@@ -31,7 +27,7 @@ bool matlab_is_empty(Study *study, const Subject *dataset) {
 }
 
 static Array *empty_of_class(Study *study, const Subject *subject, const Shape *shape) {
-    NumberKind kind = kind_of(matlab_class(study, subject));
+    NumberKind kind = matlab_number_kind(matlab_class(study, subject));
     g_autoptr(Type) type = type_new_number(kind == NUMBER_OTHER ? NUMBER_F64 : kind);
     if (shape_elements(shape) != 0)
         study_refuse(study, "it claims to be empty, and its lengths are not 0");
@@ -53,13 +49,35 @@ Array *matlab_open_array(Study *study, const Subject *dataset) {
     Array *stored = study_open(study, dataset);
     if (stored && matlab_is_empty(study, dataset)) {
         Shape shape = study_shape(study, study_load(study, stored));
-        return empty_of_class(study, dataset, &shape);
+        /* `struct()` has one element, and no fields. */
+        bool has_no_fields = strcmp(matlab_class(study, dataset), "struct") == 0;
+        return empty_of_class(study, dataset, has_no_fields ? &(Shape){1, {0}} : &shape);
     }
     if (stored && shape_elements(&stored->shape) > 0 &&
         strcmp(matlab_class(study, dataset), "char") == 0)
         return as_strings(study, stored);
+    if (stored && study->schema)
+        study->schema->is_complex = stored->type->class == TYPE_COMPOUND;
     Array *array = MAKE(study, array_transpose(stored));
     return MAKE(study, array_renumbered(array));
+}
+
+double matlab_number(Study *study, const Subject *dataset, double fallback) {
+    const Values *values = dataset ? study_load(study, matlab_open_array(study, dataset)) : NULL;
+    if (!values || values_count(values) == 0)
+        return fallback;
+    const Type *type = values->type;
+    return type->class == TYPE_COMPOUND
+               ? datum_number((Datum){type->members[0].type,
+                                      values->data.data + type->members[0].offset, NULL})
+               : values_number(values, 0);
+}
+
+const char *matlab_text(Study *study, const Subject *dataset) {
+    char **texts = dataset
+                       ? study_texts_of(study, study_load(study, matlab_open_array(study, dataset)))
+                       : NULL;
+    return texts && texts[0] ? texts[0] : "";
 }
 
 /* The attribute is the number of rows. A matrix of only zeros has no entries stored at all. */

@@ -1,31 +1,11 @@
-/* Recognises MATLAB's variables, and shows its containers. A cell array is a dataset of references
- * to its elements. A struct array is a group with such a dataset, which has no class, for each
- * field. Subject.part says which element of a struct array a directory stands for. */
+/* Recognises MATLAB's variables, and shows its containers. A struct array is a group with a dataset
+ * of references, which has no class, for each field. Subject.part says which element of a struct
+ * array a directory stands for. */
 #include "matlab.h"
 
 /* A name is settled by so many elements. If they are all simple and more follow, it is listed as a
  * CSV file, and opens as a directory too, for the case that a later one is not. */
 #define GLANCED_ELEMENTS 256
-
-static Array *open_references(Study *study, const Subject *dataset) {
-    const Description *description = is_dataset(dataset) ? &dataset->object->description : NULL;
-    if (!description || !description->type || description->type->class != TYPE_REFERENCE ||
-        description->layout == LAYOUT_VIRTUAL)
-        return study_refuse(study, "a cell or struct array does not hold references");
-    return MAKE(study,
-                dataset_open_addresses(study->job, dataset->object, study->sources, study->error));
-}
-
-static const Subject *element_at(Study *study, const Subject *dataset, uint64_t position) {
-    const Array *references = open_references(study, dataset);
-    if (!references || position >= shape_elements(&references->shape))
-        return study_refuse(study, "the fields of a struct array differ in length");
-    g_autofree uint8_t *slot = g_malloc(references->type->size);
-    g_auto(Buffer) heap = {0};
-    study->has_failed =
-        !array_read_range(study->job, references, position, 1, slot, &heap, study->error);
-    return study_target(study, dataset, slot, heap.data);
-}
 
 /* Whether it is a string or a lone number, which fits one cell of a CSV. */
 static bool is_simple(Study *study, const Subject *element) {
@@ -39,7 +19,7 @@ static bool is_simple(Study *study, const Subject *element) {
     if (strcmp(class, "char") == 0)
         return matlab_is_empty(study, element) ||
                (shape->rank <= 2 && shape_elements(shape) == shape->dims[0]);
-    return matlab_is_numeric(class) && type_is_number(description->type) &&
+    return matlab_number_kind(class) != NUMBER_OTHER && type_is_number(description->type) &&
            shape_elements(shape) == 1 && !matlab_is_empty(study, element);
 }
 
@@ -47,14 +27,14 @@ typedef enum { ALL_SIMPLE, SIMPLE_SO_FAR, NOT_SIMPLE } Verdict;
 
 /* It studies no more elements than are `left`, and counts them off. */
 static Verdict judge_elements(Study *study, const Subject *dataset, uint64_t *left) {
-    const Array *references = open_references(study, dataset);
+    const Array *references = matlab_references(study, dataset);
     bool all = references;
     for (uint64_t i = 0; all && i < shape_elements(&references->shape); i++, --*left) {
         if (*left == 0)
             return SIMPLE_SO_FAR;
         g_auto(Study) own = {.job = study->job, .sources = study->sources, .error = study->error};
         own.has_failed = !job_check(own.job, own.error);
-        const Subject *element = element_at(&own, dataset, i);
+        const Subject *element = matlab_element(&own, dataset, i);
         all = is_simple(&own, element) && !own.has_failed;
         study->has_failed = own.has_failed && is_transient(own.error);
     }
@@ -64,28 +44,6 @@ static Verdict judge_elements(Study *study, const Subject *dataset, uint64_t *le
 static Meaning container_meaning(Verdict verdict, Open *open, Meaning as_directory) {
     as_directory.open = verdict == SIMPLE_SO_FAR ? open : NULL;
     return verdict == ALL_SIMPLE ? (Meaning){.open = open} : as_directory;
-}
-
-static bool elements_to_text(const void *dataset, const Batch *batch, Error *error) {
-    g_auto(SourceSet) sources = {0};
-    g_auto(Buffer) text = {0};
-    for (size_t i = 0; i < batch->count; i++, text.length = 0) {
-        g_auto(Study) study = {.job = batch->job,
-                               .sources = &sources,
-                               .error = error,
-                               .has_failed = !job_check(batch->job, error)};
-        const Subject *element =
-            study_target(&study, dataset, batch->in + i * batch->from->size, batch->heap->data);
-        const Values *values =
-            study_load(&study, element ? matlab_open_array(&study, element) : NULL);
-        if (!values)
-            return false;
-        if (values_count(values) > 0)
-            datum_put_plain((Datum){values->type, values->data.data, values->heap.data}, &text);
-        memcpy(batch->out + i * SLOT_BYTES,
-               &(uint64_t){heap_add(batch->heap, text.data, text.length, 1)}, SLOT_BYTES);
-    }
-    return true;
 }
 
 /* A lookup studies no more elements than a listing does, and leaves the rest for `open`. */
@@ -100,12 +58,7 @@ static Array *open_texts(Study *study, const Subject *dataset, uint64_t *left) {
     if (verdict != ALL_SIMPLE)
         return study_refuse(study, "an element is neither a string nor a number; open it as a "
                                    "directory, by its name without a suffix");
-    g_autoptr(Type) string = type_new_string();
-    Array *references = open_references(study, dataset);
-    Array *texts = MAKE(study, array_convert_with(references, string, elements_to_text, dataset));
-    if (texts)
-        texts->is_resident = false;
-    return texts;
+    return matlab_cell_texts(study, dataset, CELL_OF_PLAIN_VALUES);
 }
 
 static Array *open_cell(Study *study, const Subject *dataset) {
@@ -158,7 +111,7 @@ static const Subject *record_at(Study *study, const Subject *group, uint64_t pos
 
 static const Subject *field_at(Study *study, const Subject *record,
                                uint64_t position G_GNUC_UNUSED) {
-    return element_at(study, study_need(study, record, study->member_name), record->part - 1);
+    return matlab_element(study, study_need(study, record, study->member_name), record->part - 1);
 }
 
 static void claim_struct(Study *study, const Subject *group, Meaning *meaning) {
@@ -190,6 +143,27 @@ static bool holds_itself(const Subject *subject) {
     return false;
 }
 
+static Array *open_object(Study *study, const Subject *subject) {
+    return study_has(study, subject, "MATLAB_object_decode")
+               ? matlab_open_object(study, subject)
+               : study_refuse(study, "it is a MATLAB object of class %s, which is not supported",
+                              matlab_class(study, subject));
+}
+
+/* The variables of a file are as the fields of a struct, but nothing marks its root. */
+static bool has_table(Study *study, const Subject *group) {
+    const Listing *listing = group->parent ? NULL : study_listing(study, group);
+    const Link *last =
+        listing && listing->count > 0 ? listing_by_name(listing, listing->count - 1) : NULL;
+    return last ? last->kind == LINK_HARD &&
+                      *matlab_class(study, study_child(study, group, last->name))
+                : strcmp(matlab_class(study, group), "struct") == 0;
+}
+
+static Array *open_table(Study *study, const Subject *group) {
+    return matlab_join_vectors(study, group, field_names(study, group));
+}
+
 static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     if (is_group(subject) && !parent_of(subject->parent) &&
         (is_named(subject, "#refs#") || is_named(subject, "#subsystem#"))) {
@@ -207,18 +181,19 @@ static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     else if (!is_object && is_group(subject) && strcmp(class, "struct") == 0)
         claim_struct(study, subject, meaning);
     else if (!is_object && is_dataset(subject) &&
-             (matlab_is_numeric(class) || strcmp(class, "char") == 0 ||
+             (matlab_number_kind(class) != NUMBER_OTHER || strcmp(class, "char") == 0 ||
               matlab_is_empty(study, subject)))
         meaning->open = matlab_open_array;
     else if (is_object || strcmp(class, "cell") != 0)
-        study_refuse(study, "it is a MATLAB object of class %s, which only MATLAB can read", class);
+        meaning->open = open_object;
     else
         *meaning = container_meaning(
             judge_elements(study, subject, &(uint64_t){GLANCED_ELEMENTS}), open_cell,
-            (Meaning){.member = element_at,
+            (Meaning){.member = matlab_element,
                       .member_count = shape_elements(&subject->object->description.shape)});
     meaning->has_other_axes = true;
     return true;
 }
 
-const Convention matlab_convention = {"MATLAB", .claim = claim};
+const Convention matlab_convention = {"MATLAB", .claim = claim, .open_table = open_table,
+                                      .has_table = has_table};

@@ -3,12 +3,63 @@
 #pragma once
 
 #include "../conventions.h"
+#include "subsystem.h"
+
+/* arrays.c */
 
 /* "" if it has none. */
 const char *matlab_class(Study *study, const Subject *subject);
-/* Whether the class is that of numbers or of logical values. */
-bool matlab_is_numeric(const char *class);
+/* NUMBER_OTHER unless the class is that of numbers or of logical values. */
+NumberKind matlab_number_kind(const char *class);
 /* Whether the dataset holds only the lengths of an array that has no elements. */
 bool matlab_is_empty(Study *study, const Subject *dataset);
 /* Numbers, logical values, characters and whatever is empty. */
 Open matlab_open_array, matlab_open_sparse;
+/* The first value of an array, or the fallback if the dataset is NULL or empty. */
+double matlab_number(Study *study, const Subject *dataset, double fallback);
+/* The same for characters, with "" for a fallback. */
+const char *matlab_text(Study *study, const Subject *dataset);
+
+/* cells.c */
+
+Array *matlab_references(Study *study, const Subject *cell);
+const Subject *matlab_element(Study *study, const Subject *cell, uint64_t position);
+
+typedef enum {
+    CELL_OF_PLAIN_VALUES, /* characters and numbers */
+    CELL_OF_ANY_VALUES,   /* also a string, a time, a category or an enumeration */
+} CellKind;
+
+/* The text of each element, in the stored order and shape. One that is not a single value gives EIO
+ * when it is read. */
+Array *matlab_cell_texts(Study *study, const Subject *cell, CellKind kind);
+/* The same for elements that are all numbers of one kind. */
+Array *matlab_cell_numbers(Study *study, const Subject *cell, NumberKind kind);
+
+/* objects.c */
+
+/* The study owns what it points to. `class` is NULL for a value that is no object. */
+typedef struct {
+    const char *class;
+    const Subject *cells; /* `#subsystem#/MCOS` */
+    const Subsystem *subsystem;
+    uint64_t number;
+} MatlabObject;
+
+MatlabObject matlab_object(Study *study, const Subject *value);
+/* NULL if neither the object nor its class has it. */
+const Subject *matlab_property(Study *study, const MatlabObject *object, const char *name);
+/* A value that is neither a container nor a table, in MATLAB's shape. Any other is refused. */
+Open matlab_open_value;
+/* Milliseconds as the instants or durations of the object, which is a datetime or a duration. */
+Clock matlab_clock(Study *study, const MatlabObject *object);
+
+/* strings.c: the array that the class `string` saves, in MATLAB's shape. */
+Open matlab_open_strings;
+
+/* tables.c */
+
+/* Any object of a class that can be shown. */
+Open matlab_open_object;
+/* The fields of a struct that are equally long vectors, side by side. */
+Array *matlab_join_vectors(Study *study, const Subject *group, char **names);

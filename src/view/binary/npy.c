@@ -267,8 +267,24 @@ static void put_header(const Type *type, const Shape *shape, Buffer *out) {
     buffer_put(out, text.data, text.length);
 }
 
+/* Its parts get the names by which h5py knows a complex number. */
+static Array *as_complex(const Array *array, const Schema *schema) {
+    const Member *parts = array->type->members;
+    if (!schema->is_complex || array->type->class != TYPE_COMPOUND ||
+        array->type->member_count != 2 || strcmp(parts[0].name, "real") != 0 ||
+        strcmp(parts[1].name, "imag") != 0 || parts[0].offset != 0 ||
+        2 * parts[1].offset != array->type->size)
+        return shared_ref(array);
+    g_autoptr(Type) type = type_new(TYPE_COMPOUND, 0);
+    type_append_member(type, "r", parts[0].type);
+    type_append_member(type, "i", parts[1].type);
+    return type_finish(type, &(Error){0}) && is_complex(type) && type->size == array->type->size
+               ? array_retype(array, type)
+               : shared_ref(array);
+}
+
 static Content *npy_open(const Opening *opening, Error *error) {
-    const Array *array = opening->array;
+    g_autoptr(Array) array = as_complex(opening->array, opening->schema);
     g_autoptr(Type) type = numpy_type(array->type);
     if (!type)
         return fail_null(error, ENOENT, "NumPy has no type that holds its values");

@@ -1,0 +1,93 @@
+/* A cell array is a dataset of references to its elements. */
+#include "matlab.h"
+
+Array *matlab_references(Study *study, const Subject *cell) {
+    const Description *description = is_dataset(cell) ? &cell->object->description : NULL;
+    if (!description || !description->type || description->type->class != TYPE_REFERENCE ||
+        description->layout == LAYOUT_VIRTUAL)
+        return study_refuse(study, "a cell or struct array does not hold references");
+    return MAKE(study,
+                dataset_open_addresses(study->job, cell->object, study->sources, study->error));
+}
+
+const Subject *matlab_element(Study *study, const Subject *cell, uint64_t position) {
+    const Array *references = matlab_references(study, cell);
+    if (!references || position >= shape_elements(&references->shape))
+        return study_refuse(study, "a cell or struct array has fewer elements than it should");
+    g_autofree uint8_t *slot = g_malloc(references->type->size);
+    g_auto(Buffer) heap = {0};
+    study->has_failed =
+        !array_read_range(study->job, references, position, 1, slot, &heap, study->error);
+    return study_target(study, cell, slot, heap.data);
+}
+
+typedef struct {
+    Shared shared;
+    Subject *cell;
+    Open *open;
+} CellReader;
+DEFINE_SHARED(CellReader)
+
+static void elements_clear(void *self) {
+    shared_unref(((CellReader *)self)->cell);
+}
+
+static void put_element(Study *study, const Values *values, const Batch *batch, uint8_t *out) {
+    uint64_t count = values_count(values);
+    if (count > 1 ||
+        (!batch->to->variable && (count == 0 || !type_equal(values->type, batch->to)))) {
+        study_refuse(study, "an element of a cell array is not a single value");
+    } else if (!batch->to->variable) {
+        memcpy(out, values->data.data, batch->to->size);
+    } else {
+        g_auto(Buffer) text = {0};
+        if (count > 0)
+            datum_put_plain(datum_resolve(values->type, values->data.data, values->heap.data),
+                            &text);
+        memcpy(out, &(uint64_t){heap_add(batch->heap, text.data, text.length, 1)}, SLOT_BYTES);
+    }
+}
+
+static bool read_elements(const void *context, const Batch *batch, Error *error) {
+    const CellReader *elements = context;
+    g_auto(SourceSet) sources = {0};
+    for (size_t i = 0; i < batch->count; i++) {
+        g_auto(Study) study = {.job = batch->job,
+                               .sources = &sources,
+                               .error = error,
+                               .has_failed = !job_check(batch->job, error)};
+        const Subject *element = study_target(&study, elements->cell,
+                                              batch->in + i * batch->from->size, batch->heap->data);
+        const Values *values = study_load(&study, element ? elements->open(&study, element) : NULL);
+        if (values)
+            put_element(&study, values, batch, batch->out + i * batch->to->size);
+        if (study.has_failed)
+            return false;
+    }
+    return true;
+}
+
+static Array *cell_as(Study *study, const Subject *cell, const Type *type, Open *open) {
+    if (!cell || matlab_is_empty(study, cell))
+        return MAKE(study, array_empty(type, &(Shape){1, {0}}));
+    g_autoptr(CellReader) elements = shared_new(sizeof *elements, elements_clear);
+    elements->cell = shared_ref(cell);
+    elements->open = open;
+    Array *references = matlab_references(study, cell);
+    Array *array = MAKE(study, array_convert_with(references, type, read_elements, elements));
+    if (array)
+        array->is_resident = false;
+    return array;
+}
+
+/* The cells within an object hold only plain values, so no reference can lead in a circle. */
+Array *matlab_cell_texts(Study *study, const Subject *cell, CellKind kind) {
+    g_autoptr(Type) string = type_new_string();
+    return cell_as(study, cell, string,
+                   kind == CELL_OF_ANY_VALUES ? matlab_open_value : matlab_open_array);
+}
+
+Array *matlab_cell_numbers(Study *study, const Subject *cell, NumberKind kind) {
+    g_autoptr(Type) number = type_new_number(kind);
+    return cell_as(study, cell, number, matlab_open_array);
+}

@@ -1,0 +1,173 @@
+/* An object is stored as a few numbers that point into the file's subsystem: a tag, the number of
+ * axes, their lengths, a number for each element, and that of the class. The classes here hold a
+ * whole array of values in one element. */
+#include "h5mount/cache.h"
+#include "matlab.h"
+
+#define OBJECT_TAG 0xDD000000
+#define ONE_OBJECT_WORDS 6 /* the tag, 2, 1, 1, the object and its class */
+#define MILLISECOND_DECIMALS 3
+
+static void *load_subsystem(Job *job, void *cells, Error *error) {
+    g_auto(SourceSet) sources = {0};
+    g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
+    const Values *table = study_load(&study, study_open(&study, matlab_element(&study, cells, 0)));
+    return table ? subsystem_parse(table->data.data, table->data.length, error) : NULL;
+}
+
+static MatlabObject with_subsystem(Study *study, const Subject *value) {
+    static Cache cache = CACHE_INIT_AS("subsystems of MATLAB", CACHE_COSTLY);
+    const Subject *cells = study_need(study, value, "/#subsystem#/MCOS");
+    return (MatlabObject){.cells = cells,
+                          .subsystem =
+                              MAKE(study, cache_get(study->job, &cache, cells->key, load_subsystem,
+                                                    (void *)cells, study->error))};
+}
+
+/* Within the subsystem nothing marks an object, so there its numbers have to tell. */
+static const Values *object_words(Study *study, const Subject *value) {
+    bool is_marked = study_has(study, value, "MATLAB_object_decode");
+    const Description *description = is_dataset(value) ? &value->object->description : NULL;
+    const Values *words = description && description->type &&
+                                  description->type->number.kind == NUMBER_U32 &&
+                                  shape_elements(&description->shape) == ONE_OBJECT_WORDS
+                              ? study_load(study, study_open(study, value))
+                              : NULL;
+    if (values_number(words, 0) == OBJECT_TAG && values_number(words, 1) == 2 &&
+        values_number(words, 2) == 1 && values_number(words, 3) == 1)
+        return words;
+    return is_marked
+               ? study_refuse(study, "it is a MATLAB object of class %s, which is not supported",
+                              matlab_class(study, value))
+               : NULL;
+}
+
+static bool is_enumeration(Study *study, const Subject *value) {
+    return study_has_child(study, value, "EnumerationInstanceTag");
+}
+
+MatlabObject matlab_object(Study *study, const Subject *value) {
+    const Values *words = is_enumeration(study, value) ? NULL : object_words(study, value);
+    MatlabObject object = words ? with_subsystem(study, value) : (MatlabObject){0};
+    if (!object.subsystem)
+        return (MatlabObject){0};
+    object.number = (uint64_t)values_number(words, ONE_OBJECT_WORDS - 2);
+    uint32_t class = subsystem_class_of(object.subsystem, object.number);
+    if (class == 0)
+        study_refuse(study, "the number of an object is out of range");
+    else
+        object.class = study_own(study, subsystem_class_name(object.subsystem, class), g_free);
+    return object;
+}
+
+/* The last element of the subsystem has a struct of default values for each class. */
+const Subject *matlab_property(Study *study, const MatlabObject *object, const char *name) {
+    if (study->has_failed)
+        return NULL;
+    uint64_t position = subsystem_property(object->subsystem, object->number, name);
+    if (position > 0)
+        return matlab_element(study, object->cells, position);
+    const Subject *defaults = matlab_element(
+        study, object->cells, shape_elements(&object->cells->object->description.shape) - 1);
+    return study_child(
+        study,
+        matlab_element(study, defaults, subsystem_class_of(object->subsystem, object->number)),
+        name);
+}
+
+static Array *open_numbers(Study *study, const Subject *dataset) {
+    g_autoptr(Type) real = type_new_number(NUMBER_F64);
+    if (!dataset)
+        return MAKE(study, array_empty(real, &(Shape){2, {0, 0}}));
+    return matlab_number_kind(matlab_class(study, dataset)) != NUMBER_OTHER
+               ? matlab_open_array(study, dataset)
+               : study_refuse(study, "a property of an object does not hold numbers");
+}
+
+/* A time in a zone is stored in UTC, and any other as its clock reads. */
+Clock matlab_clock(Study *study, const MatlabObject *object) {
+    Clock clock = {.scale.decimals = MILLISECOND_DECIMALS,
+                   .ticks_in_unit = 1,
+                   .is_duration = g_strcmp0(object->class, "duration") == 0};
+    const char *zone =
+        clock.is_duration ? "" : matlab_text(study, matlab_property(study, object, "tz"));
+    clock.scale.is_utc = *zone;
+    clock.counts_leap_seconds = strcmp(zone, "UTCLeapSeconds") == 0;
+    g_strlcpy(clock.scale.zone, g_str_has_prefix(zone, "UTC") ? "" : zone, sizeof clock.scale.zone);
+    return clock;
+}
+
+/* An imaginary part holds what a double of milliseconds cannot, which is under a microsecond. */
+static Array *open_times(Study *study, const MatlabObject *object) {
+    Clock clock = matlab_clock(study, object);
+    Array *numbers =
+        open_numbers(study, matlab_property(study, object, clock.is_duration ? "millis" : "data"));
+    if (numbers && numbers->type->class == TYPE_COMPOUND)
+        numbers = MAKE(study, array_member(numbers, &numbers->type->members[0], study->error));
+    return MAKE(study, array_as_times(numbers, &clock, study->error));
+}
+
+static bool count_from_zero(const void *unused G_GNUC_UNUSED, const Batch *batch,
+                            Error *error G_GNUC_UNUSED) {
+    for (size_t i = 0; i < batch->count; i++) {
+        int64_t code = 0;
+        memcpy(&code, batch->in + i * sizeof code, sizeof code);
+        memcpy(batch->out + i * sizeof code, &(int64_t){MAX(code, -1) - 1}, sizeof code);
+    }
+    return true;
+}
+
+/* The code 0 is undefined. */
+static Array *open_categories(Study *study, const MatlabObject *object) {
+    Array *names = matlab_cell_texts(study, matlab_property(study, object, "categoryNames"),
+                                     CELL_OF_PLAIN_VALUES);
+    Array *labels = MAKE(study, array_flatten(names));
+    Array *stored = open_numbers(study, matlab_property(study, object, "codes"));
+    Array *whole = MAKE(study, array_as_integers(stored, study->error));
+    if (whole && type_can_be_missing(whole->type))
+        return study_refuse(study, "its codes are not whole numbers");
+    Array *codes = MAKE(study, array_convert(whole, whole->type, count_from_zero, NULL));
+    return MAKE(study, array_lookup(study->job, codes, labels, study->error));
+}
+
+static Array *open_enumeration(Study *study, const Subject *group) {
+    const Subsystem *subsystem = with_subsystem(study, group).subsystem;
+    const Values *numbers =
+        study_load(study, open_numbers(study, study_need(study, group, "ValueNames")));
+    g_auto(Values)
+        names = {.type = type_new_string(), .shape = {1, {numbers ? values_count(numbers) : 0}}};
+    for (uint64_t i = 0; !study->has_failed && i < names.shape.dims[0]; i++) {
+        double number = values_number(numbers, i);
+        const char *name = number >= 0 && number <= UINT32_MAX
+                               ? subsystem_name(subsystem, (uint64_t)number)
+                               : NULL;
+        if (!name || names.heap.length > MAX_LOADED_BYTES)
+            return study_refuse(study, "the number of a name is out of range");
+        buffer_put(&names.data, &(uint64_t){heap_add(&names.heap, name, strlen(name), 1)},
+                   SLOT_BYTES);
+    }
+    Array *labels = MAKE(study, array_of_values(&names));
+    Array *codes = open_numbers(study, study_need(study, group, "ValueIndices"));
+    return MAKE(study, array_lookup(study->job, codes, labels, study->error));
+}
+
+Array *matlab_open_value(Study *study, const Subject *value) {
+    if (is_enumeration(study, value))
+        return open_enumeration(study, value);
+    MatlabObject object = matlab_object(study, value);
+    const char *class = object.class ? object.class : matlab_class(study, value);
+    if (!object.class && is_dataset(value) &&
+        (matlab_number_kind(class) != NUMBER_OTHER || strcmp(class, "char") == 0 ||
+         matlab_is_empty(study, value)))
+        return matlab_open_array(study, value);
+    if (object.class && strcmp(class, "string") == 0)
+        return matlab_open_strings(study, matlab_property(study, &object, "any"));
+    if (object.class && (strcmp(class, "datetime") == 0 || strcmp(class, "duration") == 0))
+        return open_times(study, &object);
+    if (object.class && strcmp(class, "categorical") == 0)
+        return open_categories(study, &object);
+    return study_refuse(study,
+                        object.class ? "it is a MATLAB object of class %s, which is not supported"
+                                     : "a %s does not fit one cell of a table",
+                        class);
+}
