@@ -32,5 +32,10 @@ bool subject_means_nan_as_missing(const Subject *subject);
  * It may be NULL, and the caller frees it. It fails only if the error is transient. */
 bool subject_column_encoding(Job *job, const Subject *subject, const char *column, const Type *type,
                              char **encoding, Error *error);
+/* The same for its units. */
+bool subject_column_units(Job *job, const Subject *subject, const char *column, char **units,
+                          Error *error);
+/* Whether it has the stored axes, with coordinates by the CF conventions. */
+bool subject_has_cf_axes(const Subject *subject);
 /* The convention of one of the first objects beneath an interpreted directory, or NULL. */
 const char *convention_nearby(Job *job, const Subject *directory);

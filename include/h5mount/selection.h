@@ -22,10 +22,13 @@ typedef struct {
     double range[2];
 
     /* These are set only for a picture. */
+    char *title;         /* the name, and the steps */
     char *units;         /* or NULL */
     Array *palette;      /* the red, green and blue that each byte stands for; or NULL */
     char *palette_fault; /* why the one that it names cannot be opened; or NULL */
     bool is_grey;
+    bool wants_grey; /* after @gray */
+    bool is_turned;  /* by @T */
     bool has_planes; /* Its colours run along the first axis, and not the last. */
 } Schema;
 

@@ -4,6 +4,7 @@ void selection_clear(Selection *selection) {
     g_free(selection->schema.name);
     g_free(selection->schema.group_key);
     g_free(selection->schema.omitted);
+    g_free(selection->schema.title);
     g_free(selection->schema.units);
     g_free(selection->schema.palette_fault);
     shared_unref(selection->schema.palette);

@@ -35,3 +35,28 @@ bool subject_column_encoding(Job *job, const Subject *subject, const char *colum
             g_strdup(study_text(&study, dataset_of_column(&study, subject, column), "_Encoding"));
     return !study.has_failed || !is_transient(error);
 }
+
+/* A dataset of records may give them as an attribute for each field, or as one list. */
+bool subject_column_units(Job *job, const Subject *subject, const char *column, char **units,
+                          Error *error) {
+    g_auto(SourceSet) sources = {0};
+    g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
+    const Subject *dataset =
+        subject_is_made(subject) ? NULL : dataset_of_column(&study, subject, column);
+    const Type *record = dataset == subject ? subject_description(subject)->type : NULL;
+    const char *text = record
+                           ? study_text(&study, subject, study_format(&study, "%s_units", column))
+                           : study_text(&study, dataset, "units");
+    if (!text)
+        text = record ? study_text(&study, subject, study_format(&study, "%s_unit", column))
+                      : study_text(&study, dataset, "unit");
+    char **listed = record && !text ? study_texts(&study, subject, "units") : NULL;
+    for (size_t i = 0; listed && g_strv_length(listed) == record->member_count && listed[i]; i++)
+        text = strcmp(record->members[i].name, column) == 0 ? listed[i] : text;
+    *units = g_strdup(text);
+    return !study.has_failed || !is_transient(error);
+}
+
+bool subject_has_cf_axes(const Subject *subject) {
+    return is_by(subject, "netCDF") && !subject_has_other_axes(subject);
+}

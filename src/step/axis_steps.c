@@ -90,6 +90,7 @@ static Array *apply_slice(const StepInput *input, const Step *step, Error *error
 
 static Array *apply_transpose(const StepInput *input, const Step *step G_GNUC_UNUSED,
                               Error *error G_GNUC_UNUSED) {
+    input->selection->schema.is_turned ^= true;
     return labelled_transpose(input->array);
 }
 

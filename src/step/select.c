@@ -58,6 +58,12 @@ static Subject *subject_for(Job *job, const Subject *subject, const GArray *step
                       (subject->is_table && job->mount->settings->interpret);
     if (interprets)
         return subject_interpreted(job, subject, error);
+    /* A map needs its latitudes to be the right way up. */
+    g_autoptr(Subject) meant = form == FORM_COMPUTED && subject_description(subject)->shape.rank > 1
+                                   ? subject_interpreted(job, subject, error)
+                                   : shared_ref(subject);
+    if (!meant || (meant != subject && subject_has_cf_axes(meant)))
+        return g_steal_pointer(&meant);
     return computes ? subject_unpacked(job, subject, error) : shared_ref(subject);
 }
 

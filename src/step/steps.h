@@ -60,6 +60,7 @@ struct StepKind {
     ROW(wide_step) \
     ROW(header_step) \
     ROW(log_step) \
+    ROW(gray_step) \
     ROW(stored_step) \
     ROW(interpreted_step) \
     ROW(reduce_step) \

@@ -1,4 +1,4 @@
-/* The steps that sum values up, as numbers or in a picture: @stats and @log. */
+/* The steps that sum values up, as numbers or in a picture: @stats, @log and @gray. */
 #include "h5mount/labels.h"
 #include "h5mount/pass.h"
 #include "steps.h"
@@ -15,6 +15,12 @@ static Array *apply_log(const StepInput *input, const Step *step G_GNUC_UNUSED,
     return shared_ref(input->array);
 }
 
+static Array *apply_gray(const StepInput *input, const Step *step G_GNUC_UNUSED,
+                         Error *error G_GNUC_UNUSED) {
+    input->selection->schema.wants_grey = true;
+    return shared_ref(input->array);
+}
+
 const StepKind stats_step = {.word = "stats",
                              .computes = true,
                              .mixes_rows = true,
@@ -22,3 +28,4 @@ const StepKind stats_step = {.word = "stats",
                              .needs_all_columns = true,
                              .apply = apply_stats};
 const StepKind log_step = {.word = "log", .apply = apply_log};
+const StepKind gray_step = {.word = "gray", .apply = apply_gray};

@@ -9,10 +9,12 @@
 #define REMEMBERED_MICROSECONDS 20000
 
 static bool check_view(const View *view, const Schema *schema, Error *error) {
-    if (schema->is_logarithmic && !view->draws)
-        return fail(error, ENOENT, "@log is for pictures");
-    if (schema->has_range)
-        return fail(error, ENOENT, "@range is for @hist, which must come after it");
+    if ((schema->is_logarithmic || schema->wants_grey) && !view->draws)
+        return fail(error, ENOENT, "@%s is for pictures", schema->wants_grey ? "gray" : "log");
+    if (schema->has_range && !view->draws)
+        return fail(error, ENOENT, "@range is for pictures, or for a @hist after it");
+    if (schema->has_range && schema->is_logarithmic && schema->range[0] <= 0)
+        return fail(error, ENOENT, "with @log, @range must start above 0");
     if (schema->is_derived && (view->form == FORM_STORED || view->describes))
         return fail(error, ENOENT, "with these steps there is no %s view", view->name);
     return !schema->shows_indices || view->shows_indices ||
@@ -28,6 +30,9 @@ static bool select_for(Job *job, const View *view, const Subject *subject, const
         return fail(error, ENOENT, "a choice by label needs a suffix, such as .csv");
     if (!steps_select(job, subject, steps, view->form, sources, selection, error))
         return false;
+    if (view->draws)
+        selection->schema.title =
+            g_strconcat(selection->schema.name, steps ? "@" : "", steps, NULL);
     selection->schema.has_header |= job->mount->settings->header;
     return check_view(view, &selection->schema, error) &&
            (!view->takes_rows || selection_as_rows(job, selection, error)) &&

@@ -1,7 +1,5 @@
 #include "picture.h"
 
-#include "h5mount/labels.h"
-
 #include <math.h>
 
 #define NEVER_AT_STAT GIB /* a cost past the allowance of any `stat` */
@@ -10,7 +8,14 @@ void *picture_new(size_t size, void (*clear)(void *self), const ContentOps *ops,
                   const Opening *opening, const Array *array, uint64_t guessed_size) {
     Picture *picture = content_new(size, clear, ops);
     picture->array = shared_ref(array);
-    picture->title = g_strdup(opening->schema->name);
+    const Schema *schema = opening->schema;
+    picture->name = g_strdup(array->labels && array->labels->value_name ? array->labels->value_name
+                                                                        : schema->name);
+    picture->title = g_strdup(schema->title);
+    picture->has_range = schema->has_range;
+    for (int end = 0; end < 2; end++)
+        picture->range[end] =
+            schema->is_logarithmic ? log10(schema->range[end]) : schema->range[end];
     picture->is_logarithmic = opening->schema->is_logarithmic;
     picture->units = g_strdup(opening->schema->units);
     content_set_whole(&picture->content, guessed_size);
@@ -22,6 +27,7 @@ void picture_clear(void *self) {
     Picture *picture = self;
     content_clear(self);
     shared_unref(picture->array);
+    g_free(picture->name);
     g_free(picture->title);
     g_free(picture->units);
 }
@@ -33,6 +39,32 @@ Array *array_squeezed(const Array *array, unsigned rank) {
     for (unsigned axis = 0, left = whole.rank; axis < whole.rank; left -= !keep[axis++])
         keep[axis] = left <= rank || array->shape.dims[axis] != 1;
     return labelled_slice(array, &whole, keep);
+}
+
+const Coordinate *coordinate_along(const Array *array, unsigned axis) {
+    for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++) {
+        const Coordinate *coordinate = &g_array_index(array->labels->coordinates, Coordinate, i);
+        if (coordinate->role == ROLE_AXIS && coordinate->values->shape.rank == 1 &&
+            coordinate->axes[0] == (int)axis)
+            return coordinate;
+    }
+    return NULL;
+}
+
+char *picture_subtitle(Job *job, const Array *array, Error *error) {
+    g_autoptr(GString) subtitle = g_string_new("");
+    for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++) {
+        const Coordinate *coordinate = &g_array_index(array->labels->coordinates, Coordinate, i);
+        g_auto(Values) value = {0};
+        if (coordinate->role > ROLE_BEFORE || coordinate->values->shape.rank > 0)
+            continue;
+        if (!array_load(job, coordinate->values, &value, error))
+            return NULL;
+        g_autofree char *text = values_text_at(&value, 0);
+        g_string_append_printf(subtitle, "%s%s = %s", subtitle->len > 0 ? ", " : "",
+                               coordinate->name, text);
+    }
+    return g_strdup(subtitle->str);
 }
 
 /* Björn Ottosson's Oklab, in which equal distances look equally different. False outside sRGB. */

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "../content.h"
+#include "h5mount/labels.h"
 
 typedef struct {
     Content content;
     Array *array;
-    char *title, *units; /* The units may be NULL. */
-    bool is_logarithmic;
+    char *name, *units; /* of its values. The units may be NULL. */
+    char *title;        /* which names the steps too */
+    bool is_logarithmic, has_range;
+    double range[2]; /* after any logarithm */
 } Picture;
 
 /* `size` is that of a struct which starts with a Picture; `clear` must call picture_clear(). */
@@ -16,6 +19,15 @@ void *picture_new(size_t size, void (*clear)(void *self), const ContentOps *ops,
 void picture_clear(void *self);
 /* Drops axes of length 1, from the first on, until it has only `rank` axes or none such is left. */
 Array *array_squeezed(const Array *array, unsigned rank);
+
+/* The coordinate that stands for an axis, or NULL. */
+const Coordinate *coordinate_along(const Array *array, unsigned axis);
+/* The coordinates that are left with one value, like `lat = 52.5`. The caller frees it. */
+char *picture_subtitle(Job *job, const Array *array, Error *error);
+/* north.c: any array but a map is given back as it is. */
+Array *array_north_up(const Opening *opening, const Array *array, Error *error);
+/* figure.c: the svg view of an image. */
+Content *figure_open(const Opening *opening, Error *error);
 
 #define COLOUR_COUNT 255
 

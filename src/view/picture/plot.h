@@ -1,7 +1,7 @@
-/* A line plot as SVG. Pure. */
+/* A line plot as SVG, with a panel for each unit. Pure. */
 #pragma once
 
-#include "h5mount/text.h"
+#include "ticks.h"
 
 #define MOST_SERIES 10
 
@@ -10,13 +10,23 @@ typedef struct {
 } Point;
 
 typedef struct {
-    const char *title, *x_name, *y_name;
-    const Type *x_type;  /* If it is an instant, x counts its seconds from 1970. */
+    double x, low, high; /* One with a NaN for `high` is not drawn. */
+} ErrorBar;
+
+typedef struct {
+    const char *name, *units; /* The units may be NULL. */
+    const Point *points;
+    const ErrorBar *bars; /* or NULL */
+} Series;
+
+typedef struct {
+    const char *title, *subtitle, *x_name;
+    const Type *instant; /* If it is not NULL, x counts its seconds from 1970. */
     bool is_logarithmic; /* y is then a logarithm already. */
+    const double *range; /* of y, or NULL to fit all points */
     unsigned series_count;
-    const char *series_names[MOST_SERIES];
-    size_t point_count;  /* in each series */
-    const Point *points; /* one series after another */
+    Series series[MOST_SERIES];
+    size_t point_count, bar_count; /* in each series */
 } Plot;
 
 void plot_put(const Plot *plot, Buffer *out);
