@@ -11,6 +11,7 @@ import pandas as pd
 import polars
 import xarray
 
+import mcos
 import sparse_matrices
 from harness import (medians, mounted, on_fresh_mount, output_of, peak_memory_while, report,
                      report_faster, report_slower, seconds_of, shell, timed, written)
@@ -75,6 +76,32 @@ def frame(layout):
     path = frame_path(layout)
     race(f"5 million rows in pandas' {layout} format", path, "df.csv", "`read_hdf` + polars",
          lambda: polars.from_pandas(pd.read_hdf(path).reset_index()), 3)
+
+
+def write_matlab_table(path):
+    frame = pd.read_hdf(frame_path("fixed"))
+    codes, kinds = pd.factorize(frame["kind"])
+    milliseconds = frame["when"].to_numpy("datetime64[ms]").astype("i8")
+    mcos.save(path, {"df": mcos.table(
+        FRAME_ROWS, index=mcos.column(frame.index), value=mcos.column(frame["value"]),
+        count=mcos.column(frame["count"]),
+        when=mcos.Object("datetime", data=mcos.column(milliseconds)),
+        name=mcos.strings(frame[["name"]].to_numpy(object)),
+        kind=mcos.Object("categorical", categoryNames=list(kinds),
+                         codes=mcos.column(codes + 1, "u1")))})
+
+
+def matlab_table():
+    paths = written("table.mat", write_matlab_table), frame_path("fixed")
+    assert len({output_of(path, "cat df.csv | cksum", "interpret") for path in paths}) == 1
+    ours, theirs = medians(*(on_fresh_mount(path, "cat df.csv >/dev/null", "interpret")
+                             for path in paths))
+    report_slower("`cat df.csv`, 5 million rows in a MATLAB table", ours, "in pandas' fixed format",
+                  theirs, 2)
+    with mounted(paths[0], "interpret,cache_size=16M") as (mount_point, front):
+        peak = peak_memory_while(front, shell, "cat df.csv >/dev/null", mount_point)
+    report("its peak memory", f"{peak:.0f} MiB", "`cache_size`: 16 MiB", "", "128 MiB more",
+           peak <= 16 + 128)
 
 
 def entries_of(data):
@@ -142,6 +169,7 @@ CASES = {
     "interpret table": functools.partial(frame, "table"),
     "interpret anndata": cells,
     "interpret listing": listing,
+    "interpret objects": matlab_table,
     "interpret matlab": beside_matlab_cell,
     **sparse_matrices.CASES,
 }

@@ -12,13 +12,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import matlab
 import meant
 import paths
 import places
 
 MOST_BYTES = 64 << 20
 meant.most_rows = 1000
-TRUE_REASON = re.compile("MATLAB object|pickled|differs in length from the axis|filter|reference")
+TRUE_REASON = re.compile("MATLAB object|pickled|differs in length from the axis|filter|reference|"
+                         "does not fit one cell")
 
 
 def attribute(path, name):
@@ -78,6 +80,7 @@ def check_file(program, source):
                     compare(producer, meant.CHECKS[producer](str(source), mount), counts, failures)
                 if producer == "netCDF":
                     compare("netCDF at a place", places.checks(source, mount), counts, failures)
+            compare("MATLAB", matlab.checks(source, mount), counts, failures)
         finally:
             subprocess.run([program, "-u", mount], check=True, timeout=60)
     return counts, failures

@@ -47,7 +47,7 @@ def pictures(file, mount):
 
     plot = xml.etree.ElementTree.parse(f"{mount}/<trace>.svg").getroot()
     assert "<trace> (</text>&?)" in [element.text for element in plot]
-    points = np.array(re.findall(r"([\d.]+) ([\d.]+)", plot[-1].get("d")), float)
+    points = np.array(re.findall(r"([\d.]+) ([\d.]+)", plot[-2][0].get("d")), float)
     along = (points[points[:, 1].argmin(), 0] - points[0, 0]) / np.ptp(points[:, 0])
     assert len(points) < 7000 and abs(along - 0.654321) < 1e-4
 
