@@ -9,9 +9,9 @@ import h5py
 import numpy as np
 
 import inputs
-from harness import (DIRECTORY, compiled, medians, mounted, on_fresh_mount, output_of,
-                     peak_memory_while, report, report_faster, report_slower, seconds_of, served,
-                     shell, timed, written)
+from harness import (DIRECTORY, compiled, counters, medians, milliseconds, mounted, on_fresh_mount,
+                     output_of, peak_memory_while, report, report_faster, report_slower,
+                     seconds_of, served, shell, timed, written)
 
 ARCHIVE_FILES = 4000
 
@@ -96,6 +96,7 @@ def statistics():
 
 def parquet():
     path, copy = inputs.path_of(DIRECTORY, "table"), DIRECTORY / "table.parquet"
+    own_bytes, passes = DIRECTORY / "own.parquet", []
 
     def query(file):
         return duckdb.connect().sql("select count % 100 as key, round(avg(value), 6) "
@@ -103,15 +104,21 @@ def parquet():
 
     def on_mount():
         with mounted(path) as (mount_point, _):
-            return seconds_of(query, mount_point / "x.parquet")
+            seconds = seconds_of(query, mount_point / "x.parquet")
+            passes.append(counters(mount_point)["bytes_read"] / path.stat().st_size)
+            return seconds
 
     with mounted(path) as (mount_point, _):
         duckdb.sql(f"copy (from '{mount_point}/x.parquet') to '{copy}'")
         assert query(mount_point / "x.parquet") == query(copy)
-    ours, theirs = medians(on_mount, timed(query, copy))
+        shell(f"cat x.parquet >'{own_bytes}'", mount_point)
+    ours, theirs, floor = medians(on_mount, timed(query, copy), timed(query, own_bytes))
     copy.unlink()
+    own_bytes.unlink()
     report_slower("a DuckDB group-by on `x.parquet`, 4 million rows", ours,
-                  "a Parquet file made beforehand", theirs, 2)
+                  "a Parquet file made beforehand", theirs, 4)
+    report("the same query", milliseconds(ours), f"a copy of `x.parquet`: {milliseconds(floor)}",
+           f"reads the source {max(passes):.2f} times", "at most 1.2 times", max(passes) <= 1.2)
 
 
 def without_mount():

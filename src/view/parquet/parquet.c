@@ -10,7 +10,9 @@
 #include "h5mount/cache.h"
 #include "h5mount/compose.h"
 #include "h5mount/convention.h"
+#include "h5mount/scheduler.h"
 #include "parquet_column.h"
+#include "parquet_rows.h"
 #include "thrift.h"
 
 #define MAGIC "PAR1"
@@ -78,36 +80,50 @@ static bool is_binary(const Parquet *parquet, uint64_t column, const Notes *note
     return column_at(parquet, column)->is_binary;
 }
 
-/* `notes` may be NULL. */
+/* What is read for the piece that starts with this column, and where the column lies in it. */
+static Array *array_for(const Parquet *parquet, uint64_t column, size_t *offset) {
+    const Leaf *leaf = &column_at(parquet, column)->leaf;
+    *offset = leaf->offset;
+    return parquet->columns_in_piece == 1 ? array_holding(parquet->array, offset, leaf->type->size)
+                                          : shared_ref(parquet->array);
+}
+
+static bool is_shared(const Parquet *parquet, const Array *array) {
+    return parquet->pieces_in_group > 1 && array->type == parquet->array->type && !array->is_cached;
+}
+
+/* `notes` may be NULL. Without `out`, it only takes the notes that the footer needs. */
 static bool put_chunks(Job *job, const Parquet *parquet, uint64_t number, Notes *notes, Buffer *out,
                        Error *error) {
     uint64_t group = number / parquet->pieces_in_group;
     uint64_t first = number % parquet->pieces_in_group * parquet->columns_in_piece;
-    const Leaf *leaf = &column_at(parquet, first)->leaf;
-    size_t offset = leaf->offset;
-    g_autoptr(Array) array = parquet->columns_in_piece == 1
-                                 ? array_holding(parquet->array, &offset, leaf->type->size)
-                                 : shared_ref(parquet->array);
+    size_t offset = 0;
+    g_autoptr(Array) array = array_for(parquet, first, &offset);
     Range rows = rows_of(parquet, group);
-    g_auto(Loaded) loaded = {0};
-    if (!job_check(job, error) || !loaded_read(job, array, rows, &loaded, error))
+    if (!job_check(job, error))
+        return false;
+    g_autoptr(GroupRows) loaded =
+        is_shared(parquet, array)
+            ? group_rows_share(job, &parquet->content, array, rows, parquet->group_rows, error)
+            : group_rows_read(job, array, rows, error);
+    if (!loaded)
         return false;
     for (uint64_t c = first; c < MIN(first + parquet->columns_in_piece, parquet->columns->len);
          c++) {
         const ParquetColumn *column = column_at(parquet, c);
-        size_t start = out->length;
+        Elements values = {0, rows.count,
+                           loaded->data.data + (c == first ? offset : column->leaf.offset),
+                           loaded->heap.data};
         ChunkFacts facts;
-        if (!parquet_put_chunk(
-                column,
-                (Elements){0, rows.count,
-                           loaded.data.data + (c == first ? offset : column->leaf.offset),
-                           loaded.heap.data},
-                array->type->size, &facts, out, error))
+        if (!out && !needs_notes(column))
+            continue;
+        if (!(out ? parquet_put_chunk(column, values, array->type->size, &facts, out, error)
+                  : parquet_study_chunk(column, values, array->type->size, &facts, error)))
             return false;
         if (notes) {
             notes->chunks[group * parquet->columns->len + c].entries = facts.entries;
             notes->chunks[group * parquet->columns->len + c].is_binary = facts.is_binary;
-            notes->chunks[group * parquet->columns->len + c].bytes = out->length - start;
+            notes->chunks[group * parquet->columns->len + c].bytes = facts.bytes;
         }
     }
     return true;
@@ -181,16 +197,19 @@ static void put_footer(const Parquet *parquet, uint64_t group_count, const Notes
     buffer_put_text(out, MAGIC);
 }
 
-static bool complete_notes(Job *job, const Parquet *parquet, Notes *notes, Error *error) {
-    g_auto(Buffer) unused = {0};
-    g_assert(parquet->columns->len > 0);
-    for (uint64_t chunk = 0; chunk < parquet->group_count * parquet->columns->len;
-         chunk++, unused.length = 0) {
-        uint64_t c = chunk % parquet->columns->len;
-        uint64_t number = chunk / parquet->columns->len * parquet->pieces_in_group +
-                          c / parquet->columns_in_piece;
-        if (needs_notes(column_at(parquet, c)) && notes->chunks[chunk].bytes == 0 &&
-            !put_chunks(job, parquet, number, notes, &unused, error))
+typedef struct {
+    const Parquet *parquet;
+    Notes *notes;
+} Noting;
+
+static bool complete_notes(Job *job, void *context, uint64_t group, Error *error) {
+    const Parquet *parquet = ((Noting *)context)->parquet;
+    Notes *notes = ((Noting *)context)->notes;
+    for (uint64_t c = 0; c < parquet->columns->len; c++) {
+        uint64_t number = group * parquet->pieces_in_group + c / parquet->columns_in_piece;
+        if (needs_notes(column_at(parquet, c)) &&
+            notes->chunks[group * parquet->columns->len + c].bytes == 0 &&
+            !put_chunks(job, parquet, number, notes, NULL, error))
             return false;
     }
     return true;
@@ -210,7 +229,8 @@ static bool render(Job *job, const Content *content, uint64_t piece, Buffer *out
         return false;
     if (piece + 1 < content->piece_count)
         return put_chunks(job, parquet, piece - 1, notes, out, error);
-    if (notes && !complete_notes(job, parquet, notes, error))
+    if (notes && !scheduler_for_each(job, parquet->group_count, complete_notes,
+                                     &(Noting){parquet, notes}, error))
         return false;
     put_footer(parquet, parquet->group_count, notes, out);
     return true;
@@ -226,6 +246,60 @@ static uint64_t start_of(const Content *content, uint64_t piece) {
     uint64_t column = (piece - 1) % parquet->pieces_in_group * parquet->columns_in_piece;
     return strlen(MAGIC) + group * parquet->starts[0][parquet->columns->len] +
            parquet->starts[group + 1 == parquet->group_count][column];
+}
+
+/* Copies up to the end of the chunk that holds `offset`, which counts from the first group. */
+static bool copy_from_chunk(Job *job, const Parquet *parquet, uint64_t offset, size_t *length,
+                            uint8_t *out, Error *error) {
+    uint64_t group = offset / parquet->starts[0][parquet->columns->len];
+    const uint64_t *starts = parquet->starts[group + 1 == parquet->group_count];
+    Range rows = rows_of(parquet, group);
+    g_autoptr(GroupRows) loaded =
+        group_rows_share(job, &parquet->content, parquet->array, rows, parquet->group_rows, error);
+    uint64_t c = 0;
+    offset %= parquet->starts[0][parquet->columns->len];
+    while (starts[c + 1] <= offset)
+        c++;
+    const ParquetColumn *column = column_at(parquet, c);
+    *length = MIN(*length, starts[c + 1] - offset);
+    if (loaded && out)
+        parquet_copy_plain(column,
+                           (Elements){0, rows.count, loaded->data.data + column->leaf.offset, NULL},
+                           parquet->array->type->size, offset - starts[c], *length, out);
+    return loaded;
+}
+
+/* With the rows in the cache, a request gets just its bytes. Pieces would make the columns that a
+ * query skips as well, since both the kernel and the stream read ahead. */
+static bool copy(Job *job, const Content *content, uint64_t offset, size_t length, uint8_t *out,
+                 HeldPiece *held, Error *error) {
+    const Parquet *parquet = (const Parquet *)content;
+    uint64_t footer = content->piece_count - 1;
+    for (uint64_t end = offset + length; offset < end; offset += length, out += out ? length : 0) {
+        length = end - offset;
+        if (offset >= strlen(MAGIC) && offset < start_of(content, footer)) {
+            if (!copy_from_chunk(job, parquet, offset - strlen(MAGIC), &length, out, error))
+                return false;
+        } else if (out) {
+            uint64_t number = offset < strlen(MAGIC) ? 0 : footer;
+            uint64_t within = offset - start_of(content, number);
+            g_autoptr(Piece) piece = piece_take(job, content, number, held, error);
+            if (!piece)
+                return false;
+            length = MIN(length, piece->length - within);
+            memcpy(out, piece->bytes.data + within, length);
+        }
+    }
+    return true;
+}
+
+static bool can_copy(const Parquet *parquet) {
+    for (uint64_t c = 0; c < parquet->columns->len; c++) {
+        g_autoptr(Array) array = array_for(parquet, c, &(size_t){0});
+        if (!parquet_is_plain(column_at(parquet, c)) || !is_shared(parquet, array))
+            return false;
+    }
+    return group_rows_fit(&parquet->content);
 }
 
 /* Only the columns that have no width are read. */
@@ -290,6 +364,7 @@ static bool lay_out(Parquet *parquet, Error *error) {
         saturating_multiply(parquet->row_count, array->type->size + array->heap_guess);
     content->cost = array_whole_cost(array);
     content->reads_ahead = true;
+    content->kind = can_copy(parquet) ? CONTENT_DIRECT : content->kind;
     return true;
 }
 
@@ -329,7 +404,8 @@ static bool init_column(const Opening *opening, Parquet *parquet, unsigned numbe
 }
 
 static Content *parquet_open(const Opening *opening, Error *error) {
-    static const ContentOps ops = {.render = render, .start_of = start_of, .measure = measure};
+    static const ContentOps ops = {
+        .copy = copy, .render = render, .start_of = start_of, .measure = measure};
     const char *title = opening->schema->name;
     g_autoptr(Content) content = content_new(sizeof(Parquet), parquet_clear, &ops);
     Parquet *parquet = (Parquet *)content;

@@ -51,6 +51,7 @@ typedef struct {
 /* What only writing a chunk shows. */
 typedef struct {
     uint64_t entries; /* its values and its empty lists */
+    uint64_t bytes;
     bool is_binary;
 } ChunkFacts;
 
@@ -67,12 +68,23 @@ uint64_t parquet_chunk_bytes(const ParquetColumn *column, uint64_t rows);
  * values start at `rows.data`, and lie `stride` apart. */
 bool parquet_put_chunk(const ParquetColumn *column, Elements rows, size_t stride, ChunkFacts *facts,
                        Buffer *out, Error *error);
+/* Whether its values need no converting, are never missing, and have a width. */
+bool parquet_is_plain(const ParquetColumn *column);
+/* Some of the bytes that parquet_put_chunk() writes for such a column. */
+void parquet_copy_plain(const ParquetColumn *column, Elements rows, size_t stride, uint64_t offset,
+                        size_t length, uint8_t *out);
+/* The facts alone, which for some columns takes much less time. */
+bool parquet_study_chunk(const ParquetColumn *column, Elements rows, size_t stride,
+                         ChunkFacts *facts, Error *error);
 bool parquet_put_dictionary(ParquetColumn *column, Error *error);
 
 /* A declared encoding as iconv names it. NULL if it is none, is unknown, or needs no converting. */
 char *parquet_encoding_to_convert(const char *declared);
 /* The name of a column in UTF-8. Its declared encoding may be NULL. */
 char *parquet_name(const char *name, const char *declared);
+
+/* Whether any of these strings of a fixed width is not UTF-8. */
+bool strings_are_binary(const Type *type, Elements rows, size_t stride);
 
 /* Writes the texts of one page. Zero-initialise. */
 typedef struct {

@@ -1,4 +1,5 @@
 /* The pages of a column. A chunk is one uncompressed page of data, after any dictionary.
+ * That of a plain column is many small pages, so that any part of it can be made by itself.
  *
  * Missing values and short strings make a page shorter than its bound. The rest is then taken up by
  * a field of its header that no reader knows, and that every reader therefore skips. */
@@ -11,6 +12,7 @@
 #include <math.h>
 
 #define RUN_HEADER_BYTES 10
+#define PLAIN_PAGE_BYTES (32 * KIB)
 #define GROUP 8 /* Bit-packed values come in groups of so many. */
 
 enum { DATA_PAGE, DICTIONARY_PAGE = 2 };
@@ -199,12 +201,6 @@ static uint64_t most_page_bytes(const ParquetColumn *column, uint64_t rows) {
                                                   : rows * column->width);
 }
 
-uint64_t parquet_chunk_bytes(const ParquetColumn *column, uint64_t rows) {
-    g_auto(Buffer) header = {0};
-    put_header(DATA_PAGE, ENCODING_PLAIN, 0, 0, 0, &header);
-    return column->dictionary.length + header.length + most_page_bytes(column, rows);
-}
-
 static bool is_stored_as_parquet(const ParquetColumn *column) {
     const Type *type = column->leaf.type;
     return column->form == AS_NUMBER && !column->is_nullable && type == column->value &&
@@ -212,15 +208,99 @@ static bool is_stored_as_parquet(const ParquetColumn *column) {
            type->number.order == ORDER_LITTLE;
 }
 
+static bool is_plain_string(const ParquetColumn *column) {
+    return column->leaf.type->class == TYPE_STRING && !column->encoding &&
+           column->width <= INT32_MAX;
+}
+
+bool parquet_is_plain(const ParquetColumn *column) {
+    return is_stored_as_parquet(column) || is_plain_string(column);
+}
+
+static uint64_t header_bytes(void) {
+    g_auto(Buffer) header = {0};
+    put_header(DATA_PAGE, ENCODING_PLAIN, 0, 0, 0, &header);
+    return header.length;
+}
+
+static uint64_t rows_in_plain_page(const ParquetColumn *column) {
+    return divide_up(PLAIN_PAGE_BYTES, column->width);
+}
+
+uint64_t parquet_chunk_bytes(const ParquetColumn *column, uint64_t rows) {
+    uint64_t pages = parquet_is_plain(column) ? divide_up(rows, rows_in_plain_page(column)) : 1;
+    return column->dictionary.length + pages * header_bytes() + most_page_bytes(column, rows);
+}
+
+static void put_plain_numbers(const ParquetColumn *column, Elements rows, size_t stride,
+                              Buffer *out) {
+    size_t size = column->width;
+    put_header(DATA_PAGE, ENCODING_PLAIN, rows.count, rows.count * size, 0, out);
+    strided_copy(buffer_reserve(out, rows.count * size), &size, rows.data, &stride, &rows.count, 1,
+                 size);
+    out->length += rows.count * size;
+}
+
+/* The padding comes first and its length is known last, so the page is filled from its end. */
+static void put_plain_strings(const ParquetColumn *column, Elements rows, size_t stride,
+                              Buffer *out) {
+    uint64_t page_bytes = parquet_chunk_bytes(column, rows.count);
+    uint8_t *end = buffer_reserve(out, page_bytes) + page_bytes;
+    uint8_t *at = end;
+    for (uint64_t i = rows.count; i-- > 0;) {
+        size_t length = 0;
+        const uint8_t *text = text_of_string(column->value, rows.data + i * stride, NULL, &length);
+        at -= sizeof(uint32_t) + length;
+        memcpy(at, &(uint32_t){GUINT32_TO_LE((uint32_t)length)}, sizeof(uint32_t));
+        memcpy(at + sizeof(uint32_t), text, length);
+    }
+    uint64_t length = (uint64_t)(end - at);
+    put_header(DATA_PAGE, ENCODING_PLAIN, rows.count, length,
+               most_page_bytes(column, rows.count) - length, out);
+    out->length += length;
+}
+
+static void put_plain_page(const ParquetColumn *column, Elements rows, size_t stride, uint64_t page,
+                           Buffer *out) {
+    uint64_t first = page * rows_in_plain_page(column);
+    rows.data += first * stride;
+    rows.count = MIN(rows.count - first, rows_in_plain_page(column));
+    (is_plain_string(column) ? put_plain_strings : put_plain_numbers)(column, rows, stride, out);
+}
+
+void parquet_copy_plain(const ParquetColumn *column, Elements rows, size_t stride, uint64_t offset,
+                        size_t length, uint8_t *out) {
+    uint64_t page_bytes = parquet_chunk_bytes(column, rows_in_plain_page(column));
+    g_auto(Buffer) page = {0};
+    for (uint64_t end = offset + length; offset < end; offset += length, page.length = 0) {
+        put_plain_page(column, rows, stride, offset / page_bytes, &page);
+        length = MIN(page.length - offset % page_bytes, end - offset);
+        out = mempcpy(out, page.data + offset % page_bytes, length);
+    }
+}
+
+static ChunkFacts plain_facts(const ParquetColumn *column, Elements rows, size_t stride) {
+    return (ChunkFacts){rows.count, parquet_chunk_bytes(column, rows.count),
+                        is_plain_string(column) && strings_are_binary(column->value, rows, stride)};
+}
+
+bool parquet_study_chunk(const ParquetColumn *column, Elements rows, size_t stride,
+                         ChunkFacts *facts, Error *error) {
+    g_auto(Buffer) unused = {0};
+    if (!parquet_is_plain(column))
+        return parquet_put_chunk(column, rows, stride, facts, &unused, error);
+    *facts = plain_facts(column, rows, stride);
+    return true;
+}
+
 bool parquet_put_chunk(const ParquetColumn *column, Elements rows, size_t stride, ChunkFacts *facts,
                        Buffer *out, Error *error) {
-    *facts = (ChunkFacts){.entries = rows.count};
-    if (is_stored_as_parquet(column)) {
-        size_t size = column->width;
-        put_header(DATA_PAGE, ENCODING_PLAIN, rows.count, rows.count * size, 0, out);
-        strided_copy(buffer_reserve(out, rows.count * size), &size, rows.data, &stride, &rows.count,
-                     1, size);
-        out->length += rows.count * size;
+    size_t start = out->length;
+    if (parquet_is_plain(column)) {
+        *facts = plain_facts(column, rows, stride);
+        buffer_reserve(out, facts->bytes);
+        for (uint64_t page = 0; out->length < start + facts->bytes; page++)
+            put_plain_page(column, rows, stride, page, out);
         return true;
     }
     g_auto(Page) page = {.column = column, .error = error};
@@ -240,10 +320,10 @@ bool parquet_put_chunk(const ParquetColumn *column, Elements rows, size_t stride
     if (length > INT32_MAX || body.length > length)
         return fail(error, EIO, "column %s is past the limit on the size of a Parquet page",
                     column->name);
-    *facts = (ChunkFacts){page.definitions.length, page.texts.is_binary};
     buffer_put(out, column->dictionary.data, column->dictionary.length);
-    put_header(DATA_PAGE, column->code_bytes ? ENCODING_DICTIONARY : ENCODING_PLAIN, facts->entries,
-               body.length, length - body.length, out);
+    put_header(DATA_PAGE, column->code_bytes ? ENCODING_DICTIONARY : ENCODING_PLAIN,
+               page.definitions.length, body.length, length - body.length, out);
     buffer_put(out, body.data, body.length);
+    *facts = (ChunkFacts){page.definitions.length, out->length - start, page.texts.is_binary};
     return true;
 }

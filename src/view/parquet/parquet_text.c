@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#define HIGH_BITS 0x8080808080808080
 #define NO_CONVERTER ((GIConv)(intptr_t)-1) /* NOLINT(performance-no-int-to-ptr) */
 
 static bool is_known(const char *encoding) {
@@ -42,6 +43,33 @@ static bool is_utf8(const uint8_t *bytes, size_t length) {
         if (!g_utf8_validate_len(at, (size_t)(end - at), &at) && *at != '\0')
             return false;
     return true;
+}
+
+/* It has no branch that depends on the bytes, and so is far quicker than a look at each string. */
+static bool are_ascii(size_t size, Elements rows, size_t stride) {
+    uint64_t bits = 0;
+    for (uint64_t i = 0; i < rows.count; i++, rows.data += stride) {
+        uint64_t word = 0;
+        for (size_t at = 0; size < sizeof word && at < size; at++)
+            bits |= rows.data[at];
+        for (size_t at = 0; size >= sizeof word && at < size; at += sizeof word) {
+            memcpy(&word, rows.data + MIN(at, size - sizeof word), sizeof word);
+            bits |= word;
+        }
+    }
+    return !(bits & HIGH_BITS);
+}
+
+bool strings_are_binary(const Type *type, Elements rows, size_t stride) {
+    if (are_ascii(type->size, rows, stride))
+        return false;
+    for (uint64_t i = 0; i < rows.count; i++) {
+        size_t length = 0;
+        const uint8_t *text = text_of_string(type, rows.data + i * stride, NULL, &length);
+        if (!is_utf8(text, length))
+            return true;
+    }
+    return false;
 }
 
 void text_writer_clear(TextWriter *writer) {
