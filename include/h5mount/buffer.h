@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Zero-initialise. GByteArray would do, but for its 4 GiB limit and lack of a reserve call. */
 typedef struct {
@@ -29,7 +30,13 @@ static inline void buffer_put_char(Buffer *buffer, char c) {
     buffer->length++;
 }
 
-void buffer_put(Buffer *buffer, const void *bytes, size_t length);
+static inline void buffer_put(Buffer *buffer, const void *bytes, size_t length) {
+    if (length == 0)
+        return;
+    memcpy(buffer_reserve(buffer, length), bytes, length);
+    buffer->length += length;
+}
+
 void buffer_put_text(Buffer *buffer, const char *text);
 void buffer_printf(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

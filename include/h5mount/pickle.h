@@ -34,7 +34,8 @@ typedef struct {
     uint32_t at;
 } PickleNode;
 
-/* It borrows its memory. On the wire it is the root's number, the nodes and the pool. */
+/* It borrows its memory. On the wire it is the rest of a message: the pool, the nodes, the pool's
+ * length and the root's number. The pool comes first so that the parser need not copy it. */
 typedef struct {
     const uint8_t *nodes, *pool;
     PickleNode root;
@@ -42,8 +43,28 @@ typedef struct {
 
 /* Checks that every node and item lies within the message. */
 bool pickle_decode(Cursor *cursor, Pickle *pickle);
+
+static inline PickleNode pickle_node(const Pickle *pickle, uint32_t number) {
+    PickleNode node;
+    memcpy(&node, pickle->nodes + (size_t)number * sizeof node, sizeof node);
+    return node;
+}
+
+static inline uint32_t pickle_item_number(const Pickle *pickle, PickleNode container,
+                                          uint64_t position) {
+    uint32_t number = 0;
+    memcpy(&number, pickle->pool + container.at + position * sizeof number, sizeof number);
+    return number;
+}
+
 /* A node of kind PICKLE_NONE if there is no such item. */
-PickleNode pickle_item(const Pickle *pickle, PickleNode container, uint64_t position);
+static inline PickleNode pickle_item(const Pickle *pickle, PickleNode container,
+                                     uint64_t position) {
+    if (container.kind < PICKLE_LIST || position >= container.count)
+        return (PickleNode){0};
+    return pickle_node(pickle, pickle_item_number(pickle, container, position));
+}
+
 /* The value for a key that is a string, or PICKLE_NONE. */
 PickleNode pickle_find(const Pickle *pickle, PickleNode dict, const char *key);
 /* The elements of an array as a list. Any other node is given back as it is. */

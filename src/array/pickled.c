@@ -71,9 +71,9 @@ bool pickled_shape(Job *job, const Object *dataset, Shape *shape, Error *error) 
     return unpickled;
 }
 
-static bool put_cell(const Pickle *pickle, PickleNode node, Buffer *heap, uint8_t *out,
-                     Error *error) {
-    bool is_present = !pickle_is_missing(pickle, node);
+static inline bool put_cell(const Pickle *pickle, PickleNode node, Buffer *heap, uint8_t *out,
+                            Error *error) {
+    bool is_present = node.kind == PICKLE_TEXT || !pickle_is_missing(pickle, node);
     uint64_t slot = 0;
     if (node.kind == PICKLE_TEXT) {
         slot = heap_add(heap, pickle->pool + node.at, node.count, 1);
@@ -88,6 +88,11 @@ static bool put_cell(const Pickle *pickle, PickleNode node, Buffer *heap, uint8_
     return true;
 }
 
+typedef struct {
+    uint64_t count, step;
+    size_t stride;
+} CellRun;
+
 static bool read_pickled(const Array *array, const Access *access, Error *error) {
     Shape own;
     g_autoptr(Unpickled) unpickled =
@@ -101,8 +106,19 @@ static bool read_pickled(const Array *array, const Access *access, Error *error)
     PickleNode elements = pickle_elements(pickle, pickle->root);
     uint64_t counts[MAX_RANK];
     uint64_t position[MAX_RANK] = {0};
-    for (unsigned axis = 0; axis < array->shape.rank; axis++)
+    /* The longest axis is gone through in a loop of its own. */
+    unsigned longest = 0;
+    for (unsigned axis = 0; axis < array->shape.rank; axis++) {
         counts[axis] = access->want.axes[axis].count;
+        longest = counts[axis] >= counts[longest] ? axis : longest;
+    }
+    CellRun run = {.count = 1};
+    for (unsigned axis = longest; axis < array->shape.rank; axis++)
+        if (axis == longest)
+            run = (CellRun){counts[axis], access->want.axes[axis].step, access->strides[axis]};
+        else
+            run.step *= array->shape.dims[axis];
+    counts[longest] = 1;
     do {
         uint64_t place = 0;
         uint8_t *out = access->out;
@@ -111,9 +127,11 @@ static bool read_pickled(const Array *array, const Access *access, Error *error)
                     position[axis] * access->want.axes[axis].step;
             out += position[axis] * access->strides[axis];
         }
-        if (!put_cell(pickle, pickle_item(pickle, elements, place), access->heap, out, error) ||
-            !access_check_heap(access, error))
-            return false;
+        for (uint64_t i = 0; i < run.count; i++, place += run.step, out += run.stride)
+            if (!put_cell(pickle, pickle_item(pickle, elements, place), access->heap, out, error) ||
+                (access->heap->length > access->job->heap_limit &&
+                 !access_check_heap(access, error)))
+                return false;
     } while (position_next(position, counts, array->shape.rank));
     return true;
 }

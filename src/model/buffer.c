@@ -1,24 +1,30 @@
 #include "h5mount/buffer.h"
 
+#include <malloc.h>
 #include <stdarg.h>
-#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define HUGE_BUFFER_BYTES (8 << 20) /* From here on, malloc gives it a mapping of its own. */
+
+/* A fault for each small page takes longer than whatever fills it. The advice covers the whole
+ * mapping, since one that is split cannot be moved when it grows. */
+static void prefer_huge_pages(uint8_t *data) {
+    size_t lead = (uintptr_t)data % (uintptr_t)sysconf(_SC_PAGESIZE);
+    madvise(data - lead, lead + malloc_usable_size(data), MADV_HUGEPAGE);
+}
 
 void buffer_grow(Buffer *buffer, size_t extra) {
     size_t needed = MAX(buffer->length + extra, 64);
     buffer->capacity = MAX(needed, buffer->capacity + buffer->capacity / 2);
     buffer->data = g_realloc(buffer->data, buffer->capacity);
+    if (buffer->capacity >= HUGE_BUFFER_BYTES)
+        prefer_huge_pages(buffer->data);
 }
 
 void buffer_clear(Buffer *buffer) {
     g_free(buffer->data);
     *buffer = (Buffer){0};
-}
-
-void buffer_put(Buffer *buffer, const void *bytes, size_t length) {
-    if (length == 0)
-        return;
-    memcpy(buffer_reserve(buffer, length), bytes, length);
-    buffer->length += length;
 }
 
 void buffer_put_text(Buffer *buffer, const char *text) {

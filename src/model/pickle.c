@@ -2,30 +2,20 @@
 
 #include <string.h>
 
-static PickleNode node_at(const Pickle *pickle, uint32_t number) {
-    PickleNode node;
-    memcpy(&node, pickle->nodes + (size_t)number * sizeof node, sizeof node);
-    return node;
-}
-
-static uint32_t item_number(const Pickle *pickle, PickleNode container, uint64_t position) {
-    uint32_t number = 0;
-    memcpy(&number, pickle->pool + container.at + position * sizeof number, sizeof number);
-    return number;
-}
-
 bool pickle_decode(Cursor *cursor, Pickle *pickle) {
+    size_t length = cursor->left - MIN(cursor->left, 2 * sizeof(uint64_t));
+    pickle->pool = cursor->at;
+    cursor->at += length;
+    cursor->left -= length;
+    size_t pool_length = wire_number_upto(cursor, length);
     uint64_t root = wire_number(cursor);
-    size_t count = 0;
-    size_t pool_length = 0;
-    pickle->nodes = wire_bytes(cursor, &count);
-    pickle->pool = wire_bytes(cursor, &pool_length);
-    count /= sizeof(PickleNode);
+    size_t count = (length - pool_length) / sizeof(PickleNode);
+    pickle->nodes = pickle->pool + pool_length;
     if (cursor->failed || root >= count || count > UINT32_MAX)
         return false;
     uint64_t item_bytes = 0;
     for (uint32_t number = 0; number < count; number++) {
-        PickleNode node = node_at(pickle, number);
+        PickleNode node = pickle_node(pickle, number);
         uint64_t items = node.kind >= PICKLE_LIST ? node.count : 0;
         item_bytes += items * sizeof number;
         if (node.kind >= PICKLE_KIND_COUNT || item_bytes > pool_length ||
@@ -34,17 +24,11 @@ bool pickle_decode(Cursor *cursor, Pickle *pickle) {
              node.count != sizeof(double)))
             return false;
         for (uint64_t i = 0; i < items; i++)
-            if (item_number(pickle, node, i) >= count)
+            if (pickle_item_number(pickle, node, i) >= count)
                 return false;
     }
-    pickle->root = node_at(pickle, (uint32_t)root);
+    pickle->root = pickle_node(pickle, (uint32_t)root);
     return true;
-}
-
-PickleNode pickle_item(const Pickle *pickle, PickleNode container, uint64_t position) {
-    if (container.kind < PICKLE_LIST || position >= container.count)
-        return (PickleNode){0};
-    return node_at(pickle, item_number(pickle, container, position));
 }
 
 PickleNode pickle_find(const Pickle *pickle, PickleNode dict, const char *key) {

@@ -16,11 +16,11 @@ uint64_t heap_add(Buffer *heap, const void *items, uint64_t count, size_t item_s
     if (count == 0)
         return 0;
     uint64_t slot = heap->length + 1;
-    wire_put_number(heap, count);
-    uint8_t *place = buffer_reserve(heap, count * item_size);
+    uint8_t *place = buffer_reserve(heap, sizeof count + count * item_size);
+    heap->length += sizeof count + count * item_size;
+    memcpy(place, &count, sizeof count);
     if (items)
-        memcpy(place, items, count * item_size);
-    heap->length += count * item_size;
+        memcpy(place + sizeof count, items, count * item_size);
     return slot;
 }
 

@@ -2,6 +2,7 @@
 #include "datatype.h"
 #include "driver.h"
 #include "flatten.h"
+#include "large_sequence.h"
 #include "serve.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@
 #define LEAST_HEAP_GUESS 16
 #define HARMLESS_HEAP_GUESS KIB /* too small to be worth a look at the data */
 #define HEAP_SAMPLES 8
-#define LARGEST_HEAP_SAMPLE MIB
+#define LARGEST_HEAP_SAMPLE LARGE_SEQUENCE_BYTES
 #define HEAP_MARGIN 4
 
 hid_t wanted_type(const Dataset *dataset, const Request *request, Error *error) {
@@ -66,6 +67,8 @@ uint64_t guess_heap(OpenFile *file, const Dataset *dataset, hid_t type_id,
     if (share <= HARMLESS_HEAP_GUESS || count == 0 || dataset->is_null ||
         dataset->layout == LAYOUT_VIRTUAL || holds_references(type))
         return MIN(share, HARMLESS_HEAP_GUESS);
+    if (large_sequence_find(file, dataset, &(Extent){0}))
+        return share;
     g_autofree uint8_t *element = g_malloc(type->size);
     g_auto(Buffer) heap = {0};
     uint64_t samples = MIN(count, HEAP_SAMPLES);

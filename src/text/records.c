@@ -54,6 +54,23 @@ static void print_columns(const Lines *lines, Elements rows, const char **texts,
     }
 }
 
+/* The commonest kinds are spared the questions that cell_put() asks of every value. */
+static inline void put_unbatched(Dialect dialect, const Type *type, const uint8_t *value,
+                                 const uint8_t *heap, Buffer *out) {
+    if (type->class == TYPE_OPTIONAL && value[type->size - 1])
+        type = type->base;
+    if (type->class == TYPE_VARSTRING) {
+        uint64_t length = 0;
+        const uint8_t *text = heap_items(heap, value, &length);
+        cell_put_text(dialect, text, length, false, out);
+    } else if (type->class == TYPE_INSTANT &&
+               memcmp(value, &(int64_t){MISSING_TICKS}, sizeof(int64_t)) != 0) {
+        put_ticks(type, value, out);
+    } else {
+        cell_put(dialect, type, value, heap, false, out);
+    }
+}
+
 void records_put(const Lines *lines, Elements rows, Buffer *scratch, Buffer *out) {
     const char *texts[CELLS_IN_BATCH / LEAST_ROWS_IN_BATCH];
     const size_t column_count = lines->column_count;
@@ -78,7 +95,7 @@ void records_put(const Lines *lines, Elements rows, Buffer *scratch, Buffer *out
                 at += label[SHORT_LABEL_BYTES - 1];
             } else {
                 out->length = (size_t)(at - out->data);
-                cell_put(lines->dialect, type, value, rows.heap, false, out);
+                put_unbatched(lines->dialect, type, value, rows.heap, out);
                 at = buffer_reserve(out, column_count * CELL_ROOM);
             }
             *at++ = c + 1 < column_count ? separator : '\n';

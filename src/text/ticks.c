@@ -4,13 +4,14 @@
 
 #include <string.h>
 
+#define DATE_ROOM 32
 #define NEAR_EPOCH_DAYS (2500 * 360) /* An epoch this close to 1970 adds no digit to any year. */
 
 uint64_t ticks_in_second(unsigned decimals) {
-    uint64_t ticks = 1;
-    while (decimals-- > 0)
-        ticks *= 10;
-    return ticks;
+    static const uint64_t powers[] = {1,      10,      100,      1000,      10000,
+                                      100000, 1000000, 10000000, 100000000, 1000000000};
+    enum { MOST = G_N_ELEMENTS(powers) - 1 };
+    return decimals <= MOST ? powers[decimals] : powers[MOST] * ticks_in_second(decimals - MOST);
 }
 
 static uint8_t *write_digits(uint64_t number, unsigned least_digits, uint8_t *at) {
@@ -55,18 +56,34 @@ static int64_t take_whole(int64_t *value, int64_t unit) {
     return whole;
 }
 
+static uint8_t *write_date(Calendar calendar, int64_t day, uint8_t *at) {
+    /* Instants mostly come in order, and many to a day. */
+    static _Thread_local struct {
+        Calendar calendar;
+        int64_t day;
+        size_t length;
+        uint8_t text[DATE_ROOM];
+    } last;
+    if (last.length == 0 || last.day != day || last.calendar != calendar) {
+        Date date = calendar_date(calendar, day);
+        last.text[0] = '-';
+        uint8_t *end = write_digits((uint64_t)ABS(date.year), 4, last.text + (date.year < 0));
+        end = write_field('-', date.day, write_field('-', date.month, end));
+        last.calendar = calendar;
+        last.day = day;
+        last.length = (size_t)(end - last.text);
+    }
+    memcpy(at, last.text, DATE_ROOM);
+    return at + last.length;
+}
+
 static uint8_t *write_instant(int64_t ticks, TimeScale scale, uint8_t *at) {
     /* The days are taken out before the epoch is added, so that no sum can overflow. */
     int64_t second = take_whole(&ticks, (int64_t)ticks_in_second(scale.decimals));
     int64_t day = take_whole(&second, SECONDS_IN_DAY) + take_whole(&scale.epoch, SECONDS_IN_DAY);
     second += scale.epoch;
     day += take_whole(&second, SECONDS_IN_DAY);
-    Date date = calendar_date(scale.calendar, day);
-    if (date.year < 0)
-        *at++ = '-';
-    at = write_digits((uint64_t)ABS(date.year), 4, at);
-    at = write_field('-', date.month, at);
-    at = write_field('-', date.day, at);
+    at = write_date(scale.calendar, day, at);
     at = write_field('T', (unsigned)second / 3600, at);
     at = write_field(':', (unsigned)second / 60 % 60, at);
     at = write_field(':', (unsigned)second % 60, at);

@@ -36,23 +36,21 @@ uint32_t machine_add_container(Machine *machine, PickleKind kind, const uint32_t
                                size_t count) {
     if (!has_room(machine, count, CONTAINER_BYTES + count * sizeof *items))
         return NODE_NONE;
-    g_ptr_array_add(
-        machine->containers,
-        g_array_append_vals(g_array_new(false, false, sizeof *items), items, (unsigned)count));
+    Buffer *container = g_new0(Buffer, 1);
+    buffer_put(container, items, count * sizeof *items);
+    g_ptr_array_add(machine->containers, container);
     return append_node(machine, (PickleNode){kind, 0, machine->containers->len - 1});
 }
 
 size_t machine_item_count(const Machine *machine, uint32_t container) {
     const PickleNode *node = machine_node(machine, container);
-    return node->kind >= PICKLE_LIST ? ((const GArray *)machine->containers->pdata[node->at])->len
-                                     : 0;
+    return node->kind >= PICKLE_LIST ? count_of(machine->containers->pdata[node->at]) : 0;
 }
 
 uint32_t machine_item(const Machine *machine, uint32_t container, size_t position) {
     if (position >= machine_item_count(machine, container))
         return NODE_NONE;
-    return g_array_index((GArray *)machine->containers->pdata[machine_node(machine, container)->at],
-                         uint32_t, position);
+    return numbers_of(machine->containers->pdata[machine_node(machine, container)->at])[position];
 }
 
 char *machine_text(const Machine *machine, uint32_t node) {

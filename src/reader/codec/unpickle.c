@@ -51,7 +51,7 @@ static const uint8_t *take(Machine *machine, uint64_t length) {
     return machine->input.at - length;
 }
 
-static uint64_t take_number(Machine *machine, size_t size) {
+static inline uint64_t take_number(Machine *machine, size_t size) {
     const uint8_t *bytes = take(machine, size);
     uint64_t number = 0;
     while (bytes && size-- > 0)
@@ -66,7 +66,7 @@ static GString *take_line(Machine *machine) {
     return g_string_new_len((const char *)line, line ? (ssize_t)length : 0);
 }
 
-static uint32_t take_text(Machine *machine, size_t length_size) {
+static inline uint32_t take_text(Machine *machine, size_t length_size) {
     uint64_t length = take_number(machine, length_size);
     const uint8_t *bytes = take(machine, length);
     return bytes ? machine_add(machine, PICKLE_TEXT, bytes, length) : NODE_NONE;
@@ -152,42 +152,42 @@ static uint32_t take_global(Machine *machine) {
     return add_global(machine, module->str, name->str);
 }
 
-static void grow(Machine *machine, GArray *array, const uint32_t *items, size_t count) {
+static inline void grow(Machine *machine, Buffer *numbers, const uint32_t *items, size_t count) {
     machine->bytes_used += count * sizeof *items;
     if (machine->bytes_used > MAX_PICKLE_BYTES)
         machine->fault = "it is past the limit of 1 GiB";
     else
-        g_array_append_vals(array, items, (unsigned)count);
-}
-
-static uint32_t top(Machine *machine) {
-    return machine->stack->len > 0
-               ? g_array_index(machine->stack, uint32_t, machine->stack->len - 1)
-               : refuse(machine);
-}
-
-static uint32_t pop(Machine *machine) {
-    uint32_t node = top(machine);
-    machine->stack->len -= machine->stack->len > 0;
-    return node;
-}
-
-/* How many items lie above the last mark, which is removed. */
-static size_t pop_mark(Machine *machine) {
-    if (machine->marks->len == 0)
-        return refuse(machine);
-    uint32_t height = g_array_index(machine->marks, uint32_t, --machine->marks->len);
-    return height <= machine->stack->len ? machine->stack->len - height : refuse(machine);
+        buffer_put(numbers, items, count * sizeof *items);
 }
 
 /* The items stay readable until the next push. NULL if there are fewer. */
 static const uint32_t *pop_items(Machine *machine, size_t count) {
-    if (count > machine->stack->len) {
+    if (count > count_of(&machine->stack)) {
         refuse(machine);
         return NULL;
     }
-    machine->stack->len -= (unsigned)count;
-    return &g_array_index(machine->stack, uint32_t, machine->stack->len);
+    machine->stack.length -= count * sizeof(uint32_t);
+    return numbers_of(&machine->stack) + count_of(&machine->stack);
+}
+
+static inline uint32_t top(Machine *machine) {
+    uint32_t height = count_of(&machine->stack);
+    return height > 0 ? numbers_of(&machine->stack)[height - 1] : refuse(machine);
+}
+
+static uint32_t pop(Machine *machine) {
+    const uint32_t *item = pop_items(machine, 1);
+    return item ? *item : NODE_NONE;
+}
+
+/* How many items lie above the last mark, which is removed. */
+static size_t pop_mark(Machine *machine) {
+    if (machine->marks.length == 0)
+        return refuse(machine);
+    machine->marks.length -= sizeof(uint32_t);
+    uint32_t mark = numbers_of(&machine->marks)[count_of(&machine->marks)];
+    uint32_t height = count_of(&machine->stack);
+    return mark <= height ? height - mark : refuse(machine);
 }
 
 static uint32_t pop_container(Machine *machine, PickleKind kind, size_t count) {
@@ -221,18 +221,17 @@ static uint64_t take_slot(Machine *machine, size_t size) {
     return line ? g_ascii_strtoull(line->str, NULL, 10) : take_number(machine, size);
 }
 
-static void keep(Machine *machine, uint64_t slot) {
-    if (slot > machine->memo->len + MOST_MEMO_GAP)
+static inline void keep(Machine *machine, uint64_t slot) {
+    if (slot > count_of(&machine->memo) + MOST_MEMO_GAP)
         refuse(machine);
-    while (!machine->fault && machine->memo->len <= slot)
-        grow(machine, machine->memo, &(uint32_t){NOT_KEPT}, 1);
+    while (!machine->fault && count_of(&machine->memo) <= slot)
+        grow(machine, &machine->memo, &(uint32_t){NOT_KEPT}, 1);
     if (!machine->fault)
-        g_array_index(machine->memo, uint32_t, slot) = top(machine);
+        numbers_of(&machine->memo)[slot] = top(machine);
 }
 
-static uint32_t recall(Machine *machine, uint64_t slot) {
-    uint32_t node =
-        slot < machine->memo->len ? g_array_index(machine->memo, uint32_t, slot) : NOT_KEPT;
+static inline uint32_t recall(Machine *machine, uint64_t slot) {
+    uint32_t node = slot < count_of(&machine->memo) ? numbers_of(&machine->memo)[slot] : NOT_KEPT;
     return node == NOT_KEPT ? refuse(machine) : node;
 }
 
@@ -295,7 +294,7 @@ static uint32_t make_node(Machine *machine, uint8_t opcode) {
         return recall(machine, take_slot(machine, 0));
     case 'h':
     case 'j':
-        return recall(machine, take_slot(machine, opcode == 'h' ? 1 : 4));
+        return recall(machine, take_number(machine, opcode == 'h' ? 1 : 4));
     case 'c':
         return take_global(machine);
     case STACK_GLOBAL:
@@ -326,7 +325,7 @@ static void step(Machine *machine, uint8_t opcode) {
         take(machine, opcode == PROTO ? 1 : 8);
         break;
     case '(':
-        grow(machine, machine->marks, &machine->stack->len, 1);
+        grow(machine, &machine->marks, &(uint32_t){count_of(&machine->stack)}, 1);
         break;
     case '0':
     case '1':
@@ -349,7 +348,7 @@ static void step(Machine *machine, uint8_t opcode) {
         keep(machine, take_slot(machine, opcode == 'q' ? 1 : 4));
         break;
     case MEMOIZE:
-        keep(machine, machine->memo->len);
+        keep(machine, count_of(&machine->memo));
         break;
     case 'b':
         node = pop(machine);
@@ -357,37 +356,41 @@ static void step(Machine *machine, uint8_t opcode) {
         break;
     default:
         node = make_node(machine, opcode);
-        grow(machine, machine->stack, &node, 1);
+        grow(machine, &machine->stack, &node, 1);
     }
 }
 
-/* The items of each container move into the pool. */
+/* The items of each container move into the pool, which becomes the start of the result. */
 static void finish(Machine *machine, uint32_t root, Buffer *out) {
     for (uint32_t number = 0; number < machine->nodes.length / sizeof(PickleNode); number++) {
         PickleNode *node = machine_node(machine, number);
         if (node->kind < PICKLE_LIST)
             continue;
-        const GArray *items = machine->containers->pdata[node->at];
-        *node = (PickleNode){node->kind, items->len, (uint32_t)machine->pool.length};
-        buffer_put(&machine->pool, items->data, items->len * sizeof number);
+        const Buffer *items = machine->containers->pdata[node->at];
+        *node = (PickleNode){node->kind, count_of(items), (uint32_t)machine->pool.length};
+        buffer_put(&machine->pool, items->data, items->length);
     }
+    buffer_clear(out);
+    uint64_t pool_length = machine->pool.length;
+    *out = machine->pool;
+    machine->pool = (Buffer){0};
+    buffer_reserve(out, machine->nodes.length + 2 * sizeof(uint64_t));
+    buffer_put(out, machine->nodes.data, machine->nodes.length);
+    wire_put_number(out, pool_length);
     wire_put_number(out, root);
-    wire_put_bytes(out, machine->nodes.data, machine->nodes.length);
-    wire_put_bytes(out, machine->pool.data, machine->pool.length);
+}
+
+static void container_free(void *container) {
+    buffer_clear(container);
+    g_free(container);
 }
 
 bool unpickle_bytes(const uint8_t *bytes, size_t length, Buffer *out, Error *error) {
-    g_autoptr(GPtrArray) containers = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    g_autoptr(GArray) stack = g_array_sized_new(false, false, sizeof(uint32_t), 1);
-    g_autoptr(GArray) marks = g_array_new(false, false, sizeof(uint32_t));
-    g_autoptr(GArray) memo = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GPtrArray) containers = g_ptr_array_new_with_free_func(container_free);
     g_autoptr(GHashTable) arguments = g_hash_table_new(NULL, NULL);
-    Machine machine = {.input = {bytes, length, false},
-                       .containers = containers,
-                       .stack = stack,
-                       .marks = marks,
-                       .memo = memo,
-                       .arguments = arguments};
+    Machine machine = {
+        .input = {bytes, length, false}, .containers = containers, .arguments = arguments};
+    buffer_reserve(&machine.stack, 1);
     buffer_reserve(&machine.pool, 1);
     machine_add(&machine, PICKLE_NONE, NULL, 0);
     for (uint8_t opcode = 0; (opcode = (uint8_t)take_number(&machine, 1)) != '.' && !machine.fault;)
@@ -395,6 +398,9 @@ bool unpickle_bytes(const uint8_t *bytes, size_t length, Buffer *out, Error *err
     uint32_t root = pop(&machine);
     if (!machine.fault)
         finish(&machine, root, out);
+    buffer_clear(&machine.stack);
+    buffer_clear(&machine.marks);
+    buffer_clear(&machine.memo);
     buffer_clear(&machine.nodes);
     buffer_clear(&machine.pool);
     return !machine.fault || fail(error, EIO, "cannot read a pickle: %s", machine.fault);

@@ -5,7 +5,7 @@
 #include "h5mount/error.h"
 #include "h5mount/pickle.h"
 
-/* Appends the wire form of pickle.h to `out`. */
+/* Replaces `out` with the wire form of pickle.h. */
 bool unpickle_bytes(const uint8_t *bytes, size_t length, Buffer *out, Error *error);
 
 /* The rest is shared by the machine and the calls that it knows. Nodes are named by number. */
@@ -15,13 +15,20 @@ bool unpickle_bytes(const uint8_t *bytes, size_t length, Buffer *out, Error *err
 typedef struct {
     Cursor input;
     Buffer nodes, pool;
-    GPtrArray
-        *containers; /* of GArray of uint32_t; until the end, a container's `at` counts these */
-    GArray *stack, *marks, *memo;
-    GHashTable *arguments; /* for a PICKLE_OBJECT that was called: the node of its arguments */
+    GPtrArray *containers;     /* of Buffer; until the end, a container's `at` counts these */
+    Buffer stack, marks, memo; /* These, and each container, hold uint32_t. */
+    GHashTable *arguments;     /* for a PICKLE_OBJECT that was called: the node of its arguments */
     uint64_t bytes_used;
     const char *fault;
 } Machine;
+
+static inline uint32_t *numbers_of(const Buffer *buffer) {
+    return (uint32_t *)buffer->data;
+}
+
+static inline uint32_t count_of(const Buffer *buffer) {
+    return (uint32_t)(buffer->length / sizeof(uint32_t));
+}
 
 static inline PickleNode *machine_node(const Machine *machine, uint32_t number) {
     return (PickleNode *)machine->nodes.data + number;
