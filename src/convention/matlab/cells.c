@@ -80,11 +80,9 @@ static Array *cell_as(Study *study, const Subject *cell, const Type *type, Open 
     return array;
 }
 
-/* The cells within an object hold only plain values, so no reference can lead in a circle. */
-Array *matlab_cell_texts(Study *study, const Subject *cell, CellKind kind) {
+Array *matlab_cell_texts(Study *study, const Subject *cell, Open *open_element) {
     g_autoptr(Type) string = type_new_string();
-    return cell_as(study, cell, string,
-                   kind == CELL_OF_ANY_VALUES ? matlab_open_value : matlab_open_array);
+    return cell_as(study, cell, string, open_element);
 }
 
 Array *matlab_cell_numbers(Study *study, const Subject *cell, NumberKind kind) {

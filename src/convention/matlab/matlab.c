@@ -58,7 +58,7 @@ static Array *open_texts(Study *study, const Subject *dataset, uint64_t *left) {
     if (verdict != ALL_SIMPLE)
         return study_refuse(study, "an element is neither a string nor a number; open it as a "
                                    "directory, by its name without a suffix");
-    return matlab_cell_texts(study, dataset, CELL_OF_PLAIN_VALUES);
+    return matlab_cell_texts(study, dataset, matlab_open_array);
 }
 
 static Array *open_cell(Study *study, const Subject *dataset) {

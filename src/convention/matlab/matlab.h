@@ -25,14 +25,9 @@ const char *matlab_text(Study *study, const Subject *dataset);
 Array *matlab_references(Study *study, const Subject *cell);
 const Subject *matlab_element(Study *study, const Subject *cell, uint64_t position);
 
-typedef enum {
-    CELL_OF_PLAIN_VALUES, /* characters and numbers */
-    CELL_OF_ANY_VALUES,   /* also a string, a time, a category or an enumeration */
-} CellKind;
-
 /* The text of each element, in the stored order and shape. One that is not a single value gives EIO
  * when it is read. */
-Array *matlab_cell_texts(Study *study, const Subject *cell, CellKind kind);
+Array *matlab_cell_texts(Study *study, const Subject *cell, Open *open_element);
 /* The same for elements that are all numbers of one kind. */
 Array *matlab_cell_numbers(Study *study, const Subject *cell, NumberKind kind);
 

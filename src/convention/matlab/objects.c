@@ -117,10 +117,10 @@ static bool count_from_zero(const void *unused G_GNUC_UNUSED, const Batch *batch
     return true;
 }
 
-/* The code 0 is undefined. */
+/* The code 0 is undefined. The names are opened as plain arrays, so none can lead back here. */
 static Array *open_categories(Study *study, const MatlabObject *object) {
     Array *names = matlab_cell_texts(study, matlab_property(study, object, "categoryNames"),
-                                     CELL_OF_PLAIN_VALUES);
+                                     matlab_open_array);
     Array *labels = MAKE(study, array_flatten(names));
     Array *stored = open_numbers(study, matlab_property(study, object, "codes"));
     Array *whole = MAKE(study, array_as_integers(stored, study->error));

@@ -22,13 +22,13 @@ static bool is_cell(Study *study, const Subject *value) {
 
 static char **names_in(Study *study, const Subject *cell) {
     return study_texts_of(study,
-                          study_load(study, matlab_cell_texts(study, cell, CELL_OF_PLAIN_VALUES)));
+                          study_load(study, matlab_cell_texts(study, cell, matlab_open_array)));
 }
 
 static Array *open_variable(Study *study, const Subject *value, Nesting nesting) {
     if (!is_cell(study, value))
         return open_nested(study, value, nesting);
-    Array *texts = matlab_cell_texts(study, value, CELL_OF_ANY_VALUES);
+    Array *texts = matlab_cell_texts(study, value, matlab_open_value);
     return MAKE(study, array_transpose(texts));
 }
 
@@ -69,7 +69,7 @@ static Array *join_variables(Study *study, TableParts parts, Nesting nesting) {
             error_prefix(study->error, "the variable %s, which @fields= can leave out", names[i]);
     }
     if (!names[0] && !parts.labels)
-        return matlab_cell_texts(study, NULL, CELL_OF_PLAIN_VALUES);
+        return matlab_cell_texts(study, NULL, matlab_open_array);
     return study_join(study, &columns, rows);
 }
 
@@ -84,7 +84,7 @@ static Array *open_table(Study *study, const MatlabObject *table, Nesting nestin
                         .values = matlab_property(study, table, "data"),
                         .rows = matlab_number(study, matlab_property(study, table, "nrows"), 0)};
     if (row_names && !matlab_is_empty(study, row_names)) {
-        Array *texts = matlab_cell_texts(study, row_names, CELL_OF_PLAIN_VALUES);
+        Array *texts = matlab_cell_texts(study, row_names, matlab_open_array);
         parts.labels = MAKE(study, array_flatten(texts));
         parts.label_name = first_name(
             study, study_child(study, matlab_property(study, table, "props"), "DimensionNames"),
@@ -161,7 +161,7 @@ static Array *open_side_of_map(Study *study, const Subject *saved, const char *c
                                const char *type_name) {
     NumberKind kind = matlab_number_kind(matlab_text(study, study_need(study, saved, type_name)));
     const Subject *cell = study_need(study, saved, cell_name);
-    Array *array = kind == NUMBER_OTHER ? matlab_cell_texts(study, cell, CELL_OF_ANY_VALUES)
+    Array *array = kind == NUMBER_OTHER ? matlab_cell_texts(study, cell, matlab_open_value)
                                         : matlab_cell_numbers(study, cell, kind);
     return MAKE(study, array_flatten(array));
 }
@@ -207,7 +207,7 @@ static uint64_t vector_length(const Array *array) {
 static Array *open_field(Study *study, const Subject *field) {
     if (study->has_failed || !field)
         return NULL;
-    Array *array = is_cell(study, field) ? matlab_cell_texts(study, field, CELL_OF_ANY_VALUES)
+    Array *array = is_cell(study, field) ? matlab_cell_texts(study, field, matlab_open_value)
                                          : matlab_open_value(study, field);
     if (is_cell(study, field) && vector_length(array) > 0) {
         Array *flat = MAKE(study, array_flatten(array));

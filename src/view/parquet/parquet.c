@@ -5,33 +5,18 @@
  * If every column has a width, the place of each piece follows from the shape. Otherwise pieces are
  * measured like those of a text, and the footer uses the lengths that were noted on the way.
  * Whether strings are UTF-8 is noted too, because the footer must say so. */
-#include "../content.h"
 #include "../unique_names.h"
 #include "h5mount/cache.h"
 #include "h5mount/compose.h"
 #include "h5mount/convention.h"
 #include "h5mount/scheduler.h"
-#include "parquet_column.h"
+#include "parquet_file.h"
 #include "parquet_rows.h"
-#include "thrift.h"
 
-#define MAGIC "PAR1"
 #define MOST_GROUP_ROWS (120 * KIB)
 #define GROUP_BYTES (16 * MIB)
 #define MOST_PIECES_IN_GROUP 16
 #define MOST_FOOTER_BYTES (256 * MIB)
-
-typedef struct {
-    Content content;
-    Array *array;
-    GArray *leaves, *columns;
-    uint64_t row_count, group_rows, group_count;
-    uint64_t columns_in_piece, pieces_in_group;
-    /* For a placed file: where each column starts in a whole group, and in the last. */
-    uint64_t *starts[2];
-    uint64_t footer_bytes;
-    bool takes_notes;
-} Parquet;
 
 static void parquet_clear(void *self) {
     Parquet *parquet = self;
@@ -43,25 +28,6 @@ static void parquet_clear(void *self) {
     g_free(parquet->starts[1]);
 }
 
-static const ParquetColumn *column_at(const Parquet *parquet, uint64_t number) {
-    return &g_array_index(parquet->columns, ParquetColumn, number);
-}
-
-static Range rows_of(const Parquet *parquet, uint64_t group) {
-    uint64_t first = group * parquet->group_rows;
-    return (Range){first, MIN(parquet->row_count - first, parquet->group_rows)};
-}
-
-/* What has been seen of each chunk. A length of 0 means nothing yet. */
-typedef struct {
-    Shared shared;
-    struct {
-        Length entries, bytes;
-        atomic_bool is_binary;
-    } chunks[];
-} Notes;
-DEFINE_SHARED(Notes)
-
 static void *notes_new(Job *job G_GNUC_UNUSED, void *context, Error *error G_GNUC_UNUSED) {
     const Parquet *parquet = context;
     uint64_t count = parquet->group_count * parquet->columns->len;
@@ -70,14 +36,6 @@ static void *notes_new(Job *job G_GNUC_UNUSED, void *context, Error *error G_GNU
 
 static bool needs_notes(const ParquetColumn *column) {
     return column->width == 0 || column->is_unchecked;
-}
-
-/* `notes` may be NULL. */
-static bool is_binary(const Parquet *parquet, uint64_t column, const Notes *notes) {
-    for (uint64_t group = 0; notes && group < parquet->group_count; group++)
-        if (notes->chunks[group * parquet->columns->len + column].is_binary)
-            return true;
-    return column_at(parquet, column)->is_binary;
 }
 
 /* What is read for the piece that starts with this column, and where the column lies in it. */
@@ -129,74 +87,6 @@ static bool put_chunks(Job *job, const Parquet *parquet, uint64_t number, Notes 
     return true;
 }
 
-static void put_chunk_metadata(const ParquetColumn *column, uint64_t start, uint64_t bytes,
-                               uint64_t entries, Buffer *out) {
-    thrift_number(2, THRIFT_I64, start, out);
-    thrift_field(3, THRIFT_STRUCT, out);
-    thrift_constant(1, column->physical, out);
-    thrift_list(2, THRIFT_I32, column->code_bytes ? 3 : 2, out);
-    buffer_put(out, (uint8_t[]){2 * ENCODING_PLAIN, 2 * ENCODING_RLE, 2 * ENCODING_DICTIONARY},
-               column->code_bytes ? 3 : 2);
-    thrift_list(3, THRIFT_BINARY, 1 + 2 * column->depth, out);
-    thrift_text(column->name, out);
-    for (unsigned level = 0; level < column->depth; level++) {
-        thrift_text("list", out);
-        thrift_text("element", out);
-    }
-    thrift_constant(4, 0, out); /* not compressed */
-    thrift_number(5, THRIFT_I64, entries, out);
-    thrift_number(6, THRIFT_I64, bytes, out);
-    thrift_number(7, THRIFT_I64, bytes, out);
-    thrift_number(9, THRIFT_I64, start + column->dictionary.length, out);
-    if (column->code_bytes)
-        thrift_number(11, THRIFT_I64, start, out);
-    thrift_end(2, out);
-}
-
-/* Without notes, only the columns that have a width get their true lengths. */
-static void put_group_metadata(const Parquet *parquet, uint64_t group, const Notes *notes,
-                               uint64_t *at, Buffer *out) {
-    uint64_t rows = rows_of(parquet, group).count;
-    uint64_t start = *at;
-    thrift_list(1, THRIFT_STRUCT, parquet->columns->len, out);
-    for (uint64_t c = 0; c < parquet->columns->len; c++) {
-        const ParquetColumn *column = column_at(parquet, c);
-        uint64_t chunk = group * parquet->columns->len + c;
-        bool is_noted = notes && column->width == 0;
-        uint64_t bytes = is_noted ? notes->chunks[chunk].bytes : parquet_chunk_bytes(column, rows);
-        put_chunk_metadata(column, *at, bytes, is_noted ? notes->chunks[chunk].entries : rows, out);
-        *at += bytes;
-    }
-    thrift_number(2, THRIFT_I64, *at - start, out);
-    thrift_number(3, THRIFT_I64, rows, out);
-    thrift_end(1, out);
-}
-
-/* It describes only the first `group_count` groups, so that its length can be worked out. */
-static void put_footer(const Parquet *parquet, uint64_t group_count, const Notes *notes,
-                       Buffer *out) {
-    uint64_t elements = 1;
-    for (uint64_t c = 0; c < parquet->columns->len; c++)
-        elements += 1 + 2 * column_at(parquet, c)->depth;
-    thrift_constant(1, 1, out);
-    thrift_list(2, THRIFT_STRUCT, elements, out);
-    thrift_field(4, THRIFT_BINARY, out);
-    thrift_text("schema", out);
-    thrift_constant(5, parquet->columns->len, out);
-    thrift_end(1, out);
-    for (uint64_t c = 0; c < parquet->columns->len; c++)
-        parquet_put_schema(column_at(parquet, c), is_binary(parquet, c, notes), out);
-    thrift_number(3, THRIFT_I64, parquet->row_count, out);
-    thrift_list(4, THRIFT_STRUCT, parquet->group_count, out);
-    for (uint64_t group = 0, at = strlen(MAGIC); group < group_count; group++)
-        put_group_metadata(parquet, group, notes, &at, out);
-    thrift_field(6, THRIFT_BINARY, out);
-    thrift_text("h5mount", out);
-    thrift_end(1, out);
-    buffer_put(out, &(uint32_t){GUINT32_TO_LE((uint32_t)out->length)}, sizeof(uint32_t));
-    buffer_put_text(out, MAGIC);
-}
-
 typedef struct {
     const Parquet *parquet;
     Notes *notes;
@@ -232,7 +122,7 @@ static bool render(Job *job, const Content *content, uint64_t piece, Buffer *out
     if (notes && !scheduler_for_each(job, parquet->group_count, complete_notes,
                                      &(Noting){parquet, notes}, error))
         return false;
-    put_footer(parquet, parquet->group_count, notes, out);
+    parquet_put_footer(parquet, parquet->group_count, notes, out);
     return true;
 }
 
@@ -328,8 +218,8 @@ static bool lay_out(Parquet *parquet, Error *error) {
     uint64_t count = parquet->columns->len;
     g_auto(Buffer) without = {0};
     g_auto(Buffer) with_one = {0};
-    put_footer(parquet, 0, NULL, &without);
-    put_footer(parquet, MIN(parquet->group_count, 1), NULL, &with_one);
+    parquet_put_footer(parquet, 0, NULL, &without);
+    parquet_put_footer(parquet, MIN(parquet->group_count, 1), NULL, &with_one);
     parquet->footer_bytes =
         saturating_add(without.length,
                        saturating_multiply(with_one.length - without.length, parquet->group_count));
