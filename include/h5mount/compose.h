@@ -70,7 +70,7 @@ Array *array_join_bytes(const Array *characters, Error *error);
 /* A sequence of bytes or of UTF-32 code units becomes a string. */
 Array *array_sequences_as_text(const Array *array, Error *error);
 
-/* Missing where the mask, of the same shape, is not 0. */
+/* Missing where the mask, of the same shape, is not 0, and where it already was. */
 Array *array_mask(const Array *array, const Array *mask, Error *error);
 /* Missing where a string is `text`. */
 Array *array_mask_text(const Array *array, const char *text, Error *error);

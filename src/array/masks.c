@@ -17,11 +17,14 @@ static void put(const Batch *batch, size_t i, bool is_present) {
     out[batch->to->size - 1] = is_present;
 }
 
-/* Each element is a value, and then a boolean. */
+/* Each element is a value, which may already be missing, and then a boolean. */
 static bool by_mask(const void *unused G_GNUC_UNUSED, const Batch *batch,
                     Error *error G_GNUC_UNUSED) {
-    for (size_t i = 0; i < batch->count; i++)
-        put(batch, i, !batch->in[(i + 1) * batch->from->size - 1]);
+    bool has_flag = batch->from->members[0].type->class == TYPE_OPTIONAL;
+    for (size_t i = 0; i < batch->count; i++) {
+        const uint8_t *is_masked = batch->in + (i + 1) * batch->from->size - 1;
+        put(batch, i, !*is_masked && (!has_flag || is_masked[-1]));
+    }
     return true;
 }
 
@@ -35,7 +38,8 @@ Array *array_mask(const Array *array, const Array *mask, Error *error) {
     columns_add(&columns, "values", array);
     columns_add(&columns, "mask", booleans);
     g_autoptr(Array) zipped = columns_join(&columns, &array->shape, error);
-    return zipped ? masked(zipped, array->type, by_mask, NULL, error) : NULL;
+    const Type *base = array->type->class == TYPE_OPTIONAL ? array->type->base : array->type;
+    return zipped ? masked(zipped, base, by_mask, NULL, error) : NULL;
 }
 
 /* The markers lie one after another, each behind a byte that is 1 and ended by a NUL. */
