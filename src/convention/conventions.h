@@ -51,6 +51,8 @@ typedef struct {
     ROW(tenx_convention)                                                                           \
     ROW(odim_convention)                                                                           \
     ROW(netcdf_convention)                                                                         \
+    ROW(hdfeos_convention)                                                                         \
+    ROW(cf_attributes_convention)                                                                  \
     ROW(single_types_convention)
 
 #define DECLARE_CONVENTION(name) extern const Convention name;
@@ -65,5 +67,12 @@ bool is_bare_dimension(Study *study, const Subject *dataset);
 /* Whether a link is to the values of an NWB column with lists, or to where those end. */
 bool is_part_of_ragged(Job *job, const Listing *listing, const Link *link, bool *is_part,
                        Error *error);
+/* Whether the dataset lies where HDF-EOS5 keeps the fields of a swath or a grid. */
+static inline bool is_hdfeos_field(const Subject *dataset) {
+    const Subject *fields = parent_of(dataset);
+    const Subject *kind = parent_of(parent_of(fields));
+    return (is_named(fields, "Data Fields") || is_named(fields, "Geolocation Fields")) &&
+           (is_named(kind, "SWATHS") || is_named(kind, "GRIDS"));
+}
 /* The same values, with the types that single_types.c knows. */
 Array *with_single_types(Study *study, const Subject *dataset, Array *array);

@@ -171,8 +171,10 @@ static void read_markers(RuleSearch *search) {
     size_t count = markers_of(search, "_FillValue", rules->markers, 1);
     if (count == 0)
         count = netcdf_fill(search, rules->markers);
-    rules->marker_count =
-        count + markers_of(search, "missing_value", rules->markers + count, MAX_MARKERS - count);
+    count += markers_of(search, "missing_value", rules->markers + count, MAX_MARKERS - count);
+    if (is_hdfeos_field(search->dataset))
+        count += markers_of(search, "MissingValue", rules->markers + count, MAX_MARKERS - count);
+    rules->marker_count = count;
     if (!read_ends(search, "valid_range", 0, 2)) {
         read_ends(search, "valid_min", 0, 1);
         read_ends(search, "valid_max", 1, 1);

@@ -1,0 +1,37 @@
+#!/usr/bin/env bats
+# Swaths and grids that have no dimension scales: GPM, SMAP and HDF-EOS5.
+
+load helpers
+
+@test "GPM's fields are masked, and have the positions of their swath" {
+    enter swaths/gpm.h5 interpret
+    assert_lines NS/SLV/rain@lat=11.4,lon=111.4.csv nscan,nray,nbin,Latitude,Longitude,rain \
+        1,1,0,11.5,111.5, 1,1,1,11.5,111.5,7
+    assert_equal "$(head -n 1 NS/SLV/other.csv)" nscan,nbin,other
+}
+
+@test "SMAP's fields have the coordinates that they name, where the lengths leave no doubt" {
+    enter swaths/smap.h5 interpret
+    assert_lines soil/wet.csv index0,index1,north,east,wet 0,0,10,110,1 0,1,10.5,110.5, \
+        1,0,11,111,2 1,1,11.5,111.5,3 2,0,12,112,4 2,1,12.5,112.5,
+    assert_lines soil/wet@lat=12,lon=112.1@fields=wet.csv wet 4
+    assert_equal "$(head -n 1 square.csv)" index0,index1,square
+    assert_lines polar.csv 1 2
+}
+
+@test "an HDF-EOS5 swath has its geolocation, also under an alias" {
+    enter swaths/aura.he5 interpret
+    cd "HDFEOS/SWATHS/O3/Data Fields"
+    assert_lines value.csv Pressure,nTimes,Latitude,Longitude,value \
+        1000,0,10,30,1 1000,1,20,40,2 100,0,10,30, 100,1,20,40,4
+    assert_lines O3@lat=20,lon=40.1,Pressure=120@fields=O3.csv O3 4
+}
+
+@test "an HDF-EOS5 grid has positions if it is geographic" {
+    enter swaths/aura.he5 interpret
+    cd HDFEOS/GRIDS
+    assert_lines "map/Data Fields/ozone.csv" lat,lon,ozone 49,-10,1 49,-9, 47,-10,3 47,-9,4
+    assert_lines "map/Data Fields/ozone@lat=47.2,lon=351.csv" lat,lon,ozone 47,-9,4
+    assert_lines "polar/Data Fields/ozone.csv" YDim,XDim,ozone 0,0,1 0,1, 1,0,3 1,1,4
+    assert_fails_with "Input/output error" cat "cut/Data Fields/ozone.csv"
+}
