@@ -98,7 +98,8 @@ as_user() { # UID COMMAND...
 
 # With the values of private.h5, some of these exist, some do not, and one is faulty.
 PRIVATE_NAMES=({virtual,stored,link}{.csv,.raw,@{0,3}.csv,@stats.csv} overlong.csv
-    scaled@depth={777,99999999,1:800}.csv plot/counts@depth={777,99999999}.csv .table@virtual={7,8}.csv)
+    scaled@depth={777,99999999,1:800}.csv plot/counts@depth={777,99999999}.csv .table@virtual={7,8}.csv
+    own@with={virtual,stored,link,overlong}.csv own@with=virtual@virtual={7,8}.csv)
 
 assert_stranger_learns_nothing() { # NAME
     assert_fails_with "Permission denied" as_user 60002 stat "$1"

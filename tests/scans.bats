@@ -17,6 +17,7 @@ summary() { # NAME: its count, greatest value and mean
 @test "NXcanSAS has its Q, its errors and its mask" {
     enter scans/axes.nxs interpret
     assert_lines curve/I.csv Q,I,Idev 0.1,9,3 0.2,4,2
+    grep -q 'class="errors"' curve/I.svg
     assert_lines image/I.csv Qx,Qy,I 1,3,9 2,3,
     assert_lines spectrum/T.csv lambda.low,lambda.high,T 1,2,0.5
 }
@@ -47,4 +48,41 @@ summary() { # NAME: its count, greatest value and mean
     assert_lines entry/data/data_000002@0,0.csv 7 4294967295 9
     enter scans/part1.h5
     assert_equal "$(summary entry/data/data)" 5,900,183
+}
+
+@test "@with labels each axis by the dataset of its length, from the group or one above" {
+    for options in "" interpret; do
+        enter scans/plain.h5 "$options"
+        assert_lines east/level@with=stamp@:,1.csv stamp,index1,level noon,1,2 dusk,1,5
+        assert_lines east/level@with=gauges.name,stamp@wide.csv stamp,a,b,c noon,1,2,3 dusk,4,5,6
+        assert_lines east/level@with=depth,v1.2@depth=6@:1.csv depth,index1,v1.2,level 6,0,8,4
+        assert_lines east/level@with=day@day=2020-01-02@fields=level.csv level 4 5 6
+        assert_lines square@with=stamp:1@0.csv index0,stamp,square 0,noon,1 0,dusk,2
+        assert_lines east/level@with=stamp,gauges.name@sum=stamp@fields=gauges.name.csv gauges.name a b c
+    done
+}
+
+@test "@with gives each link to a dataset the neighbours of that link" {
+    for options in "" interpret; do
+        enter scans/plain.h5 "$options"
+        assert_lines east/level@with=depth@:,0@fields=depth.csv depth 5 6
+        assert_lines west/level@with=depth@:,0@fields=depth.csv depth 50 60
+        assert_lines north/level@with=depth@:,0@fields=depth.csv depth 500 600
+        assert_equal "$(tail -qn1 {east,west}/level@with=depth@depth=5..55@stats@fields=count.csv | xargs)" "6 3"
+        assert_lines west/level@with=stamp@:,0@fields=stamp.csv stamp dawn night
+    done
+}
+
+@test "@with refuses what it could only guess" {
+    enter scans/plain.h5
+    why() { xattr . "h5.why.$1.csv"; }
+    assert_contains "$(why square@with=stamp)" "write stamp:0 or stamp:1"
+    assert_contains "$(why square@with=stamp:2)" "fit no axis of that number"
+    assert_contains "$(why square@with=gauges.name)" "has 3 values, which fit no axis"
+    assert_contains "$(why square@with=gauges)" "no dataset named gauges"
+    assert_contains "$(why stamp@with=square)" "has 2 axes"
+    assert_contains "$(why stamp@with=day,day)" "already has a column named day"
+    assert_contains "$(why stamp@::-1@with=day)" "put it first"
+    assert_contains "$(xattr gauges h5.why..table@with=day.csv)" "is for a dataset"
+    assert_eio stamp@with=lost.csv gone.h5
 }

@@ -14,6 +14,21 @@ Subject *subject_as_stored(const Subject *subject);
 /* The 1-D datasets of a group side by side. It has the group's kind, and so only text views. */
 Subject *subject_of_table(const Subject *group);
 
+/* The same subject, but told apart from other links to its object, as an interpreted one is. */
+Subject *subject_in_its_place(const Subject *subject);
+
+/* A dataset in a subject's group or in one above. Dots in its name go down. */
+typedef struct {
+    char *name;
+    int axis; /* that it labels, or -1 for the only one of its length */
+} Neighbour;
+
+/* Labels the subject's array with those, and adds their files to `sources`. ENOENT if one is
+ * missing or does not fit. */
+Array *array_with_neighbours(Job *job, const Array *array, const Subject *subject,
+                             const Neighbour *wanted, size_t count, SourceSet *sources,
+                             Error *error);
+
 /* Masks and scales each value by the CF attributes of `dataset`. The shape stays as it is. */
 Array *array_decode_values(Job *job, const Array *array, const Subject *dataset, Decoding decoding,
                            Error *error);

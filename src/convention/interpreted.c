@@ -275,6 +275,15 @@ Subject *subject_as_stored(const Subject *subject) {
     return subject->is_table ? subject_of_table(stored) : g_steal_pointer(&stored);
 }
 
+Subject *subject_in_its_place(const Subject *subject) {
+    if (subject->is_interpreted || subject->is_table || subject_is_made(subject))
+        return shared_ref(subject);
+    Subject *placed = subject_of_member(subject->object, subject->parent, subject->name);
+    placed->key = key_with_text(key_of_path(subject), "stored");
+    placed->number += number_of_path(subject);
+    return placed;
+}
+
 bool subject_has_other_axes(const Subject *subject) {
     return meaning_of(subject)->has_other_axes;
 }

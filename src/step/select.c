@@ -33,8 +33,8 @@ static bool chooses_when_interpreted(Job *job, const Subject *subject, const Ste
 }
 
 /* A group has values only by a convention. As stored, the nearest thing is its table. */
-static Subject *subject_for(Job *job, const Subject *subject, const GArray *steps, ValueForm form,
-                            Error *error) {
+static Subject *form_for(Job *job, const Subject *subject, const GArray *steps, ValueForm form,
+                         Error *error) {
     Wish wish = WISH_NONE;
     bool computes = form == FORM_COMPUTED;
     for (unsigned i = 0; i < steps->len; i++) {
@@ -67,6 +67,15 @@ static Subject *subject_for(Job *job, const Subject *subject, const GArray *step
     return computes ? subject_unpacked(job, subject, error) : shared_ref(subject);
 }
 
+static Subject *subject_for(Job *job, const Subject *subject, const GArray *steps, ValueForm form,
+                            Error *error) {
+    g_autoptr(Subject) start = form_for(job, subject, steps, form, error);
+    for (unsigned i = 0; start && i < steps->len; i++)
+        if (g_array_index(steps, Step, i).kind->opens_others)
+            return subject_in_its_place(start);
+    return g_steal_pointer(&start);
+}
+
 Subject *steps_subject(Job *job, const Subject *subject, const char *text, ValueForm form,
                        Error *error) {
     g_autoptr(GArray) steps = parse_any(text, error);
@@ -89,6 +98,7 @@ static bool apply_all(Job *job, const Subject *subject, const GArray *steps, Sou
     /* A later step can change how the subject is opened, so every key names all the steps. */
     for (unsigned i = 0; i < steps->len; i++)
         key = key_with_key(key, g_array_index(steps, Step, i).key);
+    bool is_whole = true;
     for (unsigned i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
         g_auto(GStrv) parts =
@@ -100,8 +110,16 @@ static bool apply_all(Job *job, const Subject *subject, const GArray *steps, Sou
         if (!step->kind->keeps_sieve && !selection_count(job, selection, error))
             return false;
         g_autoptr(Array) before = shared_ref(selection->array);
-        StepInput input = {job, subject, before, selection, key_with_number(key, i)};
-        if (!selection_take(selection, step->kind->apply(&input, step, error)) ||
+        StepInput input = {job,     subject, before, selection, key_with_number(key, i),
+                           sources, is_whole};
+        bool is_applied = selection_take(selection, step->kind->apply(&input, step, error));
+        /* Even why it failed must not be told to a caller who may not read what it opened. */
+        if (step->kind->opens_others && !source_set_check(sources, error))
+            return false;
+        if (step->kind->opens_others)
+            key = key_with_key(key, source_set_finish(sources));
+        is_whole &= step->kind->maps_values || step->kind->opens_others;
+        if (!is_applied ||
             (step->kind->maps_values && !keep_labels(selection, before->labels, error)))
             return false;
         selection->schema.is_derived |= step->kind->maps_values;

@@ -27,6 +27,8 @@ typedef struct {
     const Array *array;   /* the result of the steps before */
     Selection *selection; /* which holds that array. A step may change its schema. */
     Key key;              /* names that array, but for its shape */
+    SourceSet *sources;   /* to which a step that opens other datasets adds their files */
+    bool is_whole;        /* Every element is still where the subject has it. */
 } StepInput;
 
 struct StepKind {
@@ -42,6 +44,7 @@ struct StepKind {
     bool maps_values; /* each to another in its place, so labels stay and the raw view goes */
     bool mixes_rows;  /* A new row can change earlier ones of its result, so -f cannot follow it. */
     bool shows_name;  /* the subject's, in the result */
+    bool opens_others;      /* near the subject, so its result depends on where that was found */
     bool needs_all_columns; /* even if a later @fields= leaves some out */
     /* Gives ENOENT if the step does not fit the array. NULL leaves the array as it is. */
     Array *(*apply)(const StepInput *input, const Step *step, Error *error);
@@ -68,6 +71,7 @@ struct StepKind {
     ROW(grouping_step) \
     ROW(unweighted_step) \
     ROW(range_step) \
+    ROW(with_step) \
     ROW(label_step)
 /* clang-format on */
 #define DECLARE_STEP(name) extern const StepKind name;

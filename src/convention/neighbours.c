@@ -1,0 +1,124 @@
+/* Labels an array with datasets that the user names, where no convention says which belong to it.
+ * They are found and opened by a study, so they count as sources like any other coordinate. */
+#include "conventions.h"
+
+/* A dot goes down into a group, unless it is part of a name. */
+static const Subject *dataset_beneath(Study *study, const Subject *group, const char *name) {
+    while (is_group(group) && !study_has_child(study, group, name)) {
+        const char *dot = strchr(name, '.');
+        while (dot &&
+               !study_has_child(study, group, study_format(study, "%.*s", (int)(dot - name), name)))
+            dot = strchr(dot + 1, '.');
+        if (!dot)
+            return NULL;
+        group = study_child(study, group, study_format(study, "%.*s", (int)(dot - name), name));
+        name = dot + 1;
+    }
+    const Subject *found = study_child(study, group, name);
+    return is_dataset(found) ? found : NULL;
+}
+
+/* As its producer means it, so that times are instants. A row or a column counts as one axis. */
+static Array *open_labels(Study *study, const Subject *dataset) {
+    const Subject *meant = MAKE(study, subject_interpreted(study->job, dataset, study->error));
+    g_auto(Selection) selection = {0};
+    study->has_failed = !meant ||
+                        !subject_open(study->job, meant, &(ColumnChoice){0}, study->sources,
+                                      &selection, study->error) ||
+                        !selection_count(study->job, &selection, study->error);
+    Array *values =
+        MAKE(study, meant->convention ? shared_ref(selection.array)
+                                      : array_decode_values(study->job, selection.array, dataset,
+                                                            DECODE_MARKED, study->error));
+    for (unsigned axis = values ? values->shape.rank : 0; values && axis-- > 0;)
+        if (values->shape.rank > 1 && values->shape.dims[axis] == 1)
+            values = MAKE(study, array_narrow(values, axis, (Span){0, 1, 1}, false));
+    return values;
+}
+
+static bool find_axis(const Shape *shape, const Neighbour *wanted, const Shape *own, int *found,
+                      Error *error) {
+    if (own->rank != 1)
+        return fail(error, ENOENT, "%s has %u axes, and a label needs one", wanted->name,
+                    own->rank);
+    *found = -1;
+    for (int axis = 0; axis < (int)shape->rank; axis++) {
+        if (shape->dims[axis] != own->dims[0] || (wanted->axis >= 0 && wanted->axis != axis))
+            continue;
+        if (*found >= 0)
+            return fail(error, ENOENT, "%s fits several axes; write %s:%d or %s:%d", wanted->name,
+                        wanted->name, *found, wanted->name, axis);
+        *found = axis;
+    }
+    return *found >= 0 ||
+           fail(error, ENOENT, "%s has %" G_GUINT64_FORMAT " values, which fit %s", wanted->name,
+                own->dims[0], wanted->axis < 0 ? "no axis" : "no axis of that number");
+}
+
+static bool find_neighbour(Study *study, const Array *array, const Subject *subject,
+                           const Neighbour *wanted, Coordinate *coordinate) {
+    const Subject *dataset = NULL;
+    for (const Subject *group = subject->parent; group && !dataset; group = group->parent)
+        dataset = subject_is_made(group) ? NULL : dataset_beneath(study, group, wanted->name);
+    if (!dataset && !study->has_failed)
+        return fail(study->error, ENOENT, "no dataset named %s is in its group or in one above",
+                    wanted->name);
+    *coordinate = (Coordinate){.name = wanted->name,
+                               .units = (char *)study_text(study, dataset, "units"),
+                               .role = ROLE_BEFORE,
+                               .values = open_labels(study, dataset)};
+    return !study->has_failed && coordinate->values &&
+           find_axis(&array->shape, wanted, &coordinate->values->shape, coordinate->axes,
+                     study->error);
+}
+
+static bool is_taken(const Labels *labels, const char *name) {
+    for (unsigned i = 0; i < labels->coordinates->len; i++)
+        if (strcmp(g_array_index(labels->coordinates, Coordinate, i).name, name) == 0)
+            return true;
+    return g_strcmp0(labels->value_name, name) == 0;
+}
+
+/* The first that lies along an axis stands for it, and an axis without any has its indices. */
+static void label_axes(Labels *labels, const Shape *shape, Coordinate *found, size_t count) {
+    for (unsigned axis = 0; axis < shape->rank; axis++) {
+        Coordinate *first = found;
+        while (first < found + count && first->axes[0] != (int)axis)
+            first++;
+        if (first == found + count) {
+            labels_add_index(labels, NULL, shape, axis);
+        } else {
+            first->role = ROLE_AXIS;
+            labels_add(labels, first);
+        }
+    }
+}
+
+Array *array_with_neighbours(Job *job, const Array *array, const Subject *subject,
+                             const Neighbour *wanted, size_t count, SourceSet *sources,
+                             Error *error) {
+    if (subject_is_made(subject) || subject->is_table || (array->labels && array->labels->sparse))
+        return fail_null(error, ENOENT,
+                         "@with is for a dataset, and not a group's table, a catalogue, a join or "
+                         "a sparse matrix");
+    g_auto(Study) study = {.job = job, .sources = sources, .error = error};
+    g_autofree Coordinate *found = g_new0(Coordinate, count);
+    for (size_t i = 0; i < count; i++)
+        if (!find_neighbour(&study, array, subject, &wanted[i], &found[i]))
+            return NULL;
+    const char *value_name = array->type->class == TYPE_COMPOUND ? NULL : subject->name ?: "value";
+    g_autoptr(Labels) labels = array->labels ? labels_copy(array->labels) : labels_new(value_name);
+    for (size_t i = 0; i < count; i++) {
+        bool repeats = is_taken(labels, found[i].name);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            repeats |= strcmp(found[earlier].name, found[i].name) == 0;
+        if (repeats)
+            return fail_null(error, ENOENT, "it already has a column named %s", found[i].name);
+    }
+    if (!array->labels)
+        label_axes(labels, &array->shape, found, count);
+    for (size_t i = 0; i < count; i++)
+        if (found[i].role != ROLE_AXIS)
+            labels_add(labels, &found[i]);
+    return array_with_labels(array, labels, error);
+}
