@@ -1,8 +1,10 @@
 """Questions about a year of daily files, and a join of more files than there are descriptors."""
 import functools
 import io
+import os
 import shutil
 import tempfile
+from pathlib import Path
 
 import h5py
 import netCDF4
@@ -75,6 +77,15 @@ def question(steps, loop, cdo_operator, nco):
     report_faster(work, ours, f"{name}, the faster of CDO and NCO", fastest, 2)
 
 
+def floor():
+    """An audit opens every file and decodes every chunk, and does nothing with the values."""
+    root = written("year", write_year)
+    ours, least = medians(on_fresh_mount(root, "cat @all/t2m@mean=time.csv"), timed(
+        shell, f"'{Path(os.environ['H5MOUNT']).with_name('h5cat')}' --check '{root}'"))
+    report_slower("`cat @all/t2m@mean=time.csv`, 365 daily files", ours, "decoding them alone",
+                  least, 0)
+
+
 def write_copies(root, count):
     root.mkdir(exist_ok=True)
     with h5py.File(root / "run0.h5", "w") as file:
@@ -102,6 +113,7 @@ def many_files():
 
 
 CASES = {
+    "join floor": floor,
     "join series": functools.partial(
         question, "@lat=49,lon=-4", series, "-selindexbox,357,357,42,42",
         "ncrcat -v t2m -d lat,49.0 -d lon,356.0 {files} nco.nc"),
