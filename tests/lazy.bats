@@ -61,6 +61,10 @@ is_waiting() { # PID
 
 @test "what a step asks of a picture outlasts the steps after it" {
     enter filters_at_scale/tables.h5
-    cmp cube@long@log@wide.svg cube@long@wide@log.svg
-    run ! cmp -s cube@long@log@wide.svg cube@long@wide.svg
+    # The title names the steps.
+    for steps in log@wide wide@log wide; do
+        grep -v '>cube@' cube@long@$steps.svg >"$BATS_TEST_TMPDIR/$steps"
+    done
+    cmp "$BATS_TEST_TMPDIR"/{log@wide,wide@log}
+    run -1 cmp -s "$BATS_TEST_TMPDIR"/{log@wide,wide}
 }
