@@ -12,13 +12,16 @@
 #define PICKLE_MOST_COUNT ((1U << 28) - 1)
 /* The name of an object that is a time zone is this, and then the zone. */
 #define PICKLE_ZONE_PREFIX "datetime.tzinfo of "
+/* That of pandas' weekly offset ends with this, and then the number of its weekday. */
+#define PICKLE_WEEK_NAME "Week to day "
+#define PICKLE_ORDINAL_OF_1970 719163 /* Python counts days from 0001-01-01, which is day 1. */
 
 typedef enum {
     PICKLE_NONE,
     PICKLE_TRUE,
     PICKLE_FALSE,
     /* These have `count` bytes. */
-    PICKLE_TEXT,    /* a string in UTF-8, or bytes */
+    PICKLE_TEXT,    /* a string in UTF-8, or bytes; also a date, a time or a decimal */
     PICKLE_INTEGER, /* in decimal */
     PICKLE_FLOAT,   /* a float or a double, in host byte order */
     PICKLE_OBJECT,  /* the name of a class or function; nothing more is known of it */

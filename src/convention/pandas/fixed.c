@@ -54,13 +54,11 @@ static Array *open_values(Study *study, const Subject *dataset, const Shape *exp
 
 static Array *open_labels(Study *study, const Subject *dataset) {
     const char *class = pandas_name(study, dataset, "index_class");
-    if (class && strcasestr(class, "period"))
-        return study_refuse(
-            study, "%s holds pandas periods, which are not read; @fields= reads the other columns",
-            dataset->name);
     Array *array = open_array(study, dataset, NULL);
     if (array && array->shape.rank != 1)
         return study_refuse(study, "%s is not a list of labels", dataset->name);
+    if (class && strcasestr(class, "period"))
+        return pandas_periods(study, array, python_attribute(study, dataset, "freq"));
     return pandas_typed(study, array, pandas_name(study, dataset, "kind"), zone_of(study, dataset));
 }
 

@@ -25,6 +25,8 @@ const char *python_zone(Study *study, Python zone);
 
 /* Gives stored values the type that pandas calls `kind`. That and the zone may be NULL. */
 Array *pandas_typed(Study *study, Array *array, const char *kind, const char *zone);
+/* The periods that whole numbers count, as text. `offset` is their pickled frequency. */
+Array *pandas_periods(Study *study, const Array *numbers, Python offset);
 /* Adds one column of a block of (rows, columns), or all of a block that has one axis. */
 void pandas_add_column(Study *study, Columns *columns, const char *name, const Array *block,
                        uint64_t position);

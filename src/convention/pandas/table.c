@@ -47,9 +47,7 @@ static ColumnPlace open_field(Study *study, const Table *table, const char *fiel
     const char *kind = fact_of(study, table, field, is_index ? "kind" : "dtype");
     Array *array = pandas_typed(study, stored, kind, python_zone(study, python_find(facts, "tz")));
     if (is_index && array == stored && python_find(facts, "freq").node.kind != PICKLE_NONE)
-        study_refuse(
-            study,
-            "its index holds pandas periods, which are not read; @fields= reads the other columns");
+        array = pandas_periods(study, stored, python_find(facts, "freq"));
     const char *missing = pandas_name(study, table->group, "nan_rep");
     if (g_strcmp0(fact_of(study, table, field, "meta"), "category") == 0)
         array = with_categories(study, table, field, stored);
@@ -129,7 +127,7 @@ static Array *array_of_labels(Study *study, Python labels) {
     return MAKE(study, array_of_values(are_numbers ? &numbers : &texts));
 }
 
-/* Labels that cannot be shown, such as timestamps, are told apart only by their kind. */
+/* Labels that cannot be shown are told apart only by their kind. */
 static bool are_same_labels(Python a, Python b) {
     bool are_same = a.node.count == b.node.count;
     for (uint64_t i = 0; are_same && i < a.node.count; i++) {

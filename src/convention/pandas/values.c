@@ -4,8 +4,6 @@
 #include "h5mount/calendar.h"
 #include "pandas.h"
 
-#define ORDINAL_OF_1970 719163 /* Python counts days from 0001-01-01, which is day 1. */
-
 typedef struct {
     const Object *holder;
     const uint8_t *bytes;
@@ -103,7 +101,7 @@ Array *pandas_typed(Study *study, Array *array, const char *kind, const char *zo
         return MAKE(study, array_as_booleans(array, study->error));
     Clock clock = {.ticks_in_unit = 1};
     if (g_strcmp0(kind, "date") == 0 && type_is_number(array->type))
-        clock = (Clock){.scale.epoch = -(int64_t)ORDINAL_OF_1970 * SECONDS_IN_DAY,
+        clock = (Clock){.scale.epoch = -(int64_t)PICKLE_ORDINAL_OF_1970 * SECONDS_IN_DAY,
                         .ticks_in_unit = SECONDS_IN_DAY};
     else if (g_strcmp0(kind, "datetime") != 0) {
         ClockResult result = kind ? clock_of_numpy(kind, &clock, study->error) : CLOCK_NONE;

@@ -1,4 +1,5 @@
-/* The calls in a pickle that only make plain data: NumPy's arrays and scalars, sets and bytes. */
+/* The calls in a pickle that only make plain data: NumPy's arrays and scalars, sets, bytes,
+ * decimals and times. */
 #include "h5mount/shape.h"
 #include "unpickle.h"
 
@@ -180,15 +181,42 @@ static uint32_t call_missing(Machine *machine G_GNUC_UNUSED, uint32_t arguments 
     return NODE_NONE;
 }
 
+/* Its one argument is its text. As in pandas, NaN is missing. */
+static uint32_t call_decimal(Machine *machine, uint32_t arguments) {
+    uint32_t first = machine_item(machine, arguments, 0);
+    g_autofree char *text = machine_text(machine, first);
+    if (machine_node(machine, first)->kind != PICKLE_TEXT)
+        return machine_add_text(machine, PICKLE_OBJECT, "decimal.Decimal that is malformed");
+    return strstr(text, "NaN") ? NODE_NONE : first;
+}
+
+/* Of all offsets, only a week needs an argument to name its periods. */
+static uint32_t call_week(Machine *machine, uint32_t arguments) {
+    g_autofree char *day = machine_text(machine, machine_item(machine, arguments, 2));
+    g_autofree char *name = g_strconcat("pandas.offsets." PICKLE_WEEK_NAME, day, NULL);
+    return machine_add_text(machine, PICKLE_OBJECT, name);
+}
+
 static const struct {
     const char *module_start, *name_end;
     uint32_t (*call)(Machine *machine, uint32_t arguments);
 } calls[] = {
-    {"numpy.", "._frombuffer", call_frombuffer}, {"numpy.", ".multiarray.scalar", call_scalar},
-    {"_codecs.", ".encode", call_encode},        {"builtins.", ".set", call_set},
-    {"builtins.", ".frozenset", call_set},       {"builtins.", ".bytes", call_bytes},
-    {"builtins.", ".bytearray", call_bytes},     {"builtins.", ".complex", call_complex},
+    {"numpy.", "._frombuffer", call_frombuffer},
+    {"numpy.", ".multiarray.scalar", call_scalar},
+    {"_codecs.", ".encode", call_encode},
+    {"builtins.", ".set", call_set},
+    {"builtins.", ".frozenset", call_set},
+    {"builtins.", ".bytes", call_bytes},
+    {"builtins.", ".bytearray", call_bytes},
+    {"builtins.", ".complex", call_complex},
     {"pandas.", "_nat_unpickle", call_missing},
+    {"pandas.", "._unpickle_timestamp", machine_call_timestamp},
+    {"pandas.", ".Timestamp", machine_call_timestamp},
+    {"pandas.", ".offsets.Week", call_week},
+    {"datetime.", ".date", machine_call_date},
+    {"datetime.", ".time", machine_call_time},
+    {"datetime.", ".datetime", machine_call_datetime},
+    {"decimal.", ".Decimal", call_decimal},
 };
 
 uint32_t machine_call(Machine *machine, uint32_t callable, uint32_t arguments) {

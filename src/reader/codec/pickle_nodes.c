@@ -60,6 +60,12 @@ char *machine_text(const Machine *machine, uint32_t node) {
                : g_strndup((const char *)machine->pool.data + own->at, MIN(own->count, KIB));
 }
 
+bool machine_integer(const Machine *machine, uint32_t node, int64_t *number) {
+    g_autofree char *text = machine_text(machine, node);
+    return machine_node(machine, node)->kind == PICKLE_INTEGER &&
+           g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, number, NULL);
+}
+
 /* Each long division by ten gives one more digit, from the right. */
 uint32_t machine_add_integer(Machine *machine, const uint8_t *bytes, size_t length,
                              bool is_signed) {

@@ -45,8 +45,13 @@ uint32_t machine_call_zone(Machine *machine, const char *class, uint32_t argumen
     static const char *const by_name[] = {"pytz._p", "zoneinfo.ZoneInfo._unpickle", NULL};
     g_autofree char *first = machine_text(machine, machine_item(machine, arguments, 0));
     g_autofree char *second = machine_text(machine, machine_item(machine, arguments, 1));
-    if (g_strv_contains(by_name, class))
-        return add_named(machine, PICKLE_ZONE_PREFIX, first);
+    if (g_strv_contains(by_name, class)) {
+        uint32_t zone = add_named(machine, PICKLE_ZONE_PREFIX, first);
+        if (zone != NODE_NONE && strcmp(class, "pytz._p") == 0)
+            g_hash_table_insert(machine->arguments, GUINT_TO_POINTER(zone),
+                                GUINT_TO_POINTER(arguments));
+        return zone;
+    }
     if (strcmp(class, "builtins.getattr") == 0 && g_str_has_suffix(first, "zoneinfo.ZoneInfo"))
         return add_named(machine, "zoneinfo.ZoneInfo.", second);
     if (strcmp(class, "pytz._UTC") == 0)
@@ -67,6 +72,28 @@ uint32_t machine_call_zone(Machine *machine, const char *class, uint32_t argumen
     return g_str_has_suffix(class, ".tzfile")
                ? add_named(machine, PICKLE_ZONE_PREFIX "dateutil/", second)
                : NODE_NONE;
+}
+
+bool machine_fixed_offset(const Machine *machine, uint32_t zone, int64_t *seconds) {
+    g_autofree char *name = machine_text(machine, zone);
+    if (machine_node(machine, zone)->kind != PICKLE_OBJECT ||
+        !g_str_has_prefix(name, PICKLE_ZONE_PREFIX))
+        return false;
+    const char *text = name + strlen(PICKLE_ZONE_PREFIX);
+    *seconds = 0;
+    if (strlen(text) != strlen("+00:00") || !strchr("+-", *text))
+        return strcmp(text, "UTC") == 0;
+    *seconds = g_ascii_strtoll(text + 1, NULL, 10) * MINUTES_IN_HOUR +
+               g_ascii_strtoll(text + strlen("+00:"), NULL, 10);
+    *seconds *= *text == '-' ? -SECONDS_IN_MINUTE : SECONDS_IN_MINUTE;
+    return llabs(*seconds) < SECONDS_IN_DAY;
+}
+
+bool machine_pytz_offset(const Machine *machine, uint32_t zone, int64_t *seconds) {
+    uint32_t arguments =
+        GPOINTER_TO_UINT(g_hash_table_lookup(machine->arguments, GUINT_TO_POINTER(zone)));
+    *seconds = integer_at(machine, arguments, 1);
+    return llabs(*seconds) < SECONDS_IN_DAY;
 }
 
 void machine_build_tzoffset(Machine *machine, uint32_t object, uint32_t state) {

@@ -141,7 +141,7 @@ static uint32_t take_escaped(Machine *machine, bool is_unicode) {
 static uint32_t add_global(Machine *machine, const char *module, const char *name) {
     g_autofree char *whole =
         g_strconcat(strcmp(module, "__builtin__") == 0 ? "builtins" : module, ".", name, NULL);
-    return strcmp(whole, "pandas._libs.missing.NA") == 0
+    return g_str_has_prefix(whole, "pandas.") && strcmp(name, "NA") == 0
                ? NODE_NONE
                : machine_add_text(machine, PICKLE_OBJECT, whole);
 }

@@ -43,6 +43,8 @@ uint32_t machine_item(const Machine *machine, uint32_t container, size_t positio
 size_t machine_item_count(const Machine *machine, uint32_t container);
 /* A copy of a node's bytes, which the caller frees. It is empty for a container. */
 char *machine_text(const Machine *machine, uint32_t node);
+/* False unless the node is an integer that fits. */
+bool machine_integer(const Machine *machine, uint32_t node, int64_t *number);
 /* A little-endian integer of any length. */
 uint32_t machine_add_integer(Machine *machine, const uint8_t *bytes, size_t length, bool is_signed);
 
@@ -52,5 +54,14 @@ uint32_t machine_call(Machine *machine, uint32_t callable, uint32_t arguments);
 void machine_build(Machine *machine, uint32_t object, uint32_t state);
 /* NODE_NONE unless the call makes a time zone, or a part of one. */
 uint32_t machine_call_zone(Machine *machine, const char *class, uint32_t arguments);
+/* The seconds by which a zone is always ahead of UTC. False if that is not known. */
+bool machine_fixed_offset(const Machine *machine, uint32_t zone, int64_t *seconds);
+/* The same for pytz, which gives each time a zone that has the offset then in force. */
+bool machine_pytz_offset(const Machine *machine, uint32_t zone, int64_t *seconds);
 /* dateutil's fixed offset is told only by its state. */
 void machine_build_tzoffset(Machine *machine, uint32_t object, uint32_t state);
+
+uint32_t machine_call_date(Machine *machine, uint32_t arguments);
+uint32_t machine_call_time(Machine *machine, uint32_t arguments);
+uint32_t machine_call_datetime(Machine *machine, uint32_t arguments);
+uint32_t machine_call_timestamp(Machine *machine, uint32_t arguments);
