@@ -7,13 +7,14 @@
 /* How the values are named and meant to be shown. It goes beside the array and not in it, so a step
  * that makes another array keeps all of it without knowing what it holds. It owns its texts. */
 typedef struct {
-    char *name;          /* of values that have no fields */
-    char *omitted;       /* the names that a table leaves out, a line each; or NULL */
-    bool has_header;     /* even if the values have no fields */
-    bool shows_indices;  /* Each line of text starts with its indices in the dataset. */
-    bool is_logarithmic; /* A picture is scaled so. */
-    bool is_complex;     /* Its fields `real` and `imag` are the parts of one number. */
-    bool is_derived;     /* The values have no stored form. */
+    char *name;              /* of values that have no fields */
+    char *omitted;           /* the names that a table leaves out, a line each; or NULL */
+    bool has_header;         /* even if the values have no fields */
+    bool shows_indices;      /* Each line of text starts with its indices in the dataset. */
+    bool is_logarithmic;     /* A picture is scaled so. */
+    bool is_complex;         /* Its fields `real` and `imag` are the parts of one number. */
+    bool has_ragged_columns; /* Any lists in its columns are rows to @long. */
+    bool is_derived;         /* The values have no stored form. */
 
     /* What a step has asked of a later one, or of the picture. */
     char *group_key;     /* the name after @by or @per, or NULL */
@@ -50,6 +51,9 @@ bool selection_take(Selection *selection, Array *array);
 bool selection_count(Job *job, Selection *selection, Error *error);
 /* Makes it a table, with a record for each value and its coordinates. */
 bool selection_as_rows(Job *job, Selection *selection, Error *error);
+/* Gives each element of the table's one column of lists a row, in which the other columns repeat.
+ * It has no sieve yet, and `key` names it. It reads nothing. */
+bool selection_unnest(Selection *selection, Key key, Error *error);
 /* Keeps the places where a mask is 1. Axis N of the mask runs along `axes[N]`, and those become one
  * axis. `key` names the mask. If no other axis is left, it reads nothing. */
 bool selection_filter(Job *job, Selection *selection, const Array *mask, const int *axes, Key key,

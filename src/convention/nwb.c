@@ -27,13 +27,25 @@ static Array *open_column(Study *study, const Subject *table, const char *name) 
     return array;
 }
 
+static void add_columns(Study *study, Columns *columns, const Subject *table, const char *prefix) {
+    for (char **name = study_texts(study, table, "colnames"); name && *name; name++) {
+        const char *shown = study_format(study, "%s%s", prefix, *name);
+        if (study_wants(study, shown))
+            study_add_column(study, columns, shown, open_column(study, table, *name));
+    }
+}
+
+/* An aligned table has further tables in it, its categories, whose rows go beside its own. */
 static Array *open_table(Study *study, const Subject *table) {
     g_auto(Columns) columns = {0};
     Array *ids = study_open_child(study, table, "id");
     study_add_column(study, &columns, "id", ids);
-    for (char **name = study_texts(study, table, "colnames"); name && *name; name++)
-        if (study_wants(study, *name))
-            study_add_column(study, &columns, *name, open_column(study, table, *name));
+    add_columns(study, &columns, table, "");
+    for (char **name = study_texts(study, table, "categories"); name && *name; name++)
+        add_columns(study, &columns, study_need(study, table, *name),
+                    study_format(study, "%s.", *name));
+    if (study->schema)
+        study->schema->has_ragged_columns = true;
     return study_join(study, &columns, ids ? ids->shape.dims[0] : 0);
 }
 
@@ -112,6 +124,37 @@ static Array *in_physical_units(Study *study, const Subject *data, Array *array)
     return MAKE(study, array_scale(array, &scaling, factors, study->error));
 }
 
+/* `electrodes` has the row of each channel in a table. The ids are plain numbers and no categories,
+ * so that a range of them goes by value. */
+static Array *open_electrode_ids(Study *study, const Array *rows, const Subject *table) {
+    Array *all = study_open_child(study, table, "id");
+    Array *numbers = MAKE(study, array_as_integers(all, study->error));
+    const Values *found =
+        study_load(study, MAKE(study, array_lookup(study->job, rows, numbers, study->error)));
+    g_auto(Values) ids = {.type = type_new_number(NUMBER_I64), .shape = rows->shape};
+    for (uint64_t i = 0; found && i < values_count(found); i++) {
+        Datum id = datum_resolve(found->type, found->data.data + i * found->type->size, NULL);
+        if (!id.type)
+            return study_refuse(study, "one of its electrodes is not in their table");
+        buffer_put(&ids.data, id.data, sizeof(int64_t));
+    }
+    return MAKE(study, array_of_values(&ids));
+}
+
+/* The second axis. If it does not match the electrodes, its indices must not pass for their ids.
+ * Spikes on a single electrode have their samples there. */
+static Coordinate channels_of(Study *study, const Subject *series, const Shape *shape) {
+    const Subject *electrodes = study_child(study, series, "electrodes");
+    const Subject *table = study_referred(study, electrodes, "table");
+    if (!table)
+        return (Coordinate){.name = shape->rank == 2 ? "channel" : NULL};
+    const Array *rows = study_open(study, electrodes);
+    if (!rows || rows->shape.rank != 1 || rows->shape.dims[0] != shape->dims[1] ||
+        (shape->rank == 2 && study_says(study, series, "neurodata_type", "SpikeEventSeries")))
+        return (Coordinate){0};
+    return (Coordinate){.name = "channel", .values = open_electrode_ids(study, rows, table)};
+}
+
 static Array *open_series(Study *study, const Subject *data) {
     Array *array = in_physical_units(study, data, study_open(study, data));
     if (study->has_failed || shape_elements(&array->shape) == 0)
@@ -123,7 +166,8 @@ static Array *open_series(Study *study, const Subject *data) {
                                   .values = open_times(study, data->parent, array->shape.dims[0])});
     for (unsigned axis = 1; axis < array->shape.rank; axis++)
         study_label_axis(study, labels, array, axis,
-                         (Coordinate){.name = array->shape.rank == 2 ? "channel" : NULL});
+                         axis == 1 ? channels_of(study, data->parent, &array->shape)
+                                   : (Coordinate){0});
     return MAKE(study, array_with_labels(array, labels, study->error));
 }
 

@@ -2,8 +2,19 @@
 #include "h5mount/labels.h"
 #include "steps.h"
 
+static bool has_lists(const Array *table) {
+    const Type *type = table->type;
+    for (size_t i = 0; type->class == TYPE_COMPOUND && i < type->member_count; i++)
+        if (type->members[i].type->class == TYPE_SEQUENCE)
+            return true;
+    return false;
+}
+
 static Array *apply_long(const StepInput *input, const Step *step G_GNUC_UNUSED, Error *error) {
-    input->selection->schema.is_derived = true;
+    Selection *selection = input->selection;
+    selection->schema.is_derived = true;
+    if (selection->schema.has_ragged_columns && !input->array->labels && has_lists(input->array))
+        return selection_unnest(selection, input->key, error) ? shared_ref(selection->array) : NULL;
     return input->array->labels ? shared_ref(input->array)
                                 : array_with_indices(input->array, error);
 }
