@@ -1,5 +1,5 @@
-/* AnnData, from version 0.5. A container has the frames `obs` and `var`, and matrices whose axes
- * their indices name. */
+/* AnnData, from version 0.5, and MuData. A container has the frames `obs` and `var`, and matrices
+ * whose axes their indices name. An h5mu file is one, and so is each modality in its `mod`. */
 #include "conventions.h"
 
 #define MOST_NESTING 4
@@ -35,7 +35,8 @@ static Array *open_column(Study *study, const Subject *column) {
 static bool is_container(Study *study, const Subject *group) {
     return is_group(group) && study_has_child(study, group, "obs") &&
            study_has_child(study, group, "var") &&
-           (!group->parent || strcmp(encoding_of(study, group), "anndata") == 0) &&
+           (!group->parent || is_named(group->parent, "mod") ||
+            strcmp(encoding_of(study, group), "anndata") == 0) &&
            (study_has(study, study_child(study, group, "obs"), "_index") ||
             study_has_child(study, group, "X"));
 }
@@ -94,6 +95,18 @@ typedef struct {
     const char *names[2];
 } Axes;
 
+/* What lies in `obsm` or `varm` has a row for each of a frame's, and columns without names. */
+static Axes axes_within(Study *study, const Subject *holder) {
+    bool is_obs = is_named(holder, "obsm");
+    bool is_old_raw = is_named(holder, "raw.varm");
+    const Subject *owner = parent_of(holder);
+    if (!(is_obs || is_old_raw || is_named(holder, "varm")) ||
+        !is_container(study, is_named(owner, "raw") && !is_obs ? owner->parent : owner))
+        return (Axes){{NULL}, {"row", "column"}};
+    const char *name = is_obs ? "obs" : "var";
+    return (Axes){{study_child(study, owner, is_old_raw ? "raw.var" : name)}, {name, "column"}};
+}
+
 static Axes axes_of(Study *study, const Subject *matrix) {
     const Subject *parent = matrix->parent;
     const Subject *above = parent_of(parent);
@@ -113,7 +126,7 @@ static Axes axes_of(Study *study, const Subject *matrix) {
         return (Axes){{frame, frame}, {"row", "column"}};
     }
     if (!is_container(study, container))
-        return (Axes){{NULL}, {"row", "column"}};
+        return axes_within(study, is_old_frame(matrix) ? matrix : parent);
     return (Axes){
         {study_child(study, container, paths[0]), study_child(study, container, paths[1])},
         {"obs", "var"}};
@@ -168,13 +181,13 @@ static Array *with_annotations(Study *study, const Array *matrix, Axes axes) {
 static Array *open_dense(Study *study, const Subject *matrix) {
     Axes axes = axes_of(study, matrix);
     Array *array = study_open(study, matrix);
-    Labels *labels = study_labels(study, "value");
-    for (unsigned axis = 0; axis < 2; axis++)
+    Labels *labels = study_labels(study, is_old_frame(matrix) ? NULL : "value");
+    for (unsigned axis = 0; array && axis < array->shape.rank; axis++) {
+        const Subject *frame = axis < 2 ? axes.frames[axis] : NULL;
         study_label_axis(study, labels, array, axis,
-                         (Coordinate){.name = (char *)axes.names[axis],
-                                      .values = axes.frames[axis]
-                                                    ? open_index(study, axes.frames[axis])
-                                                    : NULL});
+                         (Coordinate){.name = axis < 2 ? (char *)axes.names[axis] : NULL,
+                                      .values = frame ? open_index(study, frame) : NULL});
+    }
     return with_annotations(study, MAKE(study, array_with_labels(array, labels, study->error)),
                             axes);
 }
@@ -209,6 +222,14 @@ static bool frame_has_others(Study *study, const Subject *frame) {
     return study_has_others(study, frame, (const char *const *)known->pdata);
 }
 
+/* Before version 0.7, `obsm` is one dataset of records, with a field for each of its arrays. */
+static bool is_dense(Study *study, const Subject *dataset) {
+    unsigned rank = dataset->object->description.shape.rank;
+    Axes axes = rank == 2 ? axes_of(study, dataset)
+                          : axes_within(study, is_old_frame(dataset) ? dataset : dataset->parent);
+    return rank > 0 && axes.frames[0] && !study_has(study, dataset, "DIMENSION_LIST");
+}
+
 static bool claim_dataset(Study *study, const Subject *dataset, Meaning *meaning) {
     if (study_has(study, dataset, "categories") && study_has(study, dataset->parent, "_index"))
         meaning->open = open_column;
@@ -217,8 +238,7 @@ static bool claim_dataset(Study *study, const Subject *dataset, Meaning *meaning
               is_named(dataset, "raw.var")) &&
              is_container(study, dataset->parent))
         meaning->open = open_old_frame;
-    else if (dataset->object->description.shape.rank == 2 &&
-             !study_has(study, dataset, "DIMENSION_LIST") && axes_of(study, dataset).frames[0])
+    else if (is_dense(study, dataset))
         meaning->open = open_dense;
     return meaning->open;
 }
