@@ -33,8 +33,7 @@ static Array *open_column(Study *study, const Subject *column) {
 }
 
 static bool is_container(Study *study, const Subject *group) {
-    return is_group(group) && study_has_child(study, group, "obs") &&
-           study_has_child(study, group, "var") &&
+    return group && study_has_child(study, group, "obs") && study_has_child(study, group, "var") &&
            (!group->parent || is_named(group->parent, "mod") ||
             strcmp(encoding_of(study, group), "anndata") == 0) &&
            (study_has(study, study_child(study, group, "obs"), "_index") ||
