@@ -52,6 +52,20 @@ _h5mount_find_operands() {
     done
 }
 
+# Offers what may follow an @, as COMMAND prints it. Fails if that is nothing. Only the new letters
+# are added to the word, and they never need quotes.
+_h5mount_steps() { # REPLACED COMMAND...: REPLACED is the part of the word that readline replaces
+    local offer typed=${cur//[\\\'\"]/}
+    typed=${typed/#\~\//$HOME/}
+    [[ ${typed##*/} == ?*@* ]] || return
+    while IFS= read -r offer; do
+        [[ $offer != "$typed"* || ${offer:${#typed}} == */* ]] || COMPREPLY+=("$1${offer:${#typed}}")
+    done < <(timeout 5 "${@:2}" -- "$typed" 2>/dev/null)
+    ((${#COMPREPLY[@]} > 0)) || return
+    compopt +o filenames -o nospace 2>/dev/null
+    return 0
+}
+
 # Any file may be a source: HDF5 is told by its signature, not its extension.
 _h5mount() {
     local cur prev words cword operands=()
@@ -62,7 +76,9 @@ _h5mount() {
     elif [[ $prev == @(-u|--unmount|--status|--log) ]]; then
         _h5mount_mount_points
     elif [[ $cur == -* ]]; then
-        _h5mount_reply '' -f -i -o -u --why --status --log --measure --help --version
+        _h5mount_reply '' -f -i -o -u --why --complete --status --log --measure --help --version
+    elif [[ " ${words[*]} " == *" --"@(why|measure|complete)" "* ]]; then
+        _h5mount_steps "$2" "${words[0]}" --complete || _filedir
     elif ((${#operands[@]} == 0)); then
         _filedir
     elif ((${#operands[@]} == 1)); then
@@ -102,6 +118,8 @@ _h5cat() {
         _h5mount_options
     elif [[ $cur == -* ]]; then
         _h5mount_reply '' -f -i -l -o -r --check --help --version
+    elif _h5mount_steps "$2" "${words[0]}" "${flags[@]}" -l; then
+        return
     elif [[ $typed == */* && ! -d ${typed%/*}/ ]]; then
         compopt -o filenames 2>/dev/null
         while IFS= read -r path; do
@@ -114,6 +132,27 @@ _h5cat() {
     fi
 }
 
+# A program that reads files keeps its own completion for all but the steps of a path in a mount.
+declare -gA _h5mount_own_completions
+
+_h5mount_reader() {
+    local cur
+    _get_comp_words_by_ref -n =:@ cur
+    _h5mount_steps "$2" h5mount --complete || "${_h5mount_own_completions[${1##*/}]}" "$@"
+}
+
+h5mount_complete_in() { # PROGRAM...
+    local program form='^(.* -F )([^ ]+) '
+    for program; do
+        complete -p "$program" &>/dev/null || _completion_loader "$program"
+        [[ $(complete -p "$program" 2>/dev/null) =~ $form &&
+            ${BASH_REMATCH[2]} != _h5mount_reader ]] || continue
+        _h5mount_own_completions[$program]=${BASH_REMATCH[2]}
+        eval "${BASH_REMATCH[1]}_h5mount_reader ${program@Q}"
+    done
+}
+
+h5mount_complete_in cat cp head less ls tail wc
 complete -F _h5cat h5cat
 complete -F _h5mount h5mount
 complete -F _h5run h5run

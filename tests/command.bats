@@ -59,7 +59,7 @@ assert_exits() { # STATUS PART ARGUMENT...: with one line that holds PART, and n
     done
     assert_exits 5 "is truncated" "$FILES/truncated.h5" mnt
     assert_exits 6 h5clear "$FILES/flagged.h5" mnt
-    assert_exits 7 "no such directory" "$FILES/run.h5" absent
+    assert_exits 7 "no such directory" "$FILES/run.h5" absent/below
     assert_exits 7 "not a directory" "$FILES/run.h5" "$FILES/text.h5"
     assert_exits 4 "not an HDF5 file" "$FILES/text.h5"
     [[ ! -e text ]]

@@ -29,3 +29,9 @@ bool steps_check_growth(Job *job, const Subject *subject, const char *steps, Err
 bool steps_name_axis(const char *steps);
 /* Whether a step puts the subject's name in its result. */
 bool steps_show_name(const char *steps);
+/* Adds the steps, axes and columns with which a name may go on after its last `@`, each as the
+ * whole name. `steps` are those before that `@`. */
+void steps_offer(Job *job, const Subject *subject, const char *steps, const char *typed,
+                 GPtrArray *offers);
+/* Adds to the error that the steps gave the step that one of them may have been meant to be. */
+void steps_advise(const char *steps, Error *error);

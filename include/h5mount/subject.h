@@ -150,6 +150,8 @@ struct Children {
 DEFINE_SHARED(Children)
 
 bool subject_has_children(const Subject *subject);
+/* Whether it is a stored group that is quick to list. To ask is quick for any group. */
+bool subject_has_few_links(Job *job, const Subject *subject);
 /* ENOENT if it is no directory. */
 Children *subject_open_children(Job *job, const Subject *subject, ChildrenUse use, Error *error);
 

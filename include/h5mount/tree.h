@@ -63,7 +63,22 @@ const char *tree_convention(Job *job);
 char *node_why(Job *job, Node *directory, const char *name, const Caller *caller);
 /* Whether a directory of the host may have the name in the mount, although the host lacks it. */
 bool name_may_be_synthetic(const char *name);
-/* Whether it is a file that shows a dataset under its own name, with no suffix. */
-bool node_is_bare_view(const Node *node);
 /* Whether it is a directory only because a slash in a date may follow its name. */
 bool node_is_part_of_date(const Node *node);
+/* The view that a file shows, or NULL if the node is anything else. */
+const View *node_view(const Node *node);
+
+/* Adds to the error of a failed lookup what would have worked. It may list the directory. */
+void node_advise(Job *job, Node *directory, const char *name, const Caller *caller, Error *error);
+/* The ways in which a name with an `@` may go on. Each starts with what was typed. */
+GPtrArray *node_offers(Job *job, Node *directory, const char *typed, const Caller *caller);
+
+typedef enum { EXAMPLE_SLICE, EXAMPLE_PICTURE, EXAMPLE_TABLE, EXAMPLE_KIND_COUNT } ExampleKind;
+/* Paths from the root that are quick to read, or NULL where none was found. Zero-initialise. */
+typedef struct {
+    char *paths[EXAMPLE_KIND_COUNT];
+} Examples;
+
+void examples_find(const Mount *mount, Examples *examples);
+void examples_clear(Examples *examples);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Examples, examples_clear)

@@ -19,6 +19,7 @@ typedef struct {
     bool shows_name;    /* the subject's */
     bool shows_indices; /* after @index */
     bool draws;
+    bool is_binary; /* so it is not written to a terminal */
     bool describes; /* the subject. Without steps it gets no array, and any object has it. */
 } View;
 

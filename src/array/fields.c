@@ -1,4 +1,5 @@
 /* Some fields of a compound, packed in the order in which they are named. */
+#include "h5mount/spelling.h"
 #include "internal.h"
 
 /* By its name in a header, which for a nested field is like `a.b`. */
@@ -33,6 +34,15 @@ static bool pick_fields(const void *offsets, const Batch *batch, Error *error G_
     return true;
 }
 
+static Array *fail_on_field(const Type *type, const char *name, Error *error) {
+    Spelling spelling = {.typed = name};
+    for (size_t i = 0; type->class == TYPE_COMPOUND && i < type->member_count; i++)
+        spelling_consider(&spelling, type->members[i].name);
+    error_set(error, CAUSE_OTHER, ENOENT, "there is no field named %s", name);
+    spelling_suggest(&spelling, "", "", error);
+    return NULL;
+}
+
 Array *array_fields(const Array *array, char *const *names, Error *error) {
     size_t count = g_strv_length((char **)names);
     g_autoptr(Type) type = type_new(TYPE_COMPOUND, 0);
@@ -40,7 +50,7 @@ Array *array_fields(const Array *array, char *const *names, Error *error) {
     for (size_t i = 0; i < count; i++) {
         const Type *field = find_field(array->type, names[i], &offsets[i]);
         if (!field)
-            return fail_null(error, ENOENT, "there is no field named %s", names[i]);
+            return fail_on_field(array->type, names[i], error);
         type_append_member(type, names[i], field);
     }
     if (!type_finish(type, error))

@@ -3,6 +3,7 @@
 
 #include "h5mount/error.h"
 #include "h5mount/settings.h"
+#include "h5mount/tree.h"
 
 #include <glib.h>
 #include <stdio.h>
@@ -51,12 +52,16 @@ bool services_start(Error *error);
 bool source_resolve(const char *source, Mount *mount, Error *error);
 bool source_start(const char *source, Mount *mount, Error *error);
 
+/* welcome.c: says where the source is mounted, and gives the examples as commands. */
+void welcome_print(const char *source, const Examples *examples);
+
 /* progress.c: a bar on standard error. It is drawn a few times a second at most. */
 void progress_show(const char *name, unsigned percent);
 void progress_clear(void);
 
 /* inquiries.c: each takes its operands, and gives whether all is well. */
 bool inquire_why(char **paths, Error *error);
+bool inquire_offers(char **paths, Error *error);
 bool inquire_status(char **mount_points, Error *error);
 /* With -f, it goes on until the mount is gone or a signal comes. */
 bool inquire_log(char **mount_points, Error *error);

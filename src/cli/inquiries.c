@@ -1,5 +1,4 @@
-/* --why, --status, --log and --measure, which ask a running mount through its extended attributes.
- */
+/* The commands, such as --why, that ask a running mount through its extended attributes. */
 #include "cli.h"
 #include "h5mount/file_io.h"
 #include "h5mount/log.h"
@@ -80,6 +79,18 @@ bool inquire_why(char **paths, Error *error) {
     for (; *paths; paths++)
         if (!explain(*paths, error))
             return false;
+    return true;
+}
+
+bool inquire_offers(char **paths, Error *error) {
+    const char *name = strrchr(*paths, '/') ? strrchr(*paths, '/') + 1 : *paths;
+    g_autofree char *prefix = g_strndup(*paths, (size_t)(name - *paths));
+    g_autofree char *answer = ask(*prefix ? prefix : ".", "complete.", name);
+    if (!answer)
+        return fail(error, EXIT_OTHER, "%s is no name in a mount of h5mount", *paths);
+    g_auto(GStrv) offers = g_strsplit(answer, "\n", -1);
+    for (char **offer = offers; *offer && **offer; offer++)
+        printf("%s%s\n", prefix, *offer);
     return true;
 }
 

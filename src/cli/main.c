@@ -16,6 +16,7 @@
 typedef enum {
     DO_MOUNT,
     DO_WHY,
+    DO_COMPLETE,
     DO_STATUS,
     DO_LOG,
     DO_MEASURE,
@@ -31,6 +32,7 @@ static const struct {
 } actions[] = {
     [DO_MOUNT] = {USAGE "; see h5mount --help", 1, 2, NULL},
     [DO_WHY] = {"h5mount --why PATH...", 1, INT_MAX, inquire_why},
+    [DO_COMPLETE] = {"h5mount --complete PATH", 1, 1, inquire_offers},
     [DO_STATUS] = {"h5mount --status [MOUNTPOINT]", 0, 1, inquire_status},
     [DO_LOG] = {"h5mount [-f] --log MOUNTPOINT", 1, 1, inquire_log},
     [DO_MEASURE] = {"h5mount --measure PATH...", 1, INT_MAX, inquire_measure},
@@ -60,6 +62,7 @@ static void print_help(void) {
          "  -f, --foreground        stay in the foreground, and log to stderr\n"
          "  -u, --unmount           unmount, by the mount point or by the source\n"
          "      --why               say why a path in a mount fails, and what to do\n"
+         "      --complete          print the ways in which a path with an @ may go on\n"
          "      --status            show the mounts, their caches and running measures\n"
          "      --log               print a mount's recent log; with -f, go on printing\n"
          "      --measure           find the exact sizes of texts ahead of time\n"
@@ -81,12 +84,17 @@ static void print_help(void) {
 }
 
 static bool parse_command(int argc, char **argv, Command *command, Error *error) {
-    static const struct option long_options[] = {
-        {"foreground", no_argument, NULL, 'f'},     {"interpret", no_argument, NULL, 'i'},
-        {"unmount", no_argument, NULL, 'u'},        {"why", no_argument, NULL, DO_WHY},
-        {"status", no_argument, NULL, DO_STATUS},   {"log", no_argument, NULL, DO_LOG},
-        {"measure", no_argument, NULL, DO_MEASURE}, {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},        {0}};
+    static const struct option long_options[] = {{"foreground", no_argument, NULL, 'f'},
+                                                 {"interpret", no_argument, NULL, 'i'},
+                                                 {"unmount", no_argument, NULL, 'u'},
+                                                 {"why", no_argument, NULL, DO_WHY},
+                                                 {"status", no_argument, NULL, DO_STATUS},
+                                                 {"log", no_argument, NULL, DO_LOG},
+                                                 {"measure", no_argument, NULL, DO_MEASURE},
+                                                 {"help", no_argument, NULL, 'h'},
+                                                 {"version", no_argument, NULL, 'V'},
+                                                 {"complete", no_argument, NULL, DO_COMPLETE},
+                                                 {0}};
     for (int flag; (flag = getopt_long(argc, argv, ":fio:uhV", long_options, NULL)) != -1;) {
         if (flag == '?' || flag == ':')
             return fail(error, EXIT_USAGE, "%s '%s'; usage: " USAGE,
@@ -161,9 +169,15 @@ static bool mount_and_serve(const Command *command, Error *error) {
     if (done)
         hint_at_interpreting(source);
     daemon_block_signals();
+    bool welcomes = done && isatty(STDOUT_FILENO);
+    g_auto(Examples) examples = {0};
+    if (welcomes)
+        examples_find(&mount, &examples);
     done = done && mount_point_prepare(command->operands[1], source, &mount, error) &&
            attach(command->for_libfuse, error);
     if (done) {
+        if (welcomes && !g_str_has_prefix(settings.mount_point, "/dev/fd/"))
+            welcome_print(source, &examples);
         daemon_report_ready();
         done = daemon_serve() || fail(error, EXIT_OTHER, "the connection to the kernel failed");
     }

@@ -42,7 +42,7 @@ static bool check(const Mount *mount, const char *given, Error *error) {
     g_autofree char *path = resolve(given, error);
     struct stat status;
     if (!path && error->code == ENOENT)
-        return refuse(given, "there is no such directory; make it first", error);
+        return refuse(given, "there is no such directory, and it cannot be made", error);
     if (!path)
         return refuse(given, error->text, error);
     if (is_mounted_here(path))
@@ -64,6 +64,14 @@ static bool is_empty_directory(const char *path) {
     return directory && !g_dir_read_name(directory);
 }
 
+static bool make(const char *path) {
+    if (mkdir(path, ACCESSPERMS) != 0)
+        return false;
+    made = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    flock(made, LOCK_SH);
+    return true;
+}
+
 static bool make_after(const Mount *mount, const char *source, Error *error) {
     g_autofree char *name = g_path_get_basename(source);
     char *dot = strrchr(name, '.');
@@ -73,11 +81,8 @@ static bool make_after(const Mount *mount, const char *source, Error *error) {
                     "%s is a directory or has no extension, so name a mount point after it",
                     source);
     *dot = '\0';
-    if (mkdir(name, ACCESSPERMS) == 0) {
-        made = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        flock(made, LOCK_SH);
+    if (make(name))
         return check(mount, name, error);
-    }
     if (errno != EEXIST)
         return fail(error, EXIT_MOUNT_POINT, "cannot make %s: %s; name a mount point", name,
                     g_strerror(errno));
@@ -92,6 +97,8 @@ bool mount_point_prepare(const char *given, const char *source, const Mount *mou
         settings.mount_point = g_strdup(given);
         return true;
     }
+    if (given)
+        make(given); /* If it is there already, or cannot be made, the check tells. */
     return given ? check(mount, given, error) : make_after(mount, source, error);
 }
 

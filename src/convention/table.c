@@ -1,6 +1,7 @@
 /* The subject of `.table.csv`: the 1-D datasets of a group, side by side. */
 #include "conventions.h"
 #include "h5mount/settings.h"
+#include "h5mount/spelling.h"
 
 typedef struct {
     const char *name;
@@ -56,6 +57,14 @@ static const Link *column_named(const Listing *listing, const char *name) {
     return link;
 }
 
+static bool fail_on_column(const Listing *listing, const char *name, Error *error) {
+    Spelling spelling = {.typed = name};
+    for (size_t i = 0; i < listing->count; i++)
+        spelling_consider(&spelling, listing->links[i].name);
+    error_set(error, CAUSE_OTHER, ENOENT, "the group has no 1-D dataset named %s", name);
+    return spelling_suggest(&spelling, "", "", error);
+}
+
 static bool find_named(Job *job, const Listing *listing, char *const *names, GArray *candidates,
                        SourceSet *sources, Error *error) {
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
@@ -72,7 +81,7 @@ static bool find_named(Job *job, const Listing *listing, char *const *names, GAr
         if (link && !consider(job, listing, link, candidates, sources, error))
             return false;
         if (candidates->len == count)
-            return fail(error, ENOENT, "the group has no 1-D dataset named %s", *name);
+            return fail_on_column(listing, *name, error);
         if (!job->mount->settings->follows && g_array_index(candidates, Candidate, count).length !=
                                                   g_array_index(candidates, Candidate, 0).length)
             return fail(error, ENOENT, "%s and %s differ in length", *names, *name);

@@ -8,7 +8,8 @@ typedef struct {
     Job *job;         /* borrowed */
     GPtrArray *nodes; /* Each has been looked up once. */
     bool is_directory;
-    char *name; /* of the last node */
+    char *name;    /* of the last node */
+    char *missing; /* the name whose lookup failed, or NULL */
 } Trail;
 
 void trail_clear(Trail *trail);
@@ -34,8 +35,8 @@ bool copy_out(Job *job, const char *path, const char *shown_name, Error *error);
 void fetch_if_small(Job *job, const char *path);
 /* It returns only after an error. */
 bool follow_rows(Job *job, const char *path, Error *error);
-/* The names in the directory that `path` ends in, for completion. */
-bool list_names(Job *job, const char *path, const char *prefix, Error *error);
+/* The names in the directory that `path` ends in, or the ways in which its steps may go on. */
+bool list_names(Job *job, const char *path, const char *operand, Error *error);
 /* This one writes to standard error, and returns the error's code. */
 int report(Error *error);
 

@@ -31,7 +31,7 @@ static void print_help(void) {
          "  h5cat runs/.values                      a row for each file, of its single values\n\n"
          "  -i, --interpret   show pandas, netCDF, MATLAB and others as they are meant\n"
          "  -f, --follow      go on with the rows that a SWMR writer adds\n"
-         "  -l, --list        print the paths in a group\n"
+         "  -l, --list        print the paths in a group, or what may follow an @\n"
          "  -r, --recursive   write every attribute and dataset, as for git's textconv\n"
          "      --check       decode everything, print what fails, and exit 1 if anything does\n"
          "  -o OPT,...        the options of h5mount, such as allow_path=DIR or missing=fill\n"
@@ -137,10 +137,9 @@ static void prepare(Job *job, void *unused G_GNUC_UNUSED, uint64_t number) {
 
 static bool give(Job *job, const Operand *operand, bool *is_sound, Error *error) {
     const char *path = operand->path;
-    g_autofree char *prefix = g_strconcat(path, g_str_has_suffix(path, "/") ? "" : "/", NULL);
     switch (mode) {
     case MODE_LIST:
-        return list_names(job, operand->inside, prefix, error);
+        return list_names(job, operand->inside, path, error);
     case MODE_FOLLOW:
         return follow_rows(job, operand->meant, error);
     case MODE_DUMP:

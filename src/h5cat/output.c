@@ -81,6 +81,13 @@ bool copy_content(Job *job, Content *content, const char *shown_name, Error *err
     return done;
 }
 
+static bool suits_output(const View *view, Error *error) {
+    return !view || !view->is_binary || !isatty(STDOUT_FILENO) ||
+           fail(error, EINVAL,
+                "it is binary, and the output is a terminal; add > FILE%s, or a pipe",
+                view->suffix);
+}
+
 /* What is open is of the counted files if those are still in place after the opening. */
 static bool copy_checked(Job *job, const char *path, const char *shown_name,
                          const RowCounter *counter, Error *error) {
@@ -92,8 +99,8 @@ static bool copy_checked(Job *job, const char *path, const char *shown_name,
     g_autoptr(Content) content = trail_follow(job, path, &trail, error)
                                      ? node_content(job, trail_end(&trail), own_caller(), error)
                                      : NULL;
-    bool done = content && row_counter_check(counter, error) &&
-                copy_content(job, content, shown_name, error);
+    bool done = content && suits_output(node_view(trail_end(&trail)), error) &&
+                row_counter_check(counter, error) && copy_content(job, content, shown_name, error);
     progress_clear();
     return done;
 }
@@ -192,9 +199,33 @@ static void print_name(void *context, const char *name, Node *node, const NodeSt
         node_forget(node, 1);
 }
 
-bool list_names(Job *job, const char *path, const char *prefix, Error *error) {
+static bool flush_output(Error *error) {
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           fail(error, EIO, "cannot write: %s", g_strerror(errno));
+}
+
+/* Gives whether there were any. */
+static bool print_offers(Job *job, const char *path, const char *operand) {
+    const char *typed = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    g_autofree char *directory = g_strndup(path, (size_t)(typed - path));
     g_auto(Trail) trail = {0};
-    if (!trail_follow(job, path, &trail, error))
+    if (!g_str_has_suffix(operand, typed) || !trail_follow(job, directory, &trail, &(Error){0}) ||
+        !trail.is_directory)
+        return false;
+    g_autoptr(GPtrArray) offers = node_offers(job, trail_end(&trail), typed, own_caller());
+    for (unsigned i = 0; i < offers->len; i++)
+        printf("%.*s%s\n", (int)(strlen(operand) - strlen(typed)), operand,
+               (char *)offers->pdata[i]);
+    return offers->len > 0;
+}
+
+bool list_names(Job *job, const char *path, const char *operand, Error *error) {
+    g_autofree char *prefix = g_strconcat(operand, g_str_has_suffix(operand, "/") ? "" : "/", NULL);
+    g_auto(Trail) trail = {0};
+    bool exists = trail_follow(job, path, &trail, error);
+    if (!(exists && trail.is_directory) && print_offers(job, path, operand))
+        return flush_output(error);
+    if (!exists)
         return false;
     g_autoptr(Directory) directory =
         trail.is_directory ? directory_open(job, trail_end(&trail), own_caller(), error)
@@ -203,6 +234,5 @@ bool list_names(Job *job, const char *path, const char *prefix, Error *error) {
     return directory &&
            directory_read(job, directory, 0, &(EntrySink){always_has_room, print_name, &names},
                           error) &&
-           ((fflush(stdout) == 0 && !ferror(stdout)) ||
-            fail(error, EIO, "cannot write: %s", g_strerror(errno)));
+           flush_output(error);
 }

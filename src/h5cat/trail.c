@@ -22,6 +22,7 @@ static void forget(void *node) {
 void trail_clear(Trail *trail) {
     g_clear_pointer(&trail->nodes, g_ptr_array_unref);
     g_clear_pointer(&trail->name, g_free);
+    g_clear_pointer(&trail->missing, g_free);
 }
 
 Node *trail_end(const Trail *trail) {
@@ -41,8 +42,10 @@ static bool follow_name(const char *name, Trail *trail, unsigned *symlinks_left,
     NodeStatus status;
     Node *directory = trail_end(trail);
     Node *node = tree_lookup(trail->job, directory, name, own_caller(), &status, error);
-    if (!node)
+    if (!node) {
+        trail->missing = g_strdup(name);
         return false;
+    }
     if (!S_ISLNK(status.status.st_mode)) {
         g_ptr_array_add(trail->nodes, node);
         trail->is_directory = S_ISDIR(status.status.st_mode);
@@ -67,7 +70,7 @@ static bool follow(const char *path, Trail *trail, unsigned *symlinks_left, Erro
 }
 
 bool trail_follow(Job *job, const char *path, Trail *trail, Error *error) {
-    *trail = (Trail){job, g_ptr_array_new_with_free_func(forget), true, NULL};
+    *trail = (Trail){job, g_ptr_array_new_with_free_func(forget), true, NULL, NULL};
     return follow(path, trail, &(unsigned){MOST_SYMLINKS}, error);
 }
 
@@ -90,7 +93,7 @@ char *path_meant(Job *job, const char *path, Error *error) {
     g_auto(Trail) as_csv = {0};
     Error other;
     bool exists = trail_follow(job, path, &as_given, error);
-    if (exists && !as_given.is_directory && !node_is_bare_view(trail_end(&as_given)))
+    if (exists && !as_given.is_directory && node_view(trail_end(&as_given)) != &bare_view)
         return g_strdup(path);
     bool is_directory =
         exists && as_given.is_directory && !node_is_part_of_date(trail_end(&as_given));
@@ -103,5 +106,7 @@ char *path_meant(Job *job, const char *path, Error *error) {
         return g_build_filename(path, ".contents.csv", NULL);
     if (exists || (error->code == ENOENT && !has_suffix(path)))
         *error = other;
+    if (as_given.missing)
+        node_advise(job, trail_end(&as_given), as_given.missing, own_caller(), error);
     return NULL;
 }

@@ -1,5 +1,6 @@
 /* Chooses on an axis, where a number means the nearest place and a list gives the order. */
 #include "choice.h"
+#include "h5mount/spelling.h"
 
 #include <errno.h>
 #include <math.h>
@@ -178,16 +179,45 @@ static bool repeats_earlier(const Condition *condition, unsigned term) {
     return false;
 }
 
-static bool fail_on_label(const Coordinate *axis, const char *text, Error *error) {
+typedef struct {
+    const Type *type;
+    Spelling spelling;
+    Buffer label;
+} LabelSearch;
+
+static bool consider_label(void *context, uint64_t position G_GNUC_UNUSED, const uint8_t *value,
+                           const uint8_t *heap, Error *error G_GNUC_UNUSED) {
+    LabelSearch *search = context;
+    Datum datum = datum_resolve(search->type, value, heap);
+    search->label.length = 0;
+    if (datum.type)
+        datum_put_plain(datum, &search->label);
+    buffer_put_char(&search->label, '\0');
+    spelling_consider(&search->spelling, (const char *)search->label.data);
+    return true;
+}
+
+static bool fail_on_label(const Job *job, const Scan *scan, const char *text, Error *error) {
+    const Coordinate *axis = scan->axis;
+    LabelSearch search = {.type = axis->values->type, .spelling.typed = text};
+    Job paid = *job; /* The same labels have just been afforded. */
+    paid.allowance = NULL;
+    bool is_searched = scan->criterion->comparison != BY_TEXT ||
+                       look_at_each(&paid, axis->values, consider_label, &search, error);
+    buffer_clear(&search.label);
+    if (!is_searched)
+        return false;
     if (axis->role == ROLE_ANNOTATION)
-        return fail(error, ENOENT, "%s has no %s; the table %.*s lists what it has", axis->name,
-                    text, (int)strcspn(axis->name, "."), axis->name);
-    return fail(error, ENOENT, "%s has no %s; @fields=%s lists what it has", axis->name, text,
-                axis->name);
+        error_set(error, CAUSE_OTHER, ENOENT, "%s has no %s; the table %.*s lists what it has",
+                  axis->name, text, (int)strcspn(axis->name, "."), axis->name);
+    else
+        error_set(error, CAUSE_OTHER, ENOENT, "%s has no %s; @fields=%s lists what it has",
+                  axis->name, text, axis->name);
+    return spelling_suggest(&search.spelling, "", "", error);
 }
 
 /* A range or the start of a time may match nothing. Any other term must name a place. */
-static bool settle_term(Scan *scan, unsigned term, Error *error) {
+static bool settle_term(const Job *job, Scan *scan, unsigned term, Error *error) {
     const Condition *condition = scan->condition;
     const Nearest *nearest = &scan->nearest[term];
     const char *text = term_at(condition, term)->ends[0];
@@ -195,7 +225,7 @@ static bool settle_term(Scan *scan, unsigned term, Error *error) {
         return true;
     if (!scan->takes_nearest)
         return nearest->is_found || repeats_earlier(condition, term) ||
-               fail_on_label(scan->axis, text, error);
+               fail_on_label(job, scan, text, error);
     if (!is_within_reach(nearest, scan->criterion->intervals[term].wraps))
         return fail(error, ENOENT, "%s lies outside %s, which runs from %Lg to %Lg", text,
                     condition->name, scan->lowest, scan->highest);
@@ -238,7 +268,7 @@ Array *choose_on_axis(const Chooser *chooser, const Coordinate *axis, const Cond
     if (!look_at_each(chooser->job, axis->values, look_on_axis, &scan, error))
         return NULL;
     for (unsigned term = 0; term < criterion->count; term++)
-        if (!settle_term(&scan, term, error))
+        if (!settle_term(chooser->job, &scan, term, error))
             return NULL;
     g_autoptr(GArray) runs = runs_in_order(matches);
     unsigned along = (unsigned)axis->axes[0];

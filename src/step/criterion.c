@@ -1,5 +1,6 @@
 #include "criterion.h"
 
+#include "h5mount/spelling.h"
 #include "typed_time.h"
 
 #include <errno.h>
@@ -76,12 +77,16 @@ static char *label_at(const Type *type, uint64_t position, long double *order) {
 
 static bool fail_on_label(const char *text, const char *name, const Type *type, Error *error) {
     g_autoptr(GString) some = g_string_new("");
-    for (uint64_t i = 0; i < MIN(label_count(type), LABELS_IN_HINT); i++) {
+    Spelling spelling = {.typed = text};
+    for (uint64_t i = 0; i < label_count(type); i++) {
         g_autofree char *label = label_at(type, i, &(long double){0});
-        g_string_append_printf(some, "%s%.24s", i > 0 ? ", " : "", label);
+        spelling_consider(&spelling, label);
+        if (i < LABELS_IN_HINT)
+            g_string_append_printf(some, "%s%.24s", i > 0 ? ", " : "", label);
     }
-    return fail(error, ENOENT, "%s has no %s; its labels are %s%s", name, text, some->str,
-                label_count(type) > LABELS_IN_HINT ? " and more" : "");
+    error_set(error, CAUSE_OTHER, ENOENT, "%s has no %s; its labels are %s%s", name, text,
+              some->str, label_count(type) > LABELS_IN_HINT ? " and more" : "");
+    return spelling_suggest(&spelling, "", "", error);
 }
 
 /* Letter case counts only where it tells two labels apart. A number stands for a label of equal

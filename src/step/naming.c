@@ -61,6 +61,29 @@ char *axis_names(const Array *array) {
     return g_string_free(names, false);
 }
 
+GPtrArray *names_in(const Array *array) {
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    const Labels *labels = array->labels;
+    for (unsigned i = 0; labels && i < labels->coordinates->len; i++) {
+        const Coordinate *coordinate = &g_array_index(labels->coordinates, Coordinate, i);
+        if (coordinate->role < ROLE_PICK && coordinate->values->shape.rank > 0)
+            g_ptr_array_add(names, g_strdup(coordinate->name));
+    }
+    for (size_t i = 0; array->type->class == TYPE_COMPOUND && i < array->type->member_count; i++)
+        g_ptr_array_add(names, g_strdup(array->type->members[i].name));
+    return names;
+}
+
+void consider_names_in(const Array *array, Spelling *spelling) {
+    g_autoptr(GPtrArray) names = names_in(array);
+    for (unsigned i = 0; i < names->len; i++)
+        spelling_consider(spelling, names->pdata[i]);
+    const char *others = array->labels ? array->labels->other_names : NULL;
+    g_auto(GStrv) annotations = g_strsplit(others ? others : "", ", ", -1);
+    for (char **name = annotations; *name; name++)
+        spelling_consider(spelling, *name);
+}
+
 Array *fail_on_name(const Array *array, const char *name, Error *error) {
     g_autofree char *axes = axis_names(array);
     g_autoptr(GString) names = g_string_new(axes);
@@ -70,8 +93,12 @@ Array *fail_on_name(const Array *array, const char *name, Error *error) {
                                has_fields ? array->type->members[i].name : "value");
     if (array->labels && array->labels->other_names)
         g_string_append_printf(names, ", %s", array->labels->other_names);
-    return fail_null(error, ENOENT, "it has no axis or column named %s; it can be chosen by %s",
-                     name, names->str);
+    error_set(error, CAUSE_OTHER, ENOENT,
+              "it has no axis or column named %s; it can be chosen by %s", name, names->str);
+    Spelling spelling = {.typed = name};
+    consider_names_in(array, &spelling);
+    spelling_suggest(&spelling, "", "", error);
+    return NULL;
 }
 
 Array *values_named(const StepInput *input, const Array *array, const char *name, Error *error) {

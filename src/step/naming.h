@@ -2,6 +2,7 @@
 #pragma once
 
 #include "condition.h"
+#include "h5mount/spelling.h"
 #include "steps.h"
 
 /* In the order in which they are tried. A short name is `type` for `obs.type`, and a sense is
@@ -18,5 +19,8 @@ bool has_axis_or_column(const Array *array, const char *name);
 
 /* With commas between them. The caller frees it. */
 char *axis_names(const Array *array);
+/* Those of its axes and columns. */
+GPtrArray *names_in(const Array *array);
+void consider_names_in(const Array *array, Spelling *spelling);
 /* Says that there is no such name, and which there are. */
 Array *fail_on_name(const Array *array, const char *name, Error *error);

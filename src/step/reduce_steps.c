@@ -43,8 +43,12 @@ static bool note_axis(const Array *array, const char *item, bool *is_reduced, Er
     if (coordinate)
         return true;
     g_autofree char *names = axis_names(array);
-    return fail(error, ENOENT, "it has no axis %s; it has %d, counted from 0%s%s", name, (int)rank,
-                *names ? ", or named " : "; @fields= picks the columns of a table", names);
+    error_set(error, CAUSE_OTHER, ENOENT, "it has no axis %s; it has %d, counted from 0%s%s", name,
+              (int)rank, *names ? ", or named " : "; @fields= picks the columns of a table", names);
+    Spelling spelling = {.typed = name};
+    if (*names)
+        consider_names_in(array, &spelling);
+    return spelling_suggest(&spelling, "", "", error);
 }
 
 static bool is_touched(const Coordinate *coordinate, const Reduction *plan) {

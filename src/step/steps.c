@@ -1,6 +1,9 @@
 /* The table of steps, and the grammar of a selection. */
 #include "steps.h"
 
+#include "h5mount/spelling.h"
+#include "step_words.h"
+
 #define ROW(name) &(name),
 static const StepKind *const kinds[] = {STEPS(ROW)};
 
@@ -20,11 +23,40 @@ static bool parse_step(const char *text, Step *step) {
     return false;
 }
 
+/* A usage is like "by=KEY @per=month", in which only a step's own word is in small letters. */
+GPtrArray *step_words(void) {
+    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        if (kinds[i]->word) {
+            g_ptr_array_add(words, g_strdup(kinds[i]->word));
+            continue;
+        }
+        g_auto(GStrv) forms = g_strsplit(kinds[i]->usage, " @", -1);
+        for (char **form = forms; *form; form++) {
+            size_t length = strspn(*form, G_CSET_a_2_z);
+            if (length > 0)
+                g_ptr_array_add(words, g_strndup(*form, length + ((*form)[length] == '=')));
+        }
+    }
+    return words;
+}
+
+void suggest_step(const char *text, Error *error) {
+    g_autofree char *word = g_strndup(text, strcspn(text, "="));
+    Spelling spelling = {.typed = word};
+    g_autoptr(GPtrArray) words = step_words();
+    for (unsigned i = 0; i < words->len; i++)
+        spelling_consider(&spelling, g_strchomp(g_strdelimit(words->pdata[i], "=", ' ')));
+    spelling_suggest(&spelling, "@", text + strlen(word), error);
+}
+
 static void *fail_on_step(const char *text, Error *error) {
     g_autoptr(GString) list = g_string_new("");
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         g_string_append_printf(list, " @%s", kinds[i]->word ? kinds[i]->word : kinds[i]->usage);
-    return fail_null(error, ENOENT, "'@%s' is not a step; the steps are%s", text, list->str);
+    error_set(error, CAUSE_OTHER, ENOENT, "'@%s' is not a step; the steps are%s", text, list->str);
+    suggest_step(text, error);
+    return NULL;
 }
 
 GArray *steps_parse(const char *text, Error *error) {

@@ -90,3 +90,11 @@ char *child_fault(const Child *child) {
                : g_strdup_printf("it is a link to %s, which does not exist",
                                  child->destination + (g_str_has_prefix(child->destination, "//")));
 }
+
+bool subject_has_few_links(Job *job, const Subject *subject) {
+    /* No link has this name, and asking for it lists only a small group. */
+    g_autoptr(Listing) few = subject->object && subject_description(subject)->kind == OBJECT_GROUP
+                                 ? listing_for_name(job, subject->object, "/", &(Error){0})
+                                 : NULL;
+    return few && few->is_whole;
+}

@@ -1,6 +1,7 @@
 #include "reports.h"
 
 #include "h5mount/cache.h"
+#include "h5mount/host.h"
 #include "h5mount/log.h"
 #include "h5mount/meter.h"
 #include "h5mount/settings.h"
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #define WHY_PREFIX "why."
+#define OFFERS_PREFIX "complete."
 #define LOG_PREFIX "log."
 
 static void put_stats(Buffer *out) {
@@ -52,11 +54,39 @@ static char *why_link_fails(Job *job, Node *directory, const char *name) {
                : NULL;
 }
 
+static char *why_plain(const Node *directory, const char *name, const Caller *caller) {
+    g_autofree char *path = g_build_filename(directory->path, name, NULL);
+    if (!path_permits(path, caller))
+        return NULL;
+    return g_strdup_printf("%s is shown as it is, with no names inside, because %s", name,
+                           may_be_hdf5(directory->mount, name) ? "it is not an HDF5 file"
+                                                               : "-o match= leaves it out");
+}
+
+static bool may_ask_about(const Node *directory, const char *name, const Caller *caller) {
+    return *name && !strchr(name, '/') && strcmp(name, "..") != 0 &&
+           (directory->ops != &host_node_ops || path_permits(directory->path, caller));
+}
+
+static void put_offers(Job *job, Node *directory, const char *typed, const Caller *caller,
+                       Buffer *out) {
+    g_autoptr(GPtrArray) offers = node_offers(job, directory, typed, caller);
+    for (unsigned i = 0; i < offers->len; i++)
+        if (out->length + strlen(offers->pdata[i]) < MAX_XATTR_BYTES)
+            buffer_printf(out, "%s\n", (char *)offers->pdata[i]);
+}
+
 char *node_why(Job *job, Node *directory, const char *name, const Caller *caller) {
     Error error;
     Node *node = directory->ops->lookup(job, directory, name, caller, &error);
-    if (!node)
+    if (!node) {
+        node_advise(job, directory, name, caller, &error);
         return g_strdup(error.text);
+    }
+    if (node->ops->type == S_IFREG && !node_view(node)) {
+        node_forget(node, 1);
+        return why_plain(directory, name, caller);
+    }
     bool dangles = node->ops->type == S_IFLNK && g_str_has_prefix(node->target, MISSING_STEM);
     /* The steps of a postponed file, as every join is, are tried only when it is opened. */
     bool is_postponed = node->ops->content && !node_has_content(node);
@@ -72,12 +102,16 @@ bool node_report(Job *job, Node *node, const char *name, const Caller *caller, B
                  Error *error) {
     if (node->ops->lookup && g_str_has_prefix(name, WHY_PREFIX)) {
         const char *child = name + strlen(WHY_PREFIX);
-        if (!*child || strchr(child, '/') || strcmp(child, "..") == 0 ||
-            (node->ops == &host_node_ops && !caller_is_trusted(caller) &&
-             !path_permits(node->path, caller)))
+        if (!may_ask_about(node, child, caller))
             return fail(error, EACCES, "permission denied");
         g_autofree char *why = node_why(job, node, child, caller);
         buffer_put_text(out, why ? why : "");
+        return true;
+    }
+    if (node->ops->lookup && g_str_has_prefix(name, OFFERS_PREFIX)) {
+        if (!may_ask_about(node, name + strlen(OFFERS_PREFIX), caller))
+            return fail(error, EACCES, "permission denied");
+        put_offers(job, node, name + strlen(OFFERS_PREFIX), caller, out);
         return true;
     }
     bool is_private = strcmp(name, "status") == 0 || g_str_has_prefix(name, LOG_PREFIX);

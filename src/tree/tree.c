@@ -84,6 +84,6 @@ const char *tree_convention(Job *job) {
     return meant ? convention_nearby(job, meant) : NULL;
 }
 
-bool node_is_bare_view(const Node *node) {
-    return node->ops->type == S_IFREG && node->ops->subject && node->view == VIEW_BARE;
+const View *node_view(const Node *node) {
+    return node->ops->type == S_IFREG && node->ops->subject ? view_of(node->view) : NULL;
 }

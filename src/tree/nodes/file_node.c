@@ -2,6 +2,7 @@
 #include "file_node.h"
 
 #include "../failure.h"
+#include "../names/names.h"
 #include "h5mount/cache.h"
 #include "origin.h"
 #include "status.h"

@@ -3,8 +3,6 @@
 
 #include "node.h"
 
-#define LOOKUP_ALLOWANCE_BYTES (32 * MIB) /* see job_afford() */
-
 /* One view of a subject, as content_open() gave it. The content is NULL if it was postponed. */
 typedef struct {
     const Subject *subject;

@@ -296,4 +296,4 @@ static Content *npy_open(const Opening *opening, Error *error) {
     return packed_new(converted, &header);
 }
 
-const View npy_view = {"npy", ".npy", npy_open, .form = FORM_SHOWN};
+const View npy_view = {"npy", ".npy", npy_open, .form = FORM_SHOWN, .is_binary = true};

@@ -110,5 +110,5 @@ static Content *raw_open(const Opening *opening, Error *error) {
     return &packed->content;
 }
 
-const View raw_view = {"raw", ".raw", raw_open, .form = FORM_STORED};
-const View bare_view = {"bare", "", raw_open, .form = FORM_STORED};
+const View raw_view = {"raw", ".raw", raw_open, .form = FORM_STORED, .is_binary = true};
+const View bare_view = {"bare", "", raw_open, .form = FORM_STORED, .is_binary = true};

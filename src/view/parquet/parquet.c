@@ -320,5 +320,5 @@ static Content *parquet_open(const Opening *opening, Error *error) {
     return lay_out(parquet, error) ? g_steal_pointer(&content) : NULL;
 }
 
-const View parquet_view = {"parquet", ".parquet", parquet_open, .takes_rows = true,
-                           .shows_name = true};
+const View parquet_view = {"parquet",          ".parquet",         parquet_open,
+                           .takes_rows = true, .shows_name = true, .is_binary = true};

@@ -14,4 +14,5 @@ static Content *png_open(const Opening *opening, Error *error) {
     return (Content *)image_open(opening, &ops, false, error);
 }
 
-const View png_view = {"png", ".png", png_open, .form = FORM_COMPUTED, .draws = true};
+const View png_view = {"png",         ".png",           png_open, .form = FORM_COMPUTED,
+                       .draws = true, .is_binary = true};
