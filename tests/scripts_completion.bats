@@ -4,6 +4,7 @@
 load helpers
 
 setup() {
+    PATH=${H5MOUNT%/*}:$PATH
     cd "$BATS_TEST_TMPDIR" || return
     mkdir folder
     touch "my data.nc" file.h5
@@ -50,14 +51,12 @@ RC
 
 @test "h5cat completes the paths inside a file" {
     cp "$(fixture scripts)/small.h5" .
-    PATH=${H5MOUNT%/*}:$PATH
     assert_lines <(press_tab "h5cat small.h5/gr" "h5cat small.h5/group/x") \
         "h5cat small.h5/group/" "h5cat small.h5/group/x.csv "
 }
 
 @test "steps, columns and views complete after @, for h5cat and in a mount" {
     cp "$(fixture welcome)/folder/sub/run.h5" .
-    PATH=${H5MOUNT%/*}:$PATH
     MOUNT_AT="$PWD/my run" mount_h5 run.h5
     assert_lines <(press_tab "h5cat run.h5/events@fi" "h5cat run.h5/events@fields=time,en" \
         'cat my\ run/events@0:1.pa' 'h5mount --why my\ run/events@ene' "cat fil" 'head my\ run/ev') \

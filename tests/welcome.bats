@@ -35,8 +35,8 @@ assert_refused() { # PART PATH: h5cat and --why both say it, of a path in $SOURC
 }
 
 @test "a terminal is shown three commands that work, for a file, a directory and a huge dataset" {
-    for source in "$RUN" "$FILES/folder"; do
-        follow_welcome "$source"
+    for given in "$RUN" "$FILES/folder"; do
+        follow_welcome "$given"
         assert_lines printed 0,1,2,3,4 10,11,12,13,14 20,21,22,23,24 30,31,32,33,34 40,41,42,43,44
     done
     follow_welcome "$FILES/huge.h5"
@@ -115,11 +115,16 @@ assert_refused() { # PART PATH: h5cat and --why both say it, of a path in $SOURC
     install -m 600 -o 60001 "$RUN" site/secret.h5
     mount_h5 site allow_other
     cd "$MNT"
-    ask() { as_user "$1" "$BATS_TEST_TMPDIR/h5mount" "${@:2}" 2>&1; }
+    ask() { setpriv --reuid "$1" --regid "$1" --clear-groups "$BATS_TEST_TMPDIR/h5mount" "${@:2}" 2>&1; }
     assert_contains "$(ask 60001 --why secrte.h5)" "did you mean secret.h5?"
     [[ $(ask 60002 --why secrte.h5) == *"no such name"*holds ]]
     assert_contains "$(ask 60001 --why secret.h5/evnts.csv)" "did you mean events.csv?"
     assert_contains "$(ask 60002 --why secret.h5/evnts.csv)" "Permission denied"
     assert_equal "$(ask 60001 --complete secret.h5/events@ene)" secret.h5/events@energy=
     [[ $(ask 60002 --complete secret.h5/events@ene) != *energy* ]]
+}
+
+@test "--help fits on two screens" {
+    assert_at_most "$(h5mount --help | wc -l)" 48
+    assert_at_most "$(h5cat --help | wc -l)" 48
 }

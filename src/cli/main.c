@@ -52,22 +52,17 @@ static Mount mount;
 
 static void print_help(void) {
     puts("Usage: " USAGE "\n"
-         "       h5mount -u MOUNTPOINT\n"
-         "       h5mount --why|--measure PATH...\n"
-         "       h5mount --status|--log MOUNTPOINT\n\n"
-         "Mounts an HDF5 file, or a directory of them, read-only: groups are directories,\n"
-         "datasets are CSV files, and attributes are extended attributes.\n"
-         "With no MOUNTPOINT, run.h5 is mounted on ./run. h5cat needs no mount.\n\n"
+         "Mounts an HDF5 file, or a directory of them, read-only: groups are directories and\n"
+         "datasets are CSV files. With no MOUNTPOINT, run.h5 is mounted on ./run.\n\n"
          "  -i, --interpret         show pandas, netCDF, MATLAB and others as they are meant\n"
          "  -f, --foreground        stay in the foreground, and log to stderr\n"
-         "  -u, --unmount           unmount, by the mount point or by the source\n"
-         "      --why               say why a path in a mount fails, and what to do\n"
-         "      --complete          print the ways in which a path with an @ may go on\n"
-         "      --status            show the mounts, their caches and running measures\n"
-         "      --log               print a mount's recent log; with -f, go on printing\n"
-         "      --measure           find the exact sizes of texts ahead of time\n"
-         "  -h, --help              print this\n"
-         "  -V, --version           print the version\n\n"
+         "  -u, --unmount MNT       unmount, by the mount point or by the source\n"
+         "      --why PATH...       say why a path in a mount fails, and what would work\n"
+         "      --complete PATH     print the ways in which a path with an @ may go on\n"
+         "      --measure PATH...   find the exact sizes of texts ahead of time\n"
+         "      --status [MNT]      show the mounts, their caches and running measures\n"
+         "      --log MNT           print a mount's recent log; with -f, go on printing\n"
+         "  -h, --help              print this; -V or --version prints the version\n\n"
          "A suffix picks a view, and steps after @ pick a part. They open without being listed:\n"
          "  cat run/.contents.csv             what is in it; also .attributes .values .errors\n"
          "  cat run/x@0:10,3.csv              a slice; also .tsv .txt .raw .npy .parquet\n"
@@ -77,10 +72,9 @@ static void print_help(void) {
          "  cat run/events@by=id@mean.csv     also @sum @min @max @std @count @hist\n"
          "  cat dir/@all/tas@mean=time.csv    all files end to end; @each keeps them apart\n"
          "  cp run/frames@0.png run/y.svg .   pictures; x.meta.json has the metadata\n"
-         "  h5mount --why run/x@99.csv        the cause of any error\n\n"
          "Options for -o:");
     options_describe(stdout);
-    puts("\nSee h5mount(1), h5mount(7), h5mount-steps(7) and h5mount-conventions(7).");
+    puts("See h5mount(1), h5mount(7), h5mount-steps(7), h5mount-conventions(7) and h5cat(1).");
 }
 
 static bool parse_command(int argc, char **argv, Command *command, Error *error) {

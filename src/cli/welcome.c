@@ -43,13 +43,13 @@ void welcome_print(const char *source, const Examples *examples) {
     printf("Mounted %s on %s. Try:\n", source_word, place_word);
     char *const *paths = examples->paths;
     if (paths[EXAMPLE_SLICE])
-        show("cat", place, paths[EXAMPLE_SLICE], "    # a slice");
+        show("cat", place, paths[EXAMPLE_SLICE], "");
     else
-        show("head", place, ".contents.csv", "    # what is in it");
+        show("head", place, ".contents.csv", "");
     if (paths[EXAMPLE_PICTURE])
-        show("cp", place, paths[EXAMPLE_PICTURE], " .    # a picture");
+        show("cp", place, paths[EXAMPLE_PICTURE], " .");
     if (paths[EXAMPLE_TABLE])
-        show("cp", place, paths[EXAMPLE_TABLE], " .    # a Parquet file");
+        show("cp", place, paths[EXAMPLE_TABLE], " .");
     printf("h5mount --help shows more, and h5mount -u %s unmounts.\n", place_word);
     fflush(stdout);
 }

@@ -2,7 +2,7 @@
  * lookup scans nothing, so this is worked out only for one who asks. */
 #include "h5mount/host.h"
 #include "h5mount/spelling.h"
-#include "names/names.h"
+#include "names/trial.h"
 #include "nodes/host_node.h"
 #include "nodes/origin.h"
 #include "nodes/status.h"

@@ -2,7 +2,7 @@
  * group, and gives only names that it has opened. */
 #include "h5mount/host.h"
 #include "h5mount/settings.h"
-#include "names/names.h"
+#include "names/trial.h"
 #include "nodes/origin.h"
 
 #define MOST_FILES 16
@@ -21,14 +21,22 @@ typedef struct {
     unsigned objects_left;
 } Hunt;
 
-/* A step that keeps at most `side` places on each of the last two axes, and one on any other. */
+/* Whether it is one of the last two axes that have more than one place. */
+static bool is_kept(const Shape *shape, unsigned axis) {
+    unsigned later = 0;
+    for (unsigned i = axis + 1; i < shape->rank; i++)
+        later += shape->dims[i] > 1;
+    return shape->dims[axis] > 1 && later < 2;
+}
+
+/* A step that keeps at most `side` places on each of those axes, and one on any other. */
 static char *corner_of(const Shape *shape, uint64_t side, bool may_be_whole) {
     GString *step = g_string_new("");
     for (unsigned axis = 0; axis < shape->rank; axis++) {
         g_string_append(step, axis == 0 ? "@0" : ",0");
-        if (axis + 2 >= shape->rank)
+        if (is_kept(shape, axis))
             g_string_append_printf(step, ":%" G_GUINT64_FORMAT, MIN(shape->dims[axis], side));
-        may_be_whole &= shape->rank <= 2 && shape->dims[axis] <= side;
+        may_be_whole &= is_kept(shape, axis) && shape->dims[axis] <= side;
     }
     if (may_be_whole)
         g_string_truncate(step, 0);
@@ -36,8 +44,10 @@ static char *corner_of(const Shape *shape, uint64_t side, bool may_be_whole) {
 }
 
 static bool is_image(const Shape *shape) {
-    return shape->rank >= 2 &&
-           MIN(shape->dims[shape->rank - 1], shape->dims[shape->rank - 2]) >= SMALLEST_IMAGE_SIDE;
+    unsigned sides = 0;
+    for (unsigned axis = 0; axis < shape->rank; axis++)
+        sides += is_kept(shape, axis) && shape->dims[axis] >= SMALLEST_IMAGE_SIDE;
+    return sides == 2;
 }
 
 static char *name_for(ExampleKind kind, const char *stem, const Shape *shape) {

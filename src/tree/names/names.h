@@ -17,5 +17,3 @@ char *name_of_entry(Job *job, const Namespace *space, const Entry *entry, Error 
 /* ENOENT if the name is that of no entry, nor of a selection of one. Whether the steps
  * fit is not checked. */
 bool entry_of_name(Job *job, const Namespace *space, const char *name, Entry *entry, Error *error);
-/* Whether the name is that of a file whose steps and view fit, as far as a lookup would tell. */
-bool name_opens(Job *job, const Children *children, const char *name);
