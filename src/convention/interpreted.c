@@ -291,12 +291,10 @@ bool subject_has_other_axes(const Subject *subject) {
 static const char *convention_within(Job *job, const Subject *directory, unsigned depth,
                                      unsigned *left) {
     Error ignored;
-    /* No link has this name, and asking for it lists only a small group. */
-    g_autoptr(Listing) few =
-        is_group(directory) ? listing_for_name(job, directory->object, "/", &ignored) : NULL;
     g_autoptr(Children) children =
-        few && few->is_whole ? subject_open_children(job, directory, CHILDREN_IN_ORDER, &ignored)
-                             : NULL;
+        is_group(directory) && subject_has_few_links(job, directory)
+            ? subject_open_children(job, directory, CHILDREN_IN_ORDER, &ignored)
+            : NULL;
     const char *found = directory->convention;
     for (size_t i = 0; children && !found && i<children->count && * left> 0; i++) {
         g_auto(Child) child = {0};
