@@ -14,7 +14,7 @@ _h5mount_options() {
     local last=${cur##*,}
     compopt -o nospace 2>/dev/null
     case $last in
-    views=*) _h5mount_reply "${cur%"${cur##*[=:]}"}" csv raw bare tsv txt npy parquet png svg meta table ;;
+    views=*) _h5mount_reply "${cur%"${cur##*[=:]}"}" csv raw bare tsv txt npy parquet mtx png svg meta table ;;
     missing=*) _h5mount_reply "${cur%=*}=" error fill ;;
     text_size=*) _h5mount_reply "${cur%=*}=" auto exact ;;
     allow_path=* | index_dir=*)

@@ -83,5 +83,8 @@ Array *labelled_reverse(const Array *array, unsigned axis);
 
 /* A record for each value, with its coordinates. An array without labels is given back as it is. */
 Array *array_as_rows(Job *job, const Array *array, Error *error);
+/* The stored entries of a sparse matrix that still has both axes: records of a row and a column in
+ * what is left of it, as int64 from 1, and the value. ENOENT for any other array. */
+Array *array_as_entries(Job *job, const Array *array, Error *error);
 /* A record for each run along the last axis, with a field for each label on it. */
 Array *array_as_wide(Job *job, const Array *array, Error *error);

@@ -35,7 +35,8 @@ typedef struct {
     ROW(TXT, txt) \
     ROW(PNG, png) \
     ROW(SVG, svg) \
-    ROW(PARQUET, parquet)
+    ROW(PARQUET, parquet) \
+    ROW(MTX, mtx)
 /* clang-format on */
 #define DECLARE_VIEW(NAME, name) extern const View name##_view;
 #define NUMBER_VIEW(NAME, name) VIEW_##NAME,

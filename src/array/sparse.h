@@ -86,5 +86,7 @@ bool sparse_is_read_across(const Sparse *sparse, const Access *access);
  * still succeed. */
 bool sparse_read_across(const Sparse *sparse, const Access *access, Error *error);
 
-/* The stored entries that a selection has left, as a table. */
+/* The stored entries that a selection has left: the major and minor index, and the value. */
+Array *sparse_entries(Job *job, const Labels *labels, Error *error);
+/* The same as a table, with the labels of the indices. */
 Array *sparse_rows(Job *job, const Labels *labels, Error *error);

@@ -273,7 +273,7 @@ static uint64_t entries_cost(const Array *array, const Slab *box) {
     return divide_up(scanned * array->type->size, array->shape.dims[0] / slab_elements(box));
 }
 
-static Array *entries_new(Job *job, const Labels *labels, Error *error) {
+Array *sparse_entries(Job *job, const Labels *labels, Error *error) {
     const SparseParts *parts = &((const Sparse *)labels->sparse)->parts;
     g_autoptr(Type) index = type_new_number(NUMBER_I64);
     g_autoptr(Type) type = type_new(TYPE_COMPOUND, 0);
@@ -303,7 +303,7 @@ static Array *entries_new(Job *job, const Labels *labels, Error *error) {
 
 Array *sparse_rows(Job *job, const Labels *labels, Error *error) {
     const SparseParts *parts = &((const Sparse *)labels->sparse)->parts;
-    g_autoptr(Array) entries = entries_new(job, labels, error);
+    g_autoptr(Array) entries = sparse_entries(job, labels, error);
     if (!entries)
         return NULL;
     g_auto(Columns) columns = {0};

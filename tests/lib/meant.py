@@ -5,6 +5,7 @@ import decimal
 import functools
 import itertools
 import json
+import os
 import random
 import re
 import sys
@@ -52,8 +53,12 @@ def is_same(cell, value):
         return cell == instant_text(value.tz_convert("UTC") if is_utc else value, is_utc)
     if isinstance(value, pd.Timedelta):
         return decimal.Decimal(cell) == decimal.Decimal(value.value).scaleb(-9)
-    if isinstance(value, datetime.date):
-        return cell == instant_text(pd.Timestamp(value))
+    if isinstance(value, datetime.datetime):
+        is_utc = value.tzinfo is not None
+        return cell == instant_text(value.astimezone(datetime.UTC) if is_utc else value, is_utc)
+    if isinstance(value, datetime.time):
+        moment = datetime.datetime.combine(datetime.date(2000, 1, 2), value)
+        return any(is_same(f"2000-01-0{day}T{cell}", moment) for day in (1, 2, 3))
     if isinstance(value, (list, tuple, np.ndarray)):
         return json.loads(cell) == plain(value)
     return cell == str(plain(value))
@@ -89,6 +94,9 @@ def assert_frame(path, frame):
     header += [".".join(map(str, name)) if isinstance(name, tuple) else str(name)
                for name in frame.columns]
     columns = [index.get_level_values(n) for n in range(index.nlevels)]
+    # In an index, unlike in a column, dates are stored as numbers and shown as instants.
+    columns = [pd.to_datetime(level) if level.inferred_type == "date" else level
+               for level in columns]
     columns += [frame.iloc[:, n] for n in range(frame.shape[1])]
     assert_table(path, header, zip(*map(cells_of, columns)))
 
@@ -220,6 +228,13 @@ def assert_matrix(path, header, matrix, first, second):
     assert_table(path, header, ((first[i], second[j], v) for (i, j), v in zip(places, values)))
 
 
+def assert_market(path, matrix):
+    import scipy.io
+    found = scipy.io.mmread(path)
+    assert (found.shape, found.nnz) == (matrix.shape, matrix.nnz), path
+    assert (found != matrix).nnz == 0, path
+
+
 def anndata_checks(source, mount):
     import anndata
     data = anndata.read_h5ad(source)
@@ -229,12 +244,24 @@ def anndata_checks(source, mount):
     for name, matrix in {"X": data.X, **layers}.items():
         yield name, lambda name=name, matrix=matrix: assert_matrix(
             f"{mount}/{name}.csv", ["obs", "var", "value"], matrix, data.obs_names, data.var_names)
+        if hasattr(matrix, "nnz"):
+            yield f"{name}.mtx", functools.partial(assert_market, f"{mount}/{name}.mtx", matrix)
+    for axis in "obs", "var":
+        for name, matrix in getattr(data, f"{axis}m").items():
+            path = f"{mount}/{axis}m/{name}.csv"
+            # Before version 0.7 they are the fields of one dataset.
+            if os.path.isdir(os.path.dirname(path)) and not isinstance(matrix, pd.DataFrame):
+                yield f"{axis}m/{name}", functools.partial(
+                    assert_matrix, path, [axis, "column", "value"], matrix,
+                    getattr(data, axis).index, range(matrix.shape[1]))
 
 
 def assert_nwb_table(path, table):
     header, columns = ["id"], [table.id[:]]
-    for name in table.colnames:
-        column = table[name]
+    named = [(name, table[name]) for name in table.colnames]
+    for category, part in getattr(table, "category_tables", {}).items():
+        named += [(f"{category}.{name}", part[name]) for name in part.colnames]
+    for name, column in named:
         if type(column).__name__ == "DynamicTableRegion":
             values = column.data[:]
         else:
@@ -254,6 +281,9 @@ def assert_series(path, series):
     found = np.array(rows_of(path)[1:], float).reshape(*values.shape, -1)
     times = np.asarray(series.get_timestamps()).reshape(-1, *[1] * (values.ndim - 1))
     assert (found[..., 0] == times).all(), path
+    electrodes = getattr(series, "electrodes", None)
+    if electrodes is not None and values.ndim == 2 and values.shape[1] == len(electrodes):
+        assert (found[..., 1] == electrodes.table.id[:][electrodes.data[:]]).all(), path
     np.testing.assert_allclose(found[..., -1], values, rtol=1e-6, atol=1e-9)
 
 

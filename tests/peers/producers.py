@@ -1,5 +1,6 @@
 """Seeded random files from each producer: producers.py write|check PRODUCER DIRECTORY [MOUNT]."""
 import datetime
+import decimal
 import sys
 from pathlib import Path
 
@@ -36,7 +37,9 @@ def column(rng, kind, count):
         labels = WORDS if rng.random() < 0.5 else [2.5, 7, -1]
         return pd.Categorical.from_codes(rng.integers(-1, len(labels), count), labels)
     if kind == "mixed":
-        things = [1, 2.5, "x", None, True, [1, "a"], 10**30, np.float32(0.1), np.arange(3)]
+        things = [1, 2.5, "x", None, True, [1, "a"], 10**30, np.float32(0.1), np.arange(3),
+                  pd.NA, datetime.date(1815, 12, 10), datetime.time(6, 30), decimal.Decimal("0.10"),
+                  *instants(rng, 2)]
         return pd.Series([things[n] for n in rng.integers(len(things), size=count)],
                          dtype=object).to_numpy()
     if kind == "nullable":
@@ -59,6 +62,9 @@ def write_pandas(rng, path):
         levels = [instants(rng, count), words(rng, count), rng.normal(size=count), np.arange(count)]
         shape = rng.integers(4) if count else 0
         data.index = pd.Index(levels[rng.integers(4)], name=rng.choice([None, "key"]))
+        if count and rng.random() < 0.2:
+            data.index = pd.period_range("1969-12-30", periods=count,
+                                         freq=rng.choice(["Q", "M", "W-TUE", "D", "min", "ms"]))
         if shape == 1:
             data.index = pd.MultiIndex.from_arrays(levels[1::2], names=rng.choice([None, "a"], 1)
                                                    .tolist() + ["b"])
@@ -110,11 +116,14 @@ def write_anndata(rng, path):
     matrices = [forms[n](rng.poisson(0.3, shape).astype("f4")) for n in rng.permutation(3)]
     if hasattr(anndata, "settings"):
         anndata.settings.allow_write_nullable_strings = True
-    anndata.AnnData(matrices[0], *axes, layers={"a": matrices[1], "b": matrices[2]}).write_h5ad(
+    anndata.AnnData(matrices[0], *axes, layers={"a": matrices[1], "b": matrices[2] / 7},
+                    obsm={"X_umap": rng.random((shape[0], 2)), "few": matrices[1]},
+                    varm={"PCs": rng.random((shape[1], 3))}).write_h5ad(
         path, compression=rng.choice([None, "gzip"]))
 
 
 def write_nwb(rng, path):
+    import hdmf.common
     import pynwb
     file = pynwb.NWBFile("test", "id", datetime.datetime(2020, 1, 1, tzinfo=datetime.timezone.utc))
     file.add_unit_column("bursts", "lists of lists", index=2)
@@ -130,6 +139,17 @@ def write_nwb(rng, path):
         file.add_acquisition(pynwb.TimeSeries(
             name=f"s{number}", data=rng.integers(-99, 99, shape).astype("i2"), unit="V",
             conversion=rng.random(), offset=rng.random(), **timing))
+    group = file.create_electrode_group("shank", "", "CA1", file.create_device("probe"))
+    for number in rng.permutation(50)[:5]:
+        file.add_electrode(id=int(number), group=group, location="CA1")
+    region = file.create_electrode_table_region(rng.permutation(5)[:3].tolist(), "some")
+    file.add_acquisition(pynwb.ecephys.ElectricalSeries(
+        name="lfp", data=rng.random((4, 3)), electrodes=region, rate=10.0))
+    own, beside = ([hdmf.common.VectorData(name="x", description="", data=rng.random(2))]
+                   for _ in range(2))
+    file.add_acquisition(hdmf.common.AlignedDynamicTable(
+        name="aligned", description="", columns=own,
+        category_tables=[hdmf.common.DynamicTable(name="more", description="", columns=beside)]))
     with pynwb.NWBHDF5IO(path, "w") as writer:
         writer.write(file)
 
