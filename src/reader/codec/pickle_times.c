@@ -5,8 +5,8 @@
 
 #define DATE_BYTES 4
 #define TIME_BYTES 6
-#define FOLD_BIT 0x80 /* of a month or an hour; it marks the second of two times that read alike   \
-                       */
+/* In a month or an hour, this marks the second of two times that read alike. */
+#define FOLD_BIT 0x80
 #define NANOS_IN_SECOND 1000000000
 #define NANOS_IN_MICRO 1000
 #define SECONDS_IN_MINUTE 60
