@@ -9,8 +9,9 @@
 #define MOST_PUT_OFF 8
 #define LARGE_BLOCK_BYTES (2 * MIB)
 #define SHARED_BLOCK_BYTES                                                                         \
-    (256 * KIB) /* Several pieces of text are made from one of this size.                          \
-                 */
+    (256 * KIB)             /* Several pieces of text are made from one of this size.              \
+                             */
+#define PARTS_OF_A_GLANCE 6 /* So many are made ahead for a reader that wants only the start. */
 #define LARGE_BLOCKS_IN_BUDGET 6
 #define COSTLY_READ_BYTES (8 * MIB)
 #define LEAST_HEAP_LIMIT (2 * MIB)
@@ -278,8 +279,11 @@ static bool read_part(const ReadPlan *plan, const Slab *part, Error *error) {
     g_autoptr(Block) block = peek_usual_block(&load, part);
     if (!block)
         choose_block(&load, cuts, part);
+    const Progress *progress = access->job->progress;
+    bool goes_far = progress && progress->part >= PARTS_OF_A_GLANCE;
     queue_next_block(&load, access, cuts, part,
-                     access->out && !plan->fills_share ? SHARED_BLOCK_BYTES : LARGE_BLOCK_BYTES);
+                     goes_far && access->out && !plan->fills_share ? SHARED_BLOCK_BYTES
+                                                                   : LARGE_BLOCK_BYTES);
     /* The block that was pinned is finished with, and may have to make room for this one. */
     if (!block && plan->pins && !(block = cache_peek(&blocks, key_of(&load))))
         share_pin(access->job, NULL);
