@@ -34,13 +34,17 @@ assert_nothing_installed() {
 }
 
 @test "the Debian package declares what it needs, installs, works and purges" {
-    make -s -C "$PROJECT" deb BUILD="$BATS_TEST_TMPDIR/build"
+    run -0 --separate-stderr make -s -C "$PROJECT" -j"$(nproc)" deb BUILD="$BATS_TEST_TMPDIR/build"
+    # shellcheck disable=SC2154 # set by run
+    assert_equal "$stderr" ""
     local package=("$BATS_TEST_TMPDIR"/build/h5mount_*.deb)
     for needed in ' fuse3' libfuse3 libhdf5 libglib2.0 libblosc libseccomp; do
         assert_contains "$(dpkg-deb --field "${package[0]}" Depends)" "$needed"
     done
     inside dpkg --path-include='/usr/share/*' --install "${package[0]}"
     assert_prints_nothing inside dpkg --verify h5mount
+    inside cmp "/usr/share/doc/h5mount/$(grep -oP '<img src="\K[^"]+' "$PROJECT/README.md")" \
+        "$PROJECT/docs/map.svg"
     assert_installation_works
     for filter in bzip2 zfp lzo; do
         inside h5cat "$(fixture plugins)/plugins.h5/$filter" | cmp - <(seq 0 999)
