@@ -6,9 +6,9 @@ LIBRARIES := fuse3:libfuse3-dev glib-2.0:libglib2.0-dev libxxhash:libxxhash-dev 
 	libdeflate:libdeflate-dev libzstd:libzstd-dev liblz4:liblz4-dev liblzf:liblzf-dev \
 	blosc:libblosc-dev libseccomp:libseccomp-dev gmp:libgmp-dev \
 	$(if $(HDF5_PREFIX),,hdf5:libhdf5-dev)
+LIBRARY_PACKAGES := $(foreach library,$(LIBRARIES),$(lastword $(subst :, ,$(library))))
 
-PACKAGES_build := gcc libc6-dev pkg-config fuse3 tzdata \
-	$(foreach library,$(LIBRARIES),$(lastword $(subst :, ,$(library))))
+PACKAGES_build := gcc libc6-dev pkg-config fuse3 tzdata $(LIBRARY_PACKAGES)
 PACKAGES_filters := liblzo2-dev hdf5-filter-plugin hdf5-filter-plugin-zfp-serial libvbz-hdf-plugin0
 PACKAGES_demo := $(PACKAGES_build) $(PACKAGES_filters) attr python3-h5py
 # python3-hdf5plugin only recommends the filters that the fixtures are written with.
@@ -16,16 +16,18 @@ PACKAGES_test := $(PACKAGES_demo) bats bash-completion bsdutils gawk hdf5-filter
 	hdf5-filter-plugin-blosc-serial hdf5-tools jq man-db mawk mount procps python3-hdf5plugin \
 	git gnuplot-nox python3-anndata python3-netcdf4 python3-pandas python3-pil python3-tables rsync
 PACKAGES_peers := $(PACKAGES_test) python3-distributed busybox cdo cpio curl less \
-	libarchive-tools pax rclone ripgrep rust-coreutils vim-tiny bindfs genisoimage nodejs perl tree
+	libarchive-tools pax rclone ripgrep rust-coreutils vim-tiny bindfs genisoimage nodejs perl tree \
+	r-base-core
 PACKAGES_bench := $(PACKAGES_test) cdo nco
 PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev llvm
 PACKAGES_lint := $(PACKAGES_build) clang-format clang-tidy flake8 git groff-base shellcheck
 PACKAGES_deb := $(PACKAGES_build) dpkg-dev
 PACKAGES_packaging := $(PACKAGES_peers) $(PACKAGES_deb)
+PACKAGES_aarch64 := $(PACKAGES_build) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 PACKAGES_ci := $(PACKAGES_peers) $(PACKAGES_clang) $(PACKAGES_lint) $(PACKAGES_packaging) \
-	gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+	$(PACKAGES_aarch64)
 
-DEPS_TARGETS := $(addprefix deps-,build demo test peers bench clang lint deb packaging ci)
+DEPS_TARGETS := $(addprefix deps-,build demo test peers bench clang lint deb packaging aarch64 ci)
 .PHONY: deps $(DEPS_TARGETS) check-build-deps
 deps: deps-build
 $(DEPS_TARGETS): deps-%:
