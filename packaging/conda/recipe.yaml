@@ -7,7 +7,10 @@ source:
   path: ../..
 
 build:
-  script: bash packaging/conda/build.sh
+  script:
+    content: bash packaging/conda/build.sh
+    env:
+      WERROR: ${{ env.get("WERROR", default="") }}
 
 requirements:
   build:
@@ -29,6 +32,7 @@ requirements:
     - libseccomp
     - lz4-c
     - lzo
+    - python  # pins the folder that the links to hdf5plugin's plugins name
     - xxhash
     - zlib
     - zstd

@@ -30,7 +30,7 @@ assert_program_matrix_passes() {
         H5MOUNT_ENVIRONMENTS="$H5MOUNT_ENVIRONMENTS" "$TESTS/run" "${matrix[@]}" 3>&-
 }
 
-@test "an ordinary user installs into a conda environment, and programs read from it" {
+@test "an ordinary user builds and installs the conda package, and the tour and programs read from it" {
     inside git clone --quiet "file://$PROJECT" clone
     inside install -D "$(command -v micromamba)" /usr/local/sbin/micromamba
     # The environment is too large for the scratch system's memory.
@@ -39,10 +39,18 @@ assert_program_matrix_passes() {
     chmod a+x "$BATS_RUN_TMPDIR" "$BATS_TEST_TMPDIR"/{..,.}
     install -m 644 "$(fixture plugins)"/*.h5 "$home"
     local user=(as_nobody env -u XDG_CACHE_HOME HOME="$home" MAMBA_ROOT_PREFIX="$home/mamba")
-    "${user[@]}" WERROR=1 clone/packaging/conda-install "$home/h5mount"
+    install -d -o nobody "$home/temp"
+    run -0 "${user[@]}" WERROR=1 TMPDIR="$home/temp" clone/packaging/conda-install "$home/h5mount"
+    assert_equal "${#lines[@]}" 5
+    assert_equal "${lines[4]}" "    export PATH=$home/h5mount/bin:\"\$PATH\""
+    rmdir "$home/temp"
+    assert_prints_nothing find "$home" -name cc1
+    inside cp -r clone/demo tour
     inside rm -r clone
+    run -0 "${user[@]}" H5MOUNT="$home/h5mount/bin/h5mount" PYTHON="$PYTHON" tour/run
+    assert_contains "$output" "mnt/detector/events.csv:1,14.5,overflow"
     assert_contains "$(inside ldd "$home/h5mount/libexec/h5mount/h5mount-reader")" \
-        "$home/h5mount/lib/libhdf5.so"
+        "$home/h5mount/libexec/h5mount/../../lib/libhdf5.so"
     assert_equal "$("${user[@]}" "$home/h5mount/bin/h5run" small.h5 \
         sh -c 'head -n 1 "$H5ROOT/group/x.csv"')" 1,2,3
     for filter in bzip2 zfp lzo; do
