@@ -123,6 +123,8 @@ Array *array_as_time_sequences(const Array *array, const Clock *clock, Error *er
 
 /* The label that each code picks from a 1-D array. A code of -1 is missing. */
 Array *array_lookup(Job *job, const Array *codes, const Array *labels, Error *error);
+/* The same, but never as a category, so that numbers compare as numbers. */
+Array *array_gather(const Array *codes, const Array *labels, Error *error);
 /* The same values as a category, if they are few enough, so that each is printed only once. */
 Array *array_categorize(Job *job, const Array *array, Error *error);
 /* Row N is the list of values from `ends[N - 1]` up to `ends[N]`, along their first axis. */

@@ -68,15 +68,20 @@ static bool gather(const void *context, const Batch *batch, Error *error) {
         memcpy(out, window.data + ((uint64_t)code - held.start) * size, size);
         if (labels->type->variable)
             values_rehome(labels->type, out, heap.data, batch->heap);
-        out[size] = true;
+        if (labels->type->class != TYPE_OPTIONAL)
+            out[size] = true;
     }
     return true;
 }
 
-Array *array_lookup(Job *job, const Array *codes, const Array *labels, Error *error) {
+static Array *codes_into(const Array *codes, const Array *labels, Error *error) {
     if (labels->shape.rank != 1 || labels->type->class == TYPE_COMPOUND)
         return fail_null_on_lie(error, "its labels are not a list of single values");
-    g_autoptr(Array) integers = array_as_integers(codes, error);
+    return array_as_integers(codes, error);
+}
+
+Array *array_lookup(Job *job, const Array *codes, const Array *labels, Error *error) {
+    g_autoptr(Array) integers = codes_into(codes, labels, error);
     if (!integers)
         return NULL;
     if (suits_category(labels)) {
@@ -84,11 +89,21 @@ Array *array_lookup(Job *job, const Array *codes, const Array *labels, Error *er
         if (category || error->cause != CAUSE_TOO_LARGE)
             return category ? array_convert(integers, category, to_category, NULL) : NULL;
     }
-    g_autoptr(Type) type = type_new_optional(labels->type, error);
+    return array_gather(integers, labels, error);
+}
+
+Array *array_gather(const Array *codes, const Array *labels, Error *error) {
+    g_autoptr(Array) integers = codes_into(codes, labels, error);
+    if (!integers)
+        return NULL;
+    g_autoptr(Type) type = labels->type->class == TYPE_OPTIONAL
+                               ? type_ref(labels->type)
+                               : type_new_optional(labels->type, error);
     if (!type)
         return NULL;
     g_autoptr(Array) gathered = array_convert_with(integers, type, gather, labels);
     gathered->is_resident = false;
+    gathered->shared.bytes += labels->shared.bytes;
     gathered->heap_guess = labels->heap_guess;
     return g_steal_pointer(&gathered);
 }

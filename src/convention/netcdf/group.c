@@ -48,6 +48,10 @@ static void note_purposes(Study *study, Survey *survey, const Subject *dataset) 
         {"boundary_node_connectivity", PURPOSE_GEOMETRY, false},
         {"volume_node_connectivity", PURPOSE_GEOMETRY, false},
     };
+    if (study_has(study, dataset, "sample_dimension") ||
+        study_has(study, dataset, "instance_dimension"))
+        g_hash_table_insert(survey->purposes, g_strdup(dataset->name),
+                            GUINT_TO_POINTER(PURPOSE_GEOMETRY));
     for (size_t i = 0; i < G_N_ELEMENTS(pointers); i++)
         for (char **path = names_listed(study, dataset, pointers[i].attribute); *path; path++) {
             const char *name = strrchr(*path, '/') ? strrchr(*path, '/') + 1 : *path;

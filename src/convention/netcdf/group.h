@@ -6,7 +6,7 @@
 typedef enum {
     PURPOSE_DATA,
     PURPOSE_COORDINATE,
-    PURPOSE_GEOMETRY, /* the bounds of cells, or how the nodes of a mesh or a shape connect */
+    PURPOSE_GEOMETRY, /* the bounds of cells, or how nodes or ragged observations connect */
 } Purpose;
 
 Purpose purpose_of(Study *study, const Subject *dataset);

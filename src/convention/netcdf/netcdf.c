@@ -1,6 +1,6 @@
 /* netCDF-4 and the CF conventions, and HDF5's dimension scales, on which they are built. */
 #include "group.h"
-#include "variable.h"
+#include "stations.h"
 
 static const char *dimension_name(Study *study, const Variable *variable, unsigned axis) {
     char **own = study_texts(study, variable->dataset, "DIMENSION_LABELS");
@@ -60,13 +60,59 @@ static char **coordinate_names(Study *study, const Subject *dataset) {
     return names_listed(study, mesh, study_format(study, "%s_coordinates", location));
 }
 
+/* Adds a variable that has one value for each station, unless it is shown already. */
+static void add_of_stations(Study *study, Labels *labels, const Stations *stations,
+                            const Variable *own, GHashTable *shown) {
+    if (own->rank != 1 || !is_same_object(own->scales[0], stations->scale))
+        return;
+    const Array *values = variable_open(study, own);
+    if (!values || values->shape.rank != 1 || values->type->class == TYPE_COMPOUND ||
+        !g_hash_table_add(shown, &own->dataset->object->description.address))
+        return;
+    Coordinate coordinate = {
+        .name = (char *)own->name, .role = ROLE_BEFORE, .axes = {stations->axis}};
+    coordinate.units = (char *)study_text(study, own->dataset, "units");
+    coordinate.sense = variable_sense(study, own);
+    coordinate.values = stations_spread(study, stations, values);
+    if (!study->has_failed)
+        labels_add(labels, &coordinate);
+}
+
+/* Gives ragged observations the coordinate or else the index of their station, and its id. */
+static const GArray *label_stations(Study *study, Labels *labels, const Variable *variable,
+                                    GHashTable *shown) {
+    const GArray *levels = stations_of(study, variable);
+    const Subject *group = variable->dataset->parent;
+    for (unsigned level = 0; level < levels->len; level++) {
+        const Stations *stations = &g_array_index(levels, Stations, level);
+        Coordinate index = {.name = (char *)variable_name(stations->scale),
+                            .role = ROLE_BEFORE,
+                            .axes = {stations->axis}};
+        if (!is_bare_dimension(study, stations->scale))
+            add_of_stations(study, labels, stations, variable_of(study, stations->scale), shown);
+        else if ((index.values = stations_indices(study, stations)))
+            labels_add(labels, &index);
+        const Listing *listing = study_listing(study, group);
+        for (size_t i = 0; listing && i < listing->count; i++) {
+            const Subject *id = listing->links[i].kind == LINK_HARD
+                                    ? study_child(study, group, listing->links[i].name)
+                                    : NULL;
+            if (is_dataset(id) && study_has(study, id, "cf_role"))
+                add_of_stations(study, labels, stations, variable_of(study, id), shown);
+        }
+    }
+    return levels;
+}
+
 /* Names that lead nowhere are passed over, since cutting variables out of a file leaves such names
  * behind. */
 static void add_named_coordinates(Study *study, Labels *labels, const Variable *variable,
-                                  GHashTable *shown) {
+                                  const GArray *levels, GHashTable *shown) {
     for (char **name = coordinate_names(study, variable->dataset); *name; name++) {
         const Subject *dataset = find_variable(study, variable->dataset->parent, *name);
         const Variable *own = dataset ? variable_of(study, dataset) : NULL;
+        for (unsigned level = 0; own && level < levels->len; level++)
+            add_of_stations(study, labels, &g_array_index(levels, Stations, level), own, shown);
         Coordinate coordinate = {.role = ROLE_BEFORE};
         if (!own || is_coordinate_variable(study, own) ||
             !match_axes(own, variable, coordinate.axes) ||
@@ -90,7 +136,8 @@ static Array *open_variable(Study *study, const Subject *dataset) {
     g_autoptr(GHashTable) shown = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_hash_table_add(shown, &dataset->object->description.address);
     label_dimensions(study, labels, variable, array, shown);
-    add_named_coordinates(study, labels, variable, shown);
+    const GArray *levels = label_stations(study, labels, variable, shown);
+    add_named_coordinates(study, labels, variable, levels, shown);
     add_cell_areas(study, labels, variable);
     return MAKE(study, array_with_labels(array, labels, study->error));
 }
@@ -219,8 +266,9 @@ static Array *open_table(Study *study, const Subject *group) {
     }
     Labels *labels = study_labels(study, NULL);
     label_dimensions(study, labels, first, &(Array){.shape = shape}, shown);
+    const GArray *levels = label_stations(study, labels, first, shown);
     for (unsigned i = 0; i < variables->len; i++)
-        add_named_coordinates(study, labels, variables->pdata[i], shown);
+        add_named_coordinates(study, labels, variables->pdata[i], levels, shown);
     add_cell_areas(study, labels, first);
     for (unsigned i = 0; i < variables->len; i++) {
         const Variable *variable = variables->pdata[i];
