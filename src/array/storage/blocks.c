@@ -8,9 +8,7 @@
 
 #define MOST_PUT_OFF 8
 #define LARGE_BLOCK_BYTES (2 * MIB)
-#define SHARED_BLOCK_BYTES                                                                         \
-    (256 * KIB)             /* Several pieces of text are made from one of this size.              \
-                             */
+#define LEAST_BYTES_AHEAD (256 * KIB) /* A smaller block is soon decoded by whoever needs it. */
 #define PARTS_OF_A_GLANCE 6 /* So many are made ahead for a reader that wants only the start. */
 #define LARGE_BLOCKS_IN_BUDGET 6
 #define COSTLY_READ_BYTES (8 * MIB)
@@ -154,6 +152,7 @@ static void queue_next_block(const BlockLoad *load, const Access *access, const 
         return;
     Slab next = *part;
     bool has_next = false;
+    bool is_shared = bytes >= LARGE_BLOCK_BYTES; /* Other reads of the pass will wait for it. */
     for (unsigned i = part->rank; i-- > 0;) {
         unsigned axis = access->order[i];
         if (axis >= load->slab.rank)
@@ -166,8 +165,10 @@ static void queue_next_block(const BlockLoad *load, const Access *access, const 
         if (rest.count > 0 && !has_next)
             next.axes[axis] = rest;
         has_next |= rest.count > 0;
+        is_shared |=
+            span_clip(scope, span_last(part->axes[axis]) + 1, span_last(held) + 1, NULL).count > 0;
     }
-    if (!has_next)
+    if (!has_next || !is_shared)
         return;
     LoadAhead *ahead = shared_new(sizeof *ahead, load_ahead_clear);
     ahead->load.stored = shared_ref(load->stored);
@@ -282,7 +283,7 @@ static bool read_part(const ReadPlan *plan, const Slab *part, Error *error) {
     const Progress *progress = access->job->progress;
     bool goes_far = progress && progress->part >= PARTS_OF_A_GLANCE;
     queue_next_block(&load, access, cuts, part,
-                     goes_far && access->out && !plan->fills_share ? SHARED_BLOCK_BYTES
+                     goes_far && access->out && !plan->fills_share ? LEAST_BYTES_AHEAD
                                                                    : LARGE_BLOCK_BYTES);
     /* The block that was pinned is finished with, and may have to make room for this one. */
     if (!block && plan->pins && !(block = cache_peek(&blocks, key_of(&load))))
