@@ -87,13 +87,22 @@ def released_answers(build, source):
     return found
 
 
+def changes_in(path, what, before, after):
+    """A listing that has only gained names yields each of those, so that a correction is exact."""
+    if (what.endswith("listing") and isinstance(before, list) and isinstance(after, list)
+            and [name for name in after if name in before] == before):
+        return [(os.path.normpath(f"{path}/{name}"), what.replace("listing", "listed"), False, True)
+                for name in after if name not in before]
+    return [(path, what, before, after)] if after != before else []
+
+
 def differences(released, current, source):
     count, changes = 0, []
     for label, before in released_answers(released, source).items():
         after = answers(current, source, label, before)
         count += len(before)
-        changes += [(path, label + what, value, after.get((path, what)))
-                    for (path, what), value in before.items() if after.get((path, what)) != value]
+        for (path, what), value in before.items():
+            changes += changes_in(path, label + what, value, after.get((path, what)))
     return count, changes
 
 
