@@ -42,13 +42,22 @@ PYTHON
         "[[(1+2j), (3+4j)]]"
 }
 
+@test "a cell array of numbers of one class compares and adds as numbers" {
+    assert_lines 'counts@value>50@fields=value.csv' value 100
+    assert_lines counts@sum.csv 119
+}
+
 @test "other classes, circles and indices out of range give EIO" {
     assert_eio other.csv "class dictionary" @stored
     assert_eio circle.csv circle
     assert_eio bad_rows.csv "a value for each row"
+    assert_eio no_rate.csv rate
     for name in bad_code bad_length bad_number; do
         assert_eio $name.csv "out of range"
     done
     enter matlab/unlinked.mat interpret
     assert_eio map.csv "out of range"
+    assert_eio run/.table.csv "the field kind"
+    enter matlab/endless.mat interpret
+    assert_eio words.csv limit
 }

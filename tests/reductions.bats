@@ -48,6 +48,24 @@ agrees() { # CHECK [OPTIONS]
     assert_equal "$(tail -1 bounds.nc/.table@mean.csv)" "$(tail -1 bounds.nc/tas@mean.csv)"
 }
 
+@test "a mean over a latitude is weighted without -i too, and no other mean changes its form" {
+    enter areas/cosine.nc
+    assert_equal "$(cat tas@mean.csv)" "$(cat tas@interpreted@mean.csv)"
+    assert_equal "$(head -1 tas@:,1:@mean=0.csv)" lon,tas_area_mean
+    assert_equal "$(cat tas@mean=1.csv)" "$(tail -n +2 tas@mean=lon.csv | cut -d, -f2)"
+}
+
+@test "stations, tracks and grids that have no axis of latitude get a plain mean" {
+    enter places/. interpret
+    for name in stations.nc/t stations.nc/t@t=0.. tracks.nc/t points/@each/t plain.h5/t@with=lat,lon; do
+        assert_lines "$name@mean.csv" t_mean 15
+    done
+}
+
+@test "after a choice by value, a reduction still tells the axes apart, dense or sparse" {
+    agrees chosen
+}
+
 @test "a sum of integers is exact, and one that overflows is an error" {
     enter reductions/data.h5
     assert_lines edges/signed@sum.csv 9223372036854775806

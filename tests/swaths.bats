@@ -19,12 +19,44 @@ load helpers
     assert_lines polar.csv 1 2
 }
 
+@test "under @each, every swath that covers a place gives its nearest pixel" {
+    enter places/.
+    for folder in alike unlike; do
+        assert_lines "$folder/@each/rain@lat=11.1,lon=22.1.csv" file,nscan,nray,Latitude,Longitude,rain \
+            0.h5,1,2,11,22,1102 1.h5,1,1,11,22.25,1101
+        assert_fails_with "No such file" cat "$folder/@each/rain@lat=50,lon=22.csv"
+    done
+}
+
+@test "under @all, a grid that each file repeats gives a place once for each" {
+    enter places/.
+    assert_lines daily/@all/rain@lat=11.1,lon=22.1@fields=rain.csv rain 1102 1102 1102
+}
+
+@test "a fill value that nothing declares is in no range of longitude" {
+    enter places/unfilled.nc
+    assert_lines t@lon=80..82@fields=t.csv t 2
+}
+
+@test "a longitude that @with names is taken modulo 360" {
+    enter places/plain.h5
+    assert_lines t@with=lon@lon=-20..-5.csv lon,t 350,0
+}
+
 @test "an HDF-EOS5 swath has its geolocation, also under an alias" {
     enter swaths/aura.he5 interpret
     cd "HDFEOS/SWATHS/O3/Data Fields"
     assert_lines value.csv Pressure,nTimes,Latitude,Longitude,value \
         1000,0,10,30,1 1000,1,20,40,2 100,0,10,30, 100,1,20,40,4
     assert_lines O3@lat=20,lon=40.1,Pressure=120@fields=O3.csv O3 4
+}
+
+@test "an HDF-EOS5 field is scaled, unless it has an offset of unknown sign" {
+    enter swaths/aura.he5 interpret
+    cd "HDFEOS/SWATHS/O3/Data Fields"
+    assert_lines cloud.csv index,cloud 0,0.75 1,
+    assert_fails_with "Input/output error" cat shifted.csv
+    assert_lines shifted@stored.csv 3 -9
 }
 
 @test "an HDF-EOS5 grid has positions if it is geographic" {

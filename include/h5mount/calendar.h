@@ -5,6 +5,7 @@
 #include "h5mount/type.h"
 
 #define SECONDS_IN_DAY 86400
+#define MONTHS_IN_YEAR 12
 #define MAX_YEAR 400000000000 /* a little past what 64 bits of seconds reach */
 
 /* As cftime numbers years: the standard and Julian calendars go from year -1 straight to year 1,

@@ -30,7 +30,8 @@ typedef struct {
     char *units; /* or NULL */
     Role role;
     Sense sense;
-    bool is_scattered; /* Its axis has been merged with others, so it only filters. */
+    bool is_scattered;  /* Its axis has been merged with others, so it only filters. */
+    bool names_members; /* of a join, as a category */
     Array *values;
     int axes[MAX_RANK];   /* for each axis of `values`, the axis that it runs along */
     unsigned stored_axis; /* only for ROLE_PICK */
@@ -50,14 +51,15 @@ struct Labels {
     Shared shared;
     char *value_name; /* NULL if the values are records, each of whose fields is a column */
     GArray *coordinates;
-    char *other_names; /* for a hint: annotations that are opened only if a step names them; or NULL
-                        */
+    char *other_names; /* for a hint: annotations that open only if a step names them; or NULL */
     Array *sparse;     /* the whole matrix, if the rows are only its stored entries */
 };
 DEFINE_SHARED(Labels)
 
 Labels *labels_new(const char *value_name);
 Labels *labels_copy(const Labels *labels);
+/* A copy under which a sparse matrix is an array like any other, with zeros in its gaps. */
+Labels *labels_with_gaps(const Labels *labels, const char *value_name);
 /* Copies what the coordinate points to. */
 void labels_add(Labels *labels, const Coordinate *coordinate);
 /* Gives an axis its indices as a coordinate. With `name` NULL it is like `index0`, or `index`. */

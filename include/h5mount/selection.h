@@ -14,6 +14,7 @@ typedef struct {
     bool is_logarithmic;     /* A picture is scaled so. */
     bool is_complex;         /* Its fields `real` and `imag` are the parts of one number. */
     bool has_ragged_columns; /* Any lists in its columns are rows to @long. */
+    bool is_weighted;        /* They are a mean by area. */
     bool is_derived;         /* The values have no stored form. */
 
     /* What a step has asked of a later one, or of the picture. */
@@ -23,7 +24,7 @@ typedef struct {
     double range[2];
 
     /* These are set only for a picture. */
-    char *title;         /* the name, and the steps */
+    char *title;         /* the name before any reduction, to which the view adds the steps */
     char *units;         /* or NULL */
     Array *palette;      /* the red, green and blue that each byte stands for; or NULL */
     char *palette_fault; /* why the one that it names cannot be opened; or NULL */
@@ -32,6 +33,9 @@ typedef struct {
     bool is_turned;  /* by @T */
     bool has_planes; /* Its colours run along the first axis, and not the last. */
 } Schema;
+
+/* Adds a line to a list such as `omitted`. */
+void names_append(GString *names, const char *name);
 
 /* It owns all that it points to. Zero-initialise. */
 typedef struct {

@@ -39,6 +39,11 @@ static inline uint64_t divide_up(uint64_t a, uint64_t b) {
     return a / b + (a % b != 0);
 }
 
+/* It rounds towards minus infinity. `b` is positive. */
+static inline int64_t divide_down(int64_t a, int64_t b) {
+    return a / b - (a % b < 0);
+}
+
 static inline uint64_t span_last(Span span) {
     return span.start + (span.count - 1) * span.step;
 }

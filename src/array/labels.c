@@ -44,6 +44,15 @@ Labels *labels_copy(const Labels *labels) {
     return copy;
 }
 
+Labels *labels_with_gaps(const Labels *labels, const char *value_name) {
+    Labels *copy = labels_new(value_name);
+    copy->other_names = g_strdup(labels->other_names);
+    for (unsigned i = 0; i < labels->coordinates->len; i++)
+        if (g_array_index(labels->coordinates, Coordinate, i).role != ROLE_PICK)
+            labels_add(copy, &g_array_index(labels->coordinates, Coordinate, i));
+    return copy;
+}
+
 static void add_origin(Labels *labels, const char *name, Origin origin, const Shape *shape) {
     g_autoptr(Array) indices =
         array_range(origin.start, origin.step, origin.axis < 0 ? 1 : shape->dims[origin.axis]);

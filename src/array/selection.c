@@ -1,5 +1,11 @@
 #include "h5mount/selection.h"
 
+void names_append(GString *names, const char *name) {
+    g_autofree char *line = g_strdup(name);
+    keep_to_one_line(line);
+    g_string_append_printf(names, "%s%s", names->len > 0 ? "\n" : "", line);
+}
+
 void selection_clear(Selection *selection) {
     g_free(selection->schema.name);
     g_free(selection->schema.group_key);

@@ -7,7 +7,6 @@
 
 #define MICRO_DECIMALS 6
 #define MICROS_IN_SECOND 1000000
-#define MONTHS_IN_YEAR 12
 
 /* The months that began just after a leap second, as the IERS announced them. */
 static const Date after_leap_seconds[] = {

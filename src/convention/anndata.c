@@ -111,14 +111,14 @@ static Axes axes_of(Study *study, const Subject *matrix) {
     const Subject *above = parent_of(parent);
     const char *paths[2] = {"obs", "var"};
     const Subject *container = NULL;
-    if (is_named(matrix, "X") && is_named(parent, "raw")) {
+    if (is_named(parent, "layers")) {
+        container = above;
+    } else if (is_named(matrix, "X") && is_named(parent, "raw")) {
         container = above;
         paths[1] = "raw/var";
     } else if (is_named(matrix, "X") || is_named(matrix, "raw.X")) {
         container = parent;
         paths[1] = is_named(matrix, "X") ? "var" : "raw.var";
-    } else if (is_named(parent, "layers")) {
-        container = above;
     } else if ((is_named(parent, "obsp") || is_named(parent, "varp")) &&
                is_container(study, above)) {
         const Subject *frame = study_child(study, above, is_named(parent, "obsp") ? "obs" : "var");

@@ -1,6 +1,6 @@
 /* Labels an array with datasets that the user names, where no convention says which belong to it.
  * They are found and opened by a study, so they count as sources like any other coordinate. */
-#include "conventions.h"
+#include "netcdf/variable.h"
 
 /* A dot goes down into a group, unless it is part of a name. */
 static const Subject *dataset_beneath(Study *study, const Subject *group, const char *name) {
@@ -15,7 +15,8 @@ static const Subject *dataset_beneath(Study *study, const Subject *group, const 
         name = dot + 1;
     }
     const Subject *found = study_child(study, group, name);
-    return is_dataset(found) ? found : NULL;
+    /* AnnData stores a column of categories as a group. */
+    return is_dataset(found) || study_has(study, found, "encoding-type") ? found : NULL;
 }
 
 /* As its producer means it, so that times are instants. A row or a column counts as one axis. */
@@ -63,10 +64,12 @@ static bool find_neighbour(Study *study, const Array *array, const Subject *subj
     if (!dataset && !study->has_failed)
         return fail(study->error, ENOENT, "no dataset named %s is in its group or in one above",
                     wanted->name);
-    *coordinate = (Coordinate){.name = wanted->name,
-                               .units = (char *)study_text(study, dataset, "units"),
-                               .role = ROLE_BEFORE,
-                               .values = open_labels(study, dataset)};
+    *coordinate = (Coordinate){
+        .name = wanted->name,
+        .units = (char *)study_text(study, dataset, "units"),
+        .role = ROLE_BEFORE,
+        .sense = variable_sense(study, &(Variable){.dataset = dataset, .name = wanted->name}),
+        .values = open_labels(study, dataset)};
     return !study->has_failed && coordinate->values &&
            find_axis(&array->shape, wanted, &coordinate->values->shape, coordinate->axes,
                      study->error);
@@ -79,11 +82,22 @@ static bool is_taken(const Labels *labels, const char *name) {
     return g_strcmp0(labels->value_name, name) == 0;
 }
 
+/* The positions of stations are no axes, and would make a grid of them. */
+static bool is_half_of_place(const Coordinate *own, const Coordinate *found, size_t count) {
+    Sense other = own->sense == SENSE_LATITUDE ? SENSE_LONGITUDE : SENSE_LATITUDE;
+    for (size_t i = 0; (own->sense == SENSE_LATITUDE || own->sense == SENSE_LONGITUDE) && i < count;
+         i++)
+        if (found[i].sense == other && found[i].axes[0] == own->axes[0])
+            return true;
+    return false;
+}
+
 /* The first that lies along an axis stands for it, and an axis without any has its indices. */
 static void label_axes(Labels *labels, const Shape *shape, Coordinate *found, size_t count) {
     for (unsigned axis = 0; axis < shape->rank; axis++) {
         Coordinate *first = found;
-        while (first < found + count && first->axes[0] != (int)axis)
+        while (first < found + count &&
+               (first->axes[0] != (int)axis || is_half_of_place(first, found, count)))
             first++;
         if (first == found + count) {
             labels_add_index(labels, NULL, shape, axis);

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#define MOST_TEXTS (4 * MIB) /* Each is allocated apart, however short it is. */
+
 typedef struct {
     void *thing;
     GDestroyNotify release;
@@ -148,8 +150,11 @@ const Values *study_values(Study *study, const Subject *subject, const char *nam
 char **study_texts_of(Study *study, const Values *values) {
     if (!values)
         return NULL;
-    char **texts = g_new0(char *, values_count(values) + 1);
-    for (uint64_t i = 0; i < values_count(values); i++)
+    if (values_count(values) > MOST_TEXTS)
+        study_refuse(study, "its names are past the limit of %d", (int)MOST_TEXTS);
+    uint64_t count = values_count(values) > MOST_TEXTS ? 0 : values_count(values);
+    char **texts = g_new0(char *, count + 1);
+    for (uint64_t i = 0; i < count; i++)
         texts[i] = values_text_at(values, i);
     return study_own(study, texts, (GDestroyNotify)g_strfreev);
 }

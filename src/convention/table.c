@@ -184,11 +184,8 @@ static char *names_left_out(const Listing *listing, const Type *table) {
         g_hash_table_add(columns, table->members[i].name);
     g_autoptr(GString) names = g_string_new("");
     for (size_t i = 0; i < listing->count; i++)
-        if (!g_hash_table_contains(columns, listing->links[i].name)) {
-            g_autofree char *name = g_strdup(listing->links[i].name);
-            keep_to_one_line(name);
-            g_string_append_printf(names, "%s%s", names->len > 0 ? "\n" : "", name);
-        }
+        if (!g_hash_table_contains(columns, listing->links[i].name))
+            names_append(names, listing->links[i].name);
     return g_strdup(names->str);
 }
 

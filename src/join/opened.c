@@ -19,13 +19,8 @@ static void opened_clear(void *self) {
 /* A sparse matrix takes part with its zeros, since the entries of two cannot be listed as one. */
 static Array *with_plain_labels(const Plan *plan, const Array *array, Error *error) {
     const char *name = array->labels->value_name;
-    g_autoptr(Labels) labels = labels_new(name && joins_datasets(plan->joined) ? "value" : name);
-    labels->other_names = g_strdup(array->labels->other_names);
-    for (unsigned i = 0; i < array->labels->coordinates->len; i++) {
-        const Coordinate *coordinate = &g_array_index(array->labels->coordinates, Coordinate, i);
-        if (coordinate->role != ROLE_PICK)
-            labels_add(labels, coordinate);
-    }
+    g_autoptr(Labels) labels =
+        labels_with_gaps(array->labels, name && joins_datasets(plan->joined) ? "value" : name);
     return array_with_labels(array, labels, error);
 }
 
@@ -42,6 +37,42 @@ static Array *in_joined_form(Job *job, const Plan *plan, const Array *array, Err
     return rows ? array_flatten(rows) : NULL;
 }
 
+static bool open_choice(Job *job, const Subject *subject, const ColumnChoice *choice,
+                        SourceSet *sources, Selection *selection, Error *error) {
+    selection_clear(selection);
+    return subject_open_decoded(job, subject, choice, sources, selection, error) &&
+           selection_count(job, selection, error);
+}
+
+/* ENOENT leaves a member out. One that has some of the columns that are named takes part with
+ * those, and if they do not make a table, that is a fault. */
+static bool open_own_columns(Job *job, const Subject *subject, ColumnChoice choice,
+                             SourceSet *sources, Selection *selection, Error *error) {
+    char *const *wanted = choice.fields;
+    if (open_choice(job, subject, &choice, sources, selection, error))
+        return true;
+    if (error->code != ENOENT || !wanted || !wanted[1])
+        return false;
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    for (; *wanted; wanted++) {
+        char *alone[] = {*wanted, NULL};
+        ColumnChoice one = choice;
+        one.fields = alone;
+        if (open_choice(job, subject, &one, sources, selection, error))
+            g_ptr_array_add(own, *wanted);
+        else if (error->code != ENOENT)
+            return false;
+    }
+    if (own->len == 0)
+        return false;
+    g_ptr_array_add(own, NULL);
+    choice.fields = (char **)own->pdata;
+    if (open_choice(job, subject, &choice, sources, selection, error))
+        return true;
+    error->code = error->code == ENOENT ? EIO : error->code;
+    return false;
+}
+
 static Opened *open_version(Job *job, const Plan *plan, const HostFile *origin,
                             const SourceFile *file, Error *error) {
     g_autoptr(Opened) opened = shared_new(sizeof *opened, opened_clear);
@@ -54,10 +85,8 @@ static Opened *open_version(Job *job, const Plan *plan, const HostFile *origin,
     if (!member_find(&own, plan->joined, origin, file, &member, error) ||
         (member && !member_follow(&own, plan->joined, member, sources, &opened->subject, error)))
         return NULL;
-    bool is_open =
-        opened->subject &&
-        subject_open_decoded(&own, opened->subject, &plan->choice, sources, &selection, error) &&
-        selection_count(&own, &selection, error);
+    bool is_open = opened->subject && open_own_columns(&own, opened->subject, plan->choice, sources,
+                                                       &selection, error);
     if (!source_set_check(sources, error) ||
         (opened->subject && !is_open && error->code != ENOENT) ||
         (is_open && !(opened->array = in_joined_form(&own, plan, selection.array, error))))

@@ -134,12 +134,6 @@ static bool take_strand(Plan *plan, const Finding *finding, int number, Error *e
     return fail_on_member(plan, finding, what, !strand->type, error);
 }
 
-static void omit(Plan *plan, const HostFile *origin) {
-    g_autofree char *name = g_strdup(origin->path);
-    keep_to_one_line(name);
-    g_string_append_printf(plan->omitted, "%s%s", plan->omitted->len > 0 ? "\n" : "", name);
-}
-
 static bool take_finding(Job *job, Planning *planning, Finding *finding, Error *error) {
     Plan *plan = planning->plan;
     const HostFile *origin = finding->member.origin;
@@ -153,7 +147,7 @@ static bool take_finding(Job *job, Planning *planning, Finding *finding, Error *
     if (opened)
         source_set_add_all(&planning->sources, &opened->sources);
     if (!opened || (opened->file && !opened->array))
-        omit(plan, origin);
+        names_append(plan->omitted, origin->path);
     if (!opened || !opened->array)
         return true;
     if (!take_units(planning, finding, error))

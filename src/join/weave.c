@@ -99,6 +99,7 @@ static bool add_names(Job *job, const Plan *plan, Labels *labels, Error *error) 
         labels_add(labels,
                    &(Coordinate){.name = subject_is_host(plan->joined->directory) ? "file" : "name",
                                  .is_scattered = plan->arrangement == LAID_ALONG,
+                                 .names_members = true,
                                  .values = values});
     return values;
 }

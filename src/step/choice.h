@@ -2,14 +2,15 @@
 #pragma once
 
 #include "criterion.h"
-#include "h5mount/selection.h"
+#include "reducing.h"
 
 /* All of it is borrowed. */
 typedef struct {
     Job *job;
     const Array *array;
-    Selection *selection; /* which holds the array */
-    Key key;              /* names the result */
+    Selection *selection;   /* which holds the array */
+    Key key;                /* names the result */
+    const Outlook *outlook; /* NULL for a place */
 } Chooser;
 
 /* Whether a 1-D coordinate rises or falls all along, as an axis does. */

@@ -204,6 +204,8 @@ Criterion *criterion_new(const Condition *condition, const Type *type, bool is_l
  * rounded as the stored values were. */
 static bool holds_longitude(const Criterion *criterion, const Interval *interval,
                             long double value) {
+    if (fabsl(value) > MOST_LONGITUDE)
+        return false;
     long double width = interval->typed[1] - interval->typed[0];
     if (width >= FULL_TURN)
         return true;

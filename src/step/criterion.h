@@ -35,6 +35,8 @@ DEFINE_SHARED(Criterion)
 Criterion *criterion_new(const Condition *condition, const Type *type, bool is_longitude,
                          Error *error);
 
+/* A longitude beyond this is a fill value that nothing declares. */
+#define MOST_LONGITUDE 720
 #define NO_MATCH UINT32_MAX
 
 /* The first term that the value meets, or NO_MATCH. A missing value meets none. */

@@ -45,6 +45,7 @@ static bool find_key(const StepInput *input, const char *name, Coordinate *key, 
     if (!coordinate_named(array, name, &coordinate, error))
         return false;
     *key = coordinate ? *coordinate : (Coordinate){0};
+    key->name = NULL;
     key->values =
         coordinate ? shared_ref(coordinate->values) : values_named(input, array, name, error);
     for (unsigned axis = 0; !coordinate && axis < array->shape.rank; axis++)
@@ -76,19 +77,25 @@ static bool find_period_key(const StepInput *input, const char *name, bool as_st
     return (key->values = array_periods(instants, period, as_start, error));
 }
 
+bool find_group_key(const StepInput *input, const char *name, bool is_period, Coordinate *key,
+                    Error *error) {
+    bool is_found = !is_period && find_key(input, name, key, error);
+    key->name = is_found ? g_strdup(name) : NULL;
+    if (is_found || find_period_key(input, name, is_period, key, error))
+        return true;
+    g_clear_pointer(&key->name, g_free);
+    return false;
+}
+
 Groups *groups_asked_for(const StepInput *input, Coordinate *key, unsigned *axis, Error *error) {
     Selection *selection = input->selection;
-    const char *name = selection->schema.group_key;
-    bool is_found = !selection->schema.groups_periods && find_key(input, name, key, error);
-    key->name = is_found ? g_strdup(name) : NULL;
-    if (!is_found && !find_period_key(input, name, selection->schema.groups_periods, key, error)) {
-        g_clear_pointer(&key->name, g_free);
+    const Schema *schema = &selection->schema;
+    if (!find_group_key(input, schema->group_key, schema->groups_periods, key, error))
         return NULL;
-    }
     g_autoptr(Array) values = g_steal_pointer(&key->values);
     g_autoptr(Array) flat = NULL;
     key->role = ROLE_AXIS;
-    key->is_scattered = false;
+    key->is_scattered = key->names_members = false;
     selection_take(selection, labelled_merge(selection->array, values, key->axes, &flat, axis));
     Groups *groups = groups_of(input->job, flat, input->key, error);
     if (!groups)

@@ -2,28 +2,73 @@
  * for an axis, for another coordinate, for a column, or for the values themselves. Only on an axis
  * can a number mean the nearest place; everywhere else a condition filters. */
 #include "choice.h"
-#include "naming.h"
 
-/* Keeps the places where a coordinate meets the condition. Its axes become one. */
+/* Whether the next reduction takes some of the axes that a filter would make one, and not all. */
+static bool needs_axes_apart(const Outlook *outlook, const Coordinate *by) {
+    int first = MAX_RANK;
+    int last = -1;
+    for (unsigned axis = 0; axis < by->values->shape.rank; axis++) {
+        first = MIN(first, by->axes[axis]);
+        last = MAX(last, by->axes[axis]);
+    }
+    for (int axis = first; axis < last; axis++)
+        if (outlook->is_reduced[axis] != outlook->is_reduced[last])
+            return true;
+    return false;
+}
+
+static bool negate(const void *unused G_GNUC_UNUSED, const Batch *batch,
+                   Error *error G_GNUC_UNUSED) {
+    for (size_t i = 0; i < batch->count; i++)
+        batch->out[i] = !batch->in[i];
+    return true;
+}
+
+/* The array keeps its axes, and what the mask leaves out is missing. */
+static Array *blank_others(const Array *array, const Array *mask, const int *axes, Error *error) {
+    g_autoptr(Array) others = array_convert(mask, mask->type, negate, NULL);
+    g_autoptr(Array) spread = array_broadcast(others, axes, &array->shape);
+    g_autoptr(Array) blanked = array_mask(array, spread, error);
+    return blanked && array->labels ? array_with_labels(blanked, array->labels, error)
+                                    : g_steal_pointer(&blanked);
+}
+
+/* Keeps the places where a coordinate meets the condition. Its axes become one, unless a reduction
+ * is to tell them apart. */
 static Array *filter(const Chooser *chooser, const Coordinate *by, const Condition *condition,
                      Error *error) {
     g_autoptr(Criterion) criterion =
         criterion_new(condition, by->values->type, by->sense == SENSE_LONGITUDE, error);
     g_autoptr(Array) mask = criterion ? criterion_mask(criterion, by->values) : NULL;
     Selection *selection = chooser->selection;
+    if (mask && needs_axes_apart(chooser->outlook, by)) {
+        TypeClass class = chooser->array->type->class;
+        if (class != TYPE_COMPOUND && class != TYPE_CATEGORY)
+            return blank_others(chooser->array, mask, by->axes, error);
+        return fail_null(error, ENOENT,
+                         "the choice by %s leaves a list, which cannot be reduced along only "
+                         "some axes; choose and reduce one variable at a time, or use @by=",
+                         condition->name);
+    }
     return mask && selection_take(selection, shared_ref(chooser->array)) &&
                    selection_filter(chooser->job, selection, mask, by->axes, chooser->key, error)
                ? shared_ref(selection->array)
                : NULL;
 }
 
+static uint64_t axes_of(const Coordinate *coordinate) {
+    uint64_t set = 0;
+    for (unsigned i = 0; i < coordinate->values->shape.rank; i++)
+        set |= UINT64_C(1) << coordinate->axes[i];
+    return set;
+}
+
+/* Under @each, one of them may be the same in all members, and so lack their axis. */
 static bool have_same_axes(const Coordinate *a, const Coordinate *b) {
-    uint64_t sets[2] = {0};
-    for (unsigned i = 0; i < a->values->shape.rank; i++)
-        sets[0] |= UINT64_C(1) << a->axes[i];
-    for (unsigned i = 0; i < b->values->shape.rank; i++)
-        sets[1] |= UINT64_C(1) << b->axes[i];
-    return sets[0] == sets[1] && sets[0] != 0;
+    uint64_t common = axes_of(a) & axes_of(b);
+    return common != 0 &&
+           (axes_of(a) == axes_of(b) ||
+            ((axes_of(a) ^ axes_of(b)) == 1 && a->role != ROLE_AXIS && b->role != ROLE_AXIS));
 }
 
 static bool is_position(const Coordinate *coordinate) {
@@ -67,6 +112,17 @@ static Array *choose_by_coordinate(const Chooser *chooser, const Coordinate *coo
     return (is_axis ? choose_on_axis : filter)(chooser, coordinate, condition, error);
 }
 
+/* The rows of a sparse matrix are its stored entries. Those will do unless a summary wants zeros,
+ * axes or annotations. */
+static bool needs_gaps(const Outlook *outlook, const Type *type, const Condition *condition) {
+    g_autoptr(Criterion) criterion =
+        outlook->summarises ? criterion_new(condition, type_resolved(type), false, &(Error){0})
+                            : NULL;
+    g_autofree uint8_t *zero = g_malloc0(type->size);
+    return outlook->names_axes || outlook->has_annotation_key ||
+           (criterion && !type->variable && criterion_match(criterion, zero, NULL) != NO_MATCH);
+}
+
 static Array *choose(const StepInput *input, Chooser chooser, const Condition *condition,
                      Error *error) {
     const Array *array = chooser.array;
@@ -83,9 +139,12 @@ static Array *choose(const StepInput *input, Chooser chooser, const Condition *c
         return coordinate ? choose_by_coordinate(&chooser, coordinate, condition, error)
                           : fail_on_name(array, condition->name, error);
     if (array->labels && array->labels->sparse) {
-        g_autoptr(Array) entries = array_as_rows(chooser.job, array, error);
-        chooser.array = entries;
-        return entries ? choose(input, chooser, condition, error) : NULL;
+        g_autoptr(Labels) labels = labels_with_gaps(array->labels, array->labels->value_name);
+        g_autoptr(Array) plain = needs_gaps(chooser.outlook, array->type, condition)
+                                     ? array_with_labels(array, labels, error)
+                                     : array_as_rows(chooser.job, array, error);
+        chooser.array = plain;
+        return plain ? choose(input, chooser, condition, error) : NULL;
     }
     /* Rows of a table speak for themselves. Other elements need to say where they were. */
     bool is_table = array->shape.rank == 1 && array->type->class == TYPE_COMPOUND;
@@ -161,15 +220,17 @@ static Array *apply_labels(const StepInput *input, const Step *step, Error *erro
     g_autoptr(Array) whole = count_for_labels(input, error) ? shared_ref(selection->array) : NULL;
     if (!whole || !check_repeats(conditions, error) ||
         !selection_take(selection,
-                        choose_any_place(&(Chooser){input->job, whole, selection, input->key},
+                        choose_any_place(&(Chooser){input->job, whole, selection, input->key, NULL},
                                          conditions, error)))
         return NULL;
     for (unsigned i = 0; i < conditions->len; i++) {
         g_autoptr(Array) before =
             count_for_labels(input, error) ? shared_ref(selection->array) : NULL;
-        Chooser chooser = {input->job, before, selection, key_with_number(input->key, i)};
-        if (!before ||
-            !selection_take(
+        if (!before)
+            return NULL;
+        Outlook outlook = outlook_of(input);
+        Chooser chooser = {input->job, before, selection, key_with_number(input->key, i), &outlook};
+        if (!selection_take(
                 selection, choose(input, chooser, &g_array_index(conditions, Condition, i), error)))
             return NULL;
     }

@@ -48,7 +48,7 @@ static bool look_around(void *context, uint64_t index, const uint8_t *value, con
     Surroundings *around = context;
     Position position = position_of(around->type, value, heap);
     /* A fill value that nothing declares is no place on the globe. */
-    if (!(fabs(position.latitude) <= 90 && fabs(position.longitude) <= 720))
+    if (!(fabs(position.latitude) <= 90 && fabs(position.longitude) <= MOST_LONGITUDE))
         return true;
     double distance = kilometres_between(around->centre, position);
     around->farthest = MAX(around->farthest, distance);
@@ -88,17 +88,20 @@ static bool parse_degrees(const Condition *condition, double most, double *degre
                 most, most, text);
 }
 
-/* Records of latitude and longitude, with the axes of the latitude. */
-static Array *positions_of(const Coordinate *const coordinates[2], Error *error) {
-    const Shape *shape = &coordinates[0]->values->shape;
-    int axes[MAX_RANK] = {0};
-    for (unsigned own = 0; own < shape->rank; own++)
-        while (coordinates[0]->axes[axes[own]] != coordinates[1]->axes[own])
-            axes[own]++;
-    g_autoptr(Array) longitudes = array_permute(coordinates[1]->values, axes);
-    return array_zip(
-        (ZipColumn[]){{"latitude", coordinates[0]->values, NULL}, {"longitude", longitudes, NULL}},
-        2, shape, error);
+/* Records of latitude and longitude, with the axes of `wider`, which is one of the two. */
+static Array *positions_of(const Coordinate *const coordinates[2], const Coordinate *wider,
+                           Error *error) {
+    const Shape *shape = &wider->values->shape;
+    g_auto(Columns) columns = {0};
+    for (int side = 0; side < 2; side++) {
+        int axes[MAX_RANK] = {0};
+        for (unsigned own = 0; own < coordinates[side]->values->shape.rank; own++)
+            while (wider->axes[axes[own]] != coordinates[side]->axes[own])
+                axes[own]++;
+        g_autoptr(Array) spread = array_broadcast(coordinates[side]->values, axes, shape);
+        columns_add(&columns, side == 0 ? "latitude" : "longitude", spread);
+    }
+    return columns_join(&columns, shape, error);
 }
 
 static bool check_reach(Job *job, const Array *positions, const Surroundings *found, Error *error) {
@@ -130,60 +133,118 @@ static bool stays_put(Job *job, const Array *positions, const uint64_t *index, u
     return done;
 }
 
-/* Each record has the start of a row in the grid, a column, and the wanted place in the grid. */
-static bool mark_wanted(const void *context G_GNUC_UNUSED, const Batch *batch,
-                        Error *error G_GNUC_UNUSED) {
+/* The positions in parts along one axis, each of which has a nearest point of its own: the times of
+ * a nest of WRF that follows a storm, or the members of @each. */
+typedef struct {
+    Job *job;
+    const Array *positions;
+    const Array *numbers; /* of the part that each index of the axis belongs to */
+    unsigned axis;
+    bool keeps_axis; /* A part has several indices. */
+    Position wanted;
+    Span run;        /* of the part that is being passed */
+    uint64_t number; /* of that part */
+    GArray *nearest; /* a Position for each number, which is NaN where it is out of reach */
+    bool is_ever_inside;
+} Parts;
+
+static bool finish_part(Parts *parts, Error *error) {
+    g_autoptr(Array) own =
+        array_narrow(parts->positions, parts->axis, parts->run, parts->keeps_axis);
+    Surroundings found;
+    if (!survey(parts->job, own, parts->wanted, &found, error) ||
+        !check_reach(parts->job, own, &found, error))
+        return error->code == ENOENT;
+    while (parts->nearest->len <= parts->number)
+        g_array_append_val(parts->nearest, ((Position){NAN, NAN}));
+    g_array_index(parts->nearest, Position, parts->number) = found.holders[0];
+    parts->is_ever_inside = true;
+    return true;
+}
+
+static bool look_at_part(void *context, uint64_t index, const uint8_t *value, const uint8_t *heap,
+                         Error *error) {
+    Parts *parts = context;
+    uint64_t number = (uint64_t)datum_number((Datum){parts->numbers->type, value, heap});
+    if (index > 0 && number != parts->number) {
+        if (!finish_part(parts, error))
+            return false;
+        parts->run = (Span){index, 1, 0};
+    }
+    parts->number = number;
+    parts->run.count++;
+    return true;
+}
+
+typedef struct {
+    Shared shared;
+    size_t count;
+    Position positions[];
+} Nearest;
+DEFINE_SHARED(Nearest)
+
+/* Each record has the number of a part, and a position. */
+static bool mark_nearest(const void *context, const Batch *batch, Error *error G_GNUC_UNUSED) {
+    const Nearest *nearest = context;
+    const Member *members = batch->from->members;
     for (size_t i = 0; i < batch->count; i++) {
-        uint64_t numbers[3];
-        for (int part = 0; part < 3; part++)
-            memcpy(&numbers[part],
-                   batch->in + i * batch->from->size + batch->from->members[part].offset,
-                   sizeof *numbers);
-        batch->out[i] = numbers[0] + numbers[1] == numbers[2];
+        const uint8_t *record = batch->in + i * batch->from->size;
+        size_t number =
+            (size_t)datum_number((Datum){members[0].type, record + members[0].offset, NULL});
+        Position own = position_of(members[1].type, record + members[1].offset, batch->heap->data);
+        batch->out[i] = number < nearest->count &&
+                        own.latitude == nearest->positions[number].latitude &&
+                        own.longitude == nearest->positions[number].longitude;
     }
     return true;
 }
 
-/* The nearest point in each grid along the first axis, or UINT64_MAX where it is out of reach. */
-static Array *nearest_in_each(Job *job, const Array *positions, Position wanted, Error *error) {
-    uint64_t count = positions->shape.dims[0];
-    g_auto(Values) points = {.type = type_new_number(NUMBER_U64), .shape = {1, {count}}};
-    bool is_ever_inside = false;
-    for (uint64_t i = 0; i < count; i++) {
-        g_autoptr(Array) grid = array_narrow(positions, 0, (Span){i, 1, 1}, false);
-        Surroundings found;
-        bool is_inside =
-            survey(job, grid, wanted, &found, error) && check_reach(job, grid, &found, error);
-        if (!is_inside && error->code != ENOENT)
-            return NULL;
-        is_ever_inside |= is_inside;
-        buffer_put(&points.data, &(uint64_t){is_inside ? found.nearest_at : UINT64_MAX},
-                   sizeof(uint64_t));
-    }
-    return is_ever_inside ? array_of_values(&points) : NULL;
-}
-
-/* A nest of WRF that follows a storm has the place at another point at each time. */
-static Array *follow_grid(const Chooser *chooser, const Array *positions, const int *axes,
-                          Position wanted, Error *error) {
-    const Shape *shape = &positions->shape;
-    g_autoptr(Array) points = nearest_in_each(chooser->job, positions, wanted, error);
-    if (!points)
+/* ENOENT if the place is outside every part. The positions run along `axes`. */
+static Array *choose_in_each(const Chooser *chooser, Parts parts, const int *axes, Error *error) {
+    g_autoptr(GArray) found = parts.nearest = g_array_new(false, false, sizeof(Position));
+    parts.job = chooser->job;
+    parts.run = (Span){0, 1, 0};
+    if (!look_at_each(parts.job, parts.numbers, look_at_part, &parts, error) ||
+        !finish_part(&parts, error) || !parts.is_ever_inside)
         return NULL;
-    g_autoptr(Array) rows = array_range(0, shape->dims[2], shape->dims[1]);
-    g_autoptr(Array) columns = array_range(0, 1, shape->dims[2]);
-    g_autoptr(Array) all_rows = array_broadcast(rows, (int[]){1}, shape);
-    g_autoptr(Array) all_columns = array_broadcast(columns, (int[]){2}, shape);
-    g_autoptr(Array) all_points = array_broadcast(points, (int[]){0}, shape);
-    ZipColumn parts[] = {
-        {"row", all_rows, NULL}, {"column", all_columns, NULL}, {"point", all_points, NULL}};
-    g_autoptr(Array) records = array_zip(parts, G_N_ELEMENTS(parts), shape, error);
+    g_autoptr(Nearest) nearest = shared_new(sizeof *nearest + found->len * sizeof(Position), NULL);
+    nearest->count = found->len;
+    memcpy(nearest->positions, found->data, found->len * sizeof(Position));
+    const Shape *shape = &parts.positions->shape;
+    g_autoptr(Array) numbers = array_broadcast(parts.numbers, (int[]){(int)parts.axis}, shape);
+    ZipColumn columns[] = {{"part", numbers, NULL}, {"position", parts.positions, NULL}};
+    g_autoptr(Array) records = array_zip(columns, G_N_ELEMENTS(columns), shape, error);
     g_autoptr(Type) byte = type_new_number(NUMBER_U8);
-    g_autoptr(Array) mask = records ? array_convert(records, byte, mark_wanted, NULL) : NULL;
+    g_autoptr(Array) mask =
+        records ? array_convert_with(records, byte, mark_nearest, nearest) : NULL;
     Selection *selection = chooser->selection;
     return mask && selection_filter(chooser->job, selection, mask, axes, chooser->key, error)
                ? shared_ref(selection->array)
                : NULL;
+}
+
+/* ENOENT unless the array is a join whose members have tracks or grids of their own. */
+static Array *choose_in_members(const Chooser *chooser, const Array *positions, const int *axes,
+                                Position wanted, Error *error) {
+    const GArray *all = chooser->array->labels->coordinates;
+    for (unsigned i = 0; i < all->len; i++) {
+        const Coordinate *names = &g_array_index(all, Coordinate, i);
+        unsigned own_rank = positions->shape.rank - !names->is_scattered;
+        if (!names->names_members || names->values->shape.rank != 1 || own_rank < 1 || own_rank > 2)
+            continue;
+        g_autoptr(Type) code = type_new_number(NUMBER_I32);
+        g_autoptr(Array) numbers = array_retype(names->values, code);
+        for (unsigned axis = 0; axis < positions->shape.rank; axis++)
+            if (axes[axis] == names->axes[0] && numbers->shape.dims[0] > 0)
+                return choose_in_each(chooser,
+                                      (Parts){.positions = positions,
+                                              .numbers = numbers,
+                                              .axis = axis,
+                                              .keeps_axis = names->is_scattered,
+                                              .wanted = wanted},
+                                      axes, error);
+    }
+    return fail_null(error, ENOENT, "it has no members");
 }
 
 typedef struct {
@@ -202,31 +263,62 @@ static bool look_for_companion(void *context, uint64_t index, const uint8_t *val
     return true;
 }
 
+static bool find_companions(Job *job, const Array *line, Position position, GArray *runs,
+                            Error *error) {
+    return look_at_each(job, line, look_for_companion, &(Companions){line->type, position, runs},
+                        error);
+}
+
+static bool is_alone(const GArray *runs) {
+    return runs->len == 1 && g_array_index(runs, Span, 0).count == 1;
+}
+
 /* A list of observations can have many at one place, and all of them are meant. */
 static Array *take_all_at(const Chooser *chooser, const Array *positions, unsigned axis,
                           const Surroundings *found, Error *error) {
     g_autoptr(GArray) runs = g_array_new(false, false, sizeof(Span));
     if (!check_reach(chooser->job, positions, found, error) ||
-        !look_at_each(chooser->job, positions, look_for_companion,
-                      &(Companions){positions->type, found->holders[0], runs}, error))
+        !find_companions(chooser->job, positions, found->holders[0], runs, error))
         return NULL;
-    return runs->len == 1 && g_array_index(runs, Span, 0).count == 1
-               ? labelled_pick(chooser->array, axis, found->nearest_at)
-               : labelled_take(chooser->array, axis, runs);
+    return is_alone(runs) ? labelled_pick(chooser->array, axis, found->nearest_at)
+                          : labelled_take(chooser->array, axis, runs);
+}
+
+/* Grids that @all has laid end to end have a place once for each member. */
+static Array *slice_with_repeats(const Chooser *chooser, const Array *positions, const int *axes,
+                                 Position position, Slab slab, bool *keep, Error *error) {
+    if (positions->shape.rank != 2 || keep[axes[0]] || keep[axes[1]])
+        return labelled_slice(chooser->array, &slab, keep);
+    g_autoptr(Array) line = array_narrow(positions, 1, slab.axes[axes[1]], false);
+    g_autoptr(GArray) runs = g_array_new(false, false, sizeof(Span));
+    if (!find_companions(chooser->job, line, position, runs, error))
+        return NULL;
+    if (is_alone(runs))
+        return labelled_slice(chooser->array, &slab, keep);
+    g_autoptr(Array) repeats = labelled_take(chooser->array, (unsigned)axes[0], runs);
+    slab.axes[axes[0]] = (Span){0, 1, repeats->shape.dims[axes[0]]};
+    keep[axes[0]] = true;
+    return labelled_slice(repeats, &slab, keep);
 }
 
 Array *choose_place(const Chooser *chooser, const Coordinate *const coordinates[2],
                     const Condition *const conditions[2], Error *error) {
     Position wanted;
     Surroundings found;
-    g_autoptr(Array) positions = positions_of(coordinates, error);
+    const Coordinate *wider =
+        coordinates[coordinates[1]->values->shape.rank > coordinates[0]->values->shape.rank];
+    g_autoptr(Array) positions = positions_of(coordinates, wider, error);
     if (!positions || !parse_degrees(conditions[0], 90, &wanted.latitude, error) ||
-        !parse_degrees(conditions[1], 720, &wanted.longitude, error) ||
-        !survey(chooser->job, positions, wanted, &found, error))
+        !parse_degrees(conditions[1], MOST_LONGITUDE, &wanted.longitude, error))
+        return NULL;
+    Array *of_members = choose_in_members(chooser, positions, wider->axes, wanted, error);
+    if (of_members || error->code != ENOENT)
+        return of_members;
+    if (!survey(chooser->job, positions, wanted, &found, error))
         return NULL;
     const Shape *shape = &positions->shape;
     if (shape->rank == 1)
-        return take_all_at(chooser, positions, (unsigned)coordinates[0]->axes[0], &found, error);
+        return take_all_at(chooser, positions, (unsigned)wider->axes[0], &found, error);
     uint64_t index[MAX_RANK];
     for (uint64_t axis = shape->rank, rest = found.nearest_at; axis-- > 0;
          rest /= shape->dims[axis])
@@ -237,12 +329,16 @@ Array *choose_place(const Chooser *chooser, const Coordinate *const coordinates[
     for (unsigned axis = 0; axis < MAX_RANK; axis++)
         keep[axis] = true;
     for (unsigned axis = 0; axis < shape->rank; axis++) {
-        int along = coordinates[0]->axes[axis];
+        int along = wider->axes[axis];
         if (!stays_put(chooser->job, positions, index, axis, &found, &keep[along], error))
             return NULL;
         keep[along] &= shape->dims[axis] > 1;
-        if (!keep[along] && shape->rank == 3 && axis == 0 && shape->dims[axis] > 1)
-            return follow_grid(chooser, positions, coordinates[0]->axes, wanted, error);
+        if (!keep[along] && shape->rank == 3 && axis == 0 && shape->dims[axis] > 1) {
+            g_autoptr(Array) times = array_range(0, 1, shape->dims[0]);
+            return choose_in_each(
+                chooser, (Parts){.positions = positions, .numbers = times, .wanted = wanted},
+                wider->axes, error);
+        }
         if (!keep[along] && shape->rank > 2 && axis + 2 < shape->rank && shape->dims[axis] > 1)
             return fail_null(error, ENOENT,
                              "its grid moves along axis %d; choose one index of that axis first",
@@ -251,6 +347,7 @@ Array *choose_place(const Chooser *chooser, const Coordinate *const coordinates[
             slab.axes[along] = (Span){index[axis], 1, 1};
     }
     return check_reach(chooser->job, positions, &found, error)
-               ? labelled_slice(chooser->array, &slab, keep)
+               ? slice_with_repeats(chooser, positions, wider->axes, found.holders[0], slab, keep,
+                                    error)
                : NULL;
 }

@@ -13,51 +13,6 @@ static const char *const operation_words[] = {[REDUCE_SUM] = "sum",
                                               [REDUCE_COUNT] = "count",
                                               NULL};
 
-static bool has_own_label(const Array *array, int axis) {
-    for (unsigned i = 0; i < array->labels->coordinates->len; i++) {
-        const Coordinate *coordinate = &g_array_index(array->labels->coordinates, Coordinate, i);
-        if (coordinate->role == ROLE_AXIS && coordinate->values->shape.rank == 1 &&
-            coordinate->axes[0] == axis)
-            return true;
-    }
-    return false;
-}
-
-/* Under @each, times that differ run along `file` too, and `time` still names only its own axis. */
-static bool stands_for(const Array *array, const Coordinate *coordinate, int axis) {
-    return coordinate->role != ROLE_AXIS || coordinate->values->shape.rank == 1 ||
-           !has_own_label(array, axis);
-}
-
-static bool note_axis(const Array *array, const char *item, bool *is_reduced, Error *error) {
-    g_autofree char *name = step_unescape(item);
-    const Coordinate *coordinate = NULL;
-    int64_t rank = array->shape.rank;
-    int64_t number = 0;
-    if (g_ascii_string_to_signed(name, 10, -rank, MAX(rank, 1) - 1, &number, NULL) && rank > 0)
-        return is_reduced[(number + rank) % rank] = true;
-    if (!coordinate_named(array, name, &coordinate, error))
-        return false;
-    for (unsigned axis = 0; coordinate && axis < coordinate->values->shape.rank; axis++)
-        is_reduced[coordinate->axes[axis]] |= stands_for(array, coordinate, coordinate->axes[axis]);
-    if (coordinate)
-        return true;
-    g_autofree char *names = axis_names(array);
-    error_set(error, CAUSE_OTHER, ENOENT, "it has no axis %s; it has %d, counted from 0%s%s", name,
-              (int)rank, *names ? ", or named " : "; @fields= picks the columns of a table", names);
-    Spelling spelling = {.typed = name};
-    if (*names)
-        consider_names_in(array, &spelling);
-    return spelling_suggest(&spelling, "", "", error);
-}
-
-static bool is_touched(const Coordinate *coordinate, const Reduction *plan) {
-    for (unsigned axis = 0; axis < coordinate->values->shape.rank; axis++)
-        if (plan->is_reduced[coordinate->axes[axis]])
-            return true;
-    return false;
-}
-
 static int axis_in_result(const Reduction *plan, int axis) {
     int own = 0;
     for (int before = 0; before < axis; before++)
@@ -87,9 +42,9 @@ static Labels *labels_left(const Array *array, const Reduction *plan, const Coor
             labels_add(labels, &own_key);
             own_key.values = NULL;
         }
-        if (coordinate.role == ROLE_AXIS && is_touched(&coordinate, plan))
+        if (coordinate.role == ROLE_AXIS && runs_along_any(&coordinate, plan->is_reduced))
             index_axes_left(labels, array, &coordinate, plan, result);
-        if (is_touched(&coordinate, plan) || coordinate.role == ROLE_PICK ||
+        if (runs_along_any(&coordinate, plan->is_reduced) || coordinate.role == ROLE_PICK ||
             coordinate.role == ROLE_AFTER)
             continue;
         for (unsigned axis = 0; axis < coordinate.values->shape.rank; axis++)
@@ -150,6 +105,7 @@ static Array *reduce(const StepInput *input, Reduction *plan, const Coordinate *
         !area_weights(array, plan, &weights, error))
         return NULL;
     plan->weights = weights;
+    selection->schema.is_weighted = weights;
     g_autofree char *suffix =
         g_strconcat(weights ? "_area_" : "_", operation_words[plan->operation], NULL);
     g_autoptr(GArray) leaves = NULL;
@@ -168,6 +124,9 @@ static Array *reduce(const StepInput *input, Reduction *plan, const Coordinate *
     g_autoptr(Array) result = array_reduce(values, plan, error);
     g_autofree char *old_name = selection->schema.name;
     const char *value_name = array->labels ? array->labels->value_name : NULL;
+    selection->schema.title = selection->schema.title ?: g_strdup(old_name);
+    if (plan->operation == REDUCE_COUNT)
+        g_clear_pointer(&selection->schema.units, g_free);
     selection->schema.name = g_strconcat(value_name ? value_name : old_name, suffix, NULL);
     if (!result || (!array->labels && !plan->groups))
         return g_steal_pointer(&result);
@@ -193,9 +152,8 @@ static Array *apply_reduction(const StepInput *input, const Step *step, Error *e
     const Array *array = selection->array;
     for (unsigned axis = 0; axis < array->shape.rank; axis++)
         plan.is_reduced[axis] = groups ? axis == plan.group_axis : !step->items;
-    for (char **item = step->items; item && *item; item++)
-        if (!note_axis(array, *item, plan.is_reduced, error))
-            return NULL;
+    if (!mark_named_axes(array, step->items, plan.is_reduced, error))
+        return NULL;
     Array *result = reduce(input, &plan, &key, error);
     g_clear_pointer(&selection->schema.group_key, g_free);
     selection->schema.is_derived = true;
@@ -235,6 +193,7 @@ static Array *apply_histogram(const StepInput *input, const Step *step, Error *e
                       : NULL;
     Array *result =
         array_histogram(values, bins, schema->has_range ? schema->range : NULL, input->key, error);
+    g_clear_pointer(&schema->units, g_free);
     schema->is_derived = true;
     schema->shows_indices = schema->has_range = false;
     return result;

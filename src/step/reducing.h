@@ -4,6 +4,27 @@
 #include "h5mount/reduce.h"
 #include "naming.h"
 
+/* Whether it runs along an axis that is marked in `axes`. */
+bool runs_along_any(const Coordinate *coordinate, const bool *axes);
+/* Whether a 1-D coordinate stands for that axis of a labelled array. */
+bool has_own_label(const Array *array, int axis);
+/* The items, which may be NULL, are names or numbers. */
+bool mark_named_axes(const Array *array, char *const *items, bool *is_reduced, Error *error);
+/* The key of @by or @per. The caller frees its name, and drops its values. */
+bool find_group_key(const StepInput *input, const char *name, bool is_period, Coordinate *key,
+                    Error *error);
+
+/* What the later steps will do with the selection. */
+typedef struct {
+    bool summarises; /* They reduce it, or make its statistics or histogram. */
+    /* These are of a reduction that comes before any step which changes the axes. */
+    bool has_annotation_key;
+    bool names_axes;
+    bool is_reduced[MAX_RANK]; /* only if it names axes */
+} Outlook;
+
+Outlook outlook_of(const StepInput *input);
+
 /* The groups that @by or @per asked for. `key` gets the coordinate that they make, but for its
  * values and axis; the caller frees its name. A key of several axes makes them one in the
  * selection. */

@@ -32,6 +32,38 @@ static bool chooses_when_interpreted(Job *job, const Subject *subject, const Ste
            is_choice(step, selection.array);
 }
 
+/* The bounds of a time axis mean instants, of which there is no picture. */
+static bool means_numbers(Job *job, const Subject *meant) {
+    g_auto(SourceSet) sources = {0};
+    g_auto(Selection) selection = {0};
+    return !subject_open(job, meant, &(ColumnChoice){0}, &sources, &selection, &(Error){0}) ||
+           !type_has_ticks(type_resolved(selection.array->type));
+}
+
+static bool open_and_apply(Job *job, const Subject *subject, GArray *steps, bool computes,
+                           SourceSet *sources, Selection *selection, Error *error);
+
+/* A mean over a latitude must be the same with and without -i. `last` is the position of a step. */
+static bool weighs_when_interpreted(Job *job, const Subject *subject, const GArray *steps,
+                                    unsigned last) {
+    Error ignored;
+    g_autoptr(Subject) meant = g_strcmp0(g_array_index(steps, Step, last).word, "mean") == 0 &&
+                                       !subject->is_interpreted && !subject->is_table &&
+                                       !subject_is_made(subject)
+                                   ? subject_interpreted(job, subject, &ignored)
+                                   : NULL;
+    if (!meant || !meant->convention || subject_has_other_axes(meant))
+        return false;
+    g_autoptr(GArray) first = g_array_new(false, false, sizeof(Step));
+    g_array_append_vals(first, steps->data, last + 1);
+    g_auto(SourceSet) sources = {0};
+    g_auto(Selection) selection = {0};
+    Job unhurried = *job;
+    unhurried.allowance = NULL;
+    return open_and_apply(&unhurried, meant, first, true, &sources, &selection, &ignored) &&
+           selection.schema.is_weighted;
+}
+
 /* A group has values only by a convention. As stored, the nearest thing is its table. */
 static Subject *form_for(Job *job, const Subject *subject, const GArray *steps, ValueForm form,
                          Error *error) {
@@ -40,7 +72,8 @@ static Subject *form_for(Job *job, const Subject *subject, const GArray *steps, 
     for (unsigned i = 0; i < steps->len; i++) {
         wish = MAX(wish, g_array_index(steps, Step, i).wish);
         if (wish < WISH_INTERPRETED &&
-            chooses_when_interpreted(job, subject, &g_array_index(steps, Step, i)))
+            (chooses_when_interpreted(job, subject, &g_array_index(steps, Step, i)) ||
+             weighs_when_interpreted(job, subject, steps, i)))
             wish = WISH_INTERPRETED;
         computes |= form != FORM_STORED && g_array_index(steps, Step, i).kind->computes;
     }
@@ -62,7 +95,7 @@ static Subject *form_for(Job *job, const Subject *subject, const GArray *steps, 
     g_autoptr(Subject) meant = form == FORM_COMPUTED && subject_description(subject)->shape.rank > 1
                                    ? subject_interpreted(job, subject, error)
                                    : shared_ref(subject);
-    if (!meant || (meant != subject && subject_has_cf_axes(meant)))
+    if (!meant || (meant != subject && subject_has_cf_axes(meant) && means_numbers(job, meant)))
         return g_steal_pointer(&meant);
     return computes ? subject_unpacked(job, subject, error) : shared_ref(subject);
 }
@@ -110,8 +143,9 @@ static bool apply_all(Job *job, const Subject *subject, const GArray *steps, Sou
         if (!step->kind->keeps_sieve && !selection_count(job, selection, error))
             return false;
         g_autoptr(Array) before = shared_ref(selection->array);
-        StepInput input = {job,     subject, before, selection, key_with_number(key, i),
-                           sources, is_whole};
+        const Step *all = (const Step *)steps->data;
+        StepInput input = {job,     subject,  before,      selection,       key_with_number(key, i),
+                           sources, is_whole, all + i + 1, all + steps->len};
         bool is_applied = selection_take(selection, step->kind->apply(&input, step, error));
         /* Even why it failed must not be told to a caller who may not read what it opened. */
         if (step->kind->opens_others && !source_set_check(sources, error))

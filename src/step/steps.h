@@ -24,11 +24,12 @@ typedef struct {
 typedef struct {
     Job *job;
     const Subject *subject;
-    const Array *array;   /* the result of the steps before */
-    Selection *selection; /* which holds that array. A step may change its schema. */
-    Key key;              /* names that array, but for its shape */
-    SourceSet *sources;   /* to which a step that opens other datasets adds their files */
-    bool is_whole;        /* Every element is still where the subject has it. */
+    const Array *array;      /* the result of the steps before */
+    Selection *selection;    /* which holds that array. A step may change its schema. */
+    Key key;                 /* names that array, but for its shape */
+    SourceSet *sources;      /* to which a step that opens other datasets adds their files */
+    bool is_whole;           /* Every element is still where the subject has it. */
+    const Step *later, *end; /* the steps that follow */
 } StepInput;
 
 struct StepKind {

@@ -31,13 +31,6 @@ static bool multiply(const void *unused G_GNUC_UNUSED, const Batch *batch,
     return true;
 }
 
-static bool is_reduced(const Coordinate *coordinate, const Reduction *plan) {
-    for (unsigned axis = 0; axis < coordinate->values->shape.rank; axis++)
-        if (plan->is_reduced[coordinate->axes[axis]])
-            return true;
-    return false;
-}
-
 static bool share_an_axis(const Coordinate *a, const Coordinate *b) {
     for (unsigned i = 0; i < a->values->shape.rank; i++)
         for (unsigned k = 0; k < b->values->shape.rank; k++)
@@ -51,14 +44,14 @@ bool area_weights(const Array *array, Reduction *plan, Array **weights, Error *e
     const Coordinate *latitude = NULL;
     for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++) {
         const Coordinate *coordinate = &g_array_index(array->labels->coordinates, Coordinate, i);
-        if (coordinate->role == ROLE_WEIGHT && is_reduced(coordinate, plan))
+        if (coordinate->role == ROLE_WEIGHT && runs_along_any(coordinate, plan->is_reduced))
             g_array_append_val(factors, *coordinate);
-        if (coordinate->sense == SENSE_LATITUDE && is_reduced(coordinate, plan))
+        if (coordinate->sense == SENSE_LATITUDE && runs_along_any(coordinate, plan->is_reduced))
             latitude = coordinate;
     }
-    /* Stations and tracks have latitudes, and no cells. */
-    bool has_cells = latitude && (latitude->role == ROLE_AXIS || latitude->is_scattered ||
-                                  latitude->values->shape.rank > 1);
+    /* Only where latitude is an axis do cells shrink with its cosine. Stations and tracks have no
+     * cells, and those of a swath or a projected grid may all be alike. */
+    bool has_cells = latitude && latitude->role == ROLE_AXIS;
     bool has_heights = false;
     for (unsigned i = 0; latitude && i < factors->len; i++)
         has_heights |= share_an_axis(&g_array_index(factors, Coordinate, i), latitude);

@@ -35,6 +35,7 @@ static Array *apply_with(const StepInput *input, const Step *step, Error *error)
 /* It counts as mixing rows because it goes by lengths, which differ while a writer adds to them. */
 const StepKind with_step = {.parse = parse_with,
                             .usage = "with=NAME",
+                            .wish = WISH_INTERPRETED,
                             .mixes_rows = true,
                             .shows_name = true,
                             .needs_all_columns = true,

@@ -2,6 +2,8 @@
  * before it have the same lengths in every calendar but that of 360 days. */
 #include "h5mount/calendar.h"
 
+#include "h5mount/shape.h"
+
 #define MARCH_TO_JANUARY 306 /* days */
 #define DAYS_IN_4_YEARS 1461
 #define DAYS_IN_400_YEARS 146097
@@ -10,10 +12,6 @@
 #define FIRST_GREGORIAN_DAY (-141427)
 #define REFORM_YEAR 1582
 #define JULIAN_LAG 13 /* The Julian 1970-01-01 came this many days after the Gregorian one. */
-
-static int64_t divide_down(int64_t a, int64_t b) {
-    return a / b - (a % b < 0);
-}
 
 /* The days from March of year 0 to March of `year`. */
 static int64_t days_before(Calendar calendar, int64_t year) {

@@ -62,7 +62,8 @@ static char *name_for(ExampleKind kind, const char *stem, const Shape *shape) {
     return g_strconcat(stem, step, view_of(view)->suffix, NULL);
 }
 
-/* The largest dataset is most likely the one that the file is about. */
+/* The file is most likely about its largest image. A grid's coordinates have as many values as a
+ * field at one time, but fewer axes. */
 static void consider(Job *job, Hunt *hunt, const Children *children, const Entry *entry,
                      const char *path, const char *stem) {
     Job hurried = *job;
@@ -71,8 +72,9 @@ static void consider(Job *job, Hunt *hunt, const Children *children, const Entry
     g_autoptr(Array) array =
         steps_apply(&hurried, entry->child.subject, NULL, FORM_SHOWN, &sources, &(Error){0});
     for (ExampleKind kind = 0; array && kind < EXAMPLE_KIND_COUNT; kind++) {
-        uint64_t score = MIN(shape_elements(&array->shape), ENOUGH_VALUES) +
-                         (kind == EXAMPLE_PICTURE && is_image(&array->shape) ? ENOUGH_VALUES : 0);
+        uint64_t size = MIN(shape_elements(&array->shape), ENOUGH_VALUES) +
+                        (is_image(&array->shape) ? ENOUGH_VALUES : 0);
+        uint64_t score = size > 0 ? size * MAX_RANK + array->shape.rank : 0;
         g_autofree char *name = name_for(kind, stem, &array->shape);
         if (score <= hunt->scores[kind] || !name_opens(job, children, name))
             continue;

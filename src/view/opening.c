@@ -30,9 +30,10 @@ static bool select_for(Job *job, const View *view, const Subject *subject, const
         return fail(error, ENOENT, "a choice by label needs a suffix, such as .csv");
     if (!steps_select(job, subject, steps, view->form, sources, selection, error))
         return false;
+    g_autofree char *first_name = g_steal_pointer(&selection->schema.title);
     if (view->draws)
         selection->schema.title =
-            g_strconcat(selection->schema.name, steps ? "@" : "", steps, NULL);
+            g_strconcat(first_name ?: selection->schema.name, steps ? "@" : "", steps, NULL);
     selection->schema.has_header |= job->mount->settings->header;
     return check_view(view, &selection->schema, error) &&
            (!view->takes_rows || selection_as_rows(job, selection, error)) &&

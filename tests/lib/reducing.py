@@ -142,6 +142,28 @@ def sparse():
                          1, OPERATIONS)
 
 
+def chosen():
+    for name, values, is_there in itertools.islice(stored_arrays(), 0, None, 3):
+        limit = int(np.median(values[is_there].astype("f8"))) if is_there.any() else 0
+        for axes in axis_sets(values.ndim)[:-1] if values.dtype.kind != "b" else ():
+            path = f"{name}@value>{limit}@sum={','.join(map(str, axes))}.csv"
+            assert_cells(path, table(path).iloc[:, -1],
+                         expected(values, is_there & (values > limit), "sum", axes))
+    for name in ("csr.h5ad", "csc.h5ad"):
+        with h5py.File(SOURCE / name) as file:
+            dense, cells = file["dense"][()], file["obs/obs_kind"][()]
+        kinds = [cells == kind for kind in np.unique(cells)]
+        for steps, wanted in {
+                "value=0@count": (dense == 0).sum(),
+                "value<2@mean": dense[dense < 2].mean(dtype="f8"),
+                "value>0@count=var": (dense > 0).sum(1),
+                "value>0@by=obs_kind@count": [(dense[kind] > 0).sum() for kind in kinds],
+                "value>0@by=obs_kind@count=obs": [(dense[kind] > 0).sum(0) for kind in kinds]
+        }.items():
+            path = f"{name}/X@{steps}.csv"
+            assert_cells(path, table(path).iloc[:, -1], wanted)
+
+
 def periods():
     fields = ("year", "month", "day", "hour")
     for calendar in ("standard", "360_day", "noleap"):

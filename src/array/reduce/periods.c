@@ -17,10 +17,6 @@ static void periods_clear(void *self) {
     g_clear_pointer(&((Periods *)self)->zone, g_time_zone_unref);
 }
 
-static int64_t floor_divide(int64_t value, int64_t unit) {
-    return value / unit - (value % unit < 0);
-}
-
 static int64_t offset_at(GTimeZone *zone, int64_t second) {
     return zone ? g_time_zone_get_offset(
                       zone, g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, second))
@@ -51,11 +47,11 @@ static bool to_periods(const void *context, const Batch *batch, Error *error) {
             continue;
         int64_t second = 0;
         memcpy(&second, datum.data, sizeof second);
-        if (__builtin_add_overflow(floor_divide(second, in_second), scale->epoch, &second) ||
+        if (__builtin_add_overflow(divide_down(second, in_second), scale->epoch, &second) ||
             ABS(second) > INT64_MAX / 2)
             return fail(error, EIO, "a time is too far off to have a date");
         int64_t local = second + offset_at(periods->zone, second);
-        int64_t day = floor_divide(local, SECONDS_IN_DAY);
+        int64_t day = divide_down(local, SECONDS_IN_DAY);
         int64_t in_day = local - day * SECONDS_IN_DAY;
         Date date = calendar_date(scale->calendar, day);
         int64_t result =

@@ -50,7 +50,8 @@ Array *matlab_open_array(Study *study, const Subject *dataset) {
     if (stored && matlab_is_empty(study, dataset)) {
         Shape shape = study_shape(study, study_load(study, stored));
         /* `struct()` has one element, and no fields. */
-        bool has_no_fields = strcmp(matlab_class(study, dataset), "struct") == 0;
+        bool has_no_fields =
+            strcmp(matlab_class(study, dataset), "struct") == 0 && shape_elements(&shape) > 0;
         return empty_of_class(study, dataset, has_no_fields ? &(Shape){1, {0}} : &shape);
     }
     if (stored && shape_elements(&stored->shape) > 0 &&

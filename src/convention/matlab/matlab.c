@@ -25,8 +25,17 @@ static bool is_simple(Study *study, const Subject *element) {
 
 typedef enum { ALL_SIMPLE, SIMPLE_SO_FAR, NOT_SIMPLE } Verdict;
 
-/* It studies no more elements than are `left`, and counts them off. */
-static Verdict judge_elements(Study *study, const Subject *dataset, uint64_t *left) {
+/* NUMBER_OTHER unless a simple element is a number that is stored as this machine has it. */
+static NumberKind kind_of(Study *study, const Subject *element) {
+    NumberKind kind = matlab_number_kind(matlab_class(study, element));
+    g_autoptr(Type) native = kind != NUMBER_OTHER ? type_new_number(kind) : NULL;
+    return native && type_equal(native, element->object->description.type) ? kind : NUMBER_OTHER;
+}
+
+/* It studies no more elements than are `left`, and counts them off. `kind`, unless it is NULL, gets
+ * that of numbers which are all alike. */
+static Verdict judge_elements(Study *study, const Subject *dataset, uint64_t *left,
+                              NumberKind *kind) {
     const Array *references = matlab_references(study, dataset);
     bool all = references;
     for (uint64_t i = 0; all && i < shape_elements(&references->shape); i++, --*left) {
@@ -36,6 +45,9 @@ static Verdict judge_elements(Study *study, const Subject *dataset, uint64_t *le
         own.has_failed = !job_check(own.job, own.error);
         const Subject *element = matlab_element(&own, dataset, i);
         all = is_simple(&own, element) && !own.has_failed;
+        if (all && kind)
+            *kind =
+                i == 0 || *kind == kind_of(&own, element) ? kind_of(&own, element) : NUMBER_OTHER;
         study->has_failed = own.has_failed && is_transient(own.error);
     }
     return all ? ALL_SIMPLE : NOT_SIMPLE;
@@ -51,19 +63,21 @@ static uint64_t elements_allowed(const Study *study) {
     return study->job->allowance ? GLANCED_ELEMENTS : UINT64_MAX;
 }
 
-static Array *open_texts(Study *study, const Subject *dataset, uint64_t *left) {
-    Verdict verdict = judge_elements(study, dataset, left);
+static Array *open_elements(Study *study, const Subject *dataset, uint64_t *left) {
+    NumberKind kind = NUMBER_OTHER;
+    Verdict verdict = judge_elements(study, dataset, left, &kind);
     if (verdict == SIMPLE_SO_FAR)
         study->has_failed = !postpone(study->error);
     if (verdict != ALL_SIMPLE)
         return study_refuse(study, "an element is neither a string nor a number; open it as a "
                                    "directory, by its name without a suffix");
-    return matlab_cell_texts(study, dataset, matlab_open_array);
+    return kind == NUMBER_OTHER ? matlab_cell_texts(study, dataset, matlab_open_array)
+                                : matlab_cell_numbers(study, dataset, kind);
 }
 
 static Array *open_cell(Study *study, const Subject *dataset) {
-    Array *texts = open_texts(study, dataset, &(uint64_t){elements_allowed(study)});
-    Array *turned = MAKE(study, array_transpose(texts));
+    Array *elements = open_elements(study, dataset, &(uint64_t){elements_allowed(study)});
+    Array *turned = MAKE(study, array_transpose(elements));
     return MAKE(study, array_renumbered(turned));
 }
 
@@ -96,8 +110,8 @@ static Array *open_records(Study *study, const Subject *group) {
     uint64_t left = elements_allowed(study);
     for (char **name = field_names(study, group); *name && !study->has_failed; name++)
         if (study_wants(study, *name)) {
-            Array *texts = open_texts(study, study_need(study, group, *name), &left);
-            column = MAKE(study, array_flatten(texts));
+            Array *elements = open_elements(study, study_need(study, group, *name), &left);
+            column = MAKE(study, array_flatten(elements));
             study_add_column(study, &columns, *name, column);
         }
     return study_join(study, &columns, column ? column->shape.dims[0] : 0);
@@ -126,7 +140,7 @@ static void claim_struct(Study *study, const Subject *group, Meaning *meaning) {
         Verdict verdict = ALL_SIMPLE;
         uint64_t left = GLANCED_ELEMENTS;
         for (char **name = names; verdict == ALL_SIMPLE && *name; name++)
-            verdict = judge_elements(study, study_need(study, group, *name), &left);
+            verdict = judge_elements(study, study_need(study, group, *name), &left, NULL);
         *meaning = container_meaning(
             verdict, open_records,
             (Meaning){.member = record_at,
@@ -188,7 +202,7 @@ static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
         meaning->open = open_object;
     else
         *meaning = container_meaning(
-            judge_elements(study, subject, &(uint64_t){GLANCED_ELEMENTS}), open_cell,
+            judge_elements(study, subject, &(uint64_t){GLANCED_ELEMENTS}, NULL), open_cell,
             (Meaning){.member = matlab_element,
                       .member_count = shape_elements(&subject->object->description.shape)});
     meaning->has_other_axes = true;

@@ -124,7 +124,7 @@ static Array *open_categories(Study *study, const MatlabObject *object) {
     Array *labels = MAKE(study, array_flatten(names));
     Array *stored = open_numbers(study, matlab_property(study, object, "codes"));
     Array *whole = MAKE(study, array_as_integers(stored, study->error));
-    if (whole && type_can_be_missing(whole->type))
+    if (!whole || type_can_be_missing(whole->type))
         return study_refuse(study, "its codes are not whole numbers");
     Array *codes = MAKE(study, array_convert(whole, whole->type, count_from_zero, NULL));
     return MAKE(study, array_lookup(study->job, codes, labels, study->error));

@@ -7,6 +7,7 @@
 
 #define STRINGS_IN_STRETCH 256
 #define LENGTHS_AT_ONCE (STRINGS_IN_STRETCH * UINT64_C(256))
+#define MOST_STRINGS GIB
 #define UNITS_IN_WORD 4
 #define MISSING_LENGTH UINT64_MAX
 enum { VERSION, RANK, FIRST_LENGTH };
@@ -131,6 +132,8 @@ static Shape read_header(Study *study, Packed *packed) {
     if (shape.rank == 0 || values_number(header, VERSION) != 1 ||
         packed->count > length - packed->first_length)
         study_refuse(study, "its strings have a header that is out of range");
+    if (packed->count > MOST_STRINGS)
+        study_refuse(study, "its strings are past the limit of 2^30");
     return shape;
 }
 

@@ -7,8 +7,8 @@
  *      names       of classes and properties, each ended by a NUL
  *      region 0    for each class: its package, its name, and two zeros
  *      region 1    lists of properties, for objects whose class saves them in a form of its own
- *      region 2    for each object: its class, two zeros, its list in region 1 or in 3, and one
- * more region 3    lists of properties: a count, then a name, a kind and a value for each */
+ *      region 2    for each object: its class, two zeros, its list in region 1 or 3, one more word
+ *      region 3    lists of properties: a count, then a name, a kind and a value for each */
 #pragma once
 
 #include "h5mount/buffer.h"

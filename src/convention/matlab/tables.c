@@ -37,7 +37,7 @@ static void add_column(Study *study, Columns *columns, const char *name, Array *
                        uint64_t rows) {
     if (array && (array->shape.rank == 0 || array->shape.dims[0] != rows))
         study_refuse(study, "it does not have a value for each row");
-    if (!study->has_failed && array->shape.rank == 2 && (array->shape.dims[1] == 1 || rows == 0))
+    if (array && array->shape.rank == 2 && (array->shape.dims[1] == 1 || rows == 0))
         array = MAKE(study, array_flatten(array));
     study_add_column(study, columns, name, array);
 }
@@ -137,6 +137,8 @@ static Array *open_regular_times(Study *study, const Subject *times, double rows
     } else if (matlab_number(study, study_child(study, times, "specifiedAsRate"), 0) != 0) {
         scaling.factor = MILLISECONDS_IN_SECOND;
         scaling.divisor = matlab_number(study, study_child(study, times, "sampleRate"), NAN);
+        if (!(scaling.divisor > 0 && isfinite(scaling.divisor)))
+            return study_refuse(study, "its row times have a rate that is not a positive number");
     } else {
         scaling.factor = milliseconds_of(study, &step);
     }
@@ -203,10 +205,18 @@ static uint64_t vector_length(const Array *array) {
     return 0;
 }
 
-/* A field that cannot be a column is left out, so its failure does not end the study. */
+static bool has_column_class(Study *study, const Subject *field) {
+    static const char *const classes[] = {"char",     "string",      "datetime",
+                                          "duration", "categorical", NULL};
+    const char *class = is_dataset(field) ? matlab_class(study, field) : "";
+    return matlab_number_kind(class) != NUMBER_OTHER || g_strv_contains(classes, class);
+}
+
+/* A field that cannot be a column is left out. To leave out a damaged one would hide that. */
 static Array *open_field(Study *study, const Subject *field) {
     if (study->has_failed || !field)
         return NULL;
+    bool must_open = has_column_class(study, field);
     Array *array = is_cell(study, field) ? matlab_cell_texts(study, field, matlab_open_value)
                                          : matlab_open_value(study, field);
     if (is_cell(study, field) && vector_length(array) > 0) {
@@ -214,7 +224,9 @@ static Array *open_field(Study *study, const Subject *field) {
         study_load(study, MAKE(study, array_narrow(flat, 0, (Span){0, 1, 1}, true)));
     }
     bool fits = !study->has_failed;
-    study->has_failed = !fits && is_transient(study->error);
+    study->has_failed = !fits && (must_open || is_transient(study->error));
+    if (study->has_failed && must_open)
+        error_prefix(study->error, "the field %s, which @fields= can leave out", field->name);
     return fits ? array : NULL;
 }
 
@@ -232,13 +244,11 @@ Array *matlab_join_vectors(Study *study, const Subject *group, char **names) {
     g_auto(Columns) columns = {0};
     g_autoptr(GString) omitted = g_string_new("");
     for (unsigned i = 0; i < fields->len; i++) {
-        g_autofree char *name = g_strdup(names[i]);
-        keep_to_one_line(name);
         if (vector_length(fields->pdata[i]) == rows)
             study_add_column(study, &columns, names[i],
                              MAKE(study, array_flatten(fields->pdata[i])));
-        else if (*name != '#')
-            g_string_append_printf(omitted, "%s%s", omitted->len > 0 ? "\n" : "", name);
+        else if (*names[i] != '#')
+            names_append(omitted, names[i]);
     }
     study->schema->omitted = g_strdup(omitted->str);
     return study_join(study, &columns, rows);

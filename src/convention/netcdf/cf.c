@@ -181,11 +181,24 @@ static void read_markers(RuleSearch *search) {
     }
 }
 
+/* Readers of HDF-EOS5 agree on the factor, but some add the offset and others subtract it. */
+static void read_hdfeos_scaling(RuleSearch *search) {
+    long double offset = 0;
+    numbers_of(search, "ScaleFactor", &search->rules->factor, 1, &search->rules->kind);
+    numbers_of(search, "Offset", &offset, 1, NULL);
+    if (offset != 0)
+        search->study->has_failed =
+            !fail(search->study->error, EIO,
+                  "cannot apply Offset: products differ in its sign; @stored gives the numbers");
+}
+
 static void read_scaling(RuleSearch *search) {
     Packing *rules = search->rules;
     rules->factor = 1;
     rules->kind = NUMBER_I64;
-    numbers_of(search, "scale_factor", &rules->factor, 1, &rules->kind);
+    if (!numbers_of(search, "scale_factor", &rules->factor, 1, &rules->kind) &&
+        is_hdfeos_field(search->dataset))
+        read_hdfeos_scaling(search);
     numbers_of(search, "add_offset", &rules->offset, 1, &rules->kind);
     if (rules->kind == NUMBER_I64 && search->is_unsigned && search->stored->precision == 64 &&
         rules->factor >= 0 && rules->offset >= 0)

@@ -48,6 +48,10 @@ static void note_purposes(Study *study, Survey *survey, const Subject *dataset) 
         {"boundary_node_connectivity", PURPOSE_GEOMETRY, false},
         {"volume_node_connectivity", PURPOSE_GEOMETRY, false},
     };
+    if (study_has(study, dataset, "cf_role") &&
+        !g_hash_table_contains(survey->purposes, dataset->name))
+        g_hash_table_insert(survey->purposes, g_strdup(dataset->name),
+                            GUINT_TO_POINTER(PURPOSE_COORDINATE));
     if (study_has(study, dataset, "sample_dimension") ||
         study_has(study, dataset, "instance_dimension"))
         g_hash_table_insert(survey->purposes, g_strdup(dataset->name),

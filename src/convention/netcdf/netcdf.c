@@ -244,9 +244,7 @@ static char *names_left_out(Study *study, const Subject *group, const Listing *l
             (g_hash_table_contains(shown, &link->address) ||
              is_bare_dimension(study, study_child(study, group, link->name))))
             continue;
-        g_autofree char *name = g_strdup(link->name);
-        keep_to_one_line(name);
-        g_string_append_printf(names, "%s%s", names->len > 0 ? "\n" : "", name);
+        names_append(names, link->name);
     }
     return g_strdup(names->str);
 }

@@ -1,13 +1,16 @@
 #include "stations.h"
 
+#include "h5mount/sort.h"
+
 #include <math.h>
 
 #define MOST_HELD_BYTES (16 * MIB)
+#define MOST_STATIONS (8 * MIB)
 
 typedef struct {
     Shared shared;
     uint64_t count;
-    uint64_t ends[]; /* of the observations of each station */
+    uint64_t starts[]; /* of the observations of each station, and then the end of the last */
 } Runs;
 
 static bool number_by_runs(const void *context, const Batch *batch, Error *error G_GNUC_UNUSED) {
@@ -15,15 +18,8 @@ static bool number_by_runs(const void *context, const Batch *batch, Error *error
     for (size_t i = 0; i < batch->count; i++) {
         uint64_t position = 0;
         memcpy(&position, batch->in + i * sizeof position, sizeof position);
-        uint64_t low = 0;
-        for (uint64_t high = runs->count; low < high;) {
-            uint64_t middle = low + (high - low) / 2;
-            if (runs->ends[middle] <= position)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        int64_t number = low < runs->count ? (int64_t)low : -1;
+        size_t run = last_not_above(runs->starts, runs->count + 1, position);
+        int64_t number = run < runs->count ? (int64_t)run : -1;
         memcpy(batch->out + i * sizeof number, &number, sizeof number);
     }
     return true;
@@ -31,17 +27,20 @@ static bool number_by_runs(const void *context, const Batch *batch, Error *error
 
 /* A station that is not yet written has a missing count. */
 static Array *numbers_of_counts(Study *study, const Variable *link, uint64_t length) {
+    if (variable_length(study, link, 0) > MOST_STATIONS)
+        return study_refuse(study, "its stations are past the limit of %d", (int)MOST_STATIONS);
     const Values *counts = study_load(study, variable_open(study, link));
     if (!counts)
         return NULL;
     uint64_t count = values_count(counts);
-    Runs *runs = study_take(study, shared_new(sizeof *runs + count * sizeof *runs->ends, NULL));
-    for (uint64_t end = 0; runs->count < count; runs->count++) {
+    Runs *runs =
+        study_take(study, shared_new(sizeof *runs + (count + 1) * sizeof *runs->starts, NULL));
+    for (uint64_t end = 0; runs->count < count;) {
         double own = values_number(counts, runs->count);
         if (!isnan(own) && (own < 0 || own > (double)(length - end) || own != trunc(own)))
             return study_refuse(study, "the counts in %s do not fit its observations", link->name);
         end += isnan(own) ? 0 : (uint64_t)own;
-        runs->ends[runs->count] = end;
+        runs->starts[++runs->count] = end;
     }
     g_autoptr(Array) positions = array_range(0, 1, length);
     g_autoptr(Type) type = type_new_number(NUMBER_I64);

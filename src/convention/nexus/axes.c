@@ -36,6 +36,13 @@ static char **indices_of(Study *study, const Subject *group, const char *name) {
     return nexus_list(study, group, NULL, study_format(study, "%s" INDICES, name));
 }
 
+/* -1, which fits no signal, unless it is the number of an axis. */
+static int axis_numbered(const char *text) {
+    int64_t number = -1;
+    g_ascii_string_to_signed(text, 10, 0, MAX_RANK, &number, NULL);
+    return (int)number;
+}
+
 /* It runs along `axis` unless `indices` says otherwise. It has no values if the study fails. */
 static Coordinate open_axis(Study *study, const Plot *plot, const Subject *values, char **indices,
                             unsigned axis) {
@@ -47,7 +54,7 @@ static Coordinate open_axis(Study *study, const Plot *plot, const Subject *value
     const Shape *shape = &coordinate.values->shape;
     for (unsigned own = 0; own < shape->rank; own++)
         coordinate.axes[own] = indices && g_strv_length(indices) == shape->rank
-                                   ? (int)g_ascii_strtoll(indices[own], NULL, 10)
+                                   ? axis_numbered(indices[own])
                                    : (int)(shape->rank == 1 ? axis : own);
     if (holds_edges(study, plot, values, (unsigned)coordinate.axes[0]))
         coordinate.values = as_bins(study, coordinate.values);

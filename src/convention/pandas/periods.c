@@ -5,7 +5,6 @@
 
 #define EPOCH_YEAR 1970
 #define LAST_YEAR 9999
-#define MONTHS_IN_YEAR 12
 #define DAYS_IN_WEEK 7
 #define WORKDAYS_IN_WEEK 5
 #define EPOCH_WEEKDAY 3 /* 1970-01-01 was a Thursday, and Monday is 0. */
@@ -46,10 +45,6 @@ static const Frequency frequencies[] = {
 
 static int64_t remainder_of(int64_t a, int64_t b) {
     return (a % b + b) % b;
-}
-
-static int64_t divide_down(int64_t a, int64_t b) {
-    return a / b - (a % b < 0);
 }
 
 static bool put_year(int64_t year, Buffer *out) {

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define MOST_METADATA_BYTES (16 * MIB)
+#define MOST_FIELDS 2000 /* of one swath or grid */
 
 /* What the text says of one swath or grid. */
 typedef struct {
@@ -43,7 +44,8 @@ static Structure structure_of(Study *study, const Subject *dataset) {
         study_own(study, g_array_new(false, false, sizeof(Field)), (GDestroyNotify)g_array_unref)};
     const char *path = NULL;
     int depth = 0;
-    for (char **line = metadata_lines(study, dataset); *line; line++) {
+    unsigned field_count = 0;
+    for (char **line = metadata_lines(study, dataset); *line && !study->has_failed; line++) {
         char *value = strchr(*line, '=');
         if (!value)
             continue;
@@ -58,6 +60,8 @@ static Structure structure_of(Study *study, const Subject *dataset) {
         } else if (strcmp(key, "GeoFieldName") == 0 || strcmp(key, "DataFieldName") == 0) {
             path = study_format(study, "%s Fields/%s", *key == 'G' ? "Geolocation" : "Data", value);
         } else if (strcmp(key, "DimList") == 0) {
+            if (++field_count > MOST_FIELDS)
+                study_refuse(study, "its fields are past the limit of %d", MOST_FIELDS);
             Field field = {.dataset = study_child(study, group, path)};
             field.dimensions = dimensions_listed(study, field.dataset, value);
             if (field.dimensions)

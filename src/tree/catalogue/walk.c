@@ -156,6 +156,10 @@ static bool put_attributes(const Walk *walk, const Subject *subject, const char 
         return walk_put_failure(walk, path, NULL, &failure);
     g_auto(Buffer) text = {0};
     for (size_t i = 0; i < names->count; i++) {
+        /* netCDF leaves deleted variables in this list of a dimension's users, and never reads it.
+         */
+        if (walk->kind == CATALOGUE_ERRORS && strcmp(names->names[i], "REFERENCE_LIST") == 0)
+            continue;
         if (!get_attribute(walk->job, subject, names->names[i], &text, &failure)) {
             error_prefix(&failure, "attribute %s", names->names[i]);
             if (!walk_put_failure(walk, path, NULL, &failure))
@@ -173,6 +177,16 @@ static bool put_attributes(const Walk *walk, const Subject *subject, const char 
 
 static bool is_only_file(SourceFile *file, void *own) {
     return key_equal(file->version, ((const SourceFile *)own)->version) && file->later_parts == 0;
+}
+
+/* Without the bytes that only say what is missing. */
+static uint64_t value_bytes(const Type *type) {
+    if (type->class == TYPE_OPTIONAL)
+        return type->base->size;
+    uint64_t bytes = type->size;
+    for (size_t i = 0; type->class == TYPE_COMPOUND && i < type->member_count; i++)
+        bytes -= type->members[i].type->class == TYPE_OPTIONAL;
+    return bytes;
 }
 
 /* Opening a dataset is what finds a missing source, or a convention that does not hold. */
@@ -207,7 +221,7 @@ static bool put_dataset(const Walk *walk, const Subject *subject, const char *pa
         put_bytes(walk, text.data, text.length);
     }
     put_count(walk, array && !array->type->variable,
-              array ? shape_elements(&array->shape) * array->type->size : 0);
+              array ? shape_elements(&array->shape) * value_bytes(array->type) : 0);
     put_count(walk, is_sized, stored_bytes);
     for (const char *const *name = (const char *[]){"units", "unit", NULL};
          *name && !get_attribute(walk->job, subject, *name, &text, &absence); name++)

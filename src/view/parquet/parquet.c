@@ -258,12 +258,13 @@ static bool lay_out(Parquet *parquet, Error *error) {
     return true;
 }
 
-static void make_names_unique(GArray *leaves) {
+/* Two names can become one as they are made valid UTF-8, so this comes after that. */
+static void make_names_unique(GArray *columns) {
     g_autoptr(GHashTable) uses = name_uses_new();
-    for (unsigned i = 0; i < leaves->len; i++) {
-        Leaf *leaf = &g_array_index(leaves, Leaf, i);
-        g_autofree char *name = leaf->name;
-        leaf->name = name_unused(uses, name);
+    for (unsigned i = 0; i < columns->len; i++) {
+        ParquetColumn *column = &g_array_index(columns, ParquetColumn, i);
+        g_autofree char *name = column->name;
+        column->name = name_unused(uses, name);
     }
 }
 
@@ -304,7 +305,6 @@ static Content *parquet_open(const Opening *opening, Error *error) {
         return NULL;
     if (parquet->leaves->len == 0)
         return fail_null(error, ENOENT, "a table with no columns has no parquet view");
-    make_names_unique(parquet->leaves);
     parquet->row_count = shape_elements(&array->shape);
     parquet->group_rows =
         CLAMP(GROUP_BYTES / (array->type->size + array->heap_guess), 1, MOST_GROUP_ROWS);
@@ -317,6 +317,7 @@ static Content *parquet_open(const Opening *opening, Error *error) {
     for (unsigned c = 0; c < parquet->leaves->len; c++)
         if (!init_column(opening, parquet, c, error))
             return NULL;
+    make_names_unique(parquet->columns);
     return lay_out(parquet, error) ? g_steal_pointer(&content) : NULL;
 }
 

@@ -38,21 +38,14 @@ static void side_clear(Side *side) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
 
-static Array *indices_along(const Array *array, unsigned axis) {
-    for (const Origin *origin = array->origins; origin < array->origins + array->origin_rank;
-         origin++)
-        if (origin->axis == (int)axis)
-            return array_range(origin->start, origin->step, array->shape.dims[axis]);
-    return array_range(0, 1, array->shape.dims[axis]);
-}
-
 /* Of bins, the lower edge stands for each. */
 static bool load_side(Job *job, const Array *array, unsigned axis, Side *side, Error *error) {
     side->coordinate = coordinate_along(array, axis);
     side->length = array->shape.dims[axis];
     side->step = divide_up(side->length, MOST_PLACES);
-    g_autoptr(Array) all =
-        side->coordinate ? shared_ref(side->coordinate->values) : indices_along(array, axis);
+    Origin origin = origin_along(array, axis);
+    g_autoptr(Array) all = side->coordinate ? shared_ref(side->coordinate->values)
+                                            : array_range(origin.start, origin.step, side->length);
     g_autoptr(Array) single = all->type->class == TYPE_COMPOUND
                                   ? array_member(all, all->type->members, error)
                                   : shared_ref(all);

@@ -51,6 +51,13 @@ const Coordinate *coordinate_along(const Array *array, unsigned axis) {
     return NULL;
 }
 
+Origin origin_along(const Array *array, unsigned axis) {
+    for (unsigned i = 0; i < array->origin_rank; i++)
+        if (array->origins[i].axis == (int)axis)
+            return array->origins[i];
+    return (Origin){(int)axis, 0, 1};
+}
+
 char *picture_subtitle(Job *job, const Array *array, Error *error) {
     g_autoptr(GString) subtitle = g_string_new("");
     for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++) {

@@ -22,6 +22,8 @@ Array *array_squeezed(const Array *array, unsigned rank);
 
 /* The coordinate that stands for an axis, or NULL. */
 const Coordinate *coordinate_along(const Array *array, unsigned axis);
+/* The indices that an axis has in the dataset if those are known, and else its own. */
+Origin origin_along(const Array *array, unsigned axis);
 /* The coordinates that are left with one value, like `lat = 52.5`. The caller frees it. */
 char *picture_subtitle(Job *job, const Array *array, Error *error);
 /* north.c: any array but a map is given back as it is. */

@@ -19,7 +19,7 @@
 typedef struct {
     Picture picture;
     GArray *leaves;
-    const Leaf *x;                                         /* NULL counts the rows */
+    const Leaf *x;                                         /* NULL stands for the indices */
     const Leaf *series[MOST_SERIES], *errors[MOST_SERIES]; /* A series may have no errors. */
     char *units[MOST_SERIES];
     Array *labelled; /* from which the rows were made */
@@ -76,6 +76,7 @@ static bool outline_run(Job *job, const Graph *graph, uint64_t run, Outline *out
     g_autofree double *ys = g_new(double, at_once);
     g_autofree double *errors = g_new(double, at_once);
     g_auto(Loaded) loaded = {0};
+    Origin origin = origin_along(graph->labelled, 0);
     for (unsigned s = 0; s < graph->series_count; s++)
         outlines[s].low = outlines[s].high = NAN;
     for (uint64_t first = run * graph->run_length; first < end; first += at_once) {
@@ -84,7 +85,7 @@ static bool outline_run(Job *job, const Graph *graph, uint64_t run, Outline *out
             !loaded_read(job, rows, (Range){first, count}, &loaded, error))
             return false;
         for (uint64_t i = 0; !graph->x && i < count; i++)
-            xs[i] = (double)(first + i);
+            xs[i] = (double)(origin.start + (first + i) * origin.step);
         if (graph->x)
             leaf_to_doubles(graph->x, loaded.data.data, rows->type->size, count, xs);
         for (unsigned s = 0; s < graph->series_count; s++) {
@@ -149,7 +150,7 @@ static bool render(Job *job, const Content *content, uint64_t piece G_GNUC_UNUSE
                                                             ? "s"
                                                             : graph->x_units);
     g_autofree char *subtitle =
-        graph->left_out ? g_strdup_printf("%u more columns are left out; choose with @fields=. %s",
+        graph->left_out ? g_strdup_printf("Columns left out: %u; choose with @fields=. %s",
                                           graph->left_out, chosen)
                         : g_strdup(chosen);
     Plot plot = {graph->picture.title,
@@ -221,21 +222,25 @@ static bool take_as_errors(Graph *graph, const Leaf *leaf) {
     for (unsigned s = 0; s < graph->series_count; s++)
         if (names_errors_of(leaf, graph->series[s]))
             return (graph->errors[s] = leaf);
-    return names_errors_of(leaf, &g_array_index(graph->leaves, Leaf, 0));
+    return false;
 }
 
 static void choose_columns(Graph *graph) {
     const Leaf *leaves = (const Leaf *)graph->leaves->data;
+    bool is_table = graph->labelled->type->class == TYPE_COMPOUND;
     for (const Leaf *leaf = leaves + 1; leaf < leaves + graph->leaves->len; leaf++) {
         if (!leaf_is_numeric(leaf) || take_as_errors(graph, leaf))
             continue;
-        if (graph->series_count < MOST_SERIES)
+        /* The errors of the first column have no place, unless that is drawn itself. */
+        if (graph->series_count < MOST_SERIES &&
+            !(names_errors_of(leaf, leaves) && (is_table || !coordinate_along(graph->labelled, 0))))
             graph->series[graph->series_count++] = leaf;
         else
             graph->left_out++;
     }
     if (graph->series_count == 0 && leaf_is_numeric(leaves)) {
         graph->series[graph->series_count++] = leaves;
+        graph->left_out = 0;
         graph->errors[0] =
             graph->leaves->len > 1 && leaf_is_numeric(leaves + 1) ? leaves + 1 : NULL;
     } else if (leaf_is_numeric(leaves) || type_has_ticks(type_resolved(leaves->type))) {

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define LONGEST_TEXT 100
-#define MONTHS_IN_YEAR 12
 #define SECONDS_IN_MONTH (30.5 * SECONDS_IN_DAY)
 #define LATEST_SECOND 1e17
 
@@ -61,7 +60,7 @@ static unsigned ticks_of_months(TickRange range, double least_months, Tick *tick
     return count;
 }
 
-unsigned ticks_within(TickRange range, unsigned wanted, Tick *ticks) {
+static unsigned ticks_of_steps(TickRange range, unsigned wanted, Tick *ticks) {
     static const double times[] = {1,
                                    5,
                                    15,
@@ -84,7 +83,7 @@ unsigned ticks_within(TickRange range, unsigned wanted, Tick *ticks) {
     /* A date with a time of day is long, so fewer of those fit. */
     if (is_time && step < SECONDS_IN_DAY)
         step = first_of(times, G_N_ELEMENTS(times), 3 * least / 2);
-    step = range.is_logarithmic && range.most - range.least > 2 ? MAX(step, 1) : step;
+    step = range.is_logarithmic ? MAX(step, 1) : step;
     unsigned count = 0;
     for (Tick *tick = ticks; count < MOST_TICKS; count++, tick++) {
         double value = tick->value = (ceil(range.least / step) + count) * step + 0.0;
@@ -102,6 +101,32 @@ unsigned ticks_within(TickRange range, unsigned wanted, Tick *ticks) {
                        (int)CLAMP(log10(fabs(value) / step + 1) + 2, 6, DBL_DIG), value);
     }
     return count;
+}
+
+/* Within two decades, round powers are not round numbers. The range is of logarithms. */
+static unsigned ticks_of_few_decades(TickRange range, unsigned wanted, Tick *ticks) {
+    static const double factors[] = {1, 2, 5};
+    unsigned count = 0;
+    if (range.most - range.least < 1)
+        count = ticks_of_steps(
+            (TickRange){.least = pow(10, range.least), .most = pow(10, range.most)}, wanted, ticks);
+    for (unsigned i = 0; range.most - range.least >= 1 && i < 3 * G_N_ELEMENTS(factors); i++) {
+        unsigned decade = i / G_N_ELEMENTS(factors);
+        double value = factors[i % G_N_ELEMENTS(factors)] * pow(10, floor(range.least) + decade);
+        if (log10(value) >= range.least && log10(value) <= range.most) {
+            ticks[count].value = value;
+            g_snprintf(ticks[count++].text, sizeof ticks->text, "%g", value);
+        }
+    }
+    for (unsigned i = 0; i < count; i++)
+        ticks[i].value = log10(ticks[i].value);
+    return count;
+}
+
+unsigned ticks_within(TickRange range, unsigned wanted, Tick *ticks) {
+    return (range.is_logarithmic && range.most - range.least <= 2
+                ? ticks_of_few_decades
+                : ticks_of_steps)(range, wanted, ticks);
 }
 
 void svg_begin(int width, int height, Buffer *out) {
