@@ -99,7 +99,7 @@ second_user() { # COMMAND...
     for view in .csv .tsv .npy .txt .png .svg .parquet @T.csv @1:,::-1.csv; do
         assert_cat_gives "$MNT/runs/@all/x$view" "$MNT/whole.h5/x$view"
     done
-    for view in .raw .meta; do
+    for view in .raw .meta.json; do
         assert_fails_with "No such file" cat "$MNT/runs/@all/x$view"
     done
 }

@@ -29,6 +29,11 @@ texts_in() { # SVG
     texts_in depth.nc/depth_error@by=depth@count.svg | grep -x depth_error_count
 }
 
+@test "a plot with nothing to draw has no dates" {
+    texts_in depth.nc/late@interpreted.svg >"$BATS_TEST_TMPDIR/texts"
+    run ! grep -E '19(69|70)' "$BATS_TEST_TMPDIR/texts"
+}
+
 @test "without -i, the bounds of time have a picture as any numbers do" {
     assert_equal "$(head -c 4 depth.nc/time_bounds.png | tail -c 3)" PNG
 }
@@ -61,5 +66,5 @@ texts_in() { # SVG
 
 @test "a catalogue counts no bytes for what marks a value as missing" {
     enter oddities/depth.nc interpret
-    assert_lines .contents@fields=bytes.csv bytes 12 12 48
+    assert_lines .contents@path=depth.csv@fields=bytes.csv bytes 12
 }

@@ -51,6 +51,7 @@ agrees() { # CHECK [OPTIONS]
 @test "a mean over a latitude is weighted without -i too, and no other mean changes its form" {
     enter areas/cosine.nc
     assert_equal "$(cat tas@mean.csv)" "$(cat tas@interpreted@mean.csv)"
+    assert_equal "$(cat tas@decoded@mean.csv)" "$(cat tas@mean.csv)"
     assert_equal "$(head -1 tas@:,1:@mean=0.csv)" lon,tas_area_mean
     assert_equal "$(cat tas@mean=1.csv)" "$(tail -n +2 tas@mean=lon.csv | cut -d, -f2)"
 }
@@ -64,6 +65,21 @@ agrees() { # CHECK [OPTIONS]
 
 @test "after a choice by value, a reduction still tells the axes apart, dense or sparse" {
     agrees chosen
+}
+
+@test "no reduction takes an axis along that a choice has merged with those that it names" {
+    enter places/. interpret
+    assert_lines 'stations.nc/t@t>5@count=day.csv' station,lat,lon,t_count 0,0,0,2 1,80,1,0
+    assert_lines 'stations.nc/t@t>5@sum=0,1.csv' t_sum 60
+    assert_lines 'alike/0.h5/rain@lat=10..11,lon=20..21@max=-1@0.csv' nscan,rain_max 0,1001
+    assert_fails_with "No such file" cat 'stations.nc/t@t>5@T@count=day.csv'
+    assert_lines 'stations.nc/t@t>5@T@count=day,station.csv' t_count 2
+    assert_fails_with "No such file" cat networks/@each/t@lat=0,lon=0@mean=day.csv
+    assert_lines networks/@each/t@lat=0,lon=0@by=file@mean=day.csv file,t_mean a.nc,1.5 b.nc,7.5
+    assert_lines alike/@each/rain@lat=11.1,lon=22.1@mean=file.csv rain_mean 1101.5
+    enter areas/cosine.nc
+    assert_equal "$(cat 'tas@tas>260,lat=60.csv')" "$(cat 'tas@lat=60@tas>260.csv')"
+    assert_fails_with "No such file" cat 'tas@tas>260@lat=60.csv'
 }
 
 @test "a sum of integers is exact, and one that overflows is an error" {

@@ -28,6 +28,11 @@ load helpers
     done
 }
 
+@test "so does every member of another shape" {
+    enter places/uneven
+    assert_lines @each/t@lat=0.1,lon=0@fields=file,t.csv file,t a.nc,1 a.nc,2 b.nc,7 b.nc,8 b.nc,9
+}
+
 @test "under @all, a grid that each file repeats gives a place once for each" {
     enter places/.
     assert_lines daily/@all/rain@lat=11.1,lon=22.1@fields=rain.csv rain 1102 1102 1102

@@ -30,7 +30,9 @@ typedef struct {
     char *units; /* or NULL */
     Role role;
     Sense sense;
-    bool is_scattered;  /* Its axis has been merged with others, so it only filters. */
+    bool is_scattered;    /* Its axis has been merged with others, so it only filters. */
+    uint64_t merged_axes; /* a bit for each such axis that it ran along */
+    bool is_settled;    /* It follows from the other axes, as the index of a nearest place does. */
     bool names_members; /* of a join, as a category */
     Array *values;
     int axes[MAX_RANK];   /* for each axis of `values`, the axis that it runs along */

@@ -226,6 +226,7 @@ Array *labelled_reverse(const Array *array, unsigned axis) {
 typedef struct {
     const Shape *shape;
     int first, count;
+    uint64_t first_bit; /* for Coordinate.merged_axes */
 } Merging;
 
 /* A coordinate along any of the merged axes is first spread over all of them. It then no longer
@@ -240,8 +241,10 @@ static void follow_merge(Coordinate *coordinate, const void *context) {
     for (unsigned axis = 0; axis < rank; axis++) {
         int *along = &coordinate->axes[axis];
         places[axis] = *along - merging->first;
-        if (places[axis] >= 0 && places[axis] < merging->count)
+        if (places[axis] >= 0 && places[axis] < merging->count) {
+            coordinate->merged_axes |= merging->first_bit << places[axis];
             continue;
+        }
         places[axis] = (int)spread.rank;
         spread.dims[spread.rank++] = coordinate->values->shape.dims[axis];
         *along -= *along > merging->first ? merging->count - 1 : 0;
@@ -257,7 +260,12 @@ static void follow_merge(Coordinate *coordinate, const void *context) {
 
 Array *labelled_merge(const Array *array, const Array *mask, const int *axes, Array **flat,
                       unsigned *merged) {
-    Merging merging = {&array->shape, mask->shape.rank > 0 ? MAX_RANK : 0, 0};
+    Merging merging = {&array->shape, mask->shape.rank > 0 ? MAX_RANK : 0, 0, 1};
+    for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++)
+        while (merging.first_bit &&
+               merging.first_bit <=
+                   g_array_index(array->labels->coordinates, Coordinate, i).merged_axes)
+            merging.first_bit <<= 1;
     Coordinate along = {.values = shared_ref(mask)};
     for (unsigned axis = 0; axis < mask->shape.rank; axis++) {
         along.axes[axis] = axes[axis];

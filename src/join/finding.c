@@ -53,6 +53,10 @@ void plan_take_reference(Plan *plan, const Opened *opened, const HostFile *origi
     const Array *array = plan->reference = shared_ref(opened->array);
     plan->reference_origin = origin;
     plan->has_header = opened->has_header;
+    for (int side = 0; side < 2; side++) {
+        g_free(plan->position_names[side]);
+        plan->position_names[side] = g_strdup(opened->position_names[side]);
+    }
     plan->arrangement = array->shape.rank > 0 ? LAID_ALONG : STACKED;
     plan->time_strand = NO_STRAND;
     g_array_set_size(plan->strands, 1 + (array->labels ? array->labels->coordinates->len : 0));

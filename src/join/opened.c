@@ -13,6 +13,8 @@ static void opened_clear(void *self) {
     shared_unref(opened->subject);
     shared_unref(opened->array);
     shared_unref(opened->file);
+    g_free(opened->position_names[0]);
+    g_free(opened->position_names[1]);
     source_set_clear(&opened->sources);
 }
 
@@ -35,6 +37,15 @@ static Array *in_joined_form(Job *job, const Plan *plan, const Array *array, Err
         return g_steal_pointer(&labelled);
     g_autoptr(Array) rows = array_as_rows(job, labelled, error);
     return rows ? array_flatten(rows) : NULL;
+}
+
+static void note_positions(Opened *opened, const Labels *labels) {
+    for (unsigned i = 0; labels && i < labels->coordinates->len; i++) {
+        const Coordinate *coordinate = &g_array_index(labels->coordinates, Coordinate, i);
+        char **name = &opened->position_names[coordinate->sense == SENSE_LONGITUDE];
+        if (!*name && (coordinate->sense == SENSE_LATITUDE || coordinate->sense == SENSE_LONGITUDE))
+            *name = g_strdup(coordinate->name);
+    }
 }
 
 static bool open_choice(Job *job, const Subject *subject, const ColumnChoice *choice,
@@ -93,6 +104,8 @@ static Opened *open_version(Job *job, const Plan *plan, const HostFile *origin,
         return NULL;
     if (!is_open)
         g_clear_pointer(&opened->subject, shared_unref);
+    if (is_open && plan->takes_rows)
+        note_positions(opened, selection.array->labels);
     sources->caller = NULL;
     opened->file = member ? shared_ref(member->file) : NULL;
     opened->sources_key = source_set_finish(sources);

@@ -37,6 +37,8 @@ static void plan_clear(void *self) {
     g_array_unref(plan->strands);
     g_array_unref(plan->listing);
     shared_unref(plan->reference);
+    g_free(plan->position_names[0]);
+    g_free(plan->position_names[1]);
     shared_unref(plan->sources);
     g_string_free(plan->omitted, true);
     g_free(plan->units);

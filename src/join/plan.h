@@ -55,6 +55,7 @@ typedef struct {
     GString *omitted;
     char *units;
     bool has_header;
+    char *position_names[2]; /* as in the reference's Opened */
 } Plan;
 DEFINE_SHARED(Plan)
 
@@ -71,6 +72,7 @@ typedef struct {
     SourceSet sources;
     Key sources_key;
     bool has_header;
+    char *position_names[2]; /* of the columns that were its latitude and longitude; or NULL */
 } Opened;
 DEFINE_SHARED(Opened)
 

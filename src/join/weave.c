@@ -125,6 +125,25 @@ static bool add_coordinate(Job *job, const Plan *plan, int number, Labels *label
     return values;
 }
 
+/* Members that were turned into rows can still be asked for their nearest places. */
+static bool add_positions(const Plan *plan, const Array *rows, Labels *labels, Error *error) {
+    for (size_t i = 0; plan->takes_rows && i < rows->type->member_count; i++)
+        for (int side = 0; side < 2; side++) {
+            const Member *column = &rows->type->members[i];
+            if (g_strcmp0(column->name, plan->position_names[side]) != 0)
+                continue;
+            g_autoptr(Array) values = array_member(rows, column, error);
+            if (!values)
+                return false;
+            labels_add(labels, &(Coordinate){.name = column->name,
+                                             .role = ROLE_ANNOTATION,
+                                             .sense = side == 0 ? SENSE_LATITUDE : SENSE_LONGITUDE,
+                                             .is_scattered = true,
+                                             .values = values});
+        }
+    return true;
+}
+
 static Array *weave(Job *job, const Plan *plan, Error *error) {
     const Labels *given = plan->reference->labels;
     if (plan->arrangement == SHOWN_ONCE)
@@ -146,7 +165,8 @@ static Array *weave(Job *job, const Plan *plan, Error *error) {
     for (int number = 1; number < (int)plan->strands->len; number++)
         if (number != leading && !add_coordinate(job, plan, number, labels, error))
             return NULL;
-    return array_with_labels(values, labels, error);
+    return add_positions(plan, values, labels, error) ? array_with_labels(values, labels, error)
+                                                      : NULL;
 }
 
 bool join_open(Job *job, const Subject *subject, const ColumnChoice *choice, SourceSet *sources,

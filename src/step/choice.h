@@ -8,9 +8,9 @@
 typedef struct {
     Job *job;
     const Array *array;
-    Selection *selection;   /* which holds the array */
-    Key key;                /* names the result */
-    const Outlook *outlook; /* NULL for a place */
+    Selection *selection; /* which holds the array */
+    Key key;              /* names the result */
+    const StepInput *input;
 } Chooser;
 
 /* Whether a 1-D coordinate rises or falls all along, as an axis does. */

@@ -3,7 +3,8 @@
  * can a number mean the nearest place; everywhere else a condition filters. */
 #include "choice.h"
 
-/* Whether the next reduction takes some of the axes that a filter would make one, and not all. */
+/* Whether the next reduction takes some of the axes that a filter would make one, and not all, or
+ * goes by numbers that would change. */
 static bool needs_axes_apart(const Outlook *outlook, const Coordinate *by) {
     int first = MAX_RANK;
     int last = -1;
@@ -11,6 +12,8 @@ static bool needs_axes_apart(const Outlook *outlook, const Coordinate *by) {
         first = MIN(first, by->axes[axis]);
         last = MAX(last, by->axes[axis]);
     }
+    if (outlook->numbers_axes && first < last)
+        return true;
     for (int axis = first; axis < last; axis++)
         if (outlook->is_reduced[axis] != outlook->is_reduced[last])
             return true;
@@ -41,17 +44,16 @@ static Array *filter(const Chooser *chooser, const Coordinate *by, const Conditi
         criterion_new(condition, by->values->type, by->sense == SENSE_LONGITUDE, error);
     g_autoptr(Array) mask = criterion ? criterion_mask(criterion, by->values) : NULL;
     Selection *selection = chooser->selection;
-    if (mask && needs_axes_apart(chooser->outlook, by)) {
-        TypeClass class = chooser->array->type->class;
-        if (class != TYPE_COMPOUND && class != TYPE_CATEGORY)
-            return blank_others(chooser->array, mask, by->axes, error);
-        return fail_null(error, ENOENT,
-                         "the choice by %s leaves a list, which cannot be reduced along only "
-                         "some axes; choose and reduce one variable at a time, or use @by=",
+    if (!mask || !selection_take(selection, shared_ref(chooser->array)))
+        return NULL;
+    Outlook outlook = outlook_of(chooser->input);
+    TypeClass class = chooser->array->type->class;
+    if (needs_axes_apart(&outlook, by) && class != TYPE_COMPOUND && class != TYPE_CATEGORY)
+        return blank_others(chooser->array, mask, by->axes, error);
+    if (needs_axes_apart(&outlook, by) && outlook.numbers_axes)
+        return fail_null(error, ENOENT, "the choice by %s leaves a list, whose axes need names",
                          condition->name);
-    }
-    return mask && selection_take(selection, shared_ref(chooser->array)) &&
-                   selection_filter(chooser->job, selection, mask, by->axes, chooser->key, error)
+    return selection_filter(chooser->job, selection, mask, by->axes, chooser->key, error)
                ? shared_ref(selection->array)
                : NULL;
 }
@@ -105,6 +107,13 @@ static Array *choose_by_coordinate(const Chooser *chooser, const Coordinate *coo
      * first axis holds the rows, which keep their own. */
     is_axis |= may_be_axis && coordinate->role == ROLE_ANNOTATION && coordinate->axes[0] > 0 &&
                condition->terms->len > 1 && type_is_string(type_resolved(coordinate->values->type));
+    if (coordinate->role == ROLE_AXIS && coordinate->merged_axes &&
+        condition_is_single(condition) &&
+        type_resolved(coordinate->values->type)->class == TYPE_FLOAT)
+        return fail_null(
+            error, ENOENT,
+            "after a choice by value %s has no nearest; choose it first, or give a range",
+            coordinate->name);
     if (rank > 1 && condition_is_single(condition) && is_position(coordinate))
         return fail_null(error, ENOENT,
                          "on this grid a place needs both in one step, as in @lat=48.85,lon=2.35; "
@@ -114,12 +123,13 @@ static Array *choose_by_coordinate(const Chooser *chooser, const Coordinate *coo
 
 /* The rows of a sparse matrix are its stored entries. Those will do unless a summary wants zeros,
  * axes or annotations. */
-static bool needs_gaps(const Outlook *outlook, const Type *type, const Condition *condition) {
+static bool needs_gaps(const StepInput *input, const Type *type, const Condition *condition) {
+    Outlook outlook = outlook_of(input);
     g_autoptr(Criterion) criterion =
-        outlook->summarises ? criterion_new(condition, type_resolved(type), false, &(Error){0})
-                            : NULL;
+        outlook.summarises ? criterion_new(condition, type_resolved(type), false, &(Error){0})
+                           : NULL;
     g_autofree uint8_t *zero = g_malloc0(type->size);
-    return outlook->names_axes || outlook->has_annotation_key ||
+    return outlook.names_axes || outlook.has_annotation_key ||
            (criterion && !type->variable && criterion_match(criterion, zero, NULL) != NO_MATCH);
 }
 
@@ -140,7 +150,7 @@ static Array *choose(const StepInput *input, Chooser chooser, const Condition *c
                           : fail_on_name(array, condition->name, error);
     if (array->labels && array->labels->sparse) {
         g_autoptr(Labels) labels = labels_with_gaps(array->labels, array->labels->value_name);
-        g_autoptr(Array) plain = needs_gaps(chooser.outlook, array->type, condition)
+        g_autoptr(Array) plain = needs_gaps(input, array->type, condition)
                                      ? array_with_labels(array, labels, error)
                                      : array_as_rows(chooser.job, array, error);
         chooser.array = plain;
@@ -214,22 +224,30 @@ static bool count_for_labels(const StepInput *input, Error *error) {
     return !input->selection->array->labels || selection_count(input->job, input->selection, error);
 }
 
+/* A choice by value merges the axes, so the coordinates go first whatever the order typed. */
+static int compare_turns(const void *a, const void *b, void *array) {
+    const Coordinate *found[2] = {NULL};
+    coordinate_named(array, ((const Condition *)a)->name, &found[0], &(Error){0});
+    coordinate_named(array, ((const Condition *)b)->name, &found[1], &(Error){0});
+    return !found[0] - !found[1];
+}
+
 static Array *apply_labels(const StepInput *input, const Step *step, Error *error) {
     Selection *selection = input->selection;
     g_autoptr(GArray) conditions = conditions_parse(step->items);
     g_autoptr(Array) whole = count_for_labels(input, error) ? shared_ref(selection->array) : NULL;
     if (!whole || !check_repeats(conditions, error) ||
-        !selection_take(selection,
-                        choose_any_place(&(Chooser){input->job, whole, selection, input->key, NULL},
-                                         conditions, error)))
+        !selection_take(
+            selection, choose_any_place(&(Chooser){input->job, whole, selection, input->key, input},
+                                        conditions, error)))
         return NULL;
+    g_array_sort_with_data(conditions, compare_turns, selection->array);
     for (unsigned i = 0; i < conditions->len; i++) {
         g_autoptr(Array) before =
             count_for_labels(input, error) ? shared_ref(selection->array) : NULL;
         if (!before)
             return NULL;
-        Outlook outlook = outlook_of(input);
-        Chooser chooser = {input->job, before, selection, key_with_number(input->key, i), &outlook};
+        Chooser chooser = {input->job, before, selection, key_with_number(input->key, i), input};
         if (!selection_take(
                 selection, choose(input, chooser, &g_array_index(conditions, Condition, i), error)))
             return NULL;

@@ -199,6 +199,20 @@ static bool mark_nearest(const void *context, const Batch *batch, Error *error G
     return true;
 }
 
+/* Each part has one place, so a later reduction need not name the axes of the positions. */
+static Array *with_settled_axes(const Array *array, const Parts *parts, const int *axes,
+                                Error *error) {
+    bool is_settled[MAX_RANK] = {false};
+    for (unsigned axis = 0; axis < parts->positions->shape.rank; axis++)
+        is_settled[axes[axis]] = axis != parts->axis;
+    g_autoptr(Labels) labels = labels_copy(array->labels);
+    for (unsigned i = 0; i < labels->coordinates->len; i++) {
+        Coordinate *coordinate = &g_array_index(labels->coordinates, Coordinate, i);
+        coordinate->is_settled |= runs_along_any(coordinate, is_settled);
+    }
+    return array_with_labels(array, labels, error);
+}
+
 /* ENOENT if the place is outside every part. The positions run along `axes`. */
 static Array *choose_in_each(const Chooser *chooser, Parts parts, const int *axes, Error *error) {
     g_autoptr(GArray) found = parts.nearest = g_array_new(false, false, sizeof(Position));
@@ -218,7 +232,10 @@ static Array *choose_in_each(const Chooser *chooser, Parts parts, const int *axe
     g_autoptr(Array) mask =
         records ? array_convert_with(records, byte, mark_nearest, nearest) : NULL;
     Selection *selection = chooser->selection;
-    return mask && selection_filter(chooser->job, selection, mask, axes, chooser->key, error)
+    return mask &&
+                   selection_take(selection,
+                                  with_settled_axes(chooser->array, &parts, axes, error)) &&
+                   selection_filter(chooser->job, selection, mask, axes, chooser->key, error)
                ? shared_ref(selection->array)
                : NULL;
 }

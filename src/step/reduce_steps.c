@@ -33,6 +33,7 @@ static Labels *labels_left(const Array *array, const Reduction *plan, const Coor
                            const char *value_name, const Shape *result) {
     Labels *labels = labels_new(value_name);
     Coordinate own_key = *key;
+    own_key.merged_axes = 0;
     own_key.values = plan->groups ? plan->groups->labels : NULL;
     own_key.axes[0] = axis_in_result(plan, (int)plan->group_axis);
     for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++) {
@@ -152,7 +153,8 @@ static Array *apply_reduction(const StepInput *input, const Step *step, Error *e
     const Array *array = selection->array;
     for (unsigned axis = 0; axis < array->shape.rank; axis++)
         plan.is_reduced[axis] = groups ? axis == plan.group_axis : !step->items;
-    if (!mark_named_axes(array, step->items, plan.is_reduced, error))
+    if (!mark_named_axes(array, step->items, plan.is_reduced, error) ||
+        !check_merged_axes(array, step->items, key.merged_axes, error))
         return NULL;
     Array *result = reduce(input, &plan, &key, error);
     g_clear_pointer(&selection->schema.group_key, g_free);

@@ -53,6 +53,31 @@ bool mark_named_axes(const Array *array, char *const *items, bool *is_reduced, E
     return true;
 }
 
+bool check_merged_axes(const Array *array, char *const *items, uint64_t of_key, Error *error) {
+    uint64_t named = of_key;
+    bool is_named[MAX_RANK] = {false};
+    for (; items && *items; items++) {
+        g_autofree char *name = step_unescape(*items);
+        const Coordinate *coordinate = NULL;
+        if (!coordinate_named(array, name, &coordinate, error) || !coordinate ||
+            !coordinate->merged_axes)
+            continue;
+        named |= coordinate->merged_axes;
+        mark_axis(array, *items, is_named, error);
+    }
+    for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++) {
+        const Coordinate *other = &g_array_index(array->labels->coordinates, Coordinate, i);
+        if (other->role == ROLE_AXIS && !other->is_settled && other->merged_axes & ~named &&
+            runs_along_any(other, is_named))
+            return fail(
+                error, ENOENT,
+                "a choice has made one list of several axes, so %s would be reduced too; "
+                "name it as well, keep it with @by=%s, or reduce right after choosing a range",
+                other->name, other->name);
+    }
+    return true;
+}
+
 static bool leaves_axes_alone(const Step *step) {
     return step->kind->keeps_sieve || !step->kind->apply;
 }
@@ -68,12 +93,14 @@ Outlook outlook_of(const StepInput *input) {
             key = step_unescape(*step->items);
             groups_periods = strcmp(step->word, "per") == 0;
         }
-    for (const Step *any = step; any < input->end; any++)
-        outlook.summarises |=
-            any->kind == &reduce_step || any->kind == &histogram_step || any->kind == &stats_step;
-    if (step == input->end || step->kind != &reduce_step)
+    const StepKind *next = step < input->end ? step->kind : NULL;
+    outlook.summarises = next == &reduce_step || next == &histogram_step || next == &stats_step;
+    if (next != &reduce_step)
         return outlook;
     outlook.names_axes = step->items;
+    for (char **item = step->items; item && *item; item++)
+        outlook.numbers_axes |=
+            g_ascii_string_to_signed(*item, 10, INT64_MIN, INT64_MAX, NULL, NULL);
     /* What does not fit is left for the reduction itself to refuse. */
     mark_named_axes(input->selection->array, step->items, outlook.is_reduced, &(Error){0});
     Coordinate by = {0};

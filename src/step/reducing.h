@@ -14,12 +14,15 @@ bool mark_named_axes(const Array *array, char *const *items, bool *is_reduced, E
 bool find_group_key(const StepInput *input, const char *name, bool is_period, Coordinate *key,
                     Error *error);
 
-/* What the later steps will do with the selection. */
+/* Fails if the items name only some of the axes that a choice has merged. `of_key` has the
+ * Coordinate.merged_axes of the key. */
+bool check_merged_axes(const Array *array, char *const *items, uint64_t of_key, Error *error);
+
+/* What the next step that changes the axes will do with the selection. */
 typedef struct {
-    bool summarises; /* They reduce it, or make its statistics or histogram. */
-    /* These are of a reduction that comes before any step which changes the axes. */
+    bool summarises; /* It reduces, or makes statistics or a histogram. */
     bool has_annotation_key;
-    bool names_axes;
+    bool names_axes, numbers_axes;
     bool is_reduced[MAX_RANK]; /* only if it names axes */
 } Outlook;
 

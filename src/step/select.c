@@ -48,8 +48,7 @@ static bool weighs_when_interpreted(Job *job, const Subject *subject, const GArr
                                     unsigned last) {
     Error ignored;
     g_autoptr(Subject) meant = g_strcmp0(g_array_index(steps, Step, last).word, "mean") == 0 &&
-                                       !subject->is_interpreted && !subject->is_table &&
-                                       !subject_is_made(subject)
+                                       !subject->is_table && !subject_is_made(subject)
                                    ? subject_interpreted(job, subject, &ignored)
                                    : NULL;
     if (!meant || !meant->convention || subject_has_other_axes(meant))
@@ -73,7 +72,8 @@ static Subject *form_for(Job *job, const Subject *subject, const GArray *steps, 
         wish = MAX(wish, g_array_index(steps, Step, i).wish);
         if (wish < WISH_INTERPRETED &&
             (chooses_when_interpreted(job, subject, &g_array_index(steps, Step, i)) ||
-             weighs_when_interpreted(job, subject, steps, i)))
+             ((wish == WISH_RATHER_STORED || !subject->is_interpreted) &&
+              weighs_when_interpreted(job, subject, steps, i))))
             wish = WISH_INTERPRETED;
         computes |= form != FORM_STORED && g_array_index(steps, Step, i).kind->computes;
     }

@@ -57,6 +57,8 @@ bool subject_open(Job *job, const Subject *subject, const ColumnChoice *choice, 
         return fail(error, ENOENT,
                     "it is a directory, and no convention makes it a table; its .table.csv "
                     "joins its 1-D datasets");
+    /* A subject may open another into the same selection. */
+    g_free(selection->schema.name);
     selection->schema.name = g_strdup(subject->name ? subject->name : "value");
     return subject->ops->open(job, subject, choice, sources, selection, error);
 }

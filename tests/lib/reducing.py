@@ -149,6 +149,9 @@ def chosen():
             path = f"{name}@value>{limit}@sum={','.join(map(str, axes))}.csv"
             assert_cells(path, table(path).iloc[:, -1],
                          expected(values, is_there & (values > limit), "sum", axes))
+            if values.ndim > 1:
+                named = f"{name}@value>{limit}@sum={','.join(f'index{n}' for n in axes)}.csv"
+                assert table(named).equals(table(path)), named
     for name in ("csr.h5ad", "csc.h5ad"):
         with h5py.File(SOURCE / name) as file:
             dense, cells = file["dense"][()], file["obs/obs_kind"][()]

@@ -51,7 +51,8 @@ static void add_box(const Boxes *boxes, const Slab *box, const uint8_t *elements
         bool is_in_tile = true;
         for (unsigned axis = 0; axis < box->rank; axis++) {
             uint64_t index = box->axes[axis].start + position[axis];
-            run.weights += run.weights ? index * boxes->weight_strides[axis] : 0;
+            if (run.weights)
+                run.weights += index * boxes->weight_strides[axis];
             if (!codes || !is_grouped(reduced, axis))
                 run.place += (index - making->input.axes[axis].start) * making->place_strides[axis];
             else if (!scatters && (is_in_tile = codes[position[axis]] >= 0))
@@ -64,7 +65,8 @@ static void add_box(const Boxes *boxes, const Slab *box, const uint8_t *elements
             for (unsigned i = 0; i < reduced->leaves->len; i++)
                 totals_add(&making->totals[i], &run);
             run.place += run.count * run.step;
-            run.weights += run.weights ? run.count * run.weight_step : 0;
+            if (run.weights)
+                run.weights += run.count * run.weight_step;
         }
         elements += length * size;
     } while (position_next(position, counts, outer));

@@ -137,7 +137,8 @@ static bool read_reduced(const Array *array, const Access *access, Error *error)
             part.want.axes[axis] = span_clip(want->axes[axis], start, start + length, NULL);
             part.want.axes[axis].start -= start;
             counts[axis] = part.want.axes[axis].count;
-            part.out += part.out ? position[axis] * access->strides[axis] : 0;
+            if (part.out)
+                part.out += position[axis] * access->strides[axis];
         }
         g_autoptr(Array) tile = cache_get(
             access->job, &cache,

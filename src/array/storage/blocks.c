@@ -376,7 +376,8 @@ bool blocks_read(const Stored *stored, const Access *access, Error *error) {
     ReadPlan plan = {.stored = stored, .access = *access};
     Demand claim = {0};
     uint64_t need = claim.bytes = tiling_need(&stored->storage, access, &claim.is_one_block);
-    g_autoptr(Ring) ring = plan.ring = ring_of(stored, access, need);
+    g_autoptr(Ring) ring = ring_of(stored, access, need);
+    plan.ring = ring;
     if (need == 0)
         return read_planned(&plan, error);
     if (!share_enter(access->job, &claim, error))

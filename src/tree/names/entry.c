@@ -56,6 +56,8 @@ static bool is_group(const Entry *entry) {
 bool entry_has_view(const Entry *entry, ViewKind view) {
     switch (entry->kind) {
     case ENTRY_CHILD:
+        if (view == VIEW_META && entry->child.subject->is_join)
+            return false;
         return is_group(entry) && (view == VIEW_BARE || view == VIEW_META)
                    ? view == VIEW_BARE
                    : view_suits(view_of(view), entry->child.subject->kind);

@@ -58,8 +58,9 @@ static TickRange range_of(const Plot *plot, unsigned members, bool is_x) {
             widen(&range, series->bars[i].high);
         }
     }
+    /* With no point to draw, any dates would be made up. */
     if (range.least > range.most)
-        range.least = range.most = 0;
+        range = (TickRange){.is_logarithmic = range.is_logarithmic};
     double parts = is_x ? 100 : 32;
     double margin = range.least == range.most ? MAX(fabs(range.most) / 1000, 1)
                                               : range.most / parts - range.least / parts;
