@@ -278,9 +278,10 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
          number < content->piece_count && offset < end; number++) {
         if (stream->push)
             push_follow(stream->push, number, start_of(stream, number));
-        move_to(job, stream, number);
+        /* The part begins first, or a worker could start the next band before it is seen. */
         Progress progress;
         share_begin_part(job, &progress, number);
+        move_to(job, stream, number);
         g_autoptr(Piece) piece = piece_take(job, content, number, &stream->held, error);
         share_end_part(job, &progress);
         if (!piece)
@@ -347,9 +348,9 @@ bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, ReadM
     if (offset >= content->size)
         return true;
     length = MIN(length, content->size - offset);
-    move_to(job, stream, offset / PIECE_BYTES);
     Progress progress;
     share_begin_part(job, &progress, offset / PIECE_BYTES);
+    move_to(job, stream, offset / PIECE_BYTES);
     bool done = content->ops->copy(job, content, offset, length, slices_start_own(slices, length),
                                    &stream->held, error);
     share_end_part(job, &progress);

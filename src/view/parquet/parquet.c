@@ -165,7 +165,8 @@ static bool copy(Job *job, const Content *content, uint64_t offset, size_t lengt
                  HeldPiece *held, Error *error) {
     const Parquet *parquet = (const Parquet *)content;
     uint64_t footer = content->piece_count - 1;
-    for (uint64_t end = offset + length; offset < end; offset += length, out += out ? length : 0) {
+    for (uint64_t end = offset + length; offset < end;
+         offset += length, out = out ? out + length : NULL) {
         length = end - offset;
         if (offset >= strlen(MAGIC) && offset < start_of(content, footer)) {
             if (!copy_from_chunk(job, parquet, offset - strlen(MAGIC), &length, out, error))
