@@ -56,7 +56,9 @@ texts_in() { # SVG
     assert_lines cells.h5ad/obsm/X_umap@with=obs.kind:0@wide.csv obs,obs.kind,0,1 c1,T,3,0 c2,T,0,3
 }
 
-@test "HDF-EOS5 metadata of endless fields is refused" {
+@test "small files that claim endless fields, stations or names are refused" {
+    assert_eio crowded.nc/t@interpreted.csv limit
+    assert_eio wide.h5/df.csv limit
     assert_eio "endless.he5/HDFEOS/SWATHS/S/Data Fields/T@interpreted.csv" limit
 }
 

@@ -39,26 +39,30 @@ listings_served() {
     assert_contains "$(xattr x.csv target)" /x
 }
 
+# Reading ahead stops where a file is slow, as one can be on a busy machine, so it gets three tries.
+walk_until() { # COMMAND...
+    local number
+    for _ in 1 2 3; do
+        mount_h5 "$STORE" 'match=*.h5,readers=3'
+        for number in 0{0..9}; do
+            ls "$MNT/run$number.h5"
+        done
+        ! wait_until "$@" || return 0
+    done
+    return 1
+}
+
 @test "a walk in order reads ahead, but only in files that match" {
     mount_store "$(fixture survey)/runs"
-    mount_h5 "$STORE" 'match=*.h5,readers=3'
-    local number
-    for number in 0{0..9}; do
-        ls "$MNT/run$number.h5"
-    done
-    wait_until was_opened run30.h5
+    walk_until was_opened run30.h5
     assert_equal "$(grep -c '^open .*old' "$STORE_CONTROL/events" || true)" 0
 }
 
 @test "a sibling that stalls does not hold up a walk" {
     mount_store "$(fixture survey)/runs"
-    mount_h5 "$STORE" 'match=*.h5,readers=3'
     stall run20.h5
+    walk_until has_stalled run20.h5
     local number
-    for number in 0{0..9}; do
-        ls "$MNT/run$number.h5"
-    done
-    wait_until has_stalled run20.h5
     for number in 1{0..9} 2{1..9}; do
         assert_lines "$MNT/run$number.h5/pressure.csv" 0 1 2
     done

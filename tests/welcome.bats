@@ -43,6 +43,11 @@ assert_refused() { # PART PATH: h5cat and --why both say it, of a path in $SOURC
     assert_equal "$(sort -u printed)" 7,7,7,7,7
 }
 
+@test "those commands show a field, and not its coordinates or their bounds" {
+    follow_welcome "$FILES/ocean.h5"
+    assert_equal "$(grep -c ' mnt/tos[@.]' said)" 3
+}
+
 @test "names in those commands stay text" {
     for name in quotes escapes; do
         follow_welcome "$FILES/$name.h5"
