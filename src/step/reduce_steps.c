@@ -120,7 +120,7 @@ static Array *reduce(const StepInput *input, Reduction *plan, const Coordinate *
         return fail_null(error, ENOENT, "@%s needs numbers; @count takes any values",
                          operation_words[plan->operation]);
     plan->leaves = leaves;
-    if (is_table && values == array && plan->groups && !selection->schema.groups_periods)
+    if (is_table && values == array && key->name && !selection->schema.groups_periods)
         find_key_inside(array, key->name, plan);
     g_autoptr(Array) result = array_reduce(values, plan, error);
     g_autofree char *old_name = selection->schema.name;
@@ -212,10 +212,13 @@ const StepKind reduce_step = {.parse = parse_reduction,
                               .mixes_rows = true,
                               .shows_name = true,
                               .needs_all_columns = true,
+                              .summarises = true,
+                              .takes_axes = true,
                               .apply = apply_reduction};
 const StepKind histogram_step = {.parse = parse_histogram,
                                  .usage = "hist=BINS",
                                  .computes = true,
                                  .mixes_rows = true,
                                  .needs_all_columns = true,
+                                 .summarises = true,
                                  .apply = apply_histogram};

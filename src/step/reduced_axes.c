@@ -94,8 +94,8 @@ Outlook outlook_of(const StepInput *input) {
             groups_periods = strcmp(step->word, "per") == 0;
         }
     const StepKind *next = step < input->end ? step->kind : NULL;
-    outlook.summarises = next == &reduce_step || next == &histogram_step || next == &stats_step;
-    if (next != &reduce_step)
+    outlook.summarises = next && next->summarises;
+    if (!next || !next->takes_axes)
         return outlook;
     outlook.names_axes = step->items;
     for (char **item = step->items; item && *item; item++)

@@ -44,6 +44,8 @@ struct StepKind {
     bool computes;    /* with the values, which are therefore masked and scaled first */
     bool maps_values; /* each to another in its place, so labels stay and the raw view goes */
     bool mixes_rows;  /* A new row can change earlier ones of its result, so -f cannot follow it. */
+    bool summarises;  /* all of the values, so it counts the gaps of a sparse matrix too */
+    bool takes_axes;  /* Its items are the axes that it reduces, and it heeds @by. */
     bool shows_name;  /* the subject's, in the result */
     bool opens_others;      /* near the subject, so its result depends on where that was found */
     bool needs_all_columns; /* even if a later @fields= leaves some out */

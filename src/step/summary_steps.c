@@ -26,6 +26,7 @@ const StepKind stats_step = {.word = "stats",
                              .mixes_rows = true,
                              .shows_name = true,
                              .needs_all_columns = true,
+                             .summarises = true,
                              .apply = apply_stats};
 const StepKind log_step = {.word = "log", .apply = apply_log};
 const StepKind gray_step = {.word = "gray", .apply = apply_gray};

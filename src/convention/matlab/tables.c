@@ -243,7 +243,7 @@ Array *matlab_join_vectors(Study *study, const Subject *group, char **names) {
         return NULL;
     g_auto(Columns) columns = {0};
     g_autoptr(GString) omitted = g_string_new("");
-    for (unsigned i = 0; i < fields->len; i++) {
+    for (unsigned i = 0; names[i]; i++) {
         if (vector_length(fields->pdata[i]) == rows)
             study_add_column(study, &columns, names[i],
                              MAKE(study, array_flatten(fields->pdata[i])));
