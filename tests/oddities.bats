@@ -70,3 +70,8 @@ texts_in() { # SVG
     enter oddities/depth.nc interpret
     assert_lines .contents@path=depth.csv@fields=bytes.csv bytes 12
 }
+
+@test "a plain mean does not stand in for one whose latitude cannot be read" {
+    assert_eio bad_latitude.nc/t@mean.csv scale_factor
+    assert_lines bad_latitude.nc/t@stored@mean.csv 15
+}

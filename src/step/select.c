@@ -46,10 +46,10 @@ static bool open_and_apply(Job *job, const Subject *subject, GArray *steps, bool
 /* A mean over a latitude must be the same with and without -i. `last` is the position of a step. */
 static bool weighs_when_interpreted(Job *job, const Subject *subject, const GArray *steps,
                                     unsigned last) {
-    Error ignored;
+    Error failure = {0};
     g_autoptr(Subject) meant = g_strcmp0(g_array_index(steps, Step, last).word, "mean") == 0 &&
                                        !subject->is_table && !subject_is_made(subject)
-                                   ? subject_interpreted(job, subject, &ignored)
+                                   ? subject_interpreted(job, subject, &failure)
                                    : NULL;
     if (!meant || !meant->convention || subject_has_other_axes(meant))
         return false;
@@ -59,8 +59,10 @@ static bool weighs_when_interpreted(Job *job, const Subject *subject, const GArr
     g_auto(Selection) selection = {0};
     Job unhurried = *job;
     unhurried.allowance = NULL;
-    return open_and_apply(&unhurried, meant, first, true, &sources, &selection, &ignored) &&
-           selection.schema.is_weighted;
+    if (open_and_apply(&unhurried, meant, first, true, &sources, &selection, &failure))
+        return selection.schema.is_weighted;
+    /* A plain mean must not stand in for one whose latitude cannot be read. */
+    return is_transient(&failure) || (failure.code != ENOENT && subject_has_cf_axes(meant));
 }
 
 /* A group has values only by a convention. As stored, the nearest thing is its table. */
