@@ -4,7 +4,7 @@
 load helpers
 
 setup() {
-    PATH=${H5MOUNT%/*}:$PATH
+    PATH=${H5MOUNT%/*}:$TESTS/../mnt-scripts:$PATH
     cd "$BATS_TEST_TMPDIR" || return
     mkdir folder
     touch "my data.nc" file.h5
@@ -63,4 +63,43 @@ RC
         "h5cat run.h5/events@fields=" "h5cat run.h5/events@fields=time,energy" \
         'cat my\ run/events@0:1.parquet' 'h5mount --why my\ run/events@energy=' "cat file.h5 " \
         'head my\ run/events.csv '
+}
+
+type_and_run() { # LOCALE KEYS OUTPUT...
+    cp "$(fixture hostile_names)/names.h5" .
+    "$PYTHON" "$TESTS/lib/tabbing.py" "$@"
+}
+
+@test "any name completes to a command that reads it and runs nothing" {
+    type_and_run C.UTF-8 $'h5cat names.h5/n%03d\t' each
+}
+
+@test "any name completes within quotes, and in a locale that has only ASCII" {
+    type_and_run C.UTF-8 $'h5cat "names.h5/n%03d\t' each
+    type_and_run C $'h5cat \'names.h5/n%03d\t' each
+}
+
+@test "any name in a mount completes for the programs that read it" {
+    MOUNT_AT=$PWD/mnt mount_h5 "$(fixture hostile_names)/names.h5"
+    type_and_run C.UTF-8 $'cat mnt/n%03d\t' each $'cat <mnt/after0/a@\t' 0 \
+        $'cat mnt/line\t\b\b\b\b\b@fields=co\t.csv' $'column\n7' \
+        $'h5mount --why mnt/after1/a=\t | grep -c "without an error"' 1
+}
+
+@test "a name completes after @, = and :, after a quote, and step by step" {
+    type_and_run C.UTF-8 $'h5cat names.h5/after0/a@\t' 0 $'h5cat names.h5/after1/a=\t' 1 \
+        $'h5cat names.h5/after2/a:\t' 2 $'h5cat names.h5/after3/\'\t' 3 \
+        $'h5cat names.h5/after3/"\t' 3 $'h5cat "names.h5/after0/a@\t' 0 \
+        $'h5cat names.h5/g\t\t' 8 $'h5cat \'names.h5/g\t\t' 8 $'h5cat "$PWD"/names.h5/g\t\t' 8 \
+        $'h5cat names.h5/two/\t\t\t\\$\t' 2 $'h5cat names.h5/controls/\t\t\t$\'\\034\'\t' 2 \
+        $'h5cat names.h5/line\t\b\b\b\b\b@fields=co\t' $'column\n7' \
+        $'h5run names.h5 h5cat names.h5/after0/a@\t' 0 $'env h5cat names.h5/after2/a:\t' 2
+}
+
+@test "any name of a source or a mount point completes" {
+    local name=$'odd:`>ran` \'\e\n@x'
+    cp "$(fixture scripts)/small.h5" "$name.h5"
+    mkdir "at $name"
+    type_and_run C.UTF-8 $'h5run odd:\t echo 1' 1 $'h5cat odd\t/gr\t -l | grep -ac x.csv' 1 \
+        $'h5mount odd\t at\t && h5mount -u at\t && echo 2 | cat' 2
 }

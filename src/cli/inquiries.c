@@ -88,9 +88,12 @@ bool inquire_offers(char **paths, Error *error) {
     g_autofree char *answer = ask(*prefix ? prefix : ".", "complete.", name);
     if (!answer)
         return fail(error, EXIT_OTHER, "%s is no name in a mount of h5mount", *paths);
-    g_auto(GStrv) offers = g_strsplit(answer, "\n", -1);
-    for (char **offer = offers; *offer && **offer; offer++)
-        printf("%s%s\n", prefix, *offer);
+    /* Each offer starts with the name, which may have line breaks of its own. */
+    for (const char *offer = answer, *end; g_str_has_prefix(offer, name) && *offer;
+         offer = end + (*end != '\0')) {
+        end = strchrnul(offer + strlen(name), '\n');
+        printf("%s%.*s\n", prefix, (int)(end - offer), offer);
+    }
     return true;
 }
 

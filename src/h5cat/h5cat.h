@@ -35,8 +35,9 @@ bool copy_out(Job *job, const char *path, const char *shown_name, Error *error);
 void fetch_if_small(Job *job, const char *path);
 /* It returns only after an error. */
 bool follow_rows(Job *job, const char *path, Error *error);
-/* The names in the directory that `path` ends in, or the ways in which its steps may go on. */
-bool list_names(Job *job, const char *path, const char *operand, Error *error);
+/* The names in the directory that `path` ends in, or the ways in which its steps may go on. Each
+ * is followed by `end`, and a name that holds it is left out. */
+bool list_names(Job *job, const char *path, const char *operand, char end, Error *error);
 /* This one writes to standard error, and returns the error's code. */
 int report(Error *error);
 

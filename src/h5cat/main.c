@@ -17,6 +17,7 @@
 typedef enum { MODE_COPY, MODE_FOLLOW, MODE_LIST, MODE_DUMP, MODE_CHECK } Mode;
 
 static Mode mode;
+static char end_of_name = '\n';
 
 static void print_help(void) {
     puts("Usage: " USAGE "\n\n"
@@ -32,6 +33,7 @@ static void print_help(void) {
          "  -i, --interpret   show pandas, netCDF, MATLAB and others as they are meant\n"
          "  -f, --follow      go on with the rows that a SWMR writer adds\n"
          "  -l, --list        print the paths in a group, or what may follow an @\n"
+         "      --null        with -l, end each path with a NUL and not a line break\n"
          "  -r, --recursive   write every attribute and dataset, as for git's textconv\n"
          "      --check       decode everything, print what fails, and exit 1 if anything does\n"
          "  -o OPT,...        the options of h5mount, such as allow_path=DIR or missing=fill\n"
@@ -139,7 +141,7 @@ static bool give(Job *job, const Operand *operand, bool *is_sound, Error *error)
     const char *path = operand->path;
     switch (mode) {
     case MODE_LIST:
-        return list_names(job, operand->inside, path, error);
+        return list_names(job, operand->inside, path, end_of_name, error);
     case MODE_FOLLOW:
         return follow_rows(job, operand->meant, error);
     case MODE_DUMP:
@@ -195,11 +197,15 @@ static int give_all(char **paths, uint64_t count) {
 }
 
 static bool parse_flags(int argc, char **argv, Error *error) {
-    static const struct option long_options[] = {
-        {"follow", no_argument, NULL, 'f'},  {"interpret", no_argument, NULL, 'i'},
-        {"list", no_argument, NULL, 'l'},    {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'}, {"recursive", no_argument, NULL, 'r'},
-        {"check", no_argument, NULL, 'c'},   {0}};
+    static const struct option long_options[] = {{"follow", no_argument, NULL, 'f'},
+                                                 {"interpret", no_argument, NULL, 'i'},
+                                                 {"list", no_argument, NULL, 'l'},
+                                                 {"help", no_argument, NULL, 'h'},
+                                                 {"version", no_argument, NULL, 'V'},
+                                                 {"recursive", no_argument, NULL, 'r'},
+                                                 {"check", no_argument, NULL, 'c'},
+                                                 {"null", no_argument, NULL, '0'},
+                                                 {0}};
     g_autoptr(GPtrArray) for_libfuse = g_ptr_array_new_with_free_func(g_free);
     for (int flag; (flag = getopt_long(argc, argv, ":filro:hV", long_options, NULL)) != -1;) {
         if (flag == '?' || flag == ':')
@@ -218,9 +224,13 @@ static bool parse_flags(int argc, char **argv, Error *error) {
         if (mode != MODE_COPY && asked != mode)
             return fail(error, EXIT_USAGE, "give only one of -f, -l, -r and --check");
         mode = asked;
+        if (flag == '0')
+            end_of_name = '\0';
         settings.follows |= flag == 'f';
         settings.interpret |= flag == 'i';
     }
+    if (!end_of_name && mode != MODE_LIST)
+        return fail(error, EXIT_USAGE, "--null goes only with -l");
     if (settings.follows && argc - optind > 1)
         return fail(error, EXIT_USAGE, "-f follows only one dataset or table");
     return optind < argc || fail(error, EXIT_USAGE, "usage: " USAGE "; see h5cat --help");

@@ -182,6 +182,7 @@ typedef struct {
     Job *job;
     Node *directory;
     const char *prefix;
+    char end;
 } Names;
 
 /* A file of the host comes with no node, since only a look inside tells whether it is HDF5. */
@@ -193,8 +194,9 @@ static void print_name(void *context, const char *name, Node *node, const NodeSt
         return;
     if (!node)
         node = tree_lookup(names->job, names->directory, name, own_caller(), &status, &(Error){0});
-    if (!strchr(name, '\n'))
-        printf("%s%s%s\n", names->prefix, name, S_ISDIR(status.status.st_mode) ? "/" : "");
+    if (!names->end || !strchr(name, names->end))
+        printf("%s%s%s%c", names->prefix, name, S_ISDIR(status.status.st_mode) ? "/" : "",
+               names->end);
     if (node)
         node_forget(node, 1);
 }
@@ -205,7 +207,7 @@ static bool flush_output(Error *error) {
 }
 
 /* Gives whether there were any. */
-static bool print_offers(Job *job, const char *path, const char *operand) {
+static bool print_offers(Job *job, const char *path, const char *operand, char end) {
     const char *typed = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     g_autofree char *directory = g_strndup(path, (size_t)(typed - path));
     g_auto(Trail) trail = {0};
@@ -214,23 +216,23 @@ static bool print_offers(Job *job, const char *path, const char *operand) {
         return false;
     g_autoptr(GPtrArray) offers = node_offers(job, trail_end(&trail), typed, own_caller());
     for (unsigned i = 0; i < offers->len; i++)
-        printf("%.*s%s\n", (int)(strlen(operand) - strlen(typed)), operand,
-               (char *)offers->pdata[i]);
+        printf("%.*s%s%c", (int)(strlen(operand) - strlen(typed)), operand,
+               (char *)offers->pdata[i], end);
     return offers->len > 0;
 }
 
-bool list_names(Job *job, const char *path, const char *operand, Error *error) {
+bool list_names(Job *job, const char *path, const char *operand, char end, Error *error) {
     g_autofree char *prefix = g_strconcat(operand, g_str_has_suffix(operand, "/") ? "" : "/", NULL);
     g_auto(Trail) trail = {0};
     bool exists = trail_follow(job, path, &trail, error);
-    if (!(exists && trail.is_directory) && print_offers(job, path, operand))
+    if (!(exists && trail.is_directory) && print_offers(job, path, operand, end))
         return flush_output(error);
     if (!exists)
         return false;
     g_autoptr(Directory) directory =
         trail.is_directory ? directory_open(job, trail_end(&trail), own_caller(), error)
                            : fail_null(error, ENOTDIR, "it is not a group");
-    Names names = {job, trail_end(&trail), prefix};
+    Names names = {job, trail_end(&trail), prefix, end};
     return directory &&
            directory_read(job, directory, 0, &(EntrySink){always_has_room, print_name, &names},
                           error) &&
