@@ -1,7 +1,7 @@
 # `make lint` installs the linters and runs them all; `make tidy/src/x/y.c` checks one file.
 LINTED = $(wildcard $(shell git ls-files --cached --others --exclude-standard))
 with_shebang = $(shell awk 'FNR == 1 && /^.!.*$(1)/ { print FILENAME } { nextfile }' $(LINTED))
-LINTERS := lint-format lint-tidy lint-shell lint-python lint-man lint-layers
+LINTERS := lint-format lint-tidy lint-shell lint-python lint-man lint-layers lint-output
 
 .PHONY: lint $(LINTERS) format
 lint: deps-lint
@@ -36,3 +36,10 @@ lint-man:
 # The order of the folders is read from the document, which therefore has to be true.
 lint-layers: $(CORE_OBJECTS) $(READER_OBJECTS) $(FRONT_OBJECTS)
 	@$(PYTHON) tests/lint/layers.py docs/architecture.md $^
+
+# Only base/output.c may write where a terminal can be, and only base/log.c to syslog.
+WRITERS := std(out|err)|(__)?v?d?printf(_chk)?|puts|putchar|perror|v?(warn|err)x?|error|g_print(f|err)?
+lint-output: $(filter-out %/base/output.o,$(CORE_OBJECTS) $(FRONT_OBJECTS))
+	@! nm --undefined-only -A $^ | grep -E ' U ($(WRITERS)|(__)?v?syslog(_chk)?)$$' | \
+		grep -v '/base/log.o:.*syslog'
+	@! grep -rnE '(write|writev|splice|sendfile|fdopen)\((STD(OUT|ERR)_FILENO|TO_|[12],)|/dev/(tty|std)' src

@@ -93,7 +93,7 @@ type_and_run() { # LOCALE KEYS OUTPUT...
         $'h5cat names.h5/g\t\t' 8 $'h5cat \'names.h5/g\t\t' 8 $'h5cat "$PWD"/names.h5/g\t\t' 8 \
         $'h5cat names.h5/two/\t\t\t\\$\t' 2 $'h5cat names.h5/controls/\t\t\t$\'\\034\'\t' 2 \
         $'h5cat names.h5/line\t\b\b\b\b\b@fields=co\t' $'column\n7' \
-        $'h5run names.h5 h5cat names.h5/after0/a@\t' 0 $'env h5cat names.h5/after2/a:\t' 2
+        $'h5run names.h5 h5cat names.h5/after0/a@\t' 0 $'command h5cat names.h5/after2/a:\t' 2
 }
 
 @test "any name of a source or a mount point completes" {
@@ -101,5 +101,5 @@ type_and_run() { # LOCALE KEYS OUTPUT...
     cp "$(fixture scripts)/small.h5" "$name.h5"
     mkdir "at $name"
     type_and_run C.UTF-8 $'h5run odd:\t echo 1' 1 $'h5cat odd\t/gr\t -l | grep -ac x.csv' 1 \
-        $'h5mount odd\t at\t && h5mount -u at\t && echo 2 | cat' 2
+        $'h5mount odd\t at\t && echo 2' 2 $'h5mount -u at\t && echo 3' 3
 }

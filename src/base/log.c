@@ -1,10 +1,10 @@
 #include "h5mount/log.h"
 
 #include "h5mount/lock.h"
+#include "h5mount/output.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
 #include <syslog.h>
 
@@ -33,16 +33,12 @@ void log_to_syslog(void) {
     uses_syslog = true;
 }
 
-/* Unicode has line ends and terminal controls beyond those of ASCII. */
 static char *as_one_line(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *line = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
-        GUnicodeType type = g_unichar_type(character);
-        bool is_unsafe = type == G_UNICODE_CONTROL || type == G_UNICODE_LINE_SEPARATOR ||
-                         type == G_UNICODE_PARAGRAPH_SEPARATOR;
-        g_string_append_unichar(line, is_unsafe ? '?' : character);
+        g_string_append_unichar(line, character_is_control(character) ? '?' : character);
     }
     return g_string_free(line, false);
 }
@@ -78,7 +74,7 @@ static void write_line(const char *text) {
     if (uses_syslog)
         syslog(LOG_WARNING, "%s", line);
     else if (!is_quiet)
-        fprintf(stderr, "h5mount: %s\n", line);
+        output_line(TO_ERRORS, "h5mount: %s", line);
 }
 
 void log_trace(const char *format, ...) {

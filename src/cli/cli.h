@@ -2,6 +2,7 @@
 #pragma once
 
 #include "h5mount/error.h"
+#include "h5mount/output.h"
 #include "h5mount/settings.h"
 #include "h5mount/tree.h"
 
@@ -27,7 +28,7 @@ extern Settings settings;
  * those that are its business. The paths of allow_path are left as they are given. */
 void options_set_defaults(void);
 bool options_parse(const char *list, GPtrArray *for_libfuse, Error *error);
-void options_describe(FILE *out);
+void options_describe(void);
 
 /* mount_point.c: sets it in `settings`. `given` is NULL to make one named after `source`. */
 bool mount_point_prepare(const char *given, const char *source, const Mount *mount, Error *error);

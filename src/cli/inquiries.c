@@ -59,7 +59,7 @@ static bool explain(const char *path, Error *error) {
     int code = try_reading(path);
     g_autofree char *why = ask(path, "error", NULL);
     if (code == 0) {
-        printf("%s reads without an error\n", path);
+        output_line(TO_OUTPUT, "%s reads without an error", path);
         return true;
     }
     if (!why && code != ELOOP)
@@ -71,7 +71,7 @@ static bool explain(const char *path, Error *error) {
                                      : "");
     g_autofree char *line = g_strdup_printf("%s: %s", path, why);
     keep_to_one_line(line);
-    puts(line);
+    output_item(TO_OUTPUT, line, '\n');
     return true;
 }
 
@@ -92,7 +92,7 @@ bool inquire_offers(char **paths, Error *error) {
     for (const char *offer = answer, *end; g_str_has_prefix(offer, name) && *offer;
          offer = end + (*end != '\0')) {
         end = strchrnul(offer + strlen(name), '\n');
-        printf("%s%.*s\n", prefix, (int)(end - offer), offer);
+        output_line(TO_OUTPUT, "%s%.*s", prefix, (int)(end - offer), offer);
     }
     return true;
 }
@@ -110,9 +110,9 @@ static bool show_status(char *source, char *mount_point, Error *error) {
     g_auto(GStrv) lines = g_strsplit(status ? g_strchomp(status) : error->text, "\n", -1);
     keep_to_one_line(source);
     keep_to_one_line(mount_point);
-    printf("%s on %s\n", source, mount_point);
+    output_line(TO_OUTPUT, "%s on %s", source, mount_point);
     for (char **line = lines; *line; line++)
-        printf("  %s\n", *line);
+        output_line(TO_OUTPUT, "  %s", *line);
     return is_told;
 }
 
@@ -140,8 +140,7 @@ bool inquire_log(char **mount_points, Error *error) {
             return !is_first || fail_to_ask(*mount_points, error);
         g_auto(GStrv) lines = g_strsplit(answer, "\n", -1);
         for (char **line = *lines ? lines + 1 : lines; *line && **line; line++)
-            printf("h5mount: %s\n", *line);
-        fflush(stdout);
+            output_line(TO_OUTPUT, "h5mount: %s", *line);
         if (is_last)
             return true;
         g_free(since);
@@ -169,7 +168,8 @@ static int measure_one(const char *path, const struct stat *status G_GNUC_UNUSED
     GThread *thread = g_thread_new("open", open_and_close, (void *)path);
     void *outcome = NULL;
     while (!(outcome = g_async_queue_timeout_pop(outcomes, POLL_MICROSECONDS))) {
-        g_autofree char *progress = isatty(STDERR_FILENO) ? ask(path, "progress", NULL) : NULL;
+        g_autofree char *progress =
+            output_is_terminal(TO_ERRORS) ? ask(path, "progress", NULL) : NULL;
         if (progress)
             progress_show(path, (unsigned)g_ascii_strtoull(progress, NULL, 10));
     }

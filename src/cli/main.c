@@ -51,30 +51,34 @@ typedef struct {
 static Mount mount;
 
 static void print_help(void) {
-    puts("Usage: " USAGE "\n"
-         "Mounts an HDF5 file, or a directory of them, read-only: groups are directories and\n"
-         "datasets are CSV files. With no MOUNTPOINT, run.h5 is mounted on ./run.\n\n"
-         "  -i, --interpret         show pandas, netCDF, MATLAB and others as they are meant\n"
-         "  -f, --foreground        stay in the foreground, and log to stderr\n"
-         "  -u, --unmount MNT       unmount, by the mount point or by the source\n"
-         "      --why PATH...       say why a path in a mount fails, and what would work\n"
-         "      --complete PATH     print the ways in which a path with an @ may go on\n"
-         "      --measure PATH...   find the exact sizes of texts ahead of time\n"
-         "      --status [MNT]      show the mounts, their caches and running measures\n"
-         "      --log MNT           print a mount's recent log; with -f, go on printing\n"
-         "  -h, --help              print this; -V or --version prints the version\n\n"
-         "A suffix picks a view, and steps after @ pick a part. They open without being listed:\n"
-         "  cat run/.contents.csv             what is in it; also .attributes .values .errors\n"
-         "  cat run/x@0:10,3.csv              a slice; also .tsv .txt .raw .npy .parquet\n"
-         "  cat run/x@stats.csv               count, missing, min, max, mean and std\n"
-         "  cat run/tas@lat=52,time=2020.csv  a choice by coordinate\n"
-         "  cat run/events@fields=t,e.csv     some columns; also @T @index @long @decoded\n"
-         "  cat run/events@by=id@mean.csv     also @sum @min @max @std @count @hist\n"
-         "  cat dir/@all/tas@mean=time.csv    all files end to end; @each keeps them apart\n"
-         "  cp run/frames@0.png run/y.svg .   pictures; x.meta.json has the metadata\n"
-         "Options for -o:");
-    options_describe(stdout);
-    puts("See h5mount(1), h5mount(7), h5mount-steps(7), h5mount-conventions(7) and h5cat(1).");
+    static const char help[] =
+        "Usage: " USAGE "\n"
+        "Mounts an HDF5 file, or a directory of them, read-only: groups are directories and\n"
+        "datasets are CSV files. With no MOUNTPOINT, run.h5 is mounted on ./run.\n\n"
+        "  -i, --interpret         show pandas, netCDF, MATLAB and others as they are meant\n"
+        "  -f, --foreground        stay in the foreground, and log to stderr\n"
+        "  -u, --unmount MNT       unmount, by the mount point or by the source\n"
+        "      --why PATH...       say why a path in a mount fails, and what would work\n"
+        "      --complete PATH     print the ways in which a path with an @ may go on\n"
+        "      --measure PATH...   find the exact sizes of texts ahead of time\n"
+        "      --status [MNT]      show the mounts, their caches and running measures\n"
+        "      --log MNT           print a mount's recent log; with -f, go on printing\n"
+        "  -h, --help              print this; -V or --version prints the version\n\n"
+        "A suffix picks a view, and steps after @ pick a part. They open without being listed:\n"
+        "  cat run/.contents.csv             what is in it; also .attributes .values .errors\n"
+        "  cat run/x@0:10,3.csv              a slice; also .tsv .txt .raw .npy .parquet\n"
+        "  cat run/x@stats.csv               count, missing, min, max, mean and std\n"
+        "  cat run/tas@lat=52,time=2020.csv  a choice by coordinate\n"
+        "  cat run/events@fields=t,e.csv     some columns; also @T @index @long @decoded\n"
+        "  cat run/events@by=id@mean.csv     also @sum @min @max @std @count @hist\n"
+        "  cat dir/@all/tas@mean=time.csv    all files end to end; @each keeps them apart\n"
+        "  cp run/frames@0.png run/y.svg .   pictures; x.meta.json has the metadata\n"
+        "Options for -o:\n";
+    output_text(help, strlen(help));
+    options_describe();
+    output_line(
+        TO_OUTPUT,
+        "See h5mount(1), h5mount(7), h5mount-steps(7), h5mount-conventions(7) and h5cat(1).");
 }
 
 static bool parse_command(int argc, char **argv, Command *command, Error *error) {
@@ -113,7 +117,7 @@ static bool parse_command(int argc, char **argv, Command *command, Error *error)
 }
 
 static void hint_at_interpreting(const char *source) {
-    const char *convention = !settings.interpret && isatty(STDERR_FILENO)
+    const char *convention = !settings.interpret && output_is_terminal(TO_ERRORS)
                                  ? tree_convention(&(Job){.mount = &mount})
                                  : NULL;
     if (convention)
@@ -163,7 +167,7 @@ static bool mount_and_serve(const Command *command, Error *error) {
     if (done)
         hint_at_interpreting(source);
     daemon_block_signals();
-    bool welcomes = done && isatty(STDOUT_FILENO);
+    bool welcomes = done && output_is_terminal(TO_OUTPUT);
     g_auto(Examples) examples = {0};
     if (welcomes)
         examples_find(&mount, &examples);
@@ -190,7 +194,8 @@ int main(int argc, char **argv) {
     if (done && command.action == DO_HELP)
         print_help();
     else if (done && command.action == DO_VERSION)
-        printf("h5mount " H5MOUNT_VERSION " (libfuse %s)\n", session_library_version());
+        output_line(TO_OUTPUT, "h5mount " H5MOUNT_VERSION " (libfuse %s)",
+                    session_library_version());
     else if (done && command.action == DO_UNMOUNT)
         done = mount_point_unmount(command.operands[0], &error);
     else if (done && actions[command.action].inquire)

@@ -251,9 +251,9 @@ void options_set_defaults(void) {
     set_index_directory(NULL, directory);
 }
 
-void options_describe(FILE *out) {
+void options_describe(void) {
     for (const Option *option = options; option < options + G_N_ELEMENTS(options); option++) {
         g_autofree char *form = g_strjoin("=", option->name, option->value_name, NULL);
-        fprintf(out, "  %-23s %s\n", form, option->help);
+        output_line(TO_OUTPUT, "  %-23s %s", form, option->help);
     }
 }

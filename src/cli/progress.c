@@ -18,15 +18,15 @@ void progress_show(const char *name, unsigned percent) {
     g_autofree char *end =
         g_utf8_make_valid(name + strlen(name) - MIN(strlen(name), NAME_WIDTH), -1);
     g_autofree char *bar = g_strnfill(MIN(percent, 100) * BAR_WIDTH / 100, '#');
-    keep_to_one_line(end);
-    fprintf(stderr, "\r[%-*s] %3u%% %s\033[K", BAR_WIDTH, bar, percent, end);
+    g_autofree char *line = g_strdup_printf("[%-*s] %3u%% %s", BAR_WIDTH, bar, percent, end);
+    output_redraw(line);
     drawn_at = now;
     is_drawn = true;
 }
 
 void progress_clear(void) {
     if (is_drawn)
-        fputs("\r\033[K", stderr);
+        output_redraw("");
     is_drawn = false;
     drawn_at = 0;
 }

@@ -29,7 +29,7 @@ static char *quoted(const char *path) {
 static void show(const char *command, const char *place, const char *path, const char *rest) {
     g_autofree char *whole = g_build_filename(place, path, NULL);
     g_autofree char *word = quoted(whole);
-    printf("  %s %s%s\n", command, word, rest);
+    output_line(TO_OUTPUT, "  %s %s%s", command, word, rest);
 }
 
 void welcome_print(const char *source, const Examples *examples) {
@@ -40,7 +40,7 @@ void welcome_print(const char *source, const Examples *examples) {
         place += strlen(here) + 1;
     g_autofree char *source_word = quoted(source);
     g_autofree char *place_word = quoted(place);
-    printf("Mounted %s on %s. Try:\n", source_word, place_word);
+    output_line(TO_OUTPUT, "Mounted %s on %s. Try:", source_word, place_word);
     char *const *paths = examples->paths;
     if (paths[EXAMPLE_SLICE])
         show("cat", place, paths[EXAMPLE_SLICE], "");
@@ -50,6 +50,5 @@ void welcome_print(const char *source, const Examples *examples) {
         show("cp", place, paths[EXAMPLE_PICTURE], " .");
     if (paths[EXAMPLE_TABLE])
         show("cp", place, paths[EXAMPLE_TABLE], " .");
-    printf("h5mount --help shows more, and h5mount -u %s unmounts.\n", place_word);
-    fflush(stdout);
+    output_line(TO_OUTPUT, "h5mount --help shows more, and h5mount -u %s unmounts.", place_word);
 }

@@ -5,8 +5,6 @@
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
 
-#include <unistd.h>
-
 #define MOST_PERCENT 99
 
 /* A sound archive gives no output to go by, so progress is the share of its bytes that is read. */
@@ -45,7 +43,7 @@ bool check_begin(Error *error) {
 bool check_path(Job *job, const char *inside, const char *operand, bool *is_sound, Error *error) {
     Watch watch = {operand, stats.bytes_read, 0};
     Job watched = *job;
-    if (isatty(STDERR_FILENO)) {
+    if (output_is_terminal(TO_ERRORS)) {
         watch.bytes = bytes_beneath(job);
         watched.is_cancelled = show_progress;
         watched.context = &watch;

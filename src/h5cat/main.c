@@ -20,26 +20,28 @@ static Mode mode;
 static char end_of_name = '\n';
 
 static void print_help(void) {
-    puts("Usage: " USAGE "\n\n"
-         "Writes what a mount of h5mount would give, without a mount. A PATH goes on inside a "
-         "file:\n"
-         "  h5cat run.h5                            what is in it\n"
-         "  h5cat run.h5/detector/counts@0:5        a slice as CSV\n"
-         "  h5cat run.h5/detector/counts@stats      count, missing, min, max, mean and std\n"
-         "  h5cat run.h5/frames@0.png > frame.png   also .tsv .txt .raw .npy .parquet .svg\n"
-         "  h5cat -i climate.nc/tas@lat=52,lon=10   a choice by coordinate\n"
-         "  h5cat 'runs/*.h5/events'                the rows of every file that matches\n"
-         "  h5cat runs/.values                      a row for each file, of its single values\n\n"
-         "  -i, --interpret   show pandas, netCDF, MATLAB and others as they are meant\n"
-         "  -f, --follow      go on with the rows that a SWMR writer adds\n"
-         "  -l, --list        print the paths in a group, or what may follow an @\n"
-         "      --null        with -l, end each path with a NUL and not a line break\n"
-         "  -r, --recursive   write every attribute and dataset, as for git's textconv\n"
-         "      --check       decode everything, print what fails, and exit 1 if anything does\n"
-         "  -o OPT,...        the options of h5mount, such as allow_path=DIR or missing=fill\n"
-         "  -h, --help        print this\n"
-         "  -V, --version     print the version\n\n"
-         "See h5cat(1), h5mount(7) for views and joins, and h5mount-steps(7).");
+    static const char help[] =
+        "Usage: " USAGE "\n\n"
+        "Writes what a mount of h5mount would give, without a mount. A PATH goes on inside a "
+        "file:\n"
+        "  h5cat run.h5                            what is in it\n"
+        "  h5cat run.h5/detector/counts@0:5        a slice as CSV\n"
+        "  h5cat run.h5/detector/counts@stats      count, missing, min, max, mean and std\n"
+        "  h5cat run.h5/frames@0.png > frame.png   also .tsv .txt .raw .npy .parquet .svg\n"
+        "  h5cat -i climate.nc/tas@lat=52,lon=10   a choice by coordinate\n"
+        "  h5cat 'runs/*.h5/events'                the rows of every file that matches\n"
+        "  h5cat runs/.values                      a row for each file, of its single values\n\n"
+        "  -i, --interpret   show pandas, netCDF, MATLAB and others as they are meant\n"
+        "  -f, --follow      go on with the rows that a SWMR writer adds\n"
+        "  -l, --list        print the paths in a group, or what may follow an @\n"
+        "      --null        with -l, end each path with a NUL and not a line break\n"
+        "  -r, --recursive   write every attribute and dataset, as for git's textconv\n"
+        "      --check       decode everything, print what fails, and exit 1 if anything does\n"
+        "  -o OPT,...        the options of h5mount, such as allow_path=DIR or missing=fill\n"
+        "  -h, --help        print this\n"
+        "  -V, --version     print the version\n\n"
+        "See h5cat(1), h5mount(7) for views and joins, and h5mount-steps(7).\n";
+    output_text(help, strlen(help));
 }
 
 /* The source is the longest start of the path that the host has. `inside` gets the rest. */
@@ -213,7 +215,7 @@ static bool parse_flags(int argc, char **argv, Error *error) {
         if (flag == 'o' && !options_parse(optarg, for_libfuse, error))
             return false;
         if (flag == 'h' || flag == 'V') {
-            flag == 'h' ? print_help() : (void)puts("h5cat " H5MOUNT_VERSION);
+            flag == 'h' ? print_help() : (void)output_line(TO_OUTPUT, "h5cat " H5MOUNT_VERSION);
             exit(0);
         }
         Mode asked = flag == 'f'   ? MODE_FOLLOW

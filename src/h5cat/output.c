@@ -28,24 +28,19 @@ uint64_t bytes_written(void) {
 
 int report(Error *error) {
     keep_to_one_line(error->text);
-    fprintf(stderr, "h5cat: %s\n", error->text);
+    output_line(TO_ERRORS, "h5cat: %s", error->text);
     return error->code;
+}
+
+static bool fail_to_write(int code, Error *error) {
+    if (code == EPIPE)
+        end_on_closed_pipe();
+    return fail(error, EIO, "cannot write: %s", g_strerror(code));
 }
 
 bool write_out(const uint8_t *bytes, size_t length, Error *error) {
     written_in_all += length;
-    while (length > 0) {
-        ssize_t written = write(STDOUT_FILENO, bytes, length);
-        if (written < 0 && errno == EPIPE)
-            end_on_closed_pipe();
-        if (written < 0 && errno == EAGAIN)
-            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
-        else if (written < 0 && errno != EINTR)
-            return fail(error, EIO, "cannot write: %s", g_strerror(errno));
-        bytes += MAX(written, 0);
-        length -= (size_t)MAX(written, 0);
-    }
-    return true;
+    return output_text(bytes, length) || fail_to_write(errno, error);
 }
 
 static void show_pass(const Job *job, unsigned percent) {
@@ -53,7 +48,8 @@ static void show_pass(const Job *job, unsigned percent) {
 }
 
 static bool copy_stream(Job *job, Stream *stream, const char *shown_name, Error *error) {
-    bool shows_progress = shown_name && isatty(STDERR_FILENO) && !isatty(STDOUT_FILENO);
+    bool shows_progress =
+        shown_name && output_is_terminal(TO_ERRORS) && !output_is_terminal(TO_OUTPUT);
     for (uint64_t offset = 0;;) {
         g_auto(Slices) slices = {0};
         bool done = stream_read(job, stream, offset, READ_BYTES, READ_SOON, &slices, error);
@@ -82,7 +78,7 @@ bool copy_content(Job *job, Content *content, const char *shown_name, Error *err
 }
 
 static bool suits_output(const View *view, Error *error) {
-    return !view || !view->is_binary || !isatty(STDOUT_FILENO) ||
+    return !view || !view->is_binary || !output_is_terminal(TO_OUTPUT) ||
            fail(error, EINVAL,
                 "it is binary, and the output is a terminal; add > FILE%s, or a pipe",
                 view->suffix);
@@ -92,7 +88,7 @@ static bool suits_output(const View *view, Error *error) {
 static bool copy_checked(Job *job, const char *path, const char *shown_name,
                          const RowCounter *counter, Error *error) {
     Job watched = *job;
-    watched.on_progress = shown_name && isatty(STDERR_FILENO) ? show_pass : NULL;
+    watched.on_progress = shown_name && output_is_terminal(TO_ERRORS) ? show_pass : NULL;
     watched.about = shown_name;
     job = &watched;
     g_auto(Trail) trail = {0};
@@ -183,31 +179,33 @@ typedef struct {
     Node *directory;
     const char *prefix;
     char end;
+    int failure; /* the errno of a write */
 } Names;
+
+static void print_path(Names *names, const char *name, const char *suffix) {
+    g_autofree char *path = g_strconcat(names->prefix, name, suffix, NULL);
+    if (!names->failure && !output_item(TO_OUTPUT, path, names->end))
+        names->failure = errno;
+}
 
 /* A file of the host comes with no node, since only a look inside tells whether it is HDF5. */
 static void print_name(void *context, const char *name, Node *node, const NodeStatus *given,
                        uint64_t next_offset G_GNUC_UNUSED) {
-    const Names *names = context;
+    Names *names = context;
     NodeStatus status = *given;
     if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
         return;
     if (!node)
         node = tree_lookup(names->job, names->directory, name, own_caller(), &status, &(Error){0});
     if (!names->end || !strchr(name, names->end))
-        printf("%s%s%s%c", names->prefix, name, S_ISDIR(status.status.st_mode) ? "/" : "",
-               names->end);
+        print_path(names, name, S_ISDIR(status.status.st_mode) ? "/" : "");
     if (node)
         node_forget(node, 1);
 }
 
-static bool flush_output(Error *error) {
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           fail(error, EIO, "cannot write: %s", g_strerror(errno));
-}
-
 /* Gives whether there were any. */
-static bool print_offers(Job *job, const char *path, const char *operand, char end) {
+static bool print_offers(Names *names, const char *path, const char *operand) {
+    Job *job = names->job;
     const char *typed = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     g_autofree char *directory = g_strndup(path, (size_t)(typed - path));
     g_auto(Trail) trail = {0};
@@ -215,9 +213,11 @@ static bool print_offers(Job *job, const char *path, const char *operand, char e
         !trail.is_directory)
         return false;
     g_autoptr(GPtrArray) offers = node_offers(job, trail_end(&trail), typed, own_caller());
+    g_autofree char *prefix = g_strndup(operand, strlen(operand) - strlen(typed));
+    Names offered = {.prefix = prefix, .end = names->end};
     for (unsigned i = 0; i < offers->len; i++)
-        printf("%.*s%s%c", (int)(strlen(operand) - strlen(typed)), operand,
-               (char *)offers->pdata[i], end);
+        print_path(&offered, offers->pdata[i], "");
+    names->failure = offered.failure;
     return offers->len > 0;
 }
 
@@ -225,16 +225,17 @@ bool list_names(Job *job, const char *path, const char *operand, char end, Error
     g_autofree char *prefix = g_strconcat(operand, g_str_has_suffix(operand, "/") ? "" : "/", NULL);
     g_auto(Trail) trail = {0};
     bool exists = trail_follow(job, path, &trail, error);
-    if (!(exists && trail.is_directory) && print_offers(job, path, operand, end))
-        return flush_output(error);
+    Names names = {.job = job, .prefix = prefix, .end = end};
+    if (!(exists && trail.is_directory) && print_offers(&names, path, operand))
+        return !names.failure || fail_to_write(names.failure, error);
     if (!exists)
         return false;
     g_autoptr(Directory) directory =
         trail.is_directory ? directory_open(job, trail_end(&trail), own_caller(), error)
                            : fail_null(error, ENOTDIR, "it is not a group");
-    Names names = {job, trail_end(&trail), prefix, end};
+    names.directory = trail_end(&trail);
     return directory &&
            directory_read(job, directory, 0, &(EntrySink){always_has_room, print_name, &names},
                           error) &&
-           flush_output(error);
+           (!names.failure || fail_to_write(names.failure, error));
 }
