@@ -2,6 +2,7 @@
 # Swaths and grids that have no dimension scales: GPM, SMAP and HDF-EOS5.
 
 load helpers
+load resources
 
 @test "GPM's fields are masked, and have the positions of their swath" {
     enter swaths/gpm.h5 interpret
@@ -71,4 +72,72 @@ load helpers
     assert_lines "map/Data Fields/ozone@lat=47.2,lon=351.csv" lat,lon,ozone 47,-9,4
     assert_lines "polar/Data Fields/ozone.csv" YDim,XDim,ozone 0,0,1 0,1, 1,0,3 1,1,4
     assert_fails_with "Input/output error" cat "cut/Data Fields/ozone.csv"
+}
+
+@test "an HDF-EOS5 grid's own Latitude and Longitude come before its corners" {
+    enter swaths/. interpret
+    for file in own unmentioned; do
+        assert_lines $file.he5/fields/co@lat=45,lon=90@fields=co.csv co 4
+        assert_lines $file.he5/fields/co.csv lat,lon,co -45,-90,1 -45,90,2 45,-90,3 45,90,4
+    done
+    assert_lines own.he5/fields/turned@lat=45,lon=-90.csv lon,lat,turned -90,45,3
+    assert_lines own.he5/fields/Latitude.csv lat,Latitude -45,-45 45,45
+}
+
+@test "so do those that have two axes, and a geographic grid keeps its areas" {
+    enter swaths/. interpret
+    for file in planes projected; do
+        assert_lines $file.he5/fields/co@lat=59,lon=89.csv YDim,XDim,Latitude,Longitude,co 1,1,60,90,4
+    done
+    assert_equal "$(awk 'NR > 1 { $0 = sprintf("%.9f", $0) } 1' planes.he5/fields/co@mean.csv)" \
+        $'co_area_mean\n2.000000000'
+    assert_lines projected.he5/fields/co@mean.csv co_mean 2.5
+}
+
+@test "listing HDF-EOS5 fields takes work in proportion to their number" {
+    local count name
+    local -A work
+    for count in 100 1000; do
+        enter swaths/fields$count.he5 interpret
+        ls -l "HDFEOS/GRIDS/G/Data Fields" >"$BATS_TEST_TMPDIR/listing"
+        assert_equal "$(grep -c 'f[0-9]*\.csv$' "$BATS_TEST_TMPDIR/listing")" $count
+        assert_lines fields/f$((count - 1))@lat=45,lon=90.csv lat,lon,f$((count - 1)) 45,90,2
+        for name in bytes_read requests; do
+            work[$name$count]=$(counter $name)
+        done
+    done
+    assert_at_most "${work[bytes_read1000]}" $((12 * work[bytes_read100]))
+    assert_at_most "${work[requests1000]}" $((12 * (work[requests100] + 100)))
+}
+
+@test "padded StructMetadata stays within the bound, with many callers and files at once" {
+    local number name pid total=0 callers=() files=(lines blanks parts) made
+    made=$(fixture swaths)
+    mkdir "$BATS_TEST_TMPDIR/padded"
+    for number in {0..7}; do
+        cp "$made/${files[number % 3]}.he5" "$BATS_TEST_TMPDIR/padded/$number.he5"
+    done
+    # Readers take turns, so the peaks of several would add up to memory that was never in use.
+    mount_h5 "$BATS_TEST_TMPDIR/padded" interpret,cache_size=32M,readers=1
+    for number in {0..15}; do
+        name=f$number
+        assert_lines "$MNT/$((number % 8)).he5/fields/$name@lat=45,lon=90.csv" "lat,lon,$name" 45,90,2 &
+        callers+=($!)
+    done
+    wait_for_all "${callers[@]}"
+    for pid in "$FRONT_PID" $(reader_pids); do
+        total=$((total + $(status_kib VmHWM "$pid")))
+    done
+    # A sanitizer's own memory would count as ours.
+    grep -q '__[at]san_init' "$H5MOUNT" || assert_at_most "$total" $(((32 + 128) * 1024))
+}
+
+@test "StructMetadata past a limit is refused" {
+    enter swaths/. interpret
+    cd long_text.he5/HDFEOS/GRIDS/G
+    assert_eio "Data Fields/f0.csv" "limit of 16 MiB"
+    cd "$MNT/long_line.he5/HDFEOS/GRIDS/G"
+    assert_eio "Data Fields/f0.csv" "limit of 16 KiB"
+    cd "$MNT/long_names.he5/HDFEOS/GRIDS/G"
+    assert_eio "Data Fields/f0.csv" "limit of 4 MiB"
 }

@@ -24,7 +24,7 @@ Array *field_open(Study *study, const Subject *dataset) {
 }
 
 /* A name that the field has twice, as a covariance does, does not say which axis is meant. */
-static bool match_names(Field part, Field whole, int *axes) {
+bool field_match_names(Field part, Field whole, int *axes) {
     uint64_t taken = 0;
     for (unsigned own = 0; part.dimensions[own]; own++) {
         unsigned count = 0;
@@ -68,7 +68,7 @@ void field_add_coordinate(Study *study, Labels *coordinates, Field field, Field 
         return;
     Coordinate coordinate = {.name = (char *)variable_name(other.dataset), .role = role};
     if (!(field.dimensions && other.dimensions
-              ? match_names(other, field, coordinate.axes)
+              ? field_match_names(other, field, coordinate.axes)
               : match_lengths(shape_of(other), shape_of(field), coordinate.axes)))
         return;
     const char *units = study_text(study, other.dataset, "units");

@@ -10,6 +10,8 @@ typedef struct {
 
 /* Names between commas, which may be in quotes. NULL unless there is one for each axis. */
 char **dimensions_listed(Study *study, const Subject *dataset, const char *text);
+/* Finds the axis of `whole` for each of `part`. Both must have names for theirs. */
+bool field_match_names(Field part, Field whole, int *axes);
 /* Its values, masked and scaled. */
 Array *field_open(Study *study, const Subject *dataset);
 /* Adds `other` to the coordinates of a field, unless it is that field or does not fit its axes. */
