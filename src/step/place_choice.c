@@ -133,6 +133,39 @@ static bool stays_put(Job *job, const Array *positions, const uint64_t *index, u
     return done;
 }
 
+static bool runs_through_time(const Labels *labels, int axis) {
+    for (unsigned i = 0; i < labels->coordinates->len; i++) {
+        const Coordinate *own = &g_array_index(labels->coordinates, Coordinate, i);
+        if (own->values->shape.rank == 1 && own->axes[0] == axis &&
+            (own->sense == SENSE_TIME || own->names_members ||
+             type_resolved(own->values->type)->class == TYPE_INSTANT ||
+             g_ascii_strcasecmp(own->name, "time") == 0))
+            return true;
+    }
+    return false;
+}
+
+/* The faces of a cubed sphere are one grid, and not a grid that moves. They show it in that the
+ * middle of one is outside the next. */
+static bool has_faces(Job *job, const Array *positions, const uint64_t *index, unsigned axis,
+                      bool *has, Error *error) {
+    const Shape *shape = &positions->shape;
+    Slab point = {.rank = shape->rank};
+    for (unsigned i = 0; i < shape->rank; i++)
+        point.axes[i] = (Span){i + 2 < shape->rank ? index[i] : shape->dims[i] / 2, 1, 1};
+    g_autoptr(Array) middle = array_slice(positions, &point, (bool[MAX_RANK]){true});
+    g_autoptr(Array) next =
+        array_narrow(positions, axis, (Span){index[axis] > 0 ? index[axis] - 1 : 1, 1, 1}, false);
+    Surroundings own;
+    Surroundings found;
+    *has = false;
+    if (!survey(job, middle, (Position){0}, &own, error) ||
+        !survey(job, next, own.holders[0], &found, error))
+        return error->code == ENOENT;
+    *has = !check_reach(job, next, &found, error);
+    return !*has || error->code == ENOENT;
+}
+
 /* The positions in parts along one axis, each of which has a nearest point of its own: the times of
  * a nest of WRF that follows a storm, or the members of @each. */
 typedef struct {
@@ -350,13 +383,18 @@ Array *choose_place(const Chooser *chooser, const Coordinate *const coordinates[
         if (!stays_put(chooser->job, positions, index, axis, &found, &keep[along], error))
             return NULL;
         keep[along] &= shape->dims[axis] > 1;
-        if (!keep[along] && shape->rank == 3 && axis == 0 && shape->dims[axis] > 1) {
+        bool differs = !keep[along] && axis + 2 < shape->rank && shape->dims[axis] > 1;
+        bool is_of_faces = false;
+        if (differs && !runs_through_time(chooser->array->labels, along) &&
+            !has_faces(chooser->job, positions, index, axis, &is_of_faces, error))
+            return NULL;
+        if (differs && !is_of_faces && shape->rank == 3) {
             g_autoptr(Array) times = array_range(0, 1, shape->dims[0]);
             return choose_in_each(
                 chooser, (Parts){.positions = positions, .numbers = times, .wanted = wanted},
                 wider->axes, error);
         }
-        if (!keep[along] && shape->rank > 2 && axis + 2 < shape->rank && shape->dims[axis] > 1)
+        if (differs && !is_of_faces)
             return fail_null(error, ENOENT,
                              "its grid moves along axis %d; choose one index of that axis first",
                              along);

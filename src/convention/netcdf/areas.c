@@ -130,19 +130,20 @@ static bool add_measure(Study *study, Labels *labels, const Variable *variable) 
     return areas;
 }
 
-static Angle angle_of(Study *study, const Labels *labels, const Variable *variable, Sense sense) {
+/* Positions that `coordinates` names are the last, and count before the axes. */
+static Angle angle_of(Study *study, const GPtrArray *coordinates, const Variable *variable,
+                      Sense sense) {
     Angle angle = {0};
-    for (unsigned i = 0; !angle.bounds && i < labels->coordinates->len; i++) {
-        const Coordinate *coordinate = &g_array_index(labels->coordinates, Coordinate, i);
-        const Variable *own =
-            coordinate->sense == sense ? variable_named(study, variable, coordinate->name) : NULL;
-        if (!own || own->rank == 0 || !match_axes(own, variable, angle.axes))
+    for (unsigned i = coordinates->len; !angle.bounds && i-- > 0;) {
+        const Variable *own = coordinates->pdata[i];
+        if (variable_sense(study, own) != sense || own->rank == 0 ||
+            !match_axes(own, variable, angle.axes))
             continue;
         Array *bounds = open_numbers(
             study, variable_named(study, own, study_text(study, own->dataset, "bounds")));
-        const Shape *shape = &coordinate->values->shape;
-        if (!bounds || shape->rank != own->rank || bounds->shape.rank != own->rank + 1 ||
-            memcmp(bounds->shape.dims, shape->dims, own->rank * sizeof *shape->dims) != 0)
+        const Array *centres = bounds ? open_numbers(study, own) : NULL;
+        if (!centres || bounds->shape.rank != own->rank + 1 ||
+            memcmp(bounds->shape.dims, centres->shape.dims, own->rank * sizeof(uint64_t)) != 0)
             continue;
         angle.variable = own;
         angle.bounds = bounds;
@@ -165,11 +166,12 @@ static void add_formula(Study *study, Labels *labels, const char *name, const An
     add_weight(labels, name, MAKE(study, array_convert(records, real, formula, NULL)), angle->axes);
 }
 
-void add_cell_areas(Study *study, Labels *labels, const Variable *variable) {
+void add_cell_areas(Study *study, Labels *labels, const Variable *variable,
+                    const GPtrArray *coordinates) {
     if (!study->wants_weights || study->has_failed || add_measure(study, labels, variable))
         return;
-    Angle north = angle_of(study, labels, variable, SENSE_LATITUDE);
-    Angle east = angle_of(study, labels, variable, SENSE_LONGITUDE);
+    Angle north = angle_of(study, coordinates, variable, SENSE_LATITUDE);
+    Angle east = angle_of(study, coordinates, variable, SENSE_LONGITUDE);
     if (north.corner_count == 2)
         add_formula(study, labels, "the bounds of latitude", &north, NULL, to_heights);
     Array *centres = east.corner_count == 2 ? open_numbers(study, east.variable) : NULL;

@@ -31,9 +31,10 @@ static bool is_coordinate_variable(Study *study, const Variable *variable) {
     return own && is_same_object(own->dataset, variable->dataset);
 }
 
-/* `shown` holds the addresses of the variables that have a column. */
+/* `shown` holds the addresses of the variables that have a column, and `coordinates` gains the
+ * Variable of each that labels an axis. */
 static void label_dimensions(Study *study, Labels *labels, const Variable *variable,
-                             const Array *array, GHashTable *shown) {
+                             const Array *array, GHashTable *shown, GPtrArray *coordinates) {
     for (unsigned axis = 0; axis < array->shape.rank; axis++) {
         const Variable *own = axis < variable->rank ? coordinate_of(study, variable, axis) : NULL;
         const char *name = axis < variable->rank ? dimension_name(study, variable, axis) : NULL;
@@ -46,6 +47,7 @@ static void label_dimensions(Study *study, Labels *labels, const Variable *varia
             coordinate.role =
                 is_same_object(own->dataset, variable->dataset) ? ROLE_KEY : ROLE_AXIS;
             g_hash_table_add(shown, &own->dataset->object->description.address);
+            g_ptr_array_add(coordinates, (void *)own);
         }
         study_label_axis(study, labels, array, axis, coordinate);
     }
@@ -107,7 +109,7 @@ static const GArray *label_stations(Study *study, Labels *labels, const Variable
 /* Names that lead nowhere are passed over, since cutting variables out of a file leaves such names
  * behind. */
 static void add_named_coordinates(Study *study, Labels *labels, const Variable *variable,
-                                  const GArray *levels, GHashTable *shown) {
+                                  const GArray *levels, GHashTable *shown, GPtrArray *coordinates) {
     for (char **name = coordinate_names(study, variable->dataset); *name; name++) {
         const Subject *dataset = find_variable(study, variable->dataset->parent, *name);
         const Variable *own = dataset ? variable_of(study, dataset) : NULL;
@@ -122,9 +124,49 @@ static void add_named_coordinates(Study *study, Labels *labels, const Variable *
         coordinate.units = (char *)study_text(study, dataset, "units");
         coordinate.sense = variable_sense(study, own);
         coordinate.values = variable_open(study, own);
-        if (!study->has_failed && coordinate.values->shape.rank == own->rank)
-            labels_add(labels, &coordinate);
+        if (study->has_failed || coordinate.values->shape.rank != own->rank)
+            continue;
+        labels_add(labels, &coordinate);
+        g_ptr_array_add(coordinates, (void *)own);
     }
+}
+
+static bool has_named_along(const Labels *labels, Sense sense, int axis) {
+    for (unsigned i = 0; i < labels->coordinates->len; i++) {
+        const Coordinate *named = &g_array_index(labels->coordinates, Coordinate, i);
+        for (unsigned own = 0; own < named->values->shape.rank; own++)
+            if (named->role == ROLE_BEFORE && named->sense == sense && named->axes[own] == axis)
+                return true;
+    }
+    return false;
+}
+
+/* An axis in degrees is no position where `coordinates` names one along it: GEOS gives its cubed
+ * sphere such axes only to please GrADS. One that is called `lat` or `lon` has no other name. */
+static void prefer_named_positions(Labels *labels) {
+    for (unsigned i = 0; i < labels->coordinates->len; i++) {
+        Coordinate *axis = &g_array_index(labels->coordinates, Coordinate, i);
+        if (axis->role == ROLE_AXIS &&
+            (axis->sense == SENSE_LATITUDE || axis->sense == SENSE_LONGITUDE) &&
+            strcmp(axis->name, axis->sense == SENSE_LATITUDE ? "lat" : "lon") != 0 &&
+            has_named_along(labels, axis->sense, axis->axes[0]))
+            axis->sense = SENSE_NONE;
+    }
+}
+
+/* The labels of variables that have the same dimensions, and so the shape of `array`. */
+static void label_variables(Study *study, Labels *labels, const Variable *const *variables,
+                            unsigned count, const Array *array, GHashTable *shown) {
+    g_autoptr(GPtrArray) coordinates = g_ptr_array_new();
+    label_dimensions(study, labels, *variables, array, shown, coordinates);
+    const GArray *levels = label_stations(study, labels, *variables, shown);
+    for (unsigned i = 0; i < count; i++)
+        add_named_coordinates(study, labels, variables[i], levels, shown, coordinates);
+    if (study->has_failed)
+        return;
+    prefer_named_positions(labels);
+    add_wrf_times(study, labels, *variables);
+    add_cell_areas(study, labels, *variables, coordinates);
 }
 
 static Array *open_variable(Study *study, const Subject *dataset) {
@@ -135,10 +177,7 @@ static Array *open_variable(Study *study, const Subject *dataset) {
     Labels *labels = study_labels(study, variable->name);
     g_autoptr(GHashTable) shown = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_hash_table_add(shown, &dataset->object->description.address);
-    label_dimensions(study, labels, variable, array, shown);
-    const GArray *levels = label_stations(study, labels, variable, shown);
-    add_named_coordinates(study, labels, variable, levels, shown);
-    add_cell_areas(study, labels, variable);
+    label_variables(study, labels, &variable, 1, array, shown);
     return MAKE(study, array_with_labels(array, labels, study->error));
 }
 
@@ -263,11 +302,8 @@ static Array *open_table(Study *study, const Subject *group) {
         g_hash_table_add(shown, &first->scales[axis]->object->description.address);
     }
     Labels *labels = study_labels(study, NULL);
-    label_dimensions(study, labels, first, &(Array){.shape = shape}, shown);
-    const GArray *levels = label_stations(study, labels, first, shown);
-    for (unsigned i = 0; i < variables->len; i++)
-        add_named_coordinates(study, labels, variables->pdata[i], levels, shown);
-    add_cell_areas(study, labels, first);
+    label_variables(study, labels, (const Variable *const *)variables->pdata, variables->len,
+                    &(Array){.shape = shape}, shown);
     for (unsigned i = 0; i < variables->len; i++) {
         const Variable *variable = variables->pdata[i];
         if (g_hash_table_add(shown, &variable->dataset->object->description.address))

@@ -6,16 +6,20 @@
 #define MOST_TRIED_VALUES (1U << 20)
 
 /* Bounds take each attribute that they lack from what they bound. A span of time has two ends. */
-static const char *inherited(Study *study, const Subject *dataset, const char *attribute) {
+static const Subject *holder_of(Study *study, const Subject *dataset, const char *attribute) {
     const Shape *shape = &dataset->object->description.shape;
     bool may_inherit = shape->rank > 0 && shape->dims[shape->rank - 1] == 2 &&
                        !study_has(study, dataset, attribute);
-    return study_text(study, may_inherit ? bounded_by(study, dataset) : dataset, attribute);
+    return may_inherit ? bounded_by(study, dataset) : dataset;
+}
+
+static const char *inherited(Study *study, const Subject *dataset, const char *attribute) {
+    return study_text(study, holder_of(study, dataset, attribute), attribute);
 }
 
 static bool find_clock(Study *study, const Subject *dataset, Clock *clock) {
     const char *units = inherited(study, dataset, "units");
-    if (!units || study_has(study, dataset, "month_lengths"))
+    if (!units || study_has(study, holder_of(study, dataset, "month_lengths"), "month_lengths"))
         return false;
     /* Without this mark of xarray's, units such as `days` are those of a plain quantity. */
     const char *dtype = study_text(study, dataset, "dtype");

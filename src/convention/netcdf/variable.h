@@ -23,8 +23,12 @@ const Subject *variable_in(Study *study, const Subject *group, const char *name)
 const Subject *find_variable(Study *study, const Subject *group, const char *name);
 /* Finds the axis of `whole` for each of `part`. False if `part` has a dimension that it lacks. */
 bool match_axes(const Variable *part, const Variable *whole, int *axes);
-/* Adds coordinates of ROLE_WEIGHT to the variable's others, if the study wants them. */
-void add_cell_areas(Study *study, Labels *labels, const Variable *variable);
+/* Adds coordinates of ROLE_WEIGHT to the variable's others, if the study wants them. `coordinates`
+ * has the Variable of each of those others, with the axes first. */
+void add_cell_areas(Study *study, Labels *labels, const Variable *variable,
+                    const GPtrArray *coordinates);
+/* Gives WRF's `Times` to the axis that it lies along, unless that has a time or values already. */
+void add_wrf_times(Study *study, Labels *labels, const Variable *variable);
 /* The present length of an axis. That of an unlimited dimension is its longest variable's. */
 uint64_t variable_length(Study *study, const Variable *variable, unsigned axis);
 Sense variable_sense(Study *study, const Variable *variable);

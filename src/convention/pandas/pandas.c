@@ -1,6 +1,8 @@
 /* Recognises pandas' frames and series. */
 #include "pandas.h"
 
+#include "../netcdf/variable.h"
+
 static bool has_other_links(Study *study, const Subject *group) {
     static const char own[] =
         "^((axis\\d|index|block\\d+_items)(_(level|label)\\d+)?|block\\d+_values|values)$";
@@ -29,4 +31,16 @@ static bool claim(Study *study, const Subject *subject, Meaning *meaning) {
     return meaning->open;
 }
 
-const Convention pandas_convention = {"pandas", .claim = claim};
+/* What was stored under the key `/` has no name, so it is the table of the root. */
+static bool has_table(Study *study, const Subject *group) {
+    return study_has(study, group, "pandas_type") &&
+           is_same_object(group, study_root(study, group)) && claim(study, group, &(Meaning){0});
+}
+
+static Array *open_table(Study *study, const Subject *group) {
+    Meaning meaning = {0};
+    return claim(study, group, &meaning) ? meaning.open(study, group) : NULL;
+}
+
+const Convention pandas_convention = {"pandas", .claim = claim, .open_table = open_table,
+                                      .has_table = has_table};
