@@ -11,6 +11,8 @@ from oracle import Number
 MARKER = re.compile(rb"<inexact float (\d+)>")
 DECIMAL = re.compile(rb"-?\d+(\.\d+)?(e[-+]\d+)?")
 PRINTED_WITH_G = ((5, 10), (8, 7))  # the exponent and mantissa bits of float16 and bfloat16
+# The exponent bits, mantissa bits and bias of the OCP formats, and the mantissas that make a NaN.
+WITHOUT_INFINITY = {(4, 3, 7): [7], (2, 3, 1): [], (3, 2, 3): [], (2, 1, 1): []}
 intervals = []
 
 
@@ -25,7 +27,8 @@ def float_text(word, fields, bias, implied_bit):
     mantissa = bits(word, mantissa_at, mantissa_bits)
     fraction_bits = mantissa_bits if implied_bit else mantissa_bits - 1
     fraction = bits(mantissa, 0, fraction_bits)
-    if exponent == (1 << exponent_bits) - 1:
+    nans = WITHOUT_INFINITY.get((exponent_bits, mantissa_bits, bias)) if implied_bit else None
+    if exponent == (1 << exponent_bits) - 1 and (nans is None or mantissa in nans):
         return b"nan" if fraction else b"inf" if sign > 0 else b"-inf"
     if implied_bit and exponent:
         mantissa += 1 << mantissa_bits

@@ -3,10 +3,33 @@
 #include <float.h>
 #include <math.h>
 
+/* What a float is whose exponent has all its bits set. */
+typedef enum { TOP_IS_IEEE, TOP_HAS_ONE_NAN, TOP_IS_FINITE } TopExponent;
+
+/* A file states only a layout, so that is what tells the small formats of the Open Compute Project:
+ * FP8 E4M3, FP6 E2M3 and E3M2, and FP4 E2M1. Its E5M2 follows IEEE 754, as every other format does
+ * in libhdf5. */
+static TopExponent top_exponent(const NumberFormat *format) {
+    static const struct {
+        unsigned exponent_bits, mantissa_bits, bias;
+        TopExponent top;
+    } small[] = {{4, 3, 7, TOP_HAS_ONE_NAN},
+                 {2, 3, 1, TOP_IS_FINITE},
+                 {3, 2, 3, TOP_IS_FINITE},
+                 {2, 1, 1, TOP_IS_FINITE}};
+    for (size_t i = 0; i < G_N_ELEMENTS(small) && format->implied_bit; i++)
+        if (format->exponent_bits == small[i].exponent_bits &&
+            format->mantissa_bits == small[i].mantissa_bits &&
+            format->exponent_bias == small[i].bias)
+            return small[i].top;
+    return TOP_IS_IEEE;
+}
+
 FloatRange float_range(const NumberFormat *format) {
     long bits = (long)format->mantissa_bits + format->implied_bit;
     long offset = (long)format->exponent_bias + bits - 1;
-    long max_field = MAX((1L << format->exponent_bits) - 2, 1);
+    long max_field =
+        MAX((1L << format->exponent_bits) - 1 - (top_exponent(format) == TOP_IS_IEEE), 1);
     return (FloatRange){bits, 1 - offset, max_field - offset};
 }
 
@@ -32,7 +55,7 @@ static void decode_integer(Exact *exact, const NumberFormat *format) {
     }
 }
 
-/* As in libhdf5, every format has IEEE 754's subnormals, infinities and NaNs. */
+/* As in libhdf5, every format has IEEE 754's subnormals. */
 static void decode_float(Exact *exact, const NumberFormat *format) {
     mpz_ptr bits = exact->significand;
     FloatRange range = float_range(format);
@@ -42,7 +65,10 @@ static void decode_float(Exact *exact, const NumberFormat *format) {
         field |= (long)mpz_tstbit(bits, format->exponent_at + bit) << bit;
     exact->negative = mpz_tstbit(bits, format->sign_at);
     keep_field(bits, format->mantissa_at, format->mantissa_bits);
-    if (field == (1L << format->exponent_bits) - 1) {
+    TopExponent top = top_exponent(format);
+    if (field == (1L << format->exponent_bits) - 1 &&
+        (top == TOP_IS_IEEE ||
+         (top == TOP_HAS_ONE_NAN && mpz_popcount(bits) == format->mantissa_bits))) {
         exact->class = mpz_scan1(bits, 0) < leading_bit ? EXACT_NAN : EXACT_INFINITE;
         return;
     }
