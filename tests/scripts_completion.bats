@@ -96,6 +96,13 @@ type_and_run() { # LOCALE KEYS OUTPUT...
         $'h5run names.h5 h5cat names.h5/after0/a@\t' 0 $'command h5cat names.h5/after2/a:\t' 2
 }
 
+@test "a name completes before a closing quote, with hostcomplete, and from a menu" {
+    type_and_run C.UTF-8 $'h5cat "names.h5/after3/"\002\t\005' 3 \
+        $'shopt -s hostcomplete; echo on' on $'h5cat names.h5/after0/a@\t' 0 \
+        $'bind TAB:menu-complete; echo on' on $'h5cat names.h5/two/\t\t | tr 1 2' 2 \
+        $'h5cat \'names.h5/after3/\t' 3
+}
+
 @test "any name of a source or a mount point completes" {
     local name=$'odd:`>ran` \'\e\n@x'
     cp "$(fixture scripts)/small.h5" "$name.h5"
