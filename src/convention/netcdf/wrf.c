@@ -13,7 +13,7 @@ static bool parse_seconds(const Buffer *text, int64_t *seconds) {
     for (size_t i = 0, part = 0; i < text->length; i++) {
         if (PATTERN[i] == '0' && g_ascii_isdigit(text->data[i]))
             parts[part] = parts[part] * 10 + (text->data[i] - '0');
-        else if (PATTERN[i] == text->data[i])
+        else if (PATTERN[i] == (char)text->data[i])
             part++;
         else
             return false;
