@@ -21,7 +21,13 @@ check: all $(BUILD)/lying-reader $(RUNNABLE_TESTS)
 
 # What ThreadSanitizer has something to say about.
 check-threads:
-	@$(MAKE) check TESTS='$(THREADED_UNIT_SOURCES) tests/concurrency.bats'
+	@$(MAKE) check TESTS='$(THREADED_UNIT_SOURCES) tests/concurrency.bats tests/joins.bats \
+		tests/reductions.bats'
+
+.PHONY: lint-comparisons
+lint-shell: lint-comparisons
+lint-comparisons:
+	@$(PYTHON) tests/lint/comparisons.py $(filter tests/%.bats tests/%.bash,$(LINTED))
 
 $(BUILD)/lying-reader: $(BUILD)/tests/fixtures/liar.o $(READER_OBJECTS) $(MODEL_OBJECTS)
 	$(LINK) -Wl,--wrap=description_encode,--wrap=files_release_if_due -o $@ $^ $(READER_LIBS)

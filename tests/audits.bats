@@ -31,7 +31,7 @@ PYTHON
 @test ".values has what h5py reads, a row for each file" {
     values_by_h5py >"$BATS_TEST_TMPDIR/expected"
     mount_h5 "$FILES/scans"
-    assert_equal "$(stat -c %s "$MNT/.values.csv")" "$(stat -c %s "$BATS_TEST_TMPDIR/expected")"
+    assert_same_output stat -c %s "$MNT/.values.csv" -- stat -c %s "$BATS_TEST_TMPDIR/expected"
     assert_cat_gives "$MNT/.values.csv" "$BATS_TEST_TMPDIR/expected"
     assert_lines "$MNT/scan2.h5/entry/.values.csv" number,sample.name,temperature '2,"Si, ""2""",0.5'
 }

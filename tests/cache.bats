@@ -42,7 +42,7 @@ assert_streams() { # VIEW: cat gives the right bytes
 
 @test "measuring, or reading transposed, takes one pass in any layout" {
     enter cache/cache.h5 cache_size=2M
-    assert_equal "$(wc -c <columns.csv)" "$(wc -c <"${SOURCE%/*}/values.csv")"
+    assert_same_output count_bytes columns.csv -- count_bytes "${SOURCE%/*}/values.csv"
     assert_equal "$(counter chunks_decoded)" 256
     enter cache/cache.h5 cache_size=8M
     assert_equal "$(grep -c , <(cat columns@T.csv))" 16384
@@ -67,7 +67,8 @@ assert_streams() { # VIEW: cat gives the right bytes
 @test "after measuring, a seek costs a few chunks" {
     enter cache/cache.h5 cache_size=1M
     : <rows.csv
-    cmp <(tail -c +4000000 rows.csv | head -c 100) <(tail -c +4000000 "${SOURCE%/*}/values.csv" | head -c 100)
+    far_bytes() { dd if="$1" bs=100 skip=40000 count=1 status=none; }
+    assert_same_output far_bytes rows.csv -- far_bytes "${SOURCE%/*}/values.csv"
     decoded=$(counter chunks_decoded)
     dd if=rows.csv bs=100 skip=10000 count=1 status=none >/dev/null
     assert_at_most $(($(counter chunks_decoded) - decoded)) 32
@@ -96,7 +97,10 @@ assert_streams() { # VIEW: cat gives the right bytes
     assert_at_most "$(counter chunks_decoded)" $((2 * 16 * 3))
     # Each cat stands still while cmp waits for the other.
     enter crowd/crowd.h5 cache_size=32M
-    cmp <(cat tiled/0.raw) <(cat tiled/1.raw)
+    exec {second}< <(cat tiled/1.raw 3>&-)
+    second_pid=$!
+    assert_cat_gives tiled/0.raw "/dev/fd/$second"
+    wait_for_all "$second_pid"
     assert_at_most "$(counter chunks_decoded)" $((2 * 16 * 3))
 }
 

@@ -68,7 +68,8 @@ print(int(os.fstat(os.open(sys.argv[1], os.O_RDONLY)).st_mtime))' "$name")" 4000
 
 @test "400 attributes of a megabyte stay within the memory bound" {
     enter catalogues/heavy.h5 cache_size=16M
-    assert_equal "$(sha256sum <.attributes.csv)" "$(cat "${SOURCE%.h5}.sha256")  -"
+    sum=$(cat "${SOURCE%.h5}.sha256")
+    assert_equal "$(sha256sum <.attributes.csv)" "$sum  -"
     assert_lines .attributes@name=a399@fields=name.csv name a399
     # A sanitizer's own memory would count as ours.
     grep -q '__[at]san_init' "$H5MOUNT" ||

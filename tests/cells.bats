@@ -23,7 +23,7 @@ load helpers
     enter cells/both.h5mu
     cd mod/rna
     assert_lines X.mtx "$start real general" "3 2 3" "1 2 0.10000000149011612" "2 1 2" "3 2 3"
-    assert_equal "$(stat -c %s X@T.mtx)" "$(wc -c <X.mtx)"
+    assert_same_output stat -c %s X@T.mtx -- count_bytes X.mtx
     cd layers
     assert_lines flags.mtx "$start integer general" "3 2 3" "1 2 1" "2 1 1" "3 2 0"
     assert_lines waves@:1.mtx "$start complex general" "1 2 1" "1 2 1 2"

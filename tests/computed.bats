@@ -44,10 +44,11 @@ cells() { # ARGUMENT...: what h5cat prints, on one line
 
 @test "pictures show the masked and scaled values, and stored colours as they are" {
     cd "$(fixture computed)"
-    cmp <(h5cat swath.h5/offset.png) <(h5cat swath.h5/by_hand.png)
-    cmp <(h5cat swath.h5/offset@0.svg) <(h5cat swath.h5/by_hand@0.svg | sed s/by_hand/offset/g)
+    assert_same_output h5cat swath.h5/offset.png -- h5cat swath.h5/by_hand.png
+    plot_by_hand() { h5cat swath.h5/by_hand@0.svg | sed s/by_hand/offset/g; }
+    assert_same_output h5cat swath.h5/offset@0.svg -- plot_by_hand
     assert_contains "$(h5cat swath.h5/offset@stored.png | tr -cd '[:print:]')" 'from -9999 to'
-    cmp <(h5cat swath.h5/marked_colours.png) <(h5cat swath.h5/colours.png)
+    assert_same_output h5cat swath.h5/marked_colours.png -- h5cat swath.h5/colours.png
 }
 
 @test "a default fill is netCDF's alone, and never a byte's" {

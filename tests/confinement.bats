@@ -42,8 +42,10 @@ assert_no_symlink_leads_out() {
 }
 
 assert_no_secret() {
-    assert_equal "$(grep -Rlsx 777 "$MNT")" ""
-    assert_equal "$(grep -RlsP '\x09\x03\x00\x00' "$MNT")" ""
+    # The names that lead outside fail, and grep with them, so a listing shows that the mount lives.
+    run grep -RlsP '^777$|\x09\x03\x00\x00' "$MNT"
+    assert_equal "$output" ""
+    find "$MNT" -mindepth 1 -maxdepth 1 | grep .
 }
 
 @test "links and virtual sources reach files beneath SOURCE's directory, and storage those beside it" {

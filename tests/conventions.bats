@@ -127,5 +127,6 @@ sparse.csv when.csv zeros.csv"
     mount="$H5MOUNT $(fixture conventions)/month2.nc mnt && $H5MOUNT -u mnt"
     mkdir mnt
     assert_contains "$(timeout 60 script -qec "$mount" /dev/null)" "holds netCDF data"
-    assert_equal "$(timeout 60 sh -c "$mount" 2>&1)" ""
+    run -0 timeout 60 sh -c "$mount"
+    assert_equal "$output" ""
 }

@@ -38,7 +38,8 @@ read_two_folders() { # ROUND
 @test "the tree is mirrored, less its special files" {
     mount_h5 "$ARCHIVE"
     for folder in . 2019 2020 2020/deep/er nothing-here; do
-        names_in "$MNT/$folder" | diff <(names_in "$ARCHIVE/$folder" | grep -vx fifo) -
+        names_in "$ARCHIVE/$folder" | sed /^fifo$/d >"$BATS_TEST_TMPDIR/names"
+        names_in "$MNT/$folder" | diff "$BATS_TEST_TMPDIR/names" -
     done
     assert_fails_with "No such file" stat "$MNT/fifo"
     assert_fails_with "No such file" stat "$MNT/2019/absent.h5"
@@ -65,7 +66,7 @@ read_two_folders() { # ROUND
     mount_h5 "$ARCHIVE"
     for file in notes.txt text.h5 empty.h5 2019/blob.bin; do
         cmp "$MNT/$file" "$ARCHIVE/$file"
-        assert_equal "$(stat -c '%s %Y %u %g' "$MNT/$file")" "$(stat -c '%s %Y %u %g' "$ARCHIVE/$file")"
+        assert_same_output stat -c '%s %Y %u %g' "$MNT/$file" -- stat -c '%s %Y %u %g' "$ARCHIVE/$file"
     done
     tail -c 70001 "$MNT/2019/blob.bin" | cmp - <(tail -c 70001 "$ARCHIVE/2019/blob.bin")
     assert_fails_with "Read-only file system" truncate -s 0 "$MNT/notes.txt"

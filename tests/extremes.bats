@@ -11,7 +11,7 @@ load resources
     grep -q '__[at]san_init' "$H5MOUNT" ||
         assert_at_most "$(status_kib VmHWM "$FRONT_PID")" $((112 * 1024))
     enter crowd/crowd.h5 cache_size=16M
-    cmp <(tail -c +20000000 words.csv) <(tail -c +20000000 "${SOURCE%/*}/words.csv")
+    assert_same_output tail -c +20000000 words.csv -- tail -c +20000000 "${SOURCE%/*}/words.csv"
     cmp words.csv "${SOURCE%/*}/words.csv"
 }
 

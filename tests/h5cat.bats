@@ -13,7 +13,7 @@ h5cat() {
         tas@lat=45,lon=0.svg .table.csv .contents.csv .attributes.csv; do
         h5cat -i "$SOURCE/$name" | cmp - "$name"
     done
-    h5cat -i "$SOURCE/tas@0" "$SOURCE" | cmp - <(cat tas@0.csv .contents.csv)
+    assert_same_output h5cat -i "$SOURCE/tas@0" "$SOURCE" -- cat tas@0.csv .contents.csv
 }
 
 @test "it follows links, and a directory gives its contents" {

@@ -54,11 +54,31 @@ assert_cat_gives() { # FILE EXPECTED_FILE
     cat "$1" | cmp - "$2"
 }
 
+# Unlike a comparison of two substitutions, this does not pass when both commands fail or are silent.
+assert_same_output() { # COMMAND... -- COMMAND...
+    local first=() outputs=$BATS_TEST_TMPDIR/output$BASHPID
+    while [[ ${1?there is no -- between the commands} != -- ]]; do
+        first+=("$1")
+        shift
+    done
+    "${first[@]}" >"$outputs.1" || fail "exited with $?: ${first[*]}" || return
+    "${@:2}" >"$outputs.2" || fail "exited with $?: ${*:2}" || return
+    [[ -s $outputs.1 ]] || fail "printed nothing: ${first[*]}" || return
+    cmp -s "$outputs".{1,2} || fail "$(diff -a "$outputs".{1,2} | head -n 20 | cut -c -200)"
+}
+
 # Unlike `assert_equal "$(COMMAND)" ""`, this does not pass when the command fails.
 assert_prints_nothing() { # COMMAND...
     local said
     said=$("$@") || fail "exited with $?: $*" || return
     assert_equal "$said" ""
+}
+
+# For a search that must find nothing. Both grep and pgrep have other statuses for their errors.
+assert_finds_nothing() { # COMMAND...
+    local said ended=0
+    said=$("$@") || ended=$?
+    ((ended == 1)) || fail "exited with $ended: $*"$'\n'"$said"
 }
 
 assert_fails_with() { # MESSAGE COMMAND...
@@ -219,6 +239,10 @@ unmount_all() {
 
 teardown() {
     unmount_all
+}
+
+count_bytes() { # FILE
+    wc -c <"$1"
 }
 
 xattr() { # PATH NAME: the value of user.NAME

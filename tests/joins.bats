@@ -125,7 +125,8 @@ second_user() { # COMMAND...
     assert_eio type/@all/x.csv "a.h5 and b.h5 differ in type" @file=
     assert_eio type/@all/wide.csv a.h5 9007199254740993 @file=
     for name in units/@all/t calendar/@all/t type/@all/x; do
-        [[ $(xattr "$name.csv" h5.error) != *@each* ]] || fail "@each is no remedy for $name"
+        cause=$(xattr "$name.csv" h5.error)
+        [[ $cause != *@each* ]] || fail "@each is no remedy for $name"
     done
     for name in overlap grid shape units calendar; do
         assert_lines "$name/@all/t@file=a.csv" time,lat,t "${JANUARY[@]}"

@@ -51,7 +51,8 @@ is_waiting() { # PID
     inode=$(stat -c %i "$name")
     cp "$name" "$BATS_TEST_TMPDIR/copy"
     cmp "$BATS_TEST_TMPDIR/copy" <(sed 2d "${SOURCE%/*}/threes.csv")
-    assert_equal "$(stat -c '%i %s' "$name")" "$inode $(wc -c <"$BATS_TEST_TMPDIR/copy")"
+    size=$(count_bytes "$BATS_TEST_TMPDIR/copy")
+    assert_equal "$(stat -c '%i %s' "$name")" "$inode $size"
 }
 
 @test "matches may lie in any number of runs" {

@@ -43,7 +43,7 @@ assert_only_root_reads() { # STEM...
 assert_second_user_finds_no_secret() {
     run -0 grep -Rl classified "$MNT"
     run second_user grep -RlE '^777$|classified' "$MNT"
-    assert_equal "$(grep -v '^grep: ' <<<"$output")" ""
+    assert_prints_nothing sed '/^grep: /d' <<<"$output"
     cat "$MNT/.attributes.csv" >/dev/null
     run -0 second_user cat "$MNT/.attributes.csv"
     assert_contains "$output" "for all"

@@ -36,24 +36,27 @@ agrees() { # CHECK [OPTIONS]
     agrees histograms
 }
 
+last_number() { # FILE: rounded to nine decimals
+    tail -1 "$1" | grep . | xargs printf '%.9f\n'
+}
+
 @test "a mean is weighted by cell measures, else by bounds, else by the cosine" {
     enter areas/. interpret
     for file in measures bounds lat_bounds lon_bounds cosine mesh; do
         assert_equal "$(head -1 "$file.nc/tas@mean.csv")" tas_area_mean
-        assert_equal "$(printf '%.9f' "$(tail -1 "$file.nc/tas@mean.csv")")" \
-            "$(printf '%.9f' "$(tail -1 "$file.nc/mean.csv")")"
+        assert_same_output last_number "$file.nc/tas@mean.csv" -- last_number "$file.nc/mean.csv"
     done
     assert_equal "$(head -1 bounds.nc/tas@unweighted@mean.csv)" tas_mean
     assert_equal "$(head -1 bounds.nc/tas@mean=lon.csv)" lat,tas_mean
-    assert_equal "$(tail -1 bounds.nc/.table@mean.csv)" "$(tail -1 bounds.nc/tas@mean.csv)"
+    assert_same_output tail -1 bounds.nc/.table@mean.csv -- tail -1 bounds.nc/tas@mean.csv
 }
 
 @test "a mean over a latitude is weighted without -i too, and no other mean changes its form" {
     enter areas/cosine.nc
-    assert_equal "$(cat tas@mean.csv)" "$(cat tas@interpreted@mean.csv)"
-    assert_equal "$(cat tas@decoded@mean.csv)" "$(cat tas@mean.csv)"
+    assert_same_output cat tas@mean.csv -- cat tas@interpreted@mean.csv
+    assert_same_output cat tas@decoded@mean.csv -- cat tas@mean.csv
     assert_equal "$(head -1 tas@:,1:@mean=0.csv)" lon,tas_area_mean
-    assert_equal "$(cat tas@mean=1.csv)" "$(tail -n +2 tas@mean=lon.csv | cut -d, -f2)"
+    assert_same_output cat tas@mean=1.csv -- sed '1d; s/^[^,]*,//' tas@mean=lon.csv
 }
 
 @test "stations, tracks and grids that have no axis of latitude get a plain mean" {
@@ -78,7 +81,7 @@ agrees() { # CHECK [OPTIONS]
     assert_lines networks/@each/t@lat=0,lon=0@by=file@mean=day.csv file,t_mean a.nc,1.5 b.nc,7.5
     assert_lines alike/@each/rain@lat=11.1,lon=22.1@mean=file.csv rain_mean 1101.5
     enter areas/cosine.nc
-    assert_equal "$(cat 'tas@tas>260,lat=60.csv')" "$(cat 'tas@lat=60@tas>260.csv')"
+    assert_same_output cat 'tas@tas>260,lat=60.csv' -- cat 'tas@lat=60@tas>260.csv'
     assert_fails_with "No such file" cat 'tas@tas>260@lat=60.csv'
 }
 
@@ -94,7 +97,8 @@ agrees() { # CHECK [OPTIONS]
 
 @test "min, max and @stats take instants" {
     enter reductions/360_day.nc interpret
-    first=$(sed -n 2p time.csv) last=$(tail -1 time.csv)
+    first=$(sed -n 2p time.csv)
+    last=$(tail -1 time.csv)
     assert_equal "$(tail -qn1 time@min.csv time@max.csv | paste -sd ,)" "$first,$last"
     assert_lines time@stats.csv name,count,missing,min,max,mean,std "time,400,0,$first,$last,,"
 }
@@ -120,7 +124,8 @@ is_reducing() {
 }
 
 has_stopped_reducing() {
-    ! is_reducing
+    local report
+    report=$("$H5MOUNT" --status "$MNT") && [[ $report != *'  reducing: '* ]]
 }
 
 has_advanced() { # PATH

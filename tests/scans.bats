@@ -35,7 +35,7 @@ summary() { # NAME: its count, greatest value and mean
         assert_equal "$(tail -1 linked/plot/counts@sum.csv)" 42
         assert_contains "$(summary linked/plot/counts@stored)" 12,4294967295,
         cmp linked/plot/counts@0.png entry/data/data_000001@0.png
-        run ! cmp -s linked/plot/counts@0.png linked/plot/counts@stored@0.png
+        run -1 cmp -s linked/plot/counts@0.png linked/plot/counts@stored@0.png
         assert_eio misfit/instrument/detector/data@stats.csv "pixel_mask has another shape"
     done
     assert_lines entry/data/data_000002@0.csv 7,,9 ,11,

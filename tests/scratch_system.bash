@@ -62,5 +62,5 @@ assert_serves_small() { # RUNNER: inside or as_nobody
 }
 
 assert_nothing_mounted() {
-    assert_equal "$(grep ' fuse.h5mount ' "/proc/$HOLDER/mounts")" ""
+    assert_finds_nothing grep ' fuse.h5mount ' "/proc/$HOLDER/mounts"
 }

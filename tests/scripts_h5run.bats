@@ -19,7 +19,7 @@ h5run() {
 
 # A mount point cannot be removed while it is mounted.
 is_cleaned_up() {
-    [[ -z $(ls -A "$TMPDIR") ]]
+    assert_prints_nothing ls -A "$TMPDIR" 2>/dev/null
 }
 
 # Starts h5run as the leader of a process group, and waits until SCRIPT has made the file `ready`.

@@ -7,7 +7,7 @@ load helpers
 assert_as_on_a_copy() { # COMMAND: it finds the file as $1
     enter large/large.h5
     assert_equal "$(xattr d/table.csv h5.size_exact)" 0
-    cmp <(timeout 120 sh -c "$1" - d/table.csv; echo $?) <(sh -c "$1" - "${SOURCE%/*}/table.csv"; echo 0)
+    assert_same_output timeout 120 sh -c "$1" - d/table.csv -- sh -c "$1" - "${SOURCE%/*}/table.csv"
     cd /
     unmount_h5
 }
@@ -76,7 +76,7 @@ listed() { # FILE: its mode and size, as ls shows them
 }
 
 has_progress() {
-    [[ $(xattr "$1" h5.progress) != 0% ]]
+    [[ $(xattr "$1" h5.progress) == [1-9]*% ]]
 }
 
 @test "a long open says why, shows progress, outlasts a handled signal, and ends at Ctrl-C" {

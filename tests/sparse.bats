@@ -76,5 +76,5 @@ assert_parts_read() { # MOST
     assert_entries csr@:,77.csv one.csv
     assert_parts_read 2
     assert_entries csr@:,::2.csv many.csv
-    assert_equal "$(tail -n +2 csr@:,105.csv)" ""
+    assert_prints_nothing tail -n +2 csr@:,105.csv
 }

@@ -42,7 +42,7 @@ stall_reads() { # NAME
 }
 
 holds_no_file_on_store() {
-    [[ -z $(find "/proc/$FRONT_PID/fd" -lname "$STORE/*") ]]
+    assert_prints_nothing find "/proc/$FRONT_PID/fd" -ignore_readdir_race -lname "$STORE/*" 2>/dev/null
 }
 
 @test "reading a dataset opens its file once, and reads each byte once" {
@@ -50,7 +50,8 @@ holds_no_file_on_store() {
         # shellcheck disable=SC2002 # cat is a streamer
         cat "$MNT/$name/x.raw" | cmp - "$FIXTURE/values.raw"
         assert_equal "$(store_count open $name)" 1
-        assert_at_most "$(store_bytes $name)" "$(stat -c %s "$FIXTURE/files/$name")"
+        size=$(stat -c %s "$FIXTURE/files/$name")
+        assert_at_most "$(store_bytes $name)" "$size"
     done
     wait_until holds_no_file_on_store
 }
@@ -135,7 +136,7 @@ holds_no_file_on_store() {
     touch "$STORE_CONTROL/fail-read/contiguous.h5"
     assert_fails_with "Input/output error" stat "$MNT/contiguous.h5/x.csv"
     rm "$STORE_CONTROL/fail-read/contiguous.h5"
-    assert_equal "$(stat -c %s "$MNT/contiguous.h5/x.csv")" "$(wc -c <"$MNT/contiguous.h5/x.csv")"
+    assert_same_output stat -c %s "$MNT/contiguous.h5/x.csv" -- count_bytes "$MNT/contiguous.h5/x.csv"
 }
 
 @test "a file that cannot be examined has a row in the catalogue, until it can" {

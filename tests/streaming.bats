@@ -132,7 +132,8 @@ keep_an_index() { # [OPTIONS]
 
 @test "the txt view needs no measuring, and quotes what would break its columns" {
     enter large/large.h5
-    assert_equal "$(tail -n 1 matrix.txt | xargs | tr ' ' ,)" "$(tail -n 1 "${SOURCE%/*}/matrix.csv")"
+    last_cells() { tail -n 1 "$1" | tr , ' ' | xargs -r; }
+    assert_same_output last_cells matrix.txt -- last_cells "${SOURCE%/*}/matrix.csv"
     assert_at_most "$(counter chunks_decoded)" 40
     assert_equal "$(head -n 3 d/table@fields=id,note.txt | tr -s ' ')" \
         "$(printf ' %s\n' 'id note' '0 ""' '1 "row 1 "')"

@@ -55,7 +55,7 @@ walk_until() { # COMMAND...
 @test "a walk in order reads ahead, but only in files that match" {
     mount_store "$(fixture survey)/runs"
     walk_until was_opened run30.h5
-    assert_equal "$(grep -c '^open .*old' "$STORE_CONTROL/events" || true)" 0
+    assert_finds_nothing grep '^open .*old' "$STORE_CONTROL/events"
 }
 
 @test "a sibling that stalls does not hold up a walk" {

@@ -32,7 +32,8 @@ load helpers
 @test "big-endian float16 reads without libhdf5's help" {
     enter types_and_shapes/half_matrix.h5
     [[ $(head -n 1 DS16BITS.csv) == 16,0.5,1,1.5,* && $(tail -n 1 DS16BITS.csv) == *,7.4375,7.9375 ]]
-    assert_equal "$(xattr DS16BITS.csv DS16BITS)" "$(paste -sd, DS16BITS.csv)"
+    cells=$(paste -sd, DS16BITS.csv)
+    assert_equal "$(xattr DS16BITS.csv DS16BITS)" "$cells"
     assert_equal "$(wc -c <DS16BITS.raw) $(od -An -N2 -tx1 DS16BITS.raw)" "256  4c 00"
 }
 

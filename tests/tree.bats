@@ -128,6 +128,6 @@ load helpers
     touch -d @1000000000 "$BATS_TEST_TMPDIR/times.h5"
     mount_h5 "$BATS_TEST_TMPDIR/times.h5"
     assert_equal "$(stat -c %Y "$MNT/unstamped.csv")" 1000000000
-    assert_equal "$(stat -c %Y "$MNT/stamped.csv")" "$(stat -c %Y "$MNT")"
+    assert_same_output stat -c %Y "$MNT/stamped.csv" -- stat -c %Y "$MNT"
     (($(date +%s -d "$(xattr "$MNT/stamped.csv" h5.time)") > 1700000000))
 }

@@ -52,13 +52,14 @@ assert_refused() { # PART PATH: h5cat and --why both say it, of a path in $SOURC
     for name in quotes escapes; do
         follow_welcome "$FILES/$name.h5"
         assert_equal "$(head -n 1 printed)" 0,1,2,3,4
-        assert_equal "$(LC_ALL=C tr -d ' -~\n' <said)" ""
+        assert_finds_nothing grep -a '[^ -~]' said
     done
     [[ ! -e acted ]]
 }
 
 @test "a missing mount point is made and removed, and a pipe is told nothing" {
-    assert_equal "$(timeout 60 h5mount "$FILES/folder" new 2>&1 3>&-)" ""
+    said=$(timeout 60 h5mount "$FILES/folder" new 2>&1 3>&-)
+    assert_equal "$said" ""
     assert_lines new/notes.txt "no data"
     timeout 60 h5mount -u new
     [[ ! -e new ]]
@@ -126,7 +127,9 @@ assert_refused() { # PART PATH: h5cat and --why both say it, of a path in $SOURC
     assert_contains "$(ask 60001 --why secret.h5/evnts.csv)" "did you mean events.csv?"
     assert_contains "$(ask 60002 --why secret.h5/evnts.csv)" "Permission denied"
     assert_equal "$(ask 60001 --complete secret.h5/events@ene)" secret.h5/events@energy=
-    [[ $(ask 60002 --complete secret.h5/events@ene) != *energy* ]]
+    run ask 60002 --complete secret.h5/events@ene
+    assert_at_most "$status" 1
+    [[ $output != *energy* ]]
 }
 
 @test "--help fits on two screens" {

@@ -38,7 +38,8 @@ setup() {
     # The reader that has seen the files of two owners does not go on to serve one of them.
     shared=$(reader_pids)
     cat "$MNT/local.csv"
-    [[ $(reader_pids) != "$shared" ]]
+    own=$(reader_pids)
+    [[ $own != "$shared" ]]
     chmod 600 far.h5
     mount_h5 references.h5 allow_other
     assert_eio "$MNT/remote.csv" "not every user may read"

@@ -34,7 +34,7 @@ enter_from_outside() { # FIXTURE/FILE [OPTIONS]
     local command
     for command in 'bsdtar cf - d | tar xOf -' 'cat d/x.csv' 'stat -c %s d/x.csv'; do
         enter_from_outside programs/programs.h5
-        run_in "$MNT" "$command" | cmp - <(run_in "$PLAIN" "$command")
+        assert_same_output run_in "$MNT" "$command" -- run_in "$PLAIN" "$command"
         cd /
         unmount_h5
     done
