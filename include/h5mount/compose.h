@@ -114,7 +114,8 @@ typedef struct {
     bool is_timeval; /* The numbers have seconds in the upper half and microseconds in the lower. */
 } Clock;
 
-/* NaN and the least int64 are missing. Floats are rounded to the microsecond. */
+/* NaN and the least int64 are missing. A float is the roundest time that rounds back to it, or else
+ * the nearest microsecond. */
 Array *array_as_times(const Array *array, const Clock *clock, Error *error);
 /* The same for sequences of whole numbers, or of arrays of them, that count instants. */
 Array *array_as_time_sequences(const Array *array, const Clock *clock, Error *error);

@@ -3,6 +3,7 @@
 #include "h5mount/text.h"
 #include "internal.h"
 
+#include <float.h>
 #include <math.h>
 
 #define MICRO_DECIMALS 6
@@ -37,7 +38,7 @@ static bool ticks_of_months(const Clock *clock, __int128 count, __int128 *ticks)
 
 /* A float that counts seconds or more often misses a whole second by its last bit. As cftime does,
  * one microsecond beside a whole second is taken for that. */
-static __int128 ticks_of_float(const Clock *clock, long double exact) {
+static __int128 nearest_ticks(const Clock *clock, long double exact) {
     long double ticks = rintl(exact);
     if (clock->ticks_in_unit < MICROS_IN_SECOND)
         return (__int128)ticks;
@@ -51,6 +52,7 @@ typedef struct {
     Clock clock;
     int64_t divisor;             /* for floats that count less than a microsecond; else 1 */
     bool is_float;               /* and its fractions count */
+    int precision;               /* the bits of a float32 or float64; else 0 */
     int64_t leaps[LEAP_SECONDS]; /* when each begins, in seconds that elapse from the epoch */
     int64_t leaps_before_epoch;
 } Reckoning;
@@ -79,7 +81,7 @@ static bool ticks_of_units(const Reckoning *reckoning, long double value, __int1
     const Clock *clock = &reckoning->clock;
     if (reckoning->is_float) {
         value = value * clock->ticks_in_unit / reckoning->divisor;
-        *ticks = fabsl(value) < INT64_MAX ? ticks_of_float(clock, value) : 0;
+        *ticks = fabsl(value) < INT64_MAX ? nearest_ticks(clock, value) : 0;
         return fabsl(value) < INT64_MAX;
     }
     if (fabsl(value) > INT64_MAX || (clock->months_in_unit && truncl(value) != value))
@@ -92,13 +94,80 @@ static bool ticks_of_units(const Reckoning *reckoning, long double value, __int1
     return true;
 }
 
+/* The first and last count of ticks that round to a stored value. False if there is none. */
+static bool counts_stored_as(const Reckoning *reckoning, double value, __int128 counts[2]) {
+    enum { MOST_SHIFT = 126 };
+    int exponent = 0;
+    int64_t mantissa = (int64_t)ldexp(frexp(fabs(value), &exponent), reckoning->precision);
+    /* The ends lie halfway to each neighbour, and are counted in quarters of the last bit. */
+    int shift = reckoning->precision + 2 - exponent;
+    if (mantissa == 0 || shift > MOST_SHIFT)
+        return false;
+    bool starts_binade = (mantissa & (mantissa - 1)) == 0;
+    __int128 unit = (__int128)reckoning->clock.ticks_in_unit << MAX(-shift, 0);
+    __int128 low = (4 * mantissa - (starts_binade ? 1 : 2)) * unit;
+    __int128 high = (4 * mantissa + 2) * unit;
+    /* A tie goes to the even mantissa. */
+    bool has_ends = mantissa % 2 == 0;
+    low = ((low - has_ends) >> MAX(shift, 0)) / reckoning->divisor + 1;
+    high = ((high - !has_ends) >> MAX(shift, 0)) / reckoning->divisor;
+    counts[0] = value < 0 ? -high : low;
+    counts[1] = value < 0 ? -low : high;
+    return low <= high;
+}
+
+/* In microseconds, the roundest first. Each divides a day. */
+#define SECONDS(count) ((int64_t)(count)*MICROS_IN_SECOND)
+#define MINUTES(count) SECONDS((count)*60)
+#define HOURS(count) MINUTES((count)*60)
+static const int64_t round_steps[] = {
+    HOURS(24),   HOURS(12),  HOURS(6),   HOURS(3),    HOURS(1),    MINUTES(30), MINUTES(15),
+    MINUTES(10), MINUTES(5), MINUTES(1), SECONDS(30), SECONDS(15), SECONDS(10), SECONDS(5),
+    SECONDS(1),  100000,     10000,      1000,        100,         10,
+};
+
+/* How far the roundest time is from one at `in_day`, going at most so far back or ahead. */
+static int64_t way_to_roundest(int64_t in_day, int64_t most_back, int64_t most_ahead) {
+    for (size_t i = 0; i < G_N_ELEMENTS(round_steps); i++) {
+        int64_t back = in_day % round_steps[i];
+        int64_t ahead = round_steps[i] - back;
+        if (back <= most_back && (back <= ahead || ahead > most_ahead))
+            return -back;
+        if (ahead <= most_ahead)
+            return ahead;
+    }
+    return 0;
+}
+
+static __int128 from_epoch(const Reckoning *reckoning, __int128 count) {
+    const Clock *clock = &reckoning->clock;
+    count += clock->first_tick;
+    return clock->counts_leap_seconds ? without_leap_seconds(reckoning, count) : count;
+}
+
+/* A float stands for every time that rounds to it, and people store the round ones. It is the time
+ * on the clock that is round, and not the count, whose epoch may be any. */
+static __int128 roundest_count(const Reckoning *reckoning, double value, __int128 nearest) {
+    __int128 counts[2];
+    if (!counts_stored_as(reckoning, value, counts))
+        return nearest;
+    nearest = CLAMP(nearest, counts[0], counts[1]);
+    if (counts[0] == counts[1])
+        return nearest;
+    __int128 epoch = (__int128)reckoning->clock.scale.epoch * MICROS_IN_SECOND;
+    int64_t in_day = (int64_t)((epoch + from_epoch(reckoning, nearest)) % HOURS(24));
+    return nearest + way_to_roundest(in_day < 0 ? in_day + HOURS(24) : in_day,
+                                     (int64_t)(nearest - counts[0]),
+                                     (int64_t)(counts[1] - nearest));
+}
+
 static bool ticks_of(const Reckoning *reckoning, long double value, __int128 *ticks) {
     const Clock *clock = &reckoning->clock;
     if (!ticks_of_units(reckoning, value, ticks))
         return false;
-    *ticks += clock->first_tick;
-    if (clock->counts_leap_seconds)
-        *ticks = without_leap_seconds(reckoning, *ticks);
+    if (reckoning->precision)
+        *ticks = roundest_count(reckoning, (double)value, *ticks);
+    *ticks = from_epoch(reckoning, *ticks);
     if (clock->most_seconds) {
         __int128 most = (__int128)clock->most_seconds * ticks_in_second(clock->scale.decimals);
         if (*ticks > most || *ticks < -most)
@@ -141,6 +210,10 @@ Array *array_as_times(const Array *array, const Clock *clock, Error *error) {
                            .is_float = stored->class == TYPE_FLOAT && !clock->months_in_unit};
     if (!type_is_number(stored) || (reckoning.is_float && !count_in_microseconds(&reckoning)))
         return fail_null_on_lie(error, "its times are not numbers that can count their unit");
+    if (reckoning.is_float)
+        reckoning.precision = stored->number.kind == NUMBER_F32   ? FLT_MANT_DIG
+                              : stored->number.kind == NUMBER_F64 ? DBL_MANT_DIG
+                                                                  : 0;
     clock = &reckoning.clock;
     if (clock->counts_leap_seconds)
         place_leap_seconds(&reckoning);

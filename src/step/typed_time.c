@@ -3,6 +3,7 @@
 
 #include "h5mount/calendar.h"
 #include "h5mount/text.h"
+#include "h5mount/zone.h"
 
 #include <errno.h>
 #include <string.h>
@@ -53,29 +54,22 @@ static void find_seconds(Calendar calendar, const int64_t *numbers, int last, in
     seconds[1] = last >= HOUR ? seconds[0] + lengths[last] : start_of_day(calendar, date);
 }
 
-static int64_t offset_at(GTimeZone *zone, int64_t *local, GTimeType preferred) {
-    return g_time_zone_get_offset(zone, g_time_zone_adjust_time(zone, preferred, local));
-}
-
 /* A time that the clocks skip stands for the moment at which they do. */
 static bool leave_zone(const char *text, const char *name, bool names_hour, int64_t seconds[2],
                        Error *error) {
-    g_autoptr(GTimeZone) zone = g_time_zone_new_identifier(name);
+    g_autoptr(Zone) zone = zone_open(name);
     if (!zone)
         return fail(error, ENOENT,
                     "the time zone of the data (%s) is not known here; end '%s' with Z or an "
                     "offset like +01:00",
                     name, text);
-    int64_t last = seconds[1] - 1;
-    int64_t first_offsets[] = {offset_at(zone, &(int64_t){seconds[0]}, G_TIME_TYPE_DAYLIGHT),
-                               offset_at(zone, &seconds[0], G_TIME_TYPE_STANDARD)};
-    if (names_hour && first_offsets[0] != first_offsets[1])
+    ZoneInstants start = zone_instants_of(zone, seconds[0]);
+    if (names_hour && start.first != start.last)
         return fail(error, ENOENT, "'%s' comes twice in %s; end it with Z or an offset like +01:00",
                     text, name);
-    seconds[0] -= MAX(first_offsets[0], first_offsets[1]);
-    int64_t offset = MIN(offset_at(zone, &(int64_t){last}, G_TIME_TYPE_DAYLIGHT),
-                         offset_at(zone, &last, G_TIME_TYPE_STANDARD));
-    seconds[1] = last - offset + (last == seconds[1] - 1);
+    ZoneInstants end = zone_instants_of(zone, seconds[1] - 1);
+    seconds[0] = start.first;
+    seconds[1] = end.last + !end.is_skipped;
     return true;
 }
 

@@ -14,6 +14,8 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from instants import time_of_number
+
 csv.field_size_limit(sys.maxsize)
 warnings.simplefilter("ignore")
 MASKED = object()
@@ -131,7 +133,6 @@ def netcdf_read(variable, box=...):
 
 def netcdf_values(variable):
     """The shape, and a function that gives the value at a place."""
-    import cftime
     import netCDF4
     variable.set_auto_chartostring(False)
     values = netcdf_read(variable)
@@ -157,7 +158,7 @@ def netcdf_values(variable):
         if mask[place] or not is_time or data.dtype.kind not in "iuf":
             return MASKED if mask[place] else data[place]
         zone = units.endswith(("Z", "UTC")) or units[-6] in "+-" and units[-3] == ":"
-        return instant_text(cftime.num2date(data[place], units, calendar), zone)
+        return instant_text(time_of_number(data[place], units, calendar), zone)
     return data.shape, functools.cache(value_at)
 
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define MAGIC UINT64_C(0x7865646e69356889) /* \x89 and "h5index", if it is little-endian */
-#define FORMAT_VERSION 2
+#define FORMAT_VERSION 3
 #define HEAD_NUMBERS 5
 #define STORE_BYTES (256 * MIB)
 #define NAME_PATTERN "^[0-9a-f]{32}\\.index" /* A write that was cut off leaves a longer name. */
