@@ -16,12 +16,13 @@ import tempfile
 import time
 from pathlib import Path
 
+import corrections
 from questions import Mount
 
 HERE = Path(__file__).parent
 SECONDS_PER_MOUNT = 600
 
-# A label, which starts the WHAT of corrected.tsv; the options; and what is asked.
+# A label, which starts the name of each question; the options; and what is asked.
 FILE_MOUNTS = {
     "default ": ("views=csv", Mount.explore_names),
     "": ("views=csv:tsv:raw:npy:meta:bare:table:txt:parquet:png:svg", Mount.explore_contents),
@@ -54,7 +55,7 @@ def answers(build, source, label, questions=None):
     """Explores one mount, or asks it the questions that are given."""
     options, explore = mounts_of(source)[label]
     with mounted(build, source, options) as (front, root):
-        mount = Mount(root, source, [build / "h5cat", "-o", options])
+        mount = Mount(root, source, [build.resolve() / "h5cat", "-o", options])
         if front.poll() is None and questions is None:
             explore(mount)
         elif front.poll() is None:
@@ -69,7 +70,7 @@ def cache_key(source):
     folder = source if source.is_dir() else source.parent
     statuses = [(path, path.lstat()) for path in sorted(folder.rglob("*"))]
     versions = [(path, status.st_ino, status.st_ctime_ns) for path, status in statuses]
-    scripts = [path.read_bytes() for path in sorted(HERE.glob("*.py"))]
+    scripts = [(HERE / name).read_bytes() for name in ("check.py", "questions.py")]
     return hashlib.sha256(repr((source, os.getuid(), versions, scripts)).encode()).hexdigest()
 
 
@@ -93,6 +94,9 @@ def changes_in(path, what, before, after):
             and [name for name in after if name in before] == before):
         return [(os.path.normpath(f"{path}/{name}"), what.replace("listing", "listed"), False, True)
                 for name in after if name not in before]
+    if what.endswith("status") and isinstance(before, tuple) and isinstance(after, tuple):
+        # An inode number may depend on where the file lies, so a pin holds only whether it changed.
+        before, after = [(each[0], each[1] == before[1], each[2]) for each in (before, after)]
     return [(path, what, before, after)] if after != before else []
 
 
@@ -106,28 +110,27 @@ def differences(released, current, source):
     return count, changes
 
 
-def read_corrections():
-    lines = (HERE / "corrected.tsv").read_text().splitlines()
-    return [line.split("\t") for line in lines if line and not line.startswith("#")]
+def report(head, lines, changes, unvisited, folder):
+    """Prints what differs, and leaves in `folder` what a person needs to approve of that.
 
-
-def report(source_name, changes, corrections):
-    """Prints the changes of one source, and returns whether all of them are corrections."""
-    reasons, failures = {}, []
-    for path, what, before, after in changes:
-        name = f"{source_name}:{path}:{what}"
-        reason = next((why for pattern, why in corrections
-                       if fnmatch.fnmatchcase(name, pattern)), None)
-        if reason:
-            reasons.setdefault(reason, []).append(name)
-        else:
-            failures.append(f"FAILED {name!a}: was {before!a:.300}, is {after!a:.300}")
-    for reason, names in reasons.items():
-        print(f"corrected {names[0]!a} and {len(names) - 1} more: {reason}")
-    for failure in failures:
-        print(failure)
-    sys.stdout.flush()
-    return not failures
+    Returns the counts of sources that passed, and of sources and lines that failed.
+    """
+    unpinned, kept, stale = corrections.judge(lines, changes, unvisited)
+    proposed = list(corrections.propose(unpinned, changes))
+    for line in stale:
+        print(f"FAILED corrected.tsv pins answers that are not given: {line.files} {line.kind} "
+              f"({line.reason})")
+    for line in proposed:
+        print(f"FAILED {line.files} {line.kind}: {line.outcome}, in {len(line.pins)} of the files",
+              *line.comments, sep="\n")
+    folder.mkdir(exist_ok=True)
+    (folder / "differences.txt").write_text("".join(f"{change}\n" for change in unpinned))
+    (folder / "corrected.tsv").write_text(corrections.written(head, kept + proposed))
+    if stale or proposed:
+        print(f"\n{len(unpinned)} answers differ: see {folder}/differences.txt\n"
+              f"If that is meant, give the reasons in {folder}/corrected.tsv and copy it to {HERE}")
+    failed = len({change.source for change in unpinned})
+    return len(changes) - failed, failed + len(stale)
 
 
 def main():
@@ -139,21 +142,27 @@ def main():
     arguments = parser.parse_args()
     top = arguments.directory.resolve()
     files = [path for path in top.rglob("*") if path.is_file()]
-    sources = sorted(path for path in {*files, *(file.parent for file in files)} - {top}
-                     if fnmatch.fnmatchcase(str(path.relative_to(top)), f"*{arguments.only}*"))
+    names = sorted(str(path.relative_to(top))
+                   for path in {*files, *(file.parent for file in files)} - {top})
+    sources = fnmatch.filter(names, f"*{arguments.only}*")
     if not sources:
         sys.exit(f"no such files in {top}")
-    corrections = read_corrections()
-    compared = passed = 0
+    try:
+        head, lines = corrections.read((HERE / "corrected.tsv").read_text())
+    except ValueError as fault:
+        sys.exit(f"corrected.tsv: {fault}")
+    compared, changes = 0, {}
     with concurrent.futures.ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = [pool.submit(differences, arguments.released, arguments.current, source)
+        results = [pool.submit(differences, arguments.released, arguments.current, top / source)
                    for source in sources]
         for source, result in zip(sources, results):
-            count, changes = result.result()
+            count, found = result.result()
             compared += count
-            passed += report(source.relative_to(top), changes, corrections)
-    print(f"\n{compared} answers compared\n{passed} passed, {len(sources) - passed} failed")
-    sys.exit(0 if passed == len(sources) else 1)
+            changes[source] = [corrections.Change(source, *change) for change in found]
+    passed, failed = report(head, lines, changes, set(names) - set(sources),
+                            arguments.current / "released")
+    print(f"\n{compared} answers compared\n{passed} passed, {failed} failed")
+    sys.exit(1 if failed else 0)
 
 
 if __name__ == "__main__":

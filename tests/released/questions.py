@@ -14,6 +14,8 @@ import subprocess
 # Some public files declare terabytes that were never written.
 MOST_BYTES = 2 << 20
 LONGEST_TEXT = 32 * MOST_BYTES
+# So much of an answer is kept beside its hash, to show how it has changed.
+SHOWN_BYTES = 1024
 # Every listed name is read, but for these views. They, and the names that are not listed, are read
 # for a sample: the first of those objects in a file that are alike in type, axes and storage.
 COSTLY_VIEWS = (".txt", ".parquet", ".png", ".svg")
@@ -39,7 +41,7 @@ def attempt(call, *arguments):
 
 
 def digest(data):
-    return data[:60], hashlib.sha256(data).hexdigest()[:16]
+    return data[:SHOWN_BYTES], hashlib.sha256(data).hexdigest()[:16]
 
 
 def bytes_of(path):
@@ -47,8 +49,9 @@ def bytes_of(path):
         return os.fstat(file.fileno()).st_size, *digest(file.read(MOST_BYTES))
 
 
-def output_of(*command):
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, timeout=600)
+def output_of(*command, cwd=None):
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, timeout=600,
+                          cwd=cwd)
     return done.returncode, *digest(done.stdout)
 
 
@@ -75,10 +78,11 @@ class Mount:
             return os.getxattr(place, what)
         if what == "streamed bytes":
             return output_of("head", "-c", str(MOST_BYTES), place)
+        # h5cat repeats the path that it is given, and an answer must be the same on every machine.
         if what == "h5cat":
-            return output_of(*self.h5cat, f"{self.source}/{path}")
+            return output_of(*self.h5cat, f"./{self.source.name}/{path}", cwd=self.source.parent)
         if what == "h5cat -l":
-            return output_of(*self.h5cat, "-l", f"{self.source}/")
+            return output_of(*self.h5cat, "-l", f"./{self.source.name}/", cwd=self.source.parent)
         return {"listing": os.listdir, "status": status_of, "target": os.readlink,
                 "xattr names": os.listxattr, "bytes": bytes_of,
                 "unlisted bytes": bytes_of}[what](place)
