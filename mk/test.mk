@@ -4,6 +4,7 @@ PYTHON ?= /usr/bin/python3
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_TESTS := $(UNIT_SOURCES:%.c=$(BUILD)/%)
 THREADED_UNIT_SOURCES = $(shell grep -El 'pthread_create|g_thread_' /dev/null $(UNIT_SOURCES))
+THREADED_BATS := tests/concurrency.bats tests/joins.bats tests/reductions.bats
 TESTS := $(UNIT_SOURCES) $(sort $(wildcard tests/*.bats))
 RUNNABLE_TESTS = $(patsubst %.c,$(BUILD)/%,$(TESTS))
 
@@ -21,8 +22,7 @@ check: all $(BUILD)/lying-reader $(RUNNABLE_TESTS)
 
 # What ThreadSanitizer has something to say about.
 check-threads:
-	@$(MAKE) check TESTS='$(THREADED_UNIT_SOURCES) tests/concurrency.bats tests/joins.bats \
-		tests/reductions.bats'
+	@$(MAKE) check TESTS='$(THREADED_UNIT_SOURCES) $(THREADED_BATS)'
 
 .PHONY: lint-comparisons
 lint-shell: lint-comparisons
