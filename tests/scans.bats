@@ -22,6 +22,23 @@ summary() { # NAME: its count, greatest value and mean
     assert_lines spectrum/T.csv lambda.low,lambda.high,T 1,2,0.5
 }
 
+@test "canSAS is known by its own class, as SasView writes it" {
+    enter scans/sasview.h5 interpret
+    assert_lines sas/I.csv Q,I 0.1,9 0.2,4
+    assert_lines unnamed/I.csv Q,I 0.1,9 0.2,4
+    assert_lines flat/I@0.csv Qx,Qy,I 7,10,1 8,10, 9,10,3
+    assert_lines misspelt/I@1.csv Qx,Qy,I 7,20,4 8,20,5 9,20,6
+    assert_eio short/I.csv "mask has another shape"
+    enter scans/sasview.h5
+    assert_lines flat/I@sum.csv 19
+}
+
+@test "a Q that does not fit its declared axis is on the only one that it fits" {
+    enter scans/sasview.h5 interpret
+    assert_lines crossed/I@1.csv Qy,Qx,I 20,7,4 20,8,5 20,9,6
+    assert_lines unsure/I@0,0,0.csv index0,index1,index2,I 0,0,0,1
+}
+
 @test "a detector's gaps and masked pixels are out of what is computed, with or without -i" {
     for options in "" interpret; do
         enter scans/detector.nxs "$options"

@@ -43,6 +43,36 @@ static int axis_numbered(const char *text) {
     return (int)number;
 }
 
+static bool is_q(const char *name) {
+    return name && g_strv_contains((const char *[]){"Q", "Qx", "Qy", "Qz", NULL}, name);
+}
+
+static char **scattering_axis_names(Study *study, const Plot *plot) {
+    const Subject *group = plot->signal->parent;
+    return nexus_list(study, group, group, study_format(study, "%s_axes", plot->signal->name));
+}
+
+/* Writers of canSAS declare `Qx,Qy` for an image whose rows run along Qy. So a Q that does not fit
+ * its axis is on the only one that it fits. It may also have the length of the edges of its own
+ * axis, and then it moves only to an axis that is declared for a Q too. */
+static unsigned axis_of_q(Study *study, const Plot *plot, const Subject *q, unsigned declared) {
+    const Shape *shape = &plot->array->shape;
+    uint64_t length = q->object->description.shape.dims[0];
+    if (declared < shape->rank &&
+        (shape->dims[declared] == length || nexus_is_being_written(study, plot, declared)))
+        return declared;
+    unsigned found = declared;
+    unsigned count = 0;
+    for (unsigned axis = 0; axis < shape->rank; axis++)
+        if (shape->dims[axis] == length) {
+            found = axis;
+            count++;
+        }
+    char **names = scattering_axis_names(study, plot);
+    bool is_for_q = names && found < g_strv_length(names) && is_q(names[found]);
+    return count == 1 && (is_for_q || !holds_edges(study, plot, q, declared)) ? found : declared;
+}
+
 /* It runs along `axis` unless `indices` says otherwise. It has no values if the study fails. */
 static Coordinate open_axis(Study *study, const Plot *plot, const Subject *values, char **indices,
                             unsigned axis) {
@@ -56,6 +86,9 @@ static Coordinate open_axis(Study *study, const Plot *plot, const Subject *value
         coordinate.axes[own] = indices && g_strv_length(indices) == shape->rank
                                    ? axis_numbered(indices[own])
                                    : (int)(shape->rank == 1 ? axis : own);
+    if (shape->rank == 1 && is_q(values->name) &&
+        study_has(study, plot->signal->parent, "canSAS_class"))
+        coordinate.axes[0] = (int)axis_of_q(study, plot, values, (unsigned)coordinate.axes[0]);
     if (holds_edges(study, plot, values, (unsigned)coordinate.axes[0]))
         coordinate.values = as_bins(study, coordinate.values);
     return coordinate;
@@ -104,8 +137,7 @@ static void add_if_fitting(Study *study, Plot *plot, const Subject *values, char
 static void find_scattering_axes(Study *study, Plot *plot) {
     static const char *const components[] = {"Qx", "Qy", "Qz"};
     const Subject *group = plot->signal->parent;
-    char **names =
-        nexus_list(study, group, group, study_format(study, "%s_axes", plot->signal->name));
+    char **names = scattering_axis_names(study, plot);
     if (study_says(study, group, "canSAS_class", "SAStransmission_spectrum"))
         add_if_fitting(study, plot, nexus_sound_child(study, group, "lambda"), NULL, 0, ROLE_AXIS);
     for (unsigned axis = 0; names && axis < MAX_RANK && names[axis]; axis++) {
@@ -113,9 +145,14 @@ static void find_scattering_axes(Study *study, Plot *plot) {
         add_if_fitting(study, plot, nexus_sound_child(study, group, names[axis]), indices, axis,
                        ROLE_AXIS);
         bool has_components = strcmp(names[axis], "Q") == 0 && !is_shown(plot, "Q");
-        for (size_t i = 0; has_components && indices && i < G_N_ELEMENTS(components); i++)
-            add_if_fitting(study, plot, nexus_sound_child(study, group, components[i]),
-                           indices_of(study, group, components[i]) ?: indices, axis, ROLE_AXIS);
+        for (size_t i = 0; has_components && i < G_N_ELEMENTS(components); i++) {
+            const Subject *component = nexus_sound_child(study, group, components[i]);
+            char **own = indices_of(study, group, components[i]) ?: indices;
+            /* Without indices, only a component that has every axis is sure to be in place. */
+            if (own ||
+                (component && component->object->description.shape.rank == plot->array->shape.rank))
+                add_if_fitting(study, plot, component, own, axis, ROLE_AXIS);
+        }
     }
 }
 
@@ -127,7 +164,7 @@ static void find_alternatives(Study *study, Plot *plot) {
     for (size_t i = 0; listing && i < listing->count; i++) {
         const char *name = listing->links[i].name;
         char **indices = indices_of(study, group, name);
-        if (indices && !study_says(study, group, "signal", name) &&
+        if (indices && g_strcmp0(nexus_signal_name(study, group), name) != 0 &&
             !study_says(study, group, "mask", name) &&
             !(signals && g_strv_contains((const char *const *)signals, name)))
             add_if_fitting(study, plot, nexus_sound_child(study, group, name), indices, 0,

@@ -139,18 +139,23 @@ static bool to_rejections(const void *unused G_GNUC_UNUSED, const Batch *batch,
                           Error *error G_GNUC_UNUSED) {
     for (size_t i = 0; i < batch->count; i++) {
         int64_t bits = 0;
-        memcpy(&bits, batch->in + i * sizeof bits, sizeof bits);
+        memcpy(&bits, batch->in + i * batch->from->size, sizeof bits);
         batch->out[i] = (bits & REJECTING_BITS) != 0;
     }
     return true;
 }
 
-/* The mask has the last axes of the frames, or all of them. */
-static Array *without_masked(Study *study, Array *frames, const Subject *mask) {
+/* The mask has the last axes of the frames, or all of them. That of canSAS `may_be_flat`. */
+static Array *without_masked(Study *study, Array *frames, const Subject *mask, bool may_be_flat) {
     const Array *stored = study_open(study, mask);
     if (study->has_failed)
         return NULL;
-    if (!ends_with_shape(&frames->shape, &stored->shape))
+    if (may_be_flat && frames->shape.rank > 1 && stored->shape.rank == 1 &&
+        stored->shape.dims[0] == shape_elements(&frames->shape)) {
+        const Array *positions = MAKE(study, array_positions(&frames->shape));
+        stored = MAKE(study, array_gather(positions, stored, study->error));
+    }
+    if (!stored || !ends_with_shape(&frames->shape, &stored->shape))
         return study_refuse(study, "%s has another shape than a frame", mask->name);
     int axes[MAX_RANK];
     for (unsigned own = 0; own < stored->shape.rank; own++)
@@ -176,6 +181,6 @@ Array *nexus_mask_pixels(Study *study, const Subject *dataset, Array *stored) {
     Array *array =
         are_marked || masks->len > 0 ? without_gaps(study, dataset, stored, are_marked) : stored;
     for (unsigned i = 0; i < masks->len; i++)
-        array = without_masked(study, array, masks->pdata[i]);
+        array = without_masked(study, array, masks->pdata[i], masks->pdata[i] == named);
     return array;
 }

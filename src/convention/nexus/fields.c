@@ -3,6 +3,21 @@
 
 #include <math.h>
 
+/* canSAS fixes the name of the signal for each of its classes of data. */
+static const char *scattering_signal(Study *study, const Subject *group) {
+    return study_says(study, group, "canSAS_class", "SASdata")                    ? "I"
+           : study_says(study, group, "canSAS_class", "SAStransmission_spectrum") ? "T"
+                                                                                  : NULL;
+}
+
+bool nexus_is_data(Study *study, const Subject *group) {
+    return study_says(study, group, "NX_class", "NXdata") || scattering_signal(study, group);
+}
+
+const char *nexus_signal_name(Study *study, const Subject *group) {
+    return study_text(study, group, "signal") ?: scattering_signal(study, group);
+}
+
 char **nexus_list(Study *study, const Subject *holder, const Subject *group, const char *name) {
     char **names = study_texts(study, holder, name);
     if (!names || g_strv_length(names) != 1 || study_has_child(study, group, names[0]))
@@ -29,7 +44,7 @@ const Subject *nexus_sound_child(Study *study, const Subject *group, const char 
 }
 
 bool nexus_is_main_signal(Study *study, const Subject *field) {
-    return study_says(study, field->parent, "signal", field->name) ||
+    return (field->name && is_named(field, nexus_signal_name(study, field->parent))) ||
            study_number(study, field, "signal", 0) == 1;
 }
 

@@ -70,9 +70,7 @@ static void label_axes(Labels *labels, const Plot *plot) {
 
 static Array *unpack(Study *study, const Subject *field, Array *stored) {
     Array *array = nexus_mask_pixels(study, field, stored);
-    return study_says(study, field->parent, "NX_class", "NXdata")
-               ? nexus_corrected(study, field, array)
-               : array;
+    return nexus_is_data(study, field->parent) ? nexus_corrected(study, field, array) : array;
 }
 
 static Array *open_values(Study *study, const Subject *field) {
@@ -101,12 +99,13 @@ static Array *open_signal(Study *study, const Subject *signal) {
 
 static bool is_signal(Study *study, const Subject *subject) {
     const Subject *group = subject->parent;
-    if (!study_says(study, group, "NX_class", "NXdata"))
+    if (!nexus_is_data(study, group))
         return false;
     char **others = study_texts(study, group, "auxiliary_signals");
-    return study_says(study, group, "signal", subject->name) ||
+    const char *name = nexus_signal_name(study, group);
+    return (name && is_named(subject, name)) ||
            (others && g_strv_contains((const char *const *)others, subject->name)) ||
-           (!study_has_child(study, group, study_text(study, group, "signal") ?: ".") &&
+           (!study_has_child(study, group, name ?: ".") &&
             study_number(study, subject, "signal", 0) >= 1);
 }
 

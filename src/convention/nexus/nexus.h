@@ -12,6 +12,10 @@ typedef struct {
 
 /* fields.c */
 
+/* Whether it is an NXdata group, or what canSAS has in its place. */
+bool nexus_is_data(Study *study, const Subject *group);
+/* The name of the main signal, if the group tells it. */
+const char *nexus_signal_name(Study *study, const Subject *group);
 /* The texts of an attribute, which may also be one text like `x:y` or `[x, y]`. */
 char **nexus_list(Study *study, const Subject *holder, const Subject *group, const char *name);
 /* What `axes` names, or NULL. */
