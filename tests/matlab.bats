@@ -2,6 +2,7 @@
 # MATLAB's objects, in files that lib/mcos.py writes.
 
 load helpers
+load resources
 
 setup() {
     enter matlab/objects.mat interpret
@@ -29,6 +30,56 @@ PYTHON
     assert_lines sampled.csv Time,x 0,1 0.25,2 0.5,3
     assert_lines stepped@fields=Time.csv Time 2020-01-01T00:00:0{0,1.5,3}
     assert_lines quarters@fields=Time.csv Time 2020-0{1,4,7}-01T00:00:00
+}
+
+unit_of() { # NAME: the type of its npy view
+    "$PYTHON" -c 'import numpy, sys; print(numpy.load(sys.argv[1]).dtype)' "$1.npy"
+}
+
+@test "times have nanoseconds where they need them, and an infinite one is missing" {
+    enter matlab/times.mat interpret
+    assert_lines fine.csv 2020-01-01T00:00:00.123456789 2019-12-31T23:59:59.999999999 '""'
+    assert_lines brief.csv 0.000000001 0.0003 '""'
+    assert_lines late@40000.csv 0.000000001
+    assert_lines endless.csv '""' '""' 2020-01-01T00:00:00
+    for name in coarse rounded; do
+        assert_lines $name.csv 2020-01-01T00:00:00.000001
+        assert_equal "$(unit_of $name)" "datetime64[us]"
+    done
+    assert_equal "$(unit_of fine)" "datetime64[ns]"
+    assert_lines far.csv 2020-01-01T00:00:00.000001 9999-12-31T00:00:00
+    assert_eio beyond.csv "out of range"
+    assert_lines fast@fields=Time.csv Time 0 0.00000025 0.0000005
+    assert_lines thirds@fields=Time.csv Time 0 0.333333333 0.666666667
+    assert_lines fine_start@fields=Time.csv Time 2020-0{1,2,3}-01T00:00:00.000000001
+}
+
+@test "a step of months stops at the end of a shorter month" {
+    enter matlab/times.mat interpret
+    assert_lines month_ends@fields=Time.csv Time 2020-{01-31,02-29,03-31}T06:00:00
+    assert_lines backward@fields=Time.csv Time 1960-{03-31,02-29,01-31}T06:00:00
+}
+
+@test "UTC+8 and UTCLeapSeconds are not plain UTC" {
+    enter matlab/times.mat interpret
+    assert_lines east@Time=2020-01-02.csv Time,x 2020-01-01T16:00:00Z,2
+    assert_lines east_months@fields=Time.csv Time 2020-{02-29,03-31,04-30}T16:00:00Z
+    assert_lines leap_days@fields=Time.csv Time {2016-12-31,2017-01-0{1,2}}T00:00:00Z
+    assert_lines leap_months@fields=Time.csv Time {2016-12,2017-0{1,2}}-01T00:00:00Z
+    assert_lines leap_seconds@fields=Time.csv Time 2016-12-31T23:59:59Z{,} 2017-01-01T00:00:00Z
+    assert_eio oslo_days.csv "calendar of a time zone"
+}
+
+@test "enlarged parts of objects are read as far as they matter, or refused, in little memory" {
+    enter matlab/enlarged.mat interpret,cache_size=32M
+    assert_lines rows.csv x 1 2
+    assert_eio named.csv "limit of 4 MiB"
+    assert_eio zoned.csv "limit of 4 MiB"
+    assert_eio cells.csv "not a single value"
+    assert_at_most "$(status_kib VmHWM "$FRONT_PID")" $((160 * 1024))
+    enter matlab/crowded.mat interpret,cache_size=32M
+    assert_eio rows.csv "limit of 16 MiB" cache_size
+    assert_at_most "$(status_kib VmHWM "$FRONT_PID")" $((160 * 1024))
 }
 
 @test "maps, enumerations, objects in containers, structs of vectors and complex numbers" {

@@ -8,7 +8,10 @@ enum { HEADER_WORDS = 10, REGIONS = 5 };
 
 static void try_bytes(const uint8_t *bytes, size_t length) {
     Error error;
-    g_autoptr(Subsystem) subsystem = subsystem_parse(bytes, length, &error);
+    /* The copy has no room to spare, so that a read past its end is caught. */
+    size_t used = MIN(subsystem_size(bytes, length).used, length);
+    Buffer table = {g_memdup2(bytes, used), used, used};
+    g_autoptr(Subsystem) subsystem = subsystem_parse(&table, &error);
     for (uint64_t object = 0; subsystem && object <= length; object++) {
         uint32_t class = subsystem_class_of(subsystem, object);
         g_autofree char *name = class ? subsystem_class_name(subsystem, class) : NULL;

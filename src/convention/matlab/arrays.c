@@ -48,7 +48,8 @@ static Array *as_strings(Study *study, Array *units) {
 Array *matlab_open_array(Study *study, const Subject *dataset) {
     Array *stored = study_open(study, dataset);
     if (stored && matlab_is_empty(study, dataset)) {
-        Shape shape = study_shape(study, study_load(study, stored));
+        Shape shape = study_shape(
+            study, shape_elements(&stored->shape) <= MAX_RANK ? study_load(study, stored) : NULL);
         /* `struct()` has one element, and no fields. */
         bool has_no_fields =
             strcmp(matlab_class(study, dataset), "struct") == 0 && shape_elements(&shape) > 0;
@@ -63,21 +64,37 @@ Array *matlab_open_array(Study *study, const Subject *dataset) {
     return MAKE(study, array_renumbered(array));
 }
 
+Array *matlab_open_numbers(Study *study, const Subject *dataset) {
+    g_autoptr(Type) real = type_new_number(NUMBER_F64);
+    if (!dataset)
+        return MAKE(study, array_empty(real, &(Shape){2, {0, 0}}));
+    return matlab_number_kind(matlab_class(study, dataset)) != NUMBER_OTHER
+               ? matlab_open_array(study, dataset)
+               : study_refuse(study, "a property of an object does not hold numbers");
+}
+
+const Values *matlab_first(Study *study, const Array *array) {
+    if (!array || shape_elements(&array->shape) == 0)
+        return NULL;
+    for (unsigned axis = 0; array && axis < array->shape.rank; axis++)
+        array = MAKE(study, array_narrow(array, axis, (Span){0, 1, 1}, true));
+    return study_load(study, array);
+}
+
 double matlab_number(Study *study, const Subject *dataset, double fallback) {
-    const Values *values = dataset ? study_load(study, matlab_open_array(study, dataset)) : NULL;
-    if (!values || values_count(values) == 0)
+    if (matlab_is_empty(study, dataset))
         return fallback;
-    const Type *type = values->type;
-    return type->class == TYPE_COMPOUND
-               ? datum_number((Datum){type->members[0].type,
-                                      values->data.data + type->members[0].offset, NULL})
-               : values_number(values, 0);
+    const Values *first = matlab_first(study, matlab_open_numbers(study, dataset));
+    return first ? values_number(first, 0) : fallback;
 }
 
 const char *matlab_text(Study *study, const Subject *dataset) {
-    char **texts = dataset
-                       ? study_texts_of(study, study_load(study, matlab_open_array(study, dataset)))
-                       : NULL;
+    if (is_dataset(dataset) &&
+        shape_elements(&dataset->object->description.shape) > MOST_NAME_BYTES)
+        study_refuse(study, "a name is past the limit of %d MiB", (int)(MOST_NAME_BYTES / MIB));
+    char **texts =
+        dataset ? study_texts_of(study, matlab_first(study, matlab_open_array(study, dataset)))
+                : NULL;
     return texts && texts[0] ? texts[0] : "";
 }
 

@@ -21,6 +21,8 @@ const Subject *matlab_element(Study *study, const Subject *cell, uint64_t positi
     return study_target(study, cell, slot, heap.data);
 }
 
+#define NOT_SINGLE "an element of a cell array is not a single value"
+
 typedef struct {
     Shared shared;
     Subject *cell;
@@ -34,9 +36,8 @@ static void elements_clear(void *self) {
 
 static void put_element(Study *study, const Values *values, const Batch *batch, uint8_t *out) {
     uint64_t count = values_count(values);
-    if (count > 1 ||
-        (!batch->to->variable && (count == 0 || !type_equal(values->type, batch->to)))) {
-        study_refuse(study, "an element of a cell array is not a single value");
+    if (!batch->to->variable && (count == 0 || !type_equal(values->type, batch->to))) {
+        study_refuse(study, NOT_SINGLE);
     } else if (!batch->to->variable) {
         memcpy(out, values->data.data, batch->to->size);
     } else {
@@ -46,6 +47,20 @@ static void put_element(Study *study, const Values *values, const Batch *batch, 
                             &text);
         memcpy(out, &(uint64_t){heap_add(batch->heap, text.data, text.length, 1)}, SLOT_BYTES);
     }
+}
+
+/* Any number of references may lead to one long text, so each is weighed before it is read. */
+static const Values *load_element(Study *study, const Subject *element, const Array *array,
+                                  const Batch *batch) {
+    if (study->has_failed)
+        return NULL;
+    uint64_t limit = study->job->heap_limit ? study->job->heap_limit : MAX_HEAP_BYTES;
+    uint64_t characters =
+        is_dataset(element) ? shape_elements(&element->object->description.shape) : 0;
+    if (batch->to->variable && saturating_add(batch->heap->length, characters) > limit)
+        study->has_failed = !fail_as(study->error, CAUSE_TOO_LARGE, EIO,
+                                     "its texts are past the limit of what is read at once");
+    return study_load(study, array);
 }
 
 static bool read_elements(const void *context, const Batch *batch, Error *error) {
@@ -58,7 +73,10 @@ static bool read_elements(const void *context, const Batch *batch, Error *error)
                                .has_failed = !job_check(batch->job, error)};
         const Subject *element = study_target(&study, elements->cell,
                                               batch->in + i * batch->from->size, batch->heap->data);
-        const Values *values = study_load(&study, element ? elements->open(&study, element) : NULL);
+        const Array *array = element ? elements->open(&study, element) : NULL;
+        if (array && shape_elements(&array->shape) > 1)
+            study_refuse(&study, NOT_SINGLE);
+        const Values *values = load_element(&study, element, array, batch);
         if (values)
             put_element(&study, values, batch, batch->out + i * batch->to->size);
         if (study.has_failed)
@@ -83,6 +101,19 @@ static Array *cell_as(Study *study, const Subject *cell, const Type *type, Open 
 Array *matlab_cell_texts(Study *study, const Subject *cell, Open *open_element) {
     g_autoptr(Type) string = type_new_string();
     return cell_as(study, cell, string, open_element);
+}
+
+char **matlab_names(Study *study, const Subject *cell) {
+    const Array *texts = matlab_cell_texts(study, cell, matlab_open_array);
+    if (!texts)
+        return NULL;
+    g_auto(Values) names = {0};
+    if (array_load_within(study->job, texts, MOST_NAME_BYTES, &names, study->error))
+        return study_texts_of(study, &names);
+    if (study->error->cause == CAUSE_TOO_LARGE)
+        study_refuse(study, "its names are past the limit of %d MiB", (int)(MOST_NAME_BYTES / MIB));
+    study->has_failed = true;
+    return NULL;
 }
 
 Array *matlab_cell_numbers(Study *study, const Subject *cell, NumberKind kind) {

@@ -5,6 +5,8 @@
 #include "../conventions.h"
 #include "subsystem.h"
 
+#define MOST_NAME_BYTES (4 * MIB) /* of all the names in one list */
+
 /* arrays.c */
 
 /* "" if it has none. */
@@ -15,9 +17,13 @@ NumberKind matlab_number_kind(const char *class);
 bool matlab_is_empty(Study *study, const Subject *dataset);
 /* Numbers, logical values, characters and whatever is empty. */
 Open matlab_open_array, matlab_open_sparse;
+/* A property that must hold numbers. One that is NULL holds none. */
+Open matlab_open_numbers;
+/* Reads only the first value. NULL if there is none. */
+const Values *matlab_first(Study *study, const Array *array);
 /* The first value of an array, or the fallback if the dataset is NULL or empty. */
 double matlab_number(Study *study, const Subject *dataset, double fallback);
-/* The same for characters, with "" for a fallback. */
+/* The same for the characters of a name, with "" for a fallback. */
 const char *matlab_text(Study *study, const Subject *dataset);
 
 /* cells.c */
@@ -28,7 +34,9 @@ const Subject *matlab_element(Study *study, const Subject *cell, uint64_t positi
 /* The text of each element, in the stored order and shape. One that is not a single value gives EIO
  * when it is read. */
 Array *matlab_cell_texts(Study *study, const Subject *cell, Open *open_element);
-/* The same for elements that are all numbers of one kind. */
+/* The texts of a cell array of characters, and then NULL. */
+char **matlab_names(Study *study, const Subject *cell);
+/* As matlab_cell_texts(), for elements that are all numbers of one kind. */
 Array *matlab_cell_numbers(Study *study, const Subject *cell, NumberKind kind);
 
 /* objects.c */
@@ -46,8 +54,12 @@ MatlabObject matlab_object(Study *study, const Subject *value);
 const Subject *matlab_property(Study *study, const MatlabObject *object, const char *name);
 /* A value that is neither a container nor a table, in MATLAB's shape. Any other is refused. */
 Open matlab_open_value;
-/* Milliseconds as the instants or durations of the object, which is a datetime or a duration. */
-Clock matlab_clock(Study *study, const MatlabObject *object);
+
+/* times.c: a datetime or a duration. */
+Array *matlab_open_times(Study *study, const MatlabObject *object);
+
+/* regular_times.c: the row times that a timetable keeps as a struct. */
+Array *matlab_open_regular_times(Study *study, const Subject *times, uint64_t rows);
 
 /* strings.c: the array that the class `string` saves, in MATLAB's shape. */
 Open matlab_open_strings;

@@ -5,14 +5,39 @@
 #include "matlab.h"
 
 #define OBJECT_TAG 0xDD000000
+#define LEAST_SUBSYSTEM_LIMIT (8 * MIB)
+#define MOST_MEMBERS 65536 /* of an enumeration */
 #define ONE_OBJECT_WORDS 6 /* the tag, 2, 1, 1, the object and its class */
-#define MILLISECOND_DECIMALS 3
 
+static uint64_t most_subsystem_bytes(void) {
+    return CLAMP(budget_total() / 2, LEAST_SUBSYSTEM_LIMIT, MAX_LOADED_BYTES);
+}
+
+static const Values *load_start(Study *study, const Array *bytes, uint64_t length) {
+    Span span = {0, 1, MIN(length, bytes->shape.dims[0])};
+    return study_load(study, MAKE(study, array_narrow(bytes, 0, span, true)));
+}
+
+/* The header tells how much of the table matters, and what it will take, before that is read. */
 static void *load_subsystem(Job *job, void *cells, Error *error) {
     g_auto(SourceSet) sources = {0};
     g_auto(Study) study = {.job = job, .sources = &sources, .error = error};
-    const Values *table = study_load(&study, study_open(&study, matlab_element(&study, cells, 0)));
-    return table ? subsystem_parse(table->data.data, table->data.length, error) : NULL;
+    const Array *stored = study_open(&study, matlab_element(&study, cells, 0));
+    if (stored && stored->type->number.kind != NUMBER_U8)
+        study_refuse(&study, "its table of objects is not made of bytes");
+    const Array *bytes = MAKE(&study, array_flatten(stored));
+    const Values *header = bytes ? load_start(&study, bytes, SUBSYSTEM_HEADER_BYTES) : NULL;
+    if (!header)
+        return NULL;
+    SubsystemSize size = subsystem_size(header->data.data, bytes->shape.dims[0]);
+    if (size.held > most_subsystem_bytes())
+        return study_refuse(
+            &study, "its table of objects is past the limit of %d MiB, which cache_size sets",
+            (int)(most_subsystem_bytes() / MIB));
+    g_auto(Room) room = {0};
+    room_set(&room, size.held);
+    Values *table = (Values *)load_start(&study, bytes, size.used);
+    return table ? subsystem_parse(&table->data, error) : NULL;
 }
 
 static MatlabObject with_subsystem(Study *study, const Subject *value) {
@@ -75,38 +100,6 @@ const Subject *matlab_property(Study *study, const MatlabObject *object, const c
         name);
 }
 
-static Array *open_numbers(Study *study, const Subject *dataset) {
-    g_autoptr(Type) real = type_new_number(NUMBER_F64);
-    if (!dataset)
-        return MAKE(study, array_empty(real, &(Shape){2, {0, 0}}));
-    return matlab_number_kind(matlab_class(study, dataset)) != NUMBER_OTHER
-               ? matlab_open_array(study, dataset)
-               : study_refuse(study, "a property of an object does not hold numbers");
-}
-
-/* A time in a zone is stored in UTC, and any other as its clock reads. */
-Clock matlab_clock(Study *study, const MatlabObject *object) {
-    Clock clock = {.scale.decimals = MILLISECOND_DECIMALS,
-                   .ticks_in_unit = 1,
-                   .is_duration = g_strcmp0(object->class, "duration") == 0};
-    const char *zone =
-        clock.is_duration ? "" : matlab_text(study, matlab_property(study, object, "tz"));
-    clock.scale.is_utc = *zone;
-    clock.counts_leap_seconds = strcmp(zone, "UTCLeapSeconds") == 0;
-    g_strlcpy(clock.scale.zone, g_str_has_prefix(zone, "UTC") ? "" : zone, sizeof clock.scale.zone);
-    return clock;
-}
-
-/* An imaginary part holds what a double of milliseconds cannot, which is under a microsecond. */
-static Array *open_times(Study *study, const MatlabObject *object) {
-    Clock clock = matlab_clock(study, object);
-    Array *numbers =
-        open_numbers(study, matlab_property(study, object, clock.is_duration ? "millis" : "data"));
-    if (numbers && numbers->type->class == TYPE_COMPOUND)
-        numbers = MAKE(study, array_member(numbers, &numbers->type->members[0], study->error));
-    return MAKE(study, array_as_times(numbers, &clock, study->error));
-}
-
 static bool count_from_zero(const void *unused G_GNUC_UNUSED, const Batch *batch,
                             Error *error G_GNUC_UNUSED) {
     for (size_t i = 0; i < batch->count; i++) {
@@ -122,7 +115,7 @@ static Array *open_categories(Study *study, const MatlabObject *object) {
     Array *names = matlab_cell_texts(study, matlab_property(study, object, "categoryNames"),
                                      matlab_open_array);
     Array *labels = MAKE(study, array_flatten(names));
-    Array *stored = open_numbers(study, matlab_property(study, object, "codes"));
+    Array *stored = matlab_open_numbers(study, matlab_property(study, object, "codes"));
     Array *whole = MAKE(study, array_as_integers(stored, study->error));
     if (!whole || type_can_be_missing(whole->type))
         return study_refuse(study, "its codes are not whole numbers");
@@ -132,8 +125,10 @@ static Array *open_categories(Study *study, const MatlabObject *object) {
 
 static Array *open_enumeration(Study *study, const Subject *group) {
     const Subsystem *subsystem = with_subsystem(study, group).subsystem;
-    const Values *numbers =
-        study_load(study, open_numbers(study, study_need(study, group, "ValueNames")));
+    const Array *listed = matlab_open_numbers(study, study_need(study, group, "ValueNames"));
+    if (listed && (!type_is_number(listed->type) || shape_elements(&listed->shape) > MOST_MEMBERS))
+        study_refuse(study, "its names are no numbers, or past the limit of %d", MOST_MEMBERS);
+    const Values *numbers = study_load(study, listed);
     g_auto(Values)
         names = {.type = type_new_string(), .shape = {1, {numbers ? values_count(numbers) : 0}}};
     for (uint64_t i = 0; !study->has_failed && i < names.shape.dims[0]; i++) {
@@ -141,13 +136,16 @@ static Array *open_enumeration(Study *study, const Subject *group) {
         const char *name = number >= 0 && number <= UINT32_MAX
                                ? subsystem_name(subsystem, (uint64_t)number)
                                : NULL;
-        if (!name || names.heap.length > MAX_LOADED_BYTES)
+        if (!name)
             return study_refuse(study, "the number of a name is out of range");
+        if (names.heap.length + strlen(name) > MOST_NAME_BYTES)
+            return study_refuse(study, "its names are past the limit of %d MiB",
+                                (int)(MOST_NAME_BYTES / MIB));
         buffer_put(&names.data, &(uint64_t){heap_add(&names.heap, name, strlen(name), 1)},
                    SLOT_BYTES);
     }
     Array *labels = MAKE(study, array_of_values(&names));
-    Array *codes = open_numbers(study, study_need(study, group, "ValueIndices"));
+    Array *codes = matlab_open_numbers(study, study_need(study, group, "ValueIndices"));
     return MAKE(study, array_lookup(study->job, codes, labels, study->error));
 }
 
@@ -163,7 +161,7 @@ Array *matlab_open_value(Study *study, const Subject *value) {
     if (object.class && strcmp(class, "string") == 0)
         return matlab_open_strings(study, matlab_property(study, &object, "any"));
     if (object.class && (strcmp(class, "datetime") == 0 || strcmp(class, "duration") == 0))
-        return open_times(study, &object);
+        return matlab_open_times(study, &object);
     if (object.class && strcmp(class, "categorical") == 0)
         return open_categories(study, &object);
     return study_refuse(study,

@@ -3,7 +3,12 @@
 #include <errno.h>
 #include <string.h>
 
-enum { VERSION, NAME_COUNT, FIRST_REGION, HEADER_WORDS = 10 };
+enum {
+    VERSION,
+    NAME_COUNT,
+    FIRST_REGION,
+    HEADER_WORDS = SUBSYSTEM_HEADER_BYTES / sizeof(uint32_t)
+};
 enum { CLASSES, SAVED_LISTS, OBJECTS, PLAIN_LISTS, USED_REGIONS };
 enum { CLASS_WORDS = 4, OBJECT_WORDS = 6, PROPERTY_WORDS = 3 };
 enum { OBJECT_SAVED_LIST = 3, OBJECT_PLAIN_LIST };
@@ -11,7 +16,7 @@ enum { FIRST_VERSION = 2, LAST_VERSION = 4, IN_CELL = 1, FIRST_VALUE_CELL = 2 };
 
 struct Subsystem {
     Shared shared;
-    uint8_t *bytes;
+    Buffer bytes;
     size_t starts[USED_REGIONS + 1]; /* in words */
     GPtrArray *names;
     GArray *lists[2]; /* the word at which each starts: the saved ones, and the plain ones */
@@ -19,7 +24,7 @@ struct Subsystem {
 
 static void subsystem_clear(void *self) {
     Subsystem *subsystem = self;
-    g_free(subsystem->bytes);
+    buffer_clear(&subsystem->bytes);
     g_ptr_array_unref(subsystem->names);
     g_array_unref(subsystem->lists[0]);
     g_array_unref(subsystem->lists[1]);
@@ -27,7 +32,7 @@ static void subsystem_clear(void *self) {
 
 static uint32_t word_at(const Subsystem *subsystem, size_t position) {
     uint32_t word = 0;
-    memcpy(&word, subsystem->bytes + position * sizeof word, sizeof word);
+    memcpy(&word, subsystem->bytes.data + position * sizeof word, sizeof word);
     return GUINT32_FROM_LE(word);
 }
 
@@ -47,8 +52,8 @@ static bool find_regions(Subsystem *subsystem, size_t length) {
 }
 
 static bool find_names(Subsystem *subsystem) {
-    char *at = (char *)subsystem->bytes + HEADER_WORDS * sizeof(uint32_t);
-    const char *end = (char *)subsystem->bytes + subsystem->starts[CLASSES] * sizeof(uint32_t);
+    char *at = (char *)subsystem->bytes.data + HEADER_WORDS * sizeof(uint32_t);
+    const char *end = (char *)subsystem->bytes.data + subsystem->starts[CLASSES] * sizeof(uint32_t);
     g_ptr_array_add(subsystem->names, NULL);
     for (uint32_t left = word_at(subsystem, NAME_COUNT); left > 0; left--) {
         g_ptr_array_add(subsystem->names, at);
@@ -93,9 +98,22 @@ static bool check_classes_and_objects(const Subsystem *subsystem) {
     return true;
 }
 
-Subsystem *subsystem_parse(const uint8_t *bytes, size_t length, Error *error) {
+/* A list has at least two words, and the index of the lists takes one for each. */
+SubsystemSize subsystem_size(const uint8_t *header, uint64_t length) {
+    Subsystem start = {.bytes.data = (uint8_t *)header};
+    if (length < SUBSYSTEM_HEADER_BYTES || !find_regions(&start, length))
+        return (SubsystemSize){SUBSYSTEM_HEADER_BYTES, SUBSYSTEM_HEADER_BYTES};
+    uint64_t used = start.starts[USED_REGIONS] * sizeof(uint32_t);
+    uint64_t names = MIN(word_at(&start, NAME_COUNT), start.starts[CLASSES] * sizeof(uint32_t));
+    uint64_t lists = entries_in(&start, SAVED_LISTS, 2) + entries_in(&start, PLAIN_LISTS, 2);
+    return (SubsystemSize){used, used + names * sizeof(char *) + lists * sizeof(uint32_t)};
+}
+
+Subsystem *subsystem_parse(Buffer *bytes, Error *error) {
+    size_t length = bytes->length;
     g_autoptr(Subsystem) subsystem = shared_new(sizeof *subsystem, subsystem_clear);
-    subsystem->bytes = g_memdup2(bytes, length);
+    subsystem->bytes = *bytes;
+    *bytes = (Buffer){0};
     subsystem->names = g_ptr_array_new();
     for (unsigned i = 0; i < G_N_ELEMENTS(subsystem->lists); i++)
         subsystem->lists[i] = g_array_new(false, false, sizeof(uint32_t));
@@ -108,7 +126,7 @@ Subsystem *subsystem_parse(const uint8_t *bytes, size_t length, Error *error) {
         !find_lists(subsystem, PLAIN_LISTS, subsystem->lists[1]) ||
         !check_classes_and_objects(subsystem))
         return fail_null(error, EIO, "its table of objects has an index that is out of range");
-    subsystem->shared.bytes += 2 * length + subsystem->names->len * sizeof(char *);
+    subsystem->shared.bytes += subsystem_size(subsystem->bytes.data, length).held;
     return g_steal_pointer(&subsystem);
 }
 

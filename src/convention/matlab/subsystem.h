@@ -18,8 +18,17 @@
 typedef struct Subsystem Subsystem;
 DEFINE_SHARED(Subsystem)
 
-/* EIO unless every index in it is in range. */
-Subsystem *subsystem_parse(const uint8_t *bytes, size_t length, Error *error);
+#define SUBSYSTEM_HEADER_BYTES 40
+
+typedef struct {
+    uint64_t used; /* the bytes at its start that subsystem_parse() needs */
+    uint64_t held; /* the most memory that those take once they are parsed */
+} SubsystemSize;
+
+/* Of a table of `length` bytes, of which only the header is read. */
+SubsystemSize subsystem_size(const uint8_t *header, uint64_t length);
+/* Takes over the bytes. EIO unless every index in them is in range. */
+Subsystem *subsystem_parse(Buffer *bytes, Error *error);
 
 /* NULL if there is no name of that number. */
 const char *subsystem_name(const Subsystem *subsystem, uint64_t number);

@@ -1,13 +1,8 @@
 /* MATLAB's tables, timetables and maps, and a struct of vectors, as records. */
 #include "matlab.h"
 
-#include <math.h>
-
 #define MOST_NESTED_TABLES 8
 #define MOST_VARIABLES 20000 /* of a table and those within it; each takes several arrays */
-#define MILLISECONDS_IN_SECOND 1000
-#define MILLISECONDS_IN_DAY ((int64_t)SECONDS_IN_DAY * MILLISECONDS_IN_SECOND)
-#define MOST_MONTHS_IN_STEP 12000
 
 typedef struct {
     unsigned depth;
@@ -18,11 +13,6 @@ static Array *open_nested(Study *study, const Subject *value, Nesting nesting);
 
 static bool is_cell(Study *study, const Subject *value) {
     return strcmp(matlab_class(study, value), "cell") == 0;
-}
-
-static char **names_in(Study *study, const Subject *cell) {
-    return study_texts_of(study,
-                          study_load(study, matlab_cell_texts(study, cell, matlab_open_array)));
 }
 
 static Array *open_variable(Study *study, const Subject *value, Nesting nesting) {
@@ -46,14 +36,22 @@ typedef struct {
     const Subject *names, *values;
     const char *label_name;
     Array *labels; /* of the rows, or NULL */
-    double rows;
+    uint64_t rows;
 } TableParts;
 
+static uint64_t row_count(Study *study, const Subject *dataset) {
+    double rows = matlab_number(study, dataset, 0);
+    if (rows >= 0 && rows < (double)MAX_ELEMENTS)
+        return (uint64_t)rows;
+    study_refuse(study, "it does not give its number of rows");
+    return 0;
+}
+
 static Array *join_variables(Study *study, TableParts parts, Nesting nesting) {
-    char **names = names_in(study, parts.names);
-    if (!names || !(parts.rows >= 0 && parts.rows < (double)MAX_ELEMENTS))
-        return study_refuse(study, "it does not give its number of rows");
-    uint64_t rows = (uint64_t)parts.rows;
+    char **names = matlab_names(study, parts.names);
+    if (!names)
+        return NULL;
+    uint64_t rows = parts.rows;
     g_auto(Columns) columns = {0};
     bool takes_all = nesting.depth > 1;
     if (parts.labels)
@@ -74,7 +72,7 @@ static Array *join_variables(Study *study, TableParts parts, Nesting nesting) {
 }
 
 static const char *first_name(Study *study, const Subject *cell, const char *fallback) {
-    char **names = names_in(study, cell);
+    char **names = matlab_names(study, cell);
     return names && names[0] ? names[0] : fallback;
 }
 
@@ -82,7 +80,7 @@ static Array *open_table(Study *study, const MatlabObject *table, Nesting nestin
     const Subject *row_names = matlab_property(study, table, "rownames");
     TableParts parts = {.names = matlab_property(study, table, "varnames"),
                         .values = matlab_property(study, table, "data"),
-                        .rows = matlab_number(study, matlab_property(study, table, "nrows"), 0)};
+                        .rows = row_count(study, matlab_property(study, table, "nrows"))};
     if (row_names && !matlab_is_empty(study, row_names)) {
         Array *texts = matlab_cell_texts(study, row_names, matlab_open_array);
         parts.labels = MAKE(study, array_flatten(texts));
@@ -93,59 +91,6 @@ static Array *open_table(Study *study, const MatlabObject *table, Nesting nestin
     return join_variables(study, parts, nesting);
 }
 
-static double milliseconds_of(Study *study, const MatlabObject *time) {
-    if (g_strcmp0(time->class, "datetime") != 0 && g_strcmp0(time->class, "duration") != 0)
-        study_refuse(study, "its row times have no start or step");
-    return matlab_number(
-        study,
-        matlab_property(study, time, g_strcmp0(time->class, "duration") == 0 ? "millis" : "data"),
-        NAN);
-}
-
-static Array *count_months(Study *study, Array *indices, Clock clock, double origin,
-                           double months) {
-    if (!(fabs(origin) < (double)MAX_ELEMENTS) || origin != floor(origin) ||
-        !(months >= 1 && months <= MOST_MONTHS_IN_STEP))
-        return study_refuse(study, "its row times have a start or step that is out of range");
-    clock.first_tick = (int64_t)origin;
-    clock.ticks_in_unit = MILLISECONDS_IN_DAY;
-    clock.months_in_unit = (unsigned)months;
-    clock.first_date =
-        calendar_date(CALENDAR_GREGORIAN, (int64_t)floor(origin / MILLISECONDS_IN_DAY));
-    return MAKE(study, array_as_times(indices, &clock, study->error));
-}
-
-/* Regular times are stored as their start, and a rate or a step. */
-static Array *open_regular_times(Study *study, const Subject *times, double rows) {
-    MatlabObject origin = matlab_object(study, study_need(study, times, "origin"));
-    MatlabObject step = matlab_object(study, study_need(study, times, "stepSize"));
-    Scaling scaling = {.offset = milliseconds_of(study, &origin)};
-    Clock clock = matlab_clock(study, &origin);
-    Array *indices = MAKE(
-        study, array_range(0, 1, rows >= 0 && rows < (double)MAX_ELEMENTS ? (uint64_t)rows : 0));
-    if (g_strcmp0(step.class, "calendarDuration") == 0) {
-        const Subject *parts = matlab_property(study, &step, "components");
-        double months = matlab_number(study, study_child(study, parts, "months"), 0);
-        scaling.factor =
-            matlab_number(study, study_child(study, parts, "days"), 0) * MILLISECONDS_IN_DAY +
-            matlab_number(study, study_child(study, parts, "millis"), 0);
-        if (*clock.scale.zone || (months != 0 && scaling.factor != 0))
-            return study_refuse(study, "its row times step by the calendar of a time zone, or by "
-                                       "both months and days, which is not supported");
-        if (months != 0)
-            return count_months(study, indices, clock, scaling.offset, months);
-    } else if (matlab_number(study, study_child(study, times, "specifiedAsRate"), 0) != 0) {
-        scaling.factor = MILLISECONDS_IN_SECOND;
-        scaling.divisor = matlab_number(study, study_child(study, times, "sampleRate"), NAN);
-        if (!(scaling.divisor > 0 && isfinite(scaling.divisor)))
-            return study_refuse(study, "its row times have a rate that is not a positive number");
-    } else {
-        scaling.factor = milliseconds_of(study, &step);
-    }
-    Array *milliseconds = MAKE(study, array_scale(indices, &scaling, NULL, study->error));
-    return MAKE(study, array_as_times(milliseconds, &clock, study->error));
-}
-
 static Array *open_timetable(Study *study, const MatlabObject *table, Nesting nesting) {
     const Subject *saved = matlab_property(study, table, "any");
     const Subject *times = study_need(study, saved, "rowTimes");
@@ -153,8 +98,8 @@ static Array *open_timetable(Study *study, const MatlabObject *table, Nesting ne
                         .values = study_need(study, saved, "data"),
                         .label_name =
                             first_name(study, study_child(study, saved, "dimNames"), "Time"),
-                        .rows = matlab_number(study, study_need(study, saved, "numRows"), 0)};
-    parts.labels = is_group(times) ? open_regular_times(study, times, parts.rows)
+                        .rows = row_count(study, study_need(study, saved, "numRows"))};
+    parts.labels = is_group(times) ? matlab_open_regular_times(study, times, parts.rows)
                                    : matlab_open_value(study, times);
     return join_variables(study, parts, nesting);
 }
@@ -219,10 +164,8 @@ static Array *open_field(Study *study, const Subject *field) {
     bool must_open = has_column_class(study, field);
     Array *array = is_cell(study, field) ? matlab_cell_texts(study, field, matlab_open_value)
                                          : matlab_open_value(study, field);
-    if (is_cell(study, field) && vector_length(array) > 0) {
-        Array *flat = MAKE(study, array_flatten(array));
-        study_load(study, MAKE(study, array_narrow(flat, 0, (Span){0, 1, 1}, true)));
-    }
+    if (is_cell(study, field) && vector_length(array) > 0)
+        matlab_first(study, array);
     bool fits = !study->has_failed;
     study->has_failed = !fits && (must_open || is_transient(study->error));
     if (study->has_failed && must_open)
