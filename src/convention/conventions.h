@@ -50,10 +50,12 @@ typedef struct {
     ROW(biom_convention)                                                                           \
     ROW(tenx_convention)                                                                           \
     ROW(odim_convention)                                                                           \
+    ROW(bag_convention)                                                                            \
     ROW(netcdf_convention)                                                                         \
     ROW(hdfeos_convention)                                                                         \
     ROW(cf_attributes_convention)                                                                  \
-    ROW(single_types_convention)
+    ROW(single_types_convention)                                                                   \
+    ROW(ligo_convention)
 
 #define DECLARE_CONVENTION(name) extern const Convention name;
 CONVENTIONS(DECLARE_CONVENTION)
