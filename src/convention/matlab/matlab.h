@@ -52,7 +52,12 @@ typedef struct {
 MatlabObject matlab_object(Study *study, const Subject *value);
 /* NULL if neither the object nor its class has it. */
 const Subject *matlab_property(Study *study, const MatlabObject *object, const char *name);
-/* A value that is neither a container nor a table, in MATLAB's shape. Any other is refused. */
+/* Only the `cells` and the `subsystem` of the file that holds the value. */
+MatlabObject matlab_subsystem_of(Study *study, const Subject *value);
+bool matlab_is_enumeration(Study *study, const Subject *value);
+
+/* values.c: one that is neither a container nor a table, in MATLAB's shape. Any other is refused.
+ */
 Open matlab_open_value;
 
 /* times.c: a datetime or a duration. */

@@ -5,8 +5,6 @@
 
 #define NANOS_IN_DAY ((int64_t)SECONDS_IN_DAY * NANOS_IN_SECOND)
 #define MOST_MONTHS_IN_STEP 12000
-#define MOST_NANOSECONDS 1e26L /* far past any tick, and far within a Nanoseconds */
-#define TOO_FAR ((Nanoseconds)MOST_NANOSECONDS)
 
 typedef struct {
     Nanoseconds origin;
@@ -40,7 +38,7 @@ static Nanoseconds time_of_row(const Rhythm *rhythm, uint64_t row) {
     if (rhythm->months != 0)
         return months_later(rhythm, row);
     long double elapsed = rintl(rhythm->step * row);
-    return fabsl(elapsed) < MOST_NANOSECONDS ? rhythm->origin + (Nanoseconds)elapsed : TOO_FAR;
+    return fabsl(elapsed) < (long double)TOO_FAR ? rhythm->origin + (Nanoseconds)elapsed : TOO_FAR;
 }
 
 static bool rows_to_ticks(const void *context, const Batch *batch, Error *error) {

@@ -11,24 +11,34 @@
 
 #define MICRO_DECIMALS 6
 #define NANO_DECIMALS 9
-#define MOST_MILLISECONDS 1e20 /* far past any tick, and far within a Nanoseconds */
+#define MOST_MILLISECONDS 1e18 /* past any tick, and within an int64 */
 #define SURVEYED_AT_ONCE (32 * KIB)
 #define MOST_TIMES GIB
+
+static bool fits_ticks(Nanoseconds ticks) {
+    return ticks > MISSING_TICKS && ticks <= INT64_MAX;
+}
+
+/* To divide 128 bits takes many times as long as to divide 64. */
+static int64_t rest_of(Nanoseconds time, int64_t unit) {
+    return fits_ticks(time) ? (int64_t)time % unit : (int64_t)(time % unit);
+}
 
 /* Halves go up, so that the spacing of times is the same on both sides of the epoch. */
 static Nanoseconds rounded_to(Nanoseconds time, int64_t unit) {
     Nanoseconds raised = time + unit / 2;
-    return raised - (raised % unit + unit) % unit;
+    int64_t rest = rest_of(raised, unit);
+    return raised - (rest < 0 ? rest + unit : rest);
 }
 
 static Nanoseconds sum_of_parts(double high, double low) {
     if (!isfinite(high) || !isfinite(low))
         return NO_TIME;
-    if (fabs(high) > MOST_MILLISECONDS || fabs(low) > MOST_MILLISECONDS)
-        return (Nanoseconds)MOST_MILLISECONDS * NANOS_IN_MILLI;
-    double whole = trunc(high);
+    if (fabs(high) > MOST_MILLISECONDS || fabs(low) > MOST_MILLISECONDS / NANOS_IN_MILLI)
+        return TOO_FAR;
+    int64_t whole = (int64_t)high;
     return (Nanoseconds)whole * NANOS_IN_MILLI +
-           (Nanoseconds)rint((high - whole + low) * NANOS_IN_MILLI);
+           llrint((high - (double)whole + low) * NANOS_IN_MILLI);
 }
 
 bool is_stored_as(Nanoseconds time, double milliseconds) {
@@ -59,12 +69,8 @@ static Nanoseconds time_at(const Type *type, const uint8_t *in) {
                         datum_number((Datum){parts[1].type, in + parts[1].offset, NULL}));
 }
 
-static bool fits_ticks(Nanoseconds ticks) {
-    return ticks > MISSING_TICKS && ticks <= INT64_MAX;
-}
-
 void needs_add(Needs *needs, Nanoseconds time) {
-    needs->has_nanoseconds |= time != NO_TIME && time % NANOS_IN_MICRO != 0;
+    needs->has_nanoseconds |= time != NO_TIME && rest_of(time, NANOS_IN_MICRO) != 0;
     needs->is_far |= time != NO_TIME && !fits_ticks(time);
 }
 

@@ -8,6 +8,7 @@
 #define NANOS_IN_SECOND 1000000000
 
 typedef __int128 Nanoseconds;
+#define TOO_FAR ((Nanoseconds)1 << 80)     /* past any tick */
 #define NO_TIME (-((Nanoseconds)1 << 126)) /* NaT, and an infinite time */
 
 /* The roundest time that is stored as that double, or else the nearest. */
