@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -12,9 +13,12 @@ typedef struct {
     uint8_t *data;
     size_t length;
     size_t capacity;
+    atomic_uint_least64_t *account; /* which includes its capacity; or NULL */
 } Buffer;
 
 void buffer_grow(Buffer *buffer, size_t extra);
+/* It does nothing if the buffer has an account, or `account` is NULL. */
+void buffer_count_in(Buffer *buffer, atomic_uint_least64_t *account);
 void buffer_clear(Buffer *buffer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Buffer, buffer_clear)
 

@@ -15,9 +15,11 @@
 #include <stdint.h>
 
 typedef enum {
-    CACHE_RECORDS,  /* what is known about files and objects */
+    CACHE_RECORDS, /* what is known about files and objects */
+    CACHE_INDEXES, /* of texts that took long to measure */
+    /* Values of the next two kinds may keep memory of budget.h alive, and go when that is short. */
     CACHE_CONTENTS, /* of nodes; a listing makes many, and few are ever opened */
-    CACHE_COSTLY,   /* records that took long to make, which the others must not push out */
+    CACHE_COSTLY,   /* what took long to make, which records must not push out */
     CACHE_PIECES,
     CACHE_BLOCKS,
     CACHE_KIND_COUNT,
@@ -60,16 +62,12 @@ void budget_release(uint64_t bytes);
 /* The bytes that pieces can take without crowding out blocks. */
 uint64_t budget_for_pieces(void);
 
-/* Memory that long work has in hand. It counts against the budget, and nobody waits for it.
- * Zero-initialise it, and do not move it. */
-typedef struct {
-    Shared *block;
-    uint64_t bytes;
-} Room;
-
-void room_set(Room *room, uint64_t bytes);
-void room_clear(Room *room);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Room, room_clear)
+/* These three are for budget.c. The first counts its memory. */
+extern atomic_uint_least64_t cache_held;
+/* Evicts values that may keep such memory alive, until at most `most` bytes of it are left. */
+void cache_release_held(uint64_t most);
+/* Evicts what the budget no longer has room for, now that so many bytes are about to be used. */
+void cache_make_room(uint64_t bytes);
 
 /* Of all caches together. */
 uint64_t cache_bytes_used(void);

@@ -22,6 +22,7 @@ typedef struct Job Job;
 struct Job {
     const Mount *mount; /* A background task has that of the job that started it. */
     Priority priority;
+    unsigned client;      /* the thread of the program for which the work is done, or 0 */
     const Caller *caller; /* borrowed; NULL for work that may read whatever we can */
     Share *share; /* of memory, borrowed; NULL for work that makes no pass through a dataset */
     Progress *progress; /* set by share_begin_part() */
@@ -43,6 +44,13 @@ struct Job {
 
 /* Fails with a transient EINTR if the job has been cancelled. Long loops call it now and then. */
 bool job_check(const Job *job, Error *error);
+
+/* One client is followed at a time: the one that has the turn of budget.h. It moves whenever one of
+ * its jobs is checked, other than in a wait. */
+void job_follow(const Job *job);
+bool job_is_followed(const Job *job);
+/* The microseconds since it last moved. */
+int64_t followed_stillness(void);
 
 /* A lookup must be quick, because a second one of the same name waits for it where no signal
  * reaches. So it has an allowance, and whatever scans values asks first. Past the allowance this

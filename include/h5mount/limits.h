@@ -24,5 +24,6 @@
 #define MAX_VIRTUAL_DEPTH 16
 #define MAX_VIRTUAL_MAPPINGS 1000000 /* at all depths together */
 #define MAX_GROUP_DEPTH 1024
+#define MAX_JOIN_DEPTH 32
 #define MAX_LINK_HOPS 32
 #define MAX_ELEMENTS ((uint64_t)1 << 62) /* also the most bytes that a dataset may hold */

@@ -38,6 +38,7 @@ struct Categories {
     /* If every label is short and the same in every dialect, SHORT_LABEL_BYTES for each: its text,
      * with the length in the last byte. Otherwise NULL. */
     uint8_t *printed;
+    Buffer room;            /* that holds it */
     bool is_only_for_speed; /* The producer has plain values, so their order here means nothing. */
 };
 

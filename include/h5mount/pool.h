@@ -35,8 +35,6 @@ typedef struct {
 /* Tunes the allocator for blocks and pieces. Call it before any thread starts. */
 void memory_start(void);
 void memory_allocate(Memory *memory, size_t length);
-/* What was evicted for a large load goes back to the kernel, since a reader cannot use our heap. */
-void memory_make_way(uint64_t bytes);
 void memory_clear(Memory *memory);
 
 /* Clear `elements` whatever the result. */

@@ -24,13 +24,14 @@ uint64_t scheduler_cores(void);
 /* Keeps a reference to `shared` until the task has run, with a job of its own. */
 void scheduler_add(const Job *parent, WorkKind kind, Task *task, void *shared, uint64_t number);
 
-/* A task that waits for other tasks calls these around the wait, so that another worker takes its
- * place meanwhile. Outside a task they do nothing. */
-void scheduler_pause(void);
-void scheduler_resume(void);
+/* A task that waits for others, or turns out to be long, gives up its place among the workers, so
+ * that it holds up no other work. Outside a task it does nothing. */
+void scheduler_step_aside(void);
+#define BRIEF_MICROSECONDS 50000 /* A task that takes less is not long. */
 
 typedef bool Work(Job *job, void *context, uint64_t number, Error *error);
 
 /* Does work for each number below `count`, started in order, on the caller's thread and on workers.
- * It returns when all of it has ended, with the first failure. Cancelling `job` cancels it all. */
+ * It returns when all of it has ended, with the first failure. Cancelling `job` cancels it all,
+ * and the workers may read only what its caller may. */
 bool scheduler_for_each(Job *job, uint64_t count, Work *work, void *context, Error *error);

@@ -1,5 +1,6 @@
 /* The array is cut into boxes of whole grains, and each lane takes a run of them. */
 #include "h5mount/pass.h"
+#include "h5mount/budget.h"
 
 #include "h5mount/meter.h"
 #include "internal.h"
@@ -47,7 +48,10 @@ static bool visit_lane(Job *job, void *context, uint64_t lane, Error *error) {
     Job own = *job;
     own.heap_limit = 0;
     own.allowance = NULL;
-    g_autofree uint8_t *elements = g_malloc(pass->at_once * pass->array->type->size);
+    budgeted uint8_t *elements = budget_new(job, MIN(pass->at_once, shape_elements(&pass->box)),
+                                            pass->array->type->size, error);
+    if (!elements)
+        return false;
     for (uint64_t box = lane * pass->boxes_in_lane;
          box < MIN((lane + 1) * pass->boxes_in_lane, pass->box_count); box++)
         if (!visit_box(&own, pass, (unsigned)lane, box, elements, error))

@@ -1,4 +1,5 @@
 /* Arrays that need no file: ranges, and values that are held in memory. */
+#include "h5mount/budget.h"
 #include "internal.h"
 
 #define LOADED_AT_ONCE (64 * KIB)
@@ -81,7 +82,8 @@ Array *array_of_values(Values *values) {
     Held *held = array_new(sizeof *held, held_clear, values->type, &values->shape);
     held->array.read = read_held;
     held->array.is_resident = true;
-    held->array.shared.bytes += values->data.capacity + values->heap.capacity;
+    held->array.shared.bytes +=
+        values->data.account ? 0 : values->data.capacity + values->heap.capacity;
     held->values = *values;
     *values = (Values){0};
     return &held->array;
@@ -102,7 +104,13 @@ bool array_load_within(Job *job, const Array *array, uint64_t most, Values *valu
     for (uint64_t done = 0;; done += LOADED_AT_ONCE) {
         if (saturating_add(bytes, values->heap.length) > most)
             return fail_as(error, CAUSE_TOO_LARGE, EIO, "the values are too large to hold");
-        uint8_t *data = buffer_reserve(&values->data, bytes);
+        uint8_t *data = budget_buffer(job, &values->data, bytes, error);
+        if (!data ||
+            !budget_buffer(
+                job, &values->heap,
+                MIN(MIN(count - MIN(done, count), LOADED_AT_ONCE) * array->heap_guess, most),
+                error))
+            return false;
         if (done >= count)
             break;
         if (!job_check(job, error) ||

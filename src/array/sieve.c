@@ -1,4 +1,5 @@
 #include "h5mount/sieve.h"
+#include "h5mount/budget.h"
 
 #include "h5mount/cache.h"
 #include "h5mount/scheduler.h"
@@ -146,7 +147,7 @@ struct Counted {
 
 static void counted_clear(void *self) {
     shared_unref(((Counted *)self)->sieve);
-    g_free(((Counted *)self)->before);
+    budget_free(((Counted *)self)->before);
 }
 
 static bool count_block(Job *job, void *context, uint64_t block, Error *error) {
@@ -167,9 +168,9 @@ static void *count_all(Job *job, void *context, Error *error) {
     uint64_t blocks = block_count(sieve);
     g_autoptr(Counted) counted = shared_new(sizeof *counted, counted_clear);
     counted->sieve = shared_ref(sieve);
-    counted->before = g_new0(uint64_t, blocks + 1);
-    counted->shared.bytes += blocks * sizeof *counted->before + sieve->array->shared.bytes;
-    if (!scheduler_for_each(job, blocks, count_block, counted, error))
+    counted->before = budget_new(job, blocks + 1, sizeof(uint64_t), error);
+    counted->shared.bytes += sieve->array->shared.bytes;
+    if (!counted->before || !scheduler_for_each(job, blocks, count_block, counted, error))
         return NULL;
     for (uint64_t block = 0; block < blocks; block++)
         counted->before[block + 1] += counted->before[block];

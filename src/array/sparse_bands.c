@@ -4,6 +4,7 @@
  * its major indices into lanes, one for a thread. One pass makes the census, which says where each
  * lane's entries go in each bucket. A band is as many buckets as the cache has room for, and takes
  * one more pass to fill. Within a bucket, the major indices never fall. */
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "h5mount/pool.h"
 #include "h5mount/scheduler.h"
@@ -46,11 +47,6 @@ typedef struct {
 
 static Cache censuses = CACHE_INIT_AS("sparse censuses", CACHE_COSTLY);
 static Cache bands = CACHE_INIT_AS("sparse bands", CACHE_BLOCKS);
-
-/* The lock guards the bytes of the bands that are being filled. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t filled = PTHREAD_COND_INITIALIZER;
-static uint64_t filling_bytes;
 
 static uint64_t *places_of(const Census *census, uint64_t lane) {
     return census->places + lane * census->bucket_count;
@@ -100,7 +96,7 @@ static bool count_lane(Job *job, void *context, uint64_t number, Error *error) {
 }
 
 static void census_clear(void *self) {
-    g_free(((Census *)self)->places);
+    budget_free(((Census *)self)->places);
 }
 
 static void *take_census(Job *job, void *context, Error *error) {
@@ -117,9 +113,9 @@ static void *take_census(Job *job, void *context, Error *error) {
                            : sizeof(uint64_t);
     census->entry_size = census->key_size + parts->values->type->size;
     uint64_t place_count = (census->lane_count + 1) * census->bucket_count;
-    census->places = g_new0(uint64_t, place_count);
-    census->shared.bytes += place_count * sizeof(uint64_t);
-    if (!scheduler_for_each(job, census->lane_count, count_lane, &sorting, error))
+    census->places = budget_new(job, place_count, sizeof(uint64_t), error);
+    if (!census->places ||
+        !scheduler_for_each(job, census->lane_count, count_lane, &sorting, error))
         return NULL;
     for (uint64_t bucket = 0, sum = 0; bucket < census->bucket_count; bucket++)
         for (uint64_t lane = 0; lane <= census->lane_count; lane++) {
@@ -178,22 +174,6 @@ static bool sort_lane(Job *job, void *context, uint64_t number, Error *error) {
             fail_on_change(error));
 }
 
-/* budget_reserve() would not do, because the loads of blocks within the pass call it too. */
-static bool begin_filling(Job *job, uint64_t bytes, Error *error) {
-    LOCKED(&lock);
-    while (filling_bytes > 0 && filling_bytes + bytes > budget_total() / 2)
-        if (!job_wait(job, &filled, &lock, error))
-            return false;
-    filling_bytes += bytes;
-    return true;
-}
-
-static void end_filling(uint64_t bytes) {
-    LOCKED(&lock);
-    filling_bytes -= bytes;
-    pthread_cond_broadcast(&filled);
-}
-
 static void band_clear(void *self) {
     memory_clear(&((Band *)self)->entries);
 }
@@ -205,31 +185,15 @@ static Key band_key(const Sorting *sorting) {
 static void *fill_band(Job *job, void *context, Error *error) {
     Sorting sorting = *(const Sorting *)context;
     uint64_t bytes = entries_in(sorting.census, sorting.buckets) * sorting.census->entry_size;
-    if (!begin_filling(job, bytes, error))
+    g_auto(Room) room = {0};
+    if (!room_take(job, &room, bytes, error))
         return NULL;
     g_autoptr(Band) band = sorting.band = shared_new(sizeof *band, band_clear);
     band->shared.bytes += bytes;
-    /* Under a key that nobody asks for, it counts against the budget while it is filled. */
-    Key unfinished = key_with_text(band_key(&sorting), "unfinished");
-    cache_put(&bands, unfinished, band);
-    memory_make_way(bytes);
     memory_allocate(&band->entries, bytes);
     bool done = scheduler_for_each(job, sorting.census->lane_count, sort_lane, &sorting, error);
-    cache_drop(&bands, unfinished);
-    end_filling(bytes);
-    return done ? g_steal_pointer(&band) : NULL;
-}
 
-/* A worker that only waits for a pass gives its place to one that helps with it. */
-static void *get_sorted(Job *job, Cache *cache, Key key, CacheLoader *load, Sorting *sorting,
-                        Error *error) {
-    bool waits = cache_is_loading(cache, key);
-    if (waits)
-        scheduler_pause();
-    void *value = cache_get(job, cache, key, load, sorting, error);
-    if (waits)
-        scheduler_resume();
-    return value;
+    return done ? g_steal_pointer(&band) : NULL;
 }
 
 /* If the entries do not all fit, two bands must: threads pass from one to the next at different
@@ -309,7 +273,7 @@ static bool read_bands(Sorting *sorting, const Access *access, uint64_t budget, 
             sorting->buckets = band_holding(census, bucket, budget);
             if (is_too_large || sorting->buckets.count == 0)
                 return fail_as(error, CAUSE_TOO_LARGE, EIO, "its lines do not fit the cache");
-            band = get_sorted(access->job, &bands, band_key(sorting), fill_band, sorting, error);
+            band = cache_get(access->job, &bands, band_key(sorting), fill_band, sorting, error);
         }
         if (!band || !read_bucket(sorting, band, bucket, access, error))
             return false;
@@ -342,7 +306,7 @@ bool sparse_read_across(const Sparse *sparse, const Access *access, Error *error
                        .key = key_with_bytes(key_with_number((Key){0}, sparse->serial),
                                              access->scope.axes, 2 * sizeof(Span))};
     g_autoptr(Census) census = sorting.census =
-        get_sorted(job, &censuses, sorting.key, take_census, &sorting, error);
+        cache_get(job, &censuses, sorting.key, take_census, &sorting, error);
     if (!census)
         return false;
     Demand claim = {.bytes = entries_in(census, (Span){0, 1, census->bucket_count}) *

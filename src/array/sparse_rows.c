@@ -4,6 +4,7 @@
  * row of the table at which it starts. If minor indices were left out too, finding that takes a
  * pass over the stored indices. That pass keeps the rows if they are few; otherwise a read goes
  * through its segments again. */
+#include "h5mount/budget.h"
 #include "h5mount/scheduler.h"
 #include "h5mount/sort.h"
 #include "internal.h"
@@ -33,9 +34,9 @@ static void entries_clear(void *self) {
     Entries *entries = self;
     array_clear(self);
     shared_unref(entries->matrix);
-    g_free(entries->picked[0]);
-    g_free(entries->picked[1]);
-    g_free(entries->kept);
+    budget_free(entries->picked[0]);
+    budget_free(entries->picked[1]);
+    budget_free(entries->kept);
     g_array_unref(entries->segments);
     g_array_unref(entries->first_rows);
 }
@@ -47,8 +48,10 @@ static bool note_picks(Job *job, Entries *entries, const Coordinate *pick, Error
         return true;
     if (length > MOST_PICKED_LENGTH)
         return fail(error, EIO, "an axis is past the limit for a selection of a sparse matrix");
-    uint8_t *picked = entries->picked[pick->stored_axis] = g_malloc0(length / 8 + 1);
-    entries->array.shared.bytes += length / 8;
+    uint8_t *picked = entries->picked[pick->stored_axis] =
+        budget_new(job, length / 8 + 1, 1, error);
+    if (!picked)
+        return false;
     uint64_t least = length;
     uint64_t end = 0;
     g_autofree uint64_t *indices = g_new(uint64_t, ENTRIES_AT_ONCE);
@@ -189,16 +192,17 @@ static bool count_picked(Job *job, Entries *entries, uint64_t *counts, Error *er
         cost += counts[s] * sizeof(uint64_t);
     if (!job_afford(job, cost, error))
         return false;
+    g_auto(Room) room = {0};
+    if (!room_take(job, &room, MIN(cost, 2 * MOST_KEPT_BYTES), error))
+        return false;
     Job paid = *job;
     paid.allowance = NULL;
     g_autofree uint8_t **rows = g_new0(uint8_t *, length);
     Count count = {entries, counts, rows, 0};
     bool done = scheduler_for_each(&paid, divide_up(length, SEGMENTS_IN_TASK), count_segments,
                                    &count, error);
-    if (done && count.bytes <= MOST_KEPT_BYTES) {
-        entries->kept = g_malloc(count.bytes);
-        entries->array.shared.bytes += count.bytes;
-    }
+    if (done && count.bytes <= MOST_KEPT_BYTES)
+        done = (entries->kept = budget_new(job, count.bytes, 1, error));
     uint8_t *out = entries->kept;
     for (unsigned s = 0; s < length; s++) {
         if (out && rows[s])

@@ -1,6 +1,7 @@
 /* The statistics of each column of numbers or instants. The spread is summed about the mean of each
  * small batch, and batches are merged by the formula of Chan, Golub and LeVeque, so a large offset
  * costs no digits. */
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "h5mount/number.h"
 #include "h5mount/pass.h"
@@ -165,7 +166,9 @@ static void *compute(Job *job, void *context, Error *error) {
     const Array *values = statistics->wrapper.inner;
     size_t leaf_count = statistics->leaves->len;
     unsigned lane_count = (unsigned)CLAMP(MOST_TALLIES / leaf_count, 1, MOST_LANES);
-    g_autofree Tally *tallies = g_new0(Tally, lane_count * leaf_count);
+    budgeted Tally *tallies = budget_new(job, lane_count * leaf_count, sizeof(Tally), error);
+    if (!tallies)
+        return NULL;
     for (size_t i = 0; i < lane_count * leaf_count; i++)
         tallies[i].extremes[0] = tallies[i].extremes[1] = NAN;
     if (!array_pass(job, values, lane_count, visit, &(Counting){statistics, tallies}, error))

@@ -1,13 +1,36 @@
 #include "h5mount/job.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 
 #define MOMENT_NANOSECONDS 50000000
 #define NANOSECONDS_IN_SECOND 1000000000
 
-bool job_check(const Job *job, Error *error) {
+static atomic_uint followed;
+static _Atomic int64_t moved_at;
+
+static bool is_wanted(const Job *job, Error *error) {
     return !job->is_cancelled || !job->is_cancelled(job) ||
            fail_as(error, CAUSE_TRANSIENT, EINTR, "interrupted");
+}
+
+bool job_check(const Job *job, Error *error) {
+    if (job_is_followed(job))
+        moved_at = g_get_monotonic_time();
+    return is_wanted(job, error);
+}
+
+void job_follow(const Job *job) {
+    moved_at = g_get_monotonic_time();
+    followed = job->client;
+}
+
+bool job_is_followed(const Job *job) {
+    return job->client == followed;
+}
+
+int64_t followed_stillness(void) {
+    return g_get_monotonic_time() - moved_at;
 }
 
 bool postpone(Error *error) {
@@ -33,5 +56,5 @@ bool job_wait(const Job *job, pthread_cond_t *condition, pthread_mutex_t *mutex,
     until.tv_sec += until.tv_nsec / NANOSECONDS_IN_SECOND;
     until.tv_nsec %= NANOSECONDS_IN_SECOND;
     pthread_cond_timedwait(condition, mutex, &until);
-    return job_check(job, error);
+    return is_wanted(job, error);
 }

@@ -1,13 +1,17 @@
 #include "h5mount/cache.h"
+#include "h5mount/scheduler.h"
 
 #include "h5mount/limits.h"
 #include "h5mount/settings.h"
+
+#include <malloc.h>
 
 #define FAILURE_MICROSECONDS (10 * G_USEC_PER_SEC)
 #define ENTRY_OVERHEAD 256
 #define RECORD_SLACK KIB
 #define LOADING_ALLOWANCE (24 * MIB)
 #define BUDGET_PARTS_FOR_PIECES 16
+#define TRIMMING_BYTES (32 * MIB) /* To fill so many takes far longer than a trim. */
 
 /* While it loads, it has neither a value nor a failure, and is in no queue. */
 typedef struct {
@@ -29,6 +33,7 @@ typedef struct {
 } Account;
 
 static uint64_t budget = 512 * MIB;
+atomic_uint_least64_t cache_held;
 
 /* The lock guards these, every Entry, and the table of every Cache. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -37,8 +42,9 @@ static pthread_cond_t released = PTHREAD_COND_INITIALIZER;
 static uint64_t use_count, reserved;
 static Account accounts[CACHE_KIND_COUNT] = {
     [CACHE_RECORDS] = {.allowance = 12 * MIB},
+    [CACHE_INDEXES] = {.allowance = 4 * MIB},
     [CACHE_CONTENTS] = {.allowance = 4 * MIB, .most_entries = 2048},
-    [CACHE_COSTLY] = {.allowance = 16 * MIB},
+    [CACHE_COSTLY] = {.allowance = 12 * MIB},
     [CACHE_PIECES] = {.allowance = 20 * MIB, .most_entries = 8192},
 };
 
@@ -86,26 +92,45 @@ static uint64_t excess(uint64_t used, uint64_t allowance) {
     return used - MIN(used, allowance);
 }
 
+static uint64_t used_by(CacheKind kind) {
+    return accounts[kind].used + (kind == CACHE_COSTLY ? cache_held : 0);
+}
+
 static bool is_over_budget(void) {
     uint64_t total = excess(reserved, LOADING_ALLOWANCE);
-    for (unsigned kind = 0; kind < CACHE_KIND_COUNT; kind++)
-        total += excess(accounts[kind].used, accounts[kind].allowance);
+    for (CacheKind kind = 0; kind < CACHE_KIND_COUNT; kind++)
+        total += excess(used_by(kind), accounts[kind].allowance);
     return total > budget;
 }
 
-/* Evicting a block or piece that somebody holds would free nothing, and have it made twice. */
-static bool is_pinned(const Entry *entry) {
-    CacheKind kind = entry->cache->kind;
-    return (kind == CACHE_BLOCKS || kind == CACHE_PIECES) && entry->value &&
-           entry->value->references > 1;
+static bool may_hold_memory(CacheKind kind) {
+    return kind == CACHE_CONTENTS || kind == CACHE_COSTLY;
 }
 
-static Entry *oldest_evictable(bool spares_newest) {
+/* Evicting a large value that somebody holds would free nothing, and have it made twice. */
+static bool is_pinned(const Entry *entry) {
+    return entry->cache->kind >= CACHE_COSTLY && entry->value && entry->value->references > 1;
+}
+
+/* What an eviction is for. */
+typedef enum {
+    AFTER_LOAD, /* The last value of each kind stays, even if it exceeds the whole budget. */
+    BEFORE_LOAD,
+    FOR_HELD_MEMORY,
+} Need;
+
+static Entry *oldest_evictable(Need need) {
     Entry *oldest = NULL;
-    for (const Account *account = accounts; account < accounts + CACHE_KIND_COUNT; account++) {
-        GList *place = account->used > account->allowance ? account->by_age.head : NULL;
+    for (CacheKind kind = 0; kind < CACHE_KIND_COUNT; kind++) {
+        bool is_over = accounts[kind].used > accounts[kind].allowance;
+        bool is_holder =
+            may_hold_memory(kind) &&
+            (need == FOR_HELD_MEMORY || used_by(CACHE_COSTLY) > accounts[CACHE_COSTLY].allowance);
+        GList *place =
+            is_holder || (is_over && need != FOR_HELD_MEMORY) ? accounts[kind].by_age.head : NULL;
         while (place && is_pinned(place->data))
             place = place->next;
+        bool spares_newest = need == AFTER_LOAD || (need == BEFORE_LOAD && !is_over);
         Entry *entry = place && (place->next || !spares_newest) ? place->data : NULL;
         if (entry && (!oldest || entry->used_at < oldest->used_at))
             oldest = entry;
@@ -113,10 +138,33 @@ static Entry *oldest_evictable(bool spares_newest) {
     return oldest;
 }
 
-/* With `spares_newest`, the last value of each kind stays even if it exceeds the whole budget. */
-static void make_room(bool spares_newest, Evicted *evicted) {
-    for (Entry *entry; is_over_budget() && (entry = oldest_evictable(spares_newest));)
-        evict(entry, evicted);
+/* What a value kept alive shows only once it is freed, so they go one at a time. */
+static bool evict_one(Need need, uint64_t most_held) {
+    g_auto(Evicted) evicted = G_QUEUE_INIT;
+    LOCKED(&lock);
+    Entry *entry = (need == FOR_HELD_MEMORY ? cache_held > most_held : is_over_budget())
+                       ? oldest_evictable(need)
+                       : NULL;
+    if (entry)
+        evict(entry, &evicted);
+    return entry;
+}
+
+static void make_room(Need need) {
+    while (evict_one(need, 0))
+        continue;
+}
+
+void cache_release_held(uint64_t most) {
+    while (evict_one(FOR_HELD_MEMORY, most))
+        continue;
+}
+
+/* What was evicted goes back to the kernel: neither a reader nor a mapping can use our heap. */
+void cache_make_room(uint64_t bytes) {
+    make_room(BEFORE_LOAD);
+    if (bytes >= TRIMMING_BYTES)
+        malloc_trim(0);
 }
 
 static void admit(Entry *entry, Evicted *evicted) {
@@ -134,7 +182,6 @@ static void admit(Entry *entry, Evicted *evicted) {
     g_queue_push_tail_link(&account->by_age, &entry->place);
     if (account->most_entries > 0 && account->by_age.length > account->most_entries)
         evict(account->by_age.head->data, evicted);
-    make_room(true, evicted);
 }
 
 static void *use(Entry *entry) {
@@ -150,9 +197,13 @@ static Entry *claim(Job *job, Cache *cache, Key key, void **value, Error *error)
     g_auto(Evicted) evicted = G_QUEUE_INIT;
     LOCKED(&lock);
     Entry *entry = NULL;
-    while (is_loading(entry = find(cache, key)))
+    for (int64_t began_at = 0; is_loading(entry = find(cache, key));) {
+        began_at = began_at ?: g_get_monotonic_time();
+        if (g_get_monotonic_time() - began_at > BRIEF_MICROSECONDS)
+            scheduler_step_aside();
         if (!job_wait(job, &loaded, &lock, error))
             return NULL;
+    }
     if (entry && entry->failure && g_get_monotonic_time() > entry->expiry)
         evict(g_steal_pointer(&entry), &evicted);
     if (!entry)
@@ -163,12 +214,7 @@ static Entry *claim(Job *job, Cache *cache, Key key, void **value, Error *error)
     return NULL;
 }
 
-void *cache_get(Job *job, Cache *cache, Key key, CacheLoader *load, void *context, Error *error) {
-    void *value = NULL;
-    Entry *entry = claim(job, cache, key, &value, error);
-    if (!entry)
-        return value;
-    value = load(job, context, error);
+static void settle(Entry *entry, void *value, const Error *error) {
     g_auto(Evicted) evicted = G_QUEUE_INIT;
     LOCKED(&lock);
     entry->value = shared_ref(value);
@@ -181,6 +227,16 @@ void *cache_get(Job *job, Cache *cache, Key key, CacheLoader *load, void *contex
     else
         admit(entry, &evicted);
     pthread_cond_broadcast(&loaded);
+}
+
+void *cache_get(Job *job, Cache *cache, Key key, CacheLoader *load, void *context, Error *error) {
+    void *value = NULL;
+    Entry *entry = claim(job, cache, key, &value, error);
+    if (!entry)
+        return value;
+    value = load(job, context, error);
+    settle(entry, value, error);
+    make_room(AFTER_LOAD);
     return value;
 }
 
@@ -195,7 +251,7 @@ bool cache_is_loading(Cache *cache, Key key) {
     return is_loading(find(cache, key));
 }
 
-void cache_put(Cache *cache, Key key, const void *value) {
+static void replace(Cache *cache, Key key, const void *value) {
     g_auto(Evicted) evicted = G_QUEUE_INIT;
     LOCKED(&lock);
     Entry *entry = find(cache, key);
@@ -206,6 +262,11 @@ void cache_put(Cache *cache, Key key, const void *value) {
     entry = add(cache, key);
     entry->value = shared_ref(value);
     admit(entry, &evicted);
+}
+
+void cache_put(Cache *cache, Key key, const void *value) {
+    replace(cache, key, value);
+    make_room(AFTER_LOAD);
 }
 
 void cache_drop(Cache *cache, Key key) {
@@ -224,16 +285,21 @@ static bool can_reserve(uint64_t bytes, uint64_t largest) {
            total - largest <= LOADING_ALLOWANCE / 2;
 }
 
-bool budget_reserve(Job *job, uint64_t bytes, Error *error) {
+static bool reserve(Job *job, uint64_t bytes, Error *error) {
     static uint64_t largest; /* of the reservations since there was last none */
-    g_auto(Evicted) evicted = G_QUEUE_INIT;
     LOCKED(&lock);
     while (!can_reserve(bytes, MIN(largest, reserved)))
         if (!job_wait(job, &released, &lock, error))
             return false;
     largest = MAX(MIN(largest, reserved), bytes);
     reserved += bytes;
-    make_room(false, &evicted);
+    return true;
+}
+
+bool budget_reserve(Job *job, uint64_t bytes, Error *error) {
+    if (!reserve(job, bytes, error))
+        return false;
+    cache_make_room(bytes);
     return true;
 }
 
@@ -260,6 +326,6 @@ uint64_t cache_bytes_used(void) {
     LOCKED(&lock);
     uint64_t total = 0;
     for (CacheKind kind = 0; kind < CACHE_KIND_COUNT; kind++)
-        total += accounts[kind].used;
+        total += used_by(kind);
     return total;
 }

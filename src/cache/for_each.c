@@ -9,7 +9,7 @@ typedef struct {
     Shared shared;
     Work *work;
     void *context;
-    Share *share;
+    Job job; /* what the workers start from. All that it points to is the caller's. */
     uint64_t count;
     atomic_bool has_failed;
     pthread_mutex_t lock; /* guards the rest */
@@ -49,10 +49,8 @@ static bool has_failed(const Job *job) {
 /* After each number it goes to the back of the queue, so that other work gets its turn. */
 static void help(Job *job, void *self, uint64_t unused G_GNUC_UNUSED) {
     Loop *loop = self;
-    job->share = loop->share;
-    job->is_cancelled = has_failed;
-    job->context = loop;
-    if (do_next(job, loop))
+    Job own = loop->job;
+    if (do_next(&own, loop))
         scheduler_add(job, WORK_MEASURE, help, loop, 0);
 }
 
@@ -60,14 +58,23 @@ bool scheduler_for_each(Job *job, uint64_t count, Work *work, void *context, Err
     g_autoptr(Loop) loop = shared_new(sizeof *loop, NULL);
     loop->work = work;
     loop->context = context;
-    loop->share = job->share;
+    loop->job = (Job){.mount = job->mount,
+                      .priority = PRIORITY_BACKGROUND,
+                      .client = job->client,
+                      .caller = job->caller,
+                      .share = job->share,
+                      .purpose = job->purpose,
+                      .is_cancelled = has_failed,
+                      .context = loop};
     loop->count = count;
     pthread_mutex_init(&loop->lock, NULL);
     pthread_cond_init(&loop->ended, NULL);
     for (uint64_t helpers = 1; helpers < MIN(count, 2 * scheduler_cores()); helpers++)
         scheduler_add(job, WORK_MEASURE, help, loop, 0);
+    int64_t began_at = g_get_monotonic_time();
     while (do_next(job, loop))
-        continue;
+        if (g_get_monotonic_time() - began_at > BRIEF_MICROSECONDS)
+            scheduler_step_aside();
     LOCKED(&loop->lock);
     while (loop->running > 0)
         if (!job_wait(loop->has_failed ? &(Job){0} : job, &loop->ended, &loop->lock, error))

@@ -7,6 +7,7 @@
 typedef struct {
     GList place;
     const Mount *mount;
+    unsigned client;
     WorkKind kind;
     Task *task;
     void *shared;
@@ -18,10 +19,10 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t wake = PTHREAD_COND_INITIALIZER;
 static GQueue queues[WORK_KIND_COUNT];
 static uint64_t running[WORK_KIND_COUNT];
-static uint64_t workers, idle; /* a paused worker is in neither; one that is starting is in both */
+static uint64_t workers, idle; /* one that stepped aside is in neither, one that starts in both */
 
 static uint64_t cores = 1;
-static _Thread_local const QueuedTask *current;
+static _Thread_local const WorkKind *current; /* NULL unless the thread counts as a worker */
 
 void scheduler_start(uint64_t count) {
     cores = count;
@@ -37,11 +38,12 @@ static uint64_t startable(WorkKind kind) {
     return MIN(queues[kind].length, most - MIN(most, running[kind]));
 }
 
-/* NULL if the pool has a worker too many, as it does after a paused one has resumed. */
+/* NULL if the pool has a worker too many, as it does when one that stepped aside is back. */
 static QueuedTask *next_task(const WorkKind *finished) {
     LOCKED(&lock);
     if (finished) {
-        running[*finished]--;
+        running[*finished] -= current != NULL;
+        workers += current == NULL;
         idle++;
     }
     for (;;) {
@@ -64,10 +66,11 @@ static void *work(void *unused G_GNUC_UNUSED) {
     WorkKind kind = 0;
     for (QueuedTask *queued = next_task(NULL); queued; queued = next_task(&kind)) {
         kind = queued->kind;
-        current = queued;
-        queued->task(&(Job){.mount = queued->mount, .priority = PRIORITY_BACKGROUND},
+        current = &kind;
+        queued->task(&(Job){.mount = queued->mount,
+                            .client = queued->client,
+                            .priority = PRIORITY_BACKGROUND},
                      queued->shared, queued->number);
-        current = NULL;
         shared_unref(queued->shared);
         g_free(queued);
     }
@@ -91,25 +94,19 @@ static void find_worker(void) {
 
 void scheduler_add(const Job *parent, WorkKind kind, Task *task, void *shared, uint64_t number) {
     QueuedTask *queued = g_new(QueuedTask, 1);
-    *queued = (QueuedTask){{.data = queued}, parent->mount, kind, task, shared_ref(shared), number};
+    *queued = (QueuedTask){{.data = queued},   parent->mount, parent->client, kind, task,
+                           shared_ref(shared), number};
     LOCKED(&lock);
     g_queue_push_tail_link(&queues[kind], &queued->place);
     find_worker();
 }
 
-void scheduler_pause(void) {
+void scheduler_step_aside(void) {
     if (!current)
         return;
     LOCKED(&lock);
-    running[current->kind]--;
+    running[*current]--;
+    current = NULL;
     workers--;
     find_worker();
-}
-
-void scheduler_resume(void) {
-    if (!current)
-        return;
-    LOCKED(&lock);
-    running[current->kind]++;
-    workers++;
 }

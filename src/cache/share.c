@@ -148,9 +148,8 @@ static bool await_turn(Job *job, Share *share, Error *error) {
             share->started_at = share->moved_at = now;
             share->granted = budget_total();
         } else {
-            scheduler_pause();
+            scheduler_step_aside();
             is_wanted = job_wait(job, &changed, &lock, error);
-            scheduler_resume();
         }
     }
     if (--share->waiters == 0 && share->queue == &waiting)

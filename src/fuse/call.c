@@ -110,7 +110,10 @@ static Caller caller_of(fuse_req_t request) {
 bool call_begin(Call *call, fuse_req_t request, const char *operation, fuse_ino_t id,
                 const char *detail) {
     activity_note();
-    *call = (Call){.job = {.mount = served, .is_cancelled = is_cancelled, .context = call},
+    *call = (Call){.job = {.mount = served,
+                           .client = (unsigned)fuse_req_ctx(request)->pid,
+                           .is_cancelled = is_cancelled,
+                           .context = call},
                    .thread = fuse_req_ctx(request)->pid,
                    .request = request,
                    .id = id,

@@ -200,7 +200,7 @@ static bool note_times(Job *job, const Plan *plan, const Array *times, Participa
     if (!type->variable && total > 0 && total <= TIMES_AT_ONCE &&
         bytes <= KEPT_TIMES_BYTES / plan->listing->len) {
         member->time_type = type_ref(type);
-        member->times = (Buffer){g_memdup2(data.data, bytes), bytes, bytes};
+        buffer_put(&member->times, data.data, bytes);
     }
     return true;
 }
@@ -224,6 +224,7 @@ bool finding_examine(Job *job, const Plan *plan, Finding *finding, Error *error)
         subject_is_host(plan->joined->directory) ? shared_ref(finding->opened->file) : NULL;
     member->sources = finding->opened->sources_key;
     member->length = plan->arrangement == LAID_ALONG ? array->shape.dims[plan->axis] : 1;
+    /* Bounded by the coordinates of one member. */
     finding->differs = g_new0(bool, plan->strands->len);
     for (int strand = 0; strand < (int)plan->strands->len; strand++) {
         bool is_equal = true;

@@ -75,6 +75,7 @@ static Joined *joined_new(const Subject *parent, const char *name, const Joined 
     joined->subject.is_join = true;
     joined->subject.convention = "join";
     joined->table = subject_of_joined_tables;
+    joined->join = subject_of_join;
     joined->kind = like->kind;
     joined->directory = shared_ref(like->directory);
     joined->path = g_strdupv(like->path);
@@ -84,16 +85,21 @@ static Joined *joined_new(const Subject *parent, const char *name, const Joined 
     return joined;
 }
 
+static void go_down(Joined *joined, const char *name) {
+    g_auto(GStrv) above = joined->path;
+    g_autoptr(GStrvBuilder) path = g_strv_builder_new();
+    g_strv_builder_addv(path, (const char **)above);
+    g_strv_builder_add(path, name);
+    joined->path = g_strv_builder_end(path);
+}
+
 /* `model` is NULL if no model has it. */
 static void make_child(const Children *children, const char *name, const Subject *model,
                        Child *child) {
     Joined *joined =
         joined_new(children->parent, name, (const Joined *)children->parent,
                    !model || model->kind != OBJECT_GROUP, !model || subject_has_children(model));
-    unsigned depth = g_strv_length(joined->path);
-    joined->path = g_renew(char *, joined->path, depth + 2);
-    joined->path[depth] = g_strdup(name);
-    joined->path[depth + 1] = NULL;
+    go_down(joined, name);
     if (model) {
         joined->subject.convention = model->convention ? model->convention : "join";
         joined->subject.lists_directory = model->lists_directory;
@@ -187,7 +193,18 @@ static Children *open_children(Job *job, const Subject *subject, ChildrenUse use
     return shared_ref(own);
 }
 
+/* Each member has subgroups of its own, so within a join the inner one is part of the path. */
+static Subject *join_within_join(const Subject *directory, JoinKind kind) {
+    Joined *joined = joined_new(directory, join_names[kind], (const Joined *)directory, true, true);
+    go_down(joined, join_names[kind]);
+    g_free(joined->subject.name);
+    joined->subject.name = g_strdup("value");
+    return &joined->subject;
+}
+
 Subject *subject_of_join(const Job *job, const Subject *directory, JoinKind kind) {
+    if (directory->is_join)
+        return join_within_join(directory, kind);
     Joined like = {.kind = kind, .directory = (Subject *)directory, .path = (char *[]){NULL}};
     if (job->caller)
         like.caller = *job->caller;

@@ -95,6 +95,7 @@ bool member_follow(Job *job, const Joined *joined, const Subject *member, Source
                    Subject **found, Error *error) {
     g_autoptr(Subject) subject = shared_ref(member);
     *found = NULL;
+    unsigned depth = 0;
     for (char **name = joined->path; subject; name++) {
         source_set_add(sources, subject->file);
         if (!*name)
@@ -102,6 +103,13 @@ bool member_follow(Job *job, const Joined *joined, const Subject *member, Source
         if (!subject_has_children(subject))
             return subject_check(subject, error);
         g_autoptr(Subject) directory = g_steal_pointer(&subject);
+        if (**name == '/') {
+            if (++depth >= MAX_JOIN_DEPTH)
+                return fail(error, EIO, "joins nest past the limit of %d", MAX_JOIN_DEPTH);
+            subject = joined->join(&(Job){.caller = &joined->caller}, directory,
+                                   strcmp(*name, join_names[JOIN_ALL]) == 0 ? JOIN_ALL : JOIN_EACH);
+            continue;
+        }
         g_autoptr(Children) children =
             subject_open_children(job, directory, CHILDREN_BY_NAME, error);
         if (!children || !member_child(job, &joined->caller, children, *name, &subject, error))

@@ -6,6 +6,9 @@
 
 #include <errno.h>
 
+/* How a join within a member stands in a path. No child has a slash in its name. */
+static const char *const join_names[] = {[JOIN_ALL] = "/all", [JOIN_EACH] = "/each"};
+
 /* A name in a join. */
 typedef struct {
     Subject subject;
@@ -15,6 +18,7 @@ typedef struct {
     bool of_tables;     /* The path leads to a group, and its table is meant. */
     Caller caller;
     Subject *(*table)(const Subject *self); /* for an outer join, whose member this is */
+    Subject *(*join)(const Job *job, const Subject *directory, JoinKind kind); /* the same */
 } Joined;
 DEFINE_SHARED(Joined)
 

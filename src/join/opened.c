@@ -6,7 +6,7 @@
 /* Its subjects, descriptions and small allocations, which its array does not count. */
 #define OPENED_OVERHEAD (8 * KIB)
 
-static Cache opened_members = CACHE_INIT("members of joins");
+static Cache opened_members = CACHE_INIT_AS("members of joins", CACHE_CONTENTS);
 
 static void opened_clear(void *self) {
     Opened *opened = self;

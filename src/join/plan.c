@@ -42,6 +42,7 @@ static void plan_clear(void *self) {
     shared_unref(plan->sources);
     g_string_free(plan->omitted, true);
     g_free(plan->units);
+    room_clear(&plan->room);
 }
 
 /* A table lacks a column that it does not have, so only a group's is asked for just some. */
@@ -63,7 +64,7 @@ static Plan *plan_new(const Joined *joined, const ColumnChoice *choice, GArray *
     plan->strands = g_array_new(false, true, sizeof(Strand));
     g_array_set_clear_func(plan->strands, strand_clear);
     plan->omitted = g_string_new("");
-    plan->shared.bytes += listing->len * PLANNED_MEMBER_BYTES;
+
     return plan;
 }
 
@@ -103,6 +104,7 @@ static bool take_units(Planning *planning, const Finding *finding, Error *error)
     for (void *name = NULL, *text = NULL; g_hash_table_iter_next(&each, &name, &text);) {
         FirstUnits *first = g_hash_table_lookup(planning->units, name);
         if (!first) {
+            /* Bounded by one attribute. */
             first = g_malloc(sizeof *first + strlen(text) + 1);
             first->origin = finding->member.origin;
             g_stpcpy(first->text, text);
@@ -164,7 +166,7 @@ static bool take_finding(Job *job, Planning *planning, Finding *finding, Error *
     planning->has_unlike_lengths |=
         plan->members->len > 0 &&
         finding->member.length != g_array_index(plan->members, Participant, 0).length;
-    plan->shared.bytes += finding->member.times.length;
+    room_set(&plan->room, plan->room.bytes + finding->member.times.capacity);
     g_array_append_val(plan->members, finding->member);
     finding->member = (Participant){0};
     return true;
@@ -248,7 +250,8 @@ static Plan *plan_as(Job *job, const Order *order, bool takes_rows, bool *has_mi
     plan->takes_rows = takes_rows;
     planning->plan = plan;
     planning->units = units;
-    bool is_made = examine_all(job, planning, error) && arrange(planning, error);
+    bool is_made = room_take(job, &plan->room, order->listing->len * PLANNED_MEMBER_BYTES, error) &&
+                   examine_all(job, planning, error) && arrange(planning, error);
     source_set_clear(&planning->sources);
     *has_misfit = planning->has_misfit;
     return is_made ? g_steal_pointer(&plan) : NULL;

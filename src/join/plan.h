@@ -10,6 +10,7 @@
  *      lat         180             180             180         the reference's */
 #pragma once
 
+#include "h5mount/budget.h"
 #include "h5mount/concat.h"
 #include "members.h"
 
@@ -41,6 +42,7 @@ typedef struct {
 typedef struct {
     Shared shared;
     Key key;
+    Room room;
     Joined *joined;
     ColumnChoice choice; /* for the members; it owns what that points to */
     bool takes_rows;     /* Members of unlike shapes are turned into tables first. */

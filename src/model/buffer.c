@@ -16,13 +16,23 @@ static void prefer_huge_pages(uint8_t *data) {
 
 void buffer_grow(Buffer *buffer, size_t extra) {
     size_t needed = MAX(buffer->length + extra, 64);
-    buffer->capacity = MAX(needed, buffer->capacity + buffer->capacity / 2);
+    size_t capacity = MAX(needed, buffer->capacity + buffer->capacity / 2);
+    if (buffer->account)
+        *buffer->account += capacity - buffer->capacity;
+    buffer->capacity = capacity;
     buffer->data = g_realloc(buffer->data, buffer->capacity);
     if (buffer->capacity >= HUGE_BUFFER_BYTES)
         prefer_huge_pages(buffer->data);
 }
 
+void buffer_count_in(Buffer *buffer, atomic_uint_least64_t *account) {
+    if (!buffer->account && (buffer->account = account))
+        *account += buffer->capacity;
+}
+
 void buffer_clear(Buffer *buffer) {
+    if (buffer->account)
+        *buffer->account -= buffer->capacity;
     g_free(buffer->data);
     *buffer = (Buffer){0};
 }

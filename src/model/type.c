@@ -152,7 +152,7 @@ static void categories_free(Categories *categories) {
     type_unref(categories->labels.type);
     buffer_clear(&categories->labels.data);
     buffer_clear(&categories->labels.heap);
-    g_free(categories->printed);
+    buffer_clear(&categories->room);
     g_free(categories);
 }
 

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #define LARGE_BYTES (256 * KIB)
-#define TRIMMING_LOAD_BYTES (32 * MIB) /* Its decoding takes far longer than a trim. */
 
 /* Buffers of a megabyte come and go all the time. Mapping each anew would cost more than filling
  * it, and with an arena for each thread the cache's budget could be spent once in every one. */
@@ -31,11 +30,6 @@ void memory_allocate(Memory *memory, size_t length) {
     *memory = (Memory){g_malloc(length), length, false};
     if (length >= LARGE_BYTES)
         populate_if_new(memory->data, length);
-}
-
-void memory_make_way(uint64_t bytes) {
-    if (bytes >= TRIMMING_LOAD_BYTES)
-        malloc_trim(0);
 }
 
 void memory_clear(Memory *memory) {

@@ -1,5 +1,6 @@
 /* Chooses on an axis, where a number means the nearest place and a list gives the order. */
 #include "choice.h"
+#include "h5mount/budget.h"
 #include "h5mount/spelling.h"
 
 #include <errno.h>
@@ -18,7 +19,9 @@ bool look_at_each(Job *job, const Array *values, Look *look, void *context, Erro
     Job paid = *job;
     paid.allowance = NULL;
     uint64_t at_once = CLAMP(MIB / (size + values->heap_guess), 1, SCANNED_AT_ONCE);
-    g_autofree uint8_t *data = g_malloc(at_once * size);
+    budgeted uint8_t *data = budget_new(job, MIN(at_once, total), size, error);
+    if (!data)
+        return false;
     g_auto(Buffer) heap = {0};
     for (uint64_t done = 0; done < total; done += at_once, heap.length = 0) {
         uint64_t count = MIN(total - done, at_once);
@@ -257,6 +260,7 @@ Array *choose_on_axis(const Chooser *chooser, const Coordinate *axis, const Cond
         criterion_new(condition, axis->values->type, axis->sense == SENSE_LONGITUDE, error);
     if (!criterion)
         return NULL;
+    /* Bounded by the length of a name. */
     g_autofree Nearest *nearest = g_new(Nearest, criterion->count);
     for (unsigned i = 0; i < criterion->count; i++)
         nearest[i] =

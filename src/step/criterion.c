@@ -181,6 +181,7 @@ Criterion *criterion_new(const Condition *condition, const Type *type, bool is_l
     criterion->comparison = comparison_for(type);
     criterion->relation = condition->relation;
     criterion->count = condition->terms->len;
+    /* Bounded by the length of a name. */
     criterion->intervals = g_new0(Interval, criterion->count);
     for (unsigned i = 0; i < criterion->count; i++) {
         const Term *term = term_at(condition, i);

@@ -128,6 +128,7 @@ static bool needs_gaps(const StepInput *input, const Type *type, const Condition
     g_autoptr(Criterion) criterion =
         outlook.summarises ? criterion_new(condition, type_resolved(type), false, &(Error){0})
                            : NULL;
+    /* Bounded by one element. */
     g_autofree uint8_t *zero = g_malloc0(type->size);
     return outlook.names_axes || outlook.has_annotation_key ||
            (criterion && !type->variable && criterion_match(criterion, zero, NULL) != NO_MATCH);

@@ -21,6 +21,7 @@ static Array *apply_with(const StepInput *input, const Step *step, Error *error)
     if (!input->is_whole)
         return fail_null(error, ENOENT, "@with labels the whole dataset, so put it first");
     size_t count = g_strv_length(step->items);
+    /* Bounded by the length of a name. */
     g_autofree Neighbour *wanted = g_new(Neighbour, count);
     for (size_t i = 0; i < count; i++)
         wanted[i] = neighbour_of(step->items[i]);

@@ -7,6 +7,12 @@
 
 #define MOST_PRINTED_LABELS (256 * KIB) /* which take 8 MiB */
 
+static uint8_t *new_room(Categories *categories) {
+    size_t bytes = categories->count * SHORT_LABEL_BYTES;
+    buffer_count_in(&categories->room, categories->labels.data.account);
+    return memset(buffer_reserve(&categories->room, bytes), 0, bytes);
+}
+
 /* Quotes, escapes and guards only ever add to a text, and each in its own way, so a label that is
  * the same in the plain and the guarded dialect needs none. */
 static void print_labels(Categories *categories) {
@@ -17,7 +23,7 @@ static void print_labels(Categories *categories) {
     g_auto(Buffer) cell = {0};
     g_auto(Buffer) escaped = {0};
     if (categories->count <= MOST_PRINTED_LABELS)
-        categories->printed = g_malloc0(categories->count * SHORT_LABEL_BYTES + 1);
+        categories->printed = new_room(categories);
     for (uint64_t i = 0; i < categories->count; i++) {
         const uint8_t *label = labels->data.data + i * labels->type->size;
         cell.length = 0;
@@ -29,13 +35,15 @@ static void print_labels(Categories *categories) {
         categories->width = MAX(categories->width, MAX(cell.length, escaped.length + 1));
         if (cell.length >= SHORT_LABEL_BYTES || cell.length != escaped.length ||
             (cell.length > 0 && memcmp(cell.data, escaped.data, cell.length) != 0))
-            g_clear_pointer(&categories->printed, g_free);
+            categories->printed = NULL;
         if (categories->printed && cell.length > 0) {
             uint8_t *printed = categories->printed + i * SHORT_LABEL_BYTES;
             memcpy(printed, cell.data, cell.length);
             printed[SHORT_LABEL_BYTES - 1] = (uint8_t)cell.length;
         }
     }
+    if (!categories->printed)
+        buffer_clear(&categories->room);
 }
 
 Type *type_new_category(Values *labels, Error *error) {

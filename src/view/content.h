@@ -2,6 +2,7 @@
 #pragma once
 
 #include "h5mount/array.h"
+#include "h5mount/budget.h"
 #include "h5mount/lock.h"
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
@@ -19,6 +20,19 @@ typedef struct {
 } Range;
 
 typedef _Atomic uint64_t Length;
+typedef struct {
+    uint64_t piece, length;
+} PieceLength;
+
+static inline void lengths_add(GArray *lengths, uint64_t piece, uint64_t length) {
+    PieceLength *last =
+        lengths->len > 0 ? &g_array_index(lengths, PieceLength, lengths->len - 1) : NULL;
+    if (last && last->piece == piece)
+        last->length += length;
+    else
+        g_array_append_val(lengths, ((PieceLength){piece, length}));
+}
+
 typedef struct HeldPiece HeldPiece;
 
 struct ContentOps {
@@ -32,8 +46,8 @@ struct ContentOps {
     bool (*render_range)(Job *job, const Content *content, Range range, Buffer *out, Error *error);
     /* Where a piece of a placed content starts. Past the last piece, it gives the size. */
     uint64_t (*start_of)(const Content *content, uint64_t piece);
-    /* Adds to the lengths of the pieces that a unit has a part in. NULL: a unit renders a piece. */
-    bool (*measure)(Job *job, const Content *content, uint64_t unit, Length *lengths, Error *error);
+    /* Lists what a unit adds to the pieces, as PieceLength. NULL: a unit renders a piece. */
+    bool (*measure)(Job *job, const Content *content, uint64_t unit, GArray *lengths, Error *error);
     /* See content_sample(). It may be NULL. */
     bool (*sample)(Job *job, const Content *content, uint64_t *size, Error *error);
     bool is_lines; /* It ends with a newline. Otherwise its last piece must not be empty. */
@@ -76,6 +90,7 @@ struct HeldPiece {
     pthread_mutex_t lock;
     Key key;
     Piece *piece;
+    Room room; /* so that others wait while it cannot be evicted */
 };
 
 Piece *piece_take(Job *job, const Content *content, uint64_t number, HeldPiece *held, Error *error);

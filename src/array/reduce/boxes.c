@@ -1,4 +1,5 @@
 /* Reduces an array by reading all of it, in boxes of whole grains. */
+#include "h5mount/budget.h"
 #include "reduced.h"
 
 #define UNIT_BYTES MIB
@@ -99,7 +100,10 @@ static bool read_and_add(Job *job, void *context, uint64_t unit, Error *error) {
     access.by_grain = true;
     uint64_t at_once =
         CLAMP(MOST_READ_BYTES / (input->type->size + input->heap_guess), 1, shape_elements(&shape));
-    g_autofree uint8_t *elements = g_malloc(at_once * input->type->size);
+    g_auto(Buffer) room = {0};
+    uint8_t *elements = budget_buffer(job, &room, at_once * input->type->size, error);
+    if (!elements)
+        return false;
     g_auto(Buffer) heap = {0};
     for (uint64_t done = 0, count = 0; done < shape_elements(&shape);
          done += count, heap.length = 0) {

@@ -2,6 +2,7 @@
  * one of the minor axis, both as the selection numbers them. The gaps are added last, all of a
  * place's at once: they are as many as it should have had values, less the entries that it got. */
 #include "../sparse.h"
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "reduced.h"
 
@@ -9,6 +10,7 @@
 #define ENTRIES_IN_UNIT (256 * KIB)
 #define MOST_LINES_IN_UNIT (64 * KIB)
 #define NO_SLOT (-1)
+#define BYTES_OF_SLOT 32
 
 typedef struct {
     Making *making;
@@ -267,7 +269,12 @@ bool add_entries(Job *job, Making *making, Error *error) {
         .entry_counts = g_new0(uint64_t, slab_elements(&making->tile))};
     uint64_t unit_count =
         divide_up(making->input.axes[adding.line_axis].count, adding.lines_in_unit);
-    return find_slots(job, &adding, error) &&
+    g_auto(Room) room = {0};
+    return room_take(job, &room,
+                     parts->shape.dims[!parts->major] * BYTES_OF_SLOT +
+                         MIN(parts->values->shape.dims[0], 4 * ENTRIES_IN_UNIT) * BYTES_OF_SLOT,
+                     error) &&
+           find_slots(job, &adding, error) &&
            work_in_turns(job, making, unit_count, add_lines, &adding, error) &&
            add_gaps(job, &adding, error);
 }

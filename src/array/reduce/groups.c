@@ -2,6 +2,7 @@
  * values that is shared by all threads. Each batch keeps a small memo in front of it, since most
  * keys are a few numbers that repeat. */
 #include "../internal.h"
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "h5mount/meter.h"
 #include "h5mount/reduce.h"
@@ -22,6 +23,7 @@ struct Dictionary {
     pthread_mutex_t lock; /* guards the rest while the values are being found */
     GHashTable *set;
     Buffer heap;
+    uint64_t bytes;
     Room room;
 };
 DEFINE_SHARED(Dictionary)
@@ -77,9 +79,9 @@ static Distinct describe(const Type *type, const uint8_t *element, const uint8_t
     return value;
 }
 
-static bool make_room(Dictionary *dictionary, uint64_t text_length, Error *error) {
+static bool count_group(Dictionary *dictionary, uint64_t text_length, Error *error) {
     uint64_t most = BYTES_BESIDE_CACHE + budget_total() / 2;
-    uint64_t bytes = dictionary->shared.bytes +=
+    uint64_t bytes = dictionary->bytes +=
         sizeof(Distinct) + 2 * (dictionary->keys->type->size + text_length) + BYTES_OF_PLUMBING;
     if (g_hash_table_size(dictionary->set) == MOST_GROUPS)
         return fail(error, EIO,
@@ -90,8 +92,7 @@ static bool make_room(Dictionary *dictionary, uint64_t text_length, Error *error
                     "its groups are past the limit of %d MiB; raise cache_size, or group the "
                     "Parquet view with DuckDB",
                     (int)(most / MIB));
-    if (MIN(bytes, budget_total() / 2) > dictionary->room.bytes + MIB)
-        room_set(&dictionary->room, MIN(bytes, budget_total() / 2));
+    room_set(&dictionary->room, bytes);
     return true;
 }
 
@@ -101,7 +102,7 @@ static Distinct *enter(Dictionary *dictionary, Distinct seen, const uint8_t *ele
     LOCKED(&dictionary->lock);
     Distinct *value = g_hash_table_lookup(dictionary->set, &seen);
     if (!value) {
-        if (!make_room(dictionary, seen.length, error))
+        if (!count_group(dictionary, seen.length, error))
             return NULL;
         value = g_malloc(sizeof seen + type->size + seen.length);
         *value = seen;
@@ -127,6 +128,10 @@ static bool find_in_block(Job *job, void *context, uint64_t block, Error *error)
     const Array *keys = dictionary->keys;
     uint64_t first = block * dictionary->block_length;
     uint64_t count = MIN(dictionary->block_length, keys->shape.dims[0] - first);
+    /* It waits here, and not for each new group, since then it holds no lock. */
+    g_auto(Room) room = {0};
+    if (!room_take(job, &room, count * (keys->type->size + sizeof(int32_t)), error))
+        return false;
     g_autofree uint8_t *elements = g_malloc(count * keys->type->size);
     g_autofree Memo *memos = g_new0(Memo, 1 << MEMO_BITS);
     g_auto(Buffer) heap = {0};
@@ -200,7 +205,7 @@ static void *find_groups(Job *job, void *context, Error *error) {
     g_autoptr(Dictionary) dictionary = shared_new(sizeof *dictionary, dictionary_clear);
     dictionary->keys = shared_ref(keys);
     dictionary->block_length =
-        CLAMP(BLOCK_BYTES / (keys->type->size + keys->heap_guess), 1, 256 * KIB);
+        CLAMP(BLOCK_BYTES / (keys->type->size + keys->heap_guess), 1, 128 * KIB);
     dictionary->set = g_hash_table_new_full(hash_distinct, are_equal, g_free, NULL);
     pthread_mutex_init(&dictionary->lock, NULL);
     if (!meter_for_each(job, (Stage){"finding groups", 0, 1},
@@ -224,7 +229,7 @@ static void *find_groups(Job *job, void *context, Error *error) {
     groups->dictionary = dictionary;
     groups->labels = array_of_values(&labels);
     groups->codes = array_convert_with(keys, code, to_codes, dictionary);
-    groups->shared.bytes += dictionary->shared.bytes;
+    groups->labels->shared.bytes = sizeof(Array); /* The dictionary counts its values. */
     return groups;
 }
 

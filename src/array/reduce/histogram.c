@@ -1,5 +1,6 @@
 /* Counts values in equal bins. Each holds its lower edge, and the last its upper one too. */
 #include "../internal.h"
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "h5mount/pass.h"
 #include "h5mount/reduce.h"
@@ -88,15 +89,20 @@ static void *compute(Job *job, void *context, Error *error) {
     double widening = range[0] == range[1] ? 0.5 : 0;
     double step = (range[1] - range[0] + 2 * widening) / (double)bins;
     unsigned lanes = (unsigned)CLAMP(MOST_COUNTERS / bins, 1, MOST_LANES);
-    g_autofree double *edges = binning.edges = g_new(double, bins + 1);
-    g_autofree uint64_t *counts = binning.counts = g_new0(uint64_t, lanes * bins);
+    budgeted double *edges = binning.edges = budget_new(job, bins + 1, sizeof *edges, error);
+    budgeted uint64_t *counts = binning.counts =
+        edges ? budget_new(job, lanes * bins, sizeof *counts, error) : NULL;
+    if (!counts)
+        return NULL;
     for (uint64_t i = 0; i <= bins; i++) {
         edges[i] = i == bins ? range[1] + widening : range[0] - widening + (double)i * step;
         edges[i] = is_single(values->type) ? (float)edges[i] : edges[i];
     }
     if (!array_pass(job, values, lanes, visit, &binning, error))
         return NULL;
-    Values result = {.type = type_ref(histogram->wrapper.array.type), .shape = {1, {bins}}};
+    g_auto(Values) result = {.type = type_ref(histogram->wrapper.array.type), .shape = {1, {bins}}};
+    if (!budget_buffer(job, &result.data, bins * result.type->size, error))
+        return NULL;
     for (uint64_t bin = 0; bin < bins; bin++) {
         for (unsigned lane = 1; lane < lanes; lane++)
             counts[bin] += counts[lane * bins + bin];
@@ -139,7 +145,7 @@ Array *array_histogram(const Array *array, uint64_t bin_count, const double *ran
     result->read = read_histogram;
     result->cost = whole_cost;
     result->heap_guess = 0;
-    result->is_made_whole = true;
+    result->is_made_whole = bin_count <= BATCH;
     result->is_resident = false;
     return result;
 }

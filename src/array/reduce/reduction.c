@@ -1,4 +1,5 @@
 /* A reduction as an array: its shape and type, and the tiles in which it is made and cached. */
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "reduced.h"
 #include "workshop.h"
@@ -66,10 +67,11 @@ static Array *make_tile(Job *job, Making *making, Error *error) {
     const Type *type = reduced->wrapper.array.type;
     uint64_t places = slab_elements(&making->tile);
     unsigned count = reduced->leaves->len;
-    const Array *weights = reduced->plan.weights;
     g_auto(Room) room = {0};
-    room_set(&room, places * reduced->place_bytes +
-                        (weights ? shape_elements(&weights->shape) * sizeof(double) : 0));
+    g_auto(Values) result = {.type = type_ref(type), .shape = {1, {places}}};
+    if (!room_take(job, &room, places * (reduced->place_bytes - type->size), error) ||
+        !budget_buffer(job, &result.data, places * type->size, error))
+        return NULL;
     Job own = *job;
     own.heap_limit = 0;
     own.allowance = NULL;
@@ -78,7 +80,6 @@ static Array *make_tile(Job *job, Making *making, Error *error) {
         totals_init(&totals[i], reduced->plan.operation, &g_array_index(reduced->leaves, Leaf, i),
                     places, &reduced->intake);
     bool done = (has_entries(reduced) ? add_entries : add_boxes)(&own, making, error);
-    g_auto(Values) result = {.type = type_ref(type), .shape = {1, {places}}};
     uint8_t *out =
         memset(buffer_reserve(&result.data, places * type->size), 0, places * type->size);
     for (unsigned i = 0; i < count; i++) {
@@ -104,10 +105,8 @@ static void *load_tile(Job *job, void *context, Error *error) {
         return NULL;
     if (slab_elements(&making->tile) * reduced->place_bytes <= LEAST_TILE_BYTES)
         return make_tile(job, making, error);
-    scheduler_pause();
-    bool has_entered = workshop_enter(job, order->workshop, error);
-    scheduler_resume();
-    if (!has_entered)
+    scheduler_step_aside();
+    if (!workshop_enter(job, order->workshop, error))
         return NULL;
     Array *tile = make_tile(job, making, error);
     workshop_leave(order->workshop);
@@ -115,7 +114,7 @@ static void *load_tile(Job *job, void *context, Error *error) {
 }
 
 static bool read_reduced(const Array *array, const Access *access, Error *error) {
-    static Cache cache = CACHE_INIT_AS("tiles of reductions", CACHE_BLOCKS);
+    static Cache cache = CACHE_INIT_AS("tiles of reductions", CACHE_COSTLY);
     const Reduced *reduced = (const Reduced *)array;
     const Slab *want = &access->want;
     uint64_t position[MAX_RANK] = {0};

@@ -25,21 +25,25 @@ static void *workshop_new(Job *job G_GNUC_UNUSED, void *unused G_GNUC_UNUSED,
 }
 
 Workshop *workshop_get(Job *job, Key key, Error *error) {
-    static Cache cache = CACHE_INIT_AS("reductions being read", CACHE_BLOCKS);
+    static Cache cache = CACHE_INIT_AS("reductions being read", CACHE_COSTLY);
     Workshop *workshop = cache_get(job, &cache, key, workshop_new, NULL, error);
     if (workshop)
         share_hold(job, workshop);
     return workshop;
 }
 
+static uint64_t bytes_of(const Array *tile) {
+    return shape_elements(&tile->shape) * tile->type->size;
+}
+
 void workshop_keep(Workshop *workshop, Array *tile) {
     LOCKED(&workshop->lock);
     if (!g_queue_remove(&workshop->recent, tile))
-        workshop->recent_bytes += ((Array *)shared_ref(tile))->shared.bytes;
+        workshop->recent_bytes += bytes_of(shared_ref(tile));
     g_queue_push_head(&workshop->recent, tile);
     while (workshop->recent.length > 2 && workshop->recent_bytes > budget_total() / 2) {
         g_autoptr(Array) oldest = g_queue_pop_tail(&workshop->recent);
-        workshop->recent_bytes -= oldest->shared.bytes;
+        workshop->recent_bytes -= bytes_of(oldest);
     }
 }
 

@@ -89,7 +89,7 @@ static void *load_block(Job *job, void *context, Error *error) {
     uint64_t bytes = bytes_to_load(&load->stored->storage, &load->slab);
     if (!job_check(job, error) || !budget_reserve(job, bytes, error))
         return NULL;
-    memory_make_way(bytes);
+
     bool is_filled = fill_block(job, load->stored, &load->slab, block, error);
     budget_release(bytes);
     if (!is_filled)

@@ -2,6 +2,7 @@
  * readings, which come from the cache or are taken again. */
 #include "values.h"
 
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "h5mount/concat.h"
 #include "h5mount/parts.h"
@@ -50,7 +51,7 @@ static void table_clear(void *self) {
     g_free(table->inquiry.caller.groups);
     g_strfreev(table->inquiry.wanted);
     g_clear_pointer(&table->files, g_array_unref);
-    g_free(table->fingerprints);
+    budget_free(table->fingerprints);
     g_hash_table_unref(table->by_path);
     g_ptr_array_unref(table->fields);
     g_clear_pointer(&table->type, type_unref);
@@ -328,8 +329,9 @@ static Table *table_get(Job *job, const Subject *subject, const Caller *caller,
     Key key = table->key = key_with_key(table->inquiry.key, source_set_finish(&listed));
     Table *known = cache_peek(&cache, key);
     if (!known) {
-        table->fingerprints = g_new0(Key, file_count(table));
-        if (!find_fields(job, table, sources, error) || !make_type(job, table, error))
+        table->fingerprints = budget_new(job, file_count(table), sizeof(Key), error);
+        if (!table->fingerprints || !find_fields(job, table, sources, error) ||
+            !make_type(job, table, error))
             return NULL;
         if (table->is_closed)
             cache_put(&cache, key, table);

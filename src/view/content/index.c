@@ -8,8 +8,9 @@
  *      when complete     0    30   120   170         summed: the starts, and then the size
  *
  * Units run on the scheduler's threads for as long as somebody waits. If all waiters leave, the
- * counters stay in the cache, and the next waiter goes on from `next_unit`. Index.lock guards the
- * fields that follow it, and is not held while a unit runs. */
+ * units that are under way are given up. The counters stay in the cache, and the next waiter does
+ * those units again, and goes on from `next_unit`. Index.lock guards the fields that follow it, and
+ * is not held while a unit runs. */
 #include "index.h"
 
 #include "h5mount/cache.h"
@@ -34,7 +35,7 @@ DEFINE_SHARED(Measuring)
 /* Many indexes that are quickly made must not push out one that took long. */
 static Cache *cache_for(const Content *content) {
     static Cache cheap = CACHE_INIT("cheap");
-    static Cache costly = CACHE_INIT_AS("costly", CACHE_COSTLY);
+    static Cache costly = CACHE_INIT_AS("costly", CACHE_INDEXES);
     return content->unit_count < UNITS_OF_COSTLY_INDEX ? &cheap : &costly;
 }
 
@@ -42,6 +43,7 @@ static void index_clear(void *self) {
     Index *index = self;
     g_free((void *)index->starts);
     g_free(index->failure);
+    g_array_unref(index->given_up);
 }
 
 static void measuring_clear(void *self) {
@@ -56,11 +58,13 @@ static void *index_new(Job *job G_GNUC_UNUSED, void *context, Error *error) {
         return fail_null(error, EIO,
                          "its text is past the limit of what can be measured; read it "
                          "with cat or head, or select a part");
+    /* Bounded by the units that have been done, since other pages take no memory. */
     Length *starts = g_try_new0(Length, content->piece_count + 1);
     if (!starts)
         return fail_null(error, ENOMEM, "there is no memory for the index of its text");
     Index *index = shared_new(sizeof *index, index_clear);
     index->starts = starts;
+    index->given_up = g_array_new(false, false, sizeof(uint64_t));
     index->began_at = g_get_monotonic_time();
     index->shared.bytes += content->piece_count * sizeof(Length);
     pthread_mutex_init(&index->lock, NULL);
@@ -111,18 +115,19 @@ unsigned content_progress(const Content *content) {
     return (unsigned)(100 * index->units_done / content->unit_count);
 }
 
-static bool measure_unit(Job *job, const Content *content, uint64_t unit, Length *lengths,
+static bool measure_unit(Job *job, const Content *content, uint64_t unit, GArray *lengths,
                          Error *error) {
     if (content->ops->measure)
         return content->ops->measure(job, content, unit, lengths, error);
     g_autoptr(Piece) piece = piece_get(job, content, unit, error);
     if (piece)
-        lengths[unit] = piece->length;
+        lengths_add(lengths, unit, piece->length);
     return piece;
 }
 
 static bool has_work(const Index *index, const Content *content) {
-    return index->waiters > 0 && !index->failure && index->next_unit < content->unit_count;
+    return index->waiters > 0 && !index->failure &&
+           (index->next_unit < content->unit_count || index->given_up->len > 0);
 }
 
 static bool has_no_waiter(const Job *job) {
@@ -131,24 +136,30 @@ static bool has_no_waiter(const Job *job) {
     return index->waiters == 0;
 }
 
-/* Called, and returns, with the lock held. A unit that is the only one may be a pass over all the
- * data, so it is given up when the last waiter leaves. */
+static uint64_t take_unit(Index *index) {
+    GArray *given_up = index->given_up;
+    if (given_up->len == 0)
+        return index->next_unit++;
+    uint64_t unit = g_array_index(given_up, uint64_t, 0);
+    g_array_remove_index(given_up, 0);
+    return unit;
+}
+
+/* Called, and returns, with the lock held. Any unit may be a pass over all the data. */
 static void do_next_unit(Job *job, Index *index, const Content *content) {
-    uint64_t unit = index->next_unit++;
+    uint64_t unit = take_unit(index);
     Error error;
     pthread_mutex_unlock(&index->lock);
-    Job own = {.mount = job->mount,
-               .priority = job->priority,
-               .share = job->share,
-               .purpose = &content->id,
-               .is_cancelled = content->unit_count == 1 ? has_no_waiter : NULL,
-               .context = index};
-    bool done = measure_unit(&own, content, unit, index->starts + 1, &error);
+    g_autoptr(GArray) lengths = g_array_new(false, false, sizeof(PieceLength));
+    bool done = measure_unit(job, content, unit, lengths, &error);
+    for (unsigned i = 0; done && i < lengths->len; i++) {
+        PieceLength found = g_array_index(lengths, PieceLength, i);
+        index->starts[found.piece + 1] += found.length;
+    }
     pthread_mutex_lock(&index->lock);
-    if (!done && error.code == EINTR && own.is_cancelled) {
-        for (uint64_t i = 0; i <= content->piece_count; i++)
-            index->starts[i] = 0;
-        index->next_unit = 0;
+    if (!done && error.code == EINTR) {
+        g_array_append_val(index->given_up, unit);
+        pthread_cond_broadcast(&index->changed);
         return;
     }
     if (!done && !index->failure)
@@ -175,6 +186,9 @@ static void work(Job *job, void *self, uint64_t unused G_GNUC_UNUSED) {
     Measuring *measuring = self;
     Index *index = measuring->index;
     job->share = measuring->share;
+    job->purpose = &measuring->content->id;
+    job->is_cancelled = has_no_waiter;
+    job->context = index;
     LOCKED(&index->lock);
     if (has_work(index, measuring->content))
         do_next_unit(job, index, measuring->content);
@@ -197,13 +211,20 @@ static void start_jobs(const Job *job, Index *index, Content *content) {
 static bool await(Job *job, Index *index, Content *content, Error *error) {
     LOCKED(&index->lock);
     index->waiters++;
-    /* A unit cannot be stopped, so the waiter does the work itself only if that is little. */
+    /* To hand a little work to another thread would take longer than to do it. */
     bool is_little = content->unit_count < UNITS_WORTH_SHARING && content_is_small(content);
-    if (!is_little && has_work(index, content))
-        start_jobs(job, index, content);
-    while (is_little && has_work(index, content))
-        do_next_unit(job, index, content);
+    Job own = *job;
+    own.allowance = NULL;
+    own.purpose = &content->id;
     for (unsigned polls = 0; !index->is_complete && !index->failure; polls++) {
+        if (is_little && has_work(index, content)) {
+            do_next_unit(&own, index, content);
+            if (!job_check(job, error))
+                break;
+            continue;
+        }
+        if (has_work(index, content) && index->jobs < MIN(thread_count(), content->unit_count))
+            start_jobs(job, index, content);
         if (polls == POLLS_OF_LONG_WAIT && job->on_long_wait)
             job->on_long_wait(job);
         if (!job_wait(job, &index->changed, &index->lock, error))

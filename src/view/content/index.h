@@ -13,6 +13,7 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     uint64_t next_unit, units_done;
+    GArray *given_up; /* units before `next_unit` that have to be done again */
     unsigned waiters, jobs;
     int64_t began_at;
     Error *failure;

@@ -102,6 +102,7 @@ uint64_t *index_store_load(const Content *content) {
         status.st_uid != geteuid() || status.st_mode & (S_IWGRP | S_IWOTH) ||
         (uint64_t)status.st_size != length)
         return NULL;
+    /* Bounded by the index that it becomes, which the cache counts. */
     g_autofree uint8_t *bytes = g_malloc(length);
     if (!file_read_exactly(fd, 0, length, bytes, &(Error){0}))
         return NULL;

@@ -75,7 +75,7 @@ static bool fill(Job *job, const PieceLoad *load, Piece *piece, Error *error) {
 
 static void *load_piece(Job *job, void *context, Error *error) {
     g_autoptr(Piece) piece = shared_new(sizeof *piece, piece_clear);
-    if (!fill(job, context, piece, error))
+    if (!job_check(job, error) || !fill(job, context, piece, error))
         return NULL;
     piece->length += piece->bytes.length;
     piece->shared.bytes += piece->bytes.capacity;
@@ -101,6 +101,7 @@ static Piece *take(Job *job, Key key, PieceLoad *load, HeldPiece *held, Error *e
     shared_unref(held->piece);
     /* The cache copes with ordinary pieces, and there can be very many open files. */
     held->piece = piece->length > 2 * PIECE_BYTES ? shared_ref(piece) : NULL;
+    room_set(&held->room, held->piece ? piece->length : 0);
     held->key = key;
     return piece;
 }

@@ -60,6 +60,7 @@ static void stream_clear(void *self) {
     shared_unref(stream->share);
     shared_unref(stream->push);
     shared_unref(stream->held.piece);
+    room_clear(&stream->held.room);
     if (stream->starts)
         g_array_unref(stream->starts);
 }
@@ -215,6 +216,7 @@ size_t slices_length(const Slices *slices) {
 }
 
 static uint8_t *slices_start_own(Slices *slices, size_t length) {
+    /* Bounded by the MiB that the kernel asks for. */
     Shared *owner = g_malloc(sizeof *owner + length);
     *owner = (Shared){.references = 1};
     *slices = (Slices){1, {{owner + 1, length}}, {owner}};

@@ -194,22 +194,24 @@ static bool can_copy(const Parquet *parquet) {
 }
 
 /* Only the columns that have no width are read. */
-static bool measure(Job *job, const Content *content, uint64_t piece, Length *lengths,
+static bool measure(Job *job, const Content *content, uint64_t piece, GArray *lengths,
                     Error *error) {
     const Parquet *parquet = (const Parquet *)content;
     bool is_known = true;
+    uint64_t length = 0;
     bool is_data = piece > 0 && piece + 1 < content->piece_count;
     uint64_t first =
         is_data ? (piece - 1) % parquet->pieces_in_group * parquet->columns_in_piece : 0;
     for (uint64_t c = first;
          is_data && c < MIN(first + parquet->columns_in_piece, parquet->columns->len); c++) {
         is_known &= column_at(parquet, c)->width > 0;
-        lengths[piece] += parquet_chunk_bytes(
+        length += parquet_chunk_bytes(
             column_at(parquet, c), rows_of(parquet, (piece - 1) / parquet->pieces_in_group).count);
     }
     g_autoptr(Piece) made = is_known ? NULL : piece_get(job, content, piece, error);
     if (made || !is_data)
-        lengths[piece] = made ? made->length : piece == 0 ? strlen(MAGIC) : parquet->footer_bytes;
+        length = made ? made->length : piece == 0 ? strlen(MAGIC) : parquet->footer_bytes;
+    lengths_add(lengths, piece, length);
     return is_known || made;
 }
 
@@ -232,6 +234,7 @@ static bool lay_out(Parquet *parquet, Error *error) {
         uint64_t rows = parquet->group_count > 0
                             ? rows_of(parquet, is_last ? parquet->group_count - 1 : 0).count
                             : 0;
+        /* Bounded by MAX_COLUMNS. */
         uint64_t *starts = parquet->starts[is_last] = g_new0(uint64_t, count + 1);
         for (uint64_t c = 0; c < count; c++) {
             starts[c + 1] = starts[c] + parquet_chunk_bytes(column_at(parquet, c), rows);

@@ -3,6 +3,7 @@
  * that were read to check its strings for the footer serve the query that follows too. */
 #include "parquet_rows.h"
 
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "h5mount/scheduler.h"
 
@@ -20,6 +21,9 @@ static void group_rows_clear(void *self) {
 
 GroupRows *group_rows_read(Job *job, const Array *array, Range rows, Error *error) {
     g_autoptr(GroupRows) group = shared_new(sizeof *group, group_rows_clear);
+    g_auto(Room) room = {0};
+    if (!room_take(job, &room, rows.count * (array->type->size + array->heap_guess), error))
+        return NULL;
     memory_allocate(&group->data, rows.count * array->type->size);
     if (!array_read_range(job, array, rows.first, rows.count, group->data.data, &group->heap,
                           error))

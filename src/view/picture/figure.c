@@ -76,6 +76,7 @@ static double *steady_numbers(const Side *side, bool *wraps) {
     if (count < 2 || values->type->class == TYPE_CATEGORY ||
         !(leaf_is_numeric(&leaf) || type_has_ticks(type_resolved(values->type))))
         return NULL;
+    /* Bounded by the values, which the budget counts. */
     g_autofree double *numbers = g_new(double, count);
     leaf_to_doubles(&leaf, values->data.data, values->type->size, count, numbers);
     for (uint64_t i = 1; i < count; i++) {

@@ -13,6 +13,7 @@
 #define QUICK_COMPRESSION 3
 
 typedef struct {
+    Job *job;
     const Image *image;
     double least, most; /* after any logarithm */
     uint8_t *pixels;
@@ -35,9 +36,11 @@ static bool draw_row(Job *job, void *context, uint64_t row, Error *error) {
     const Array *array = image->picture.array;
     uint64_t columns = array->shape.dims[1];
     uint64_t end = MIN((row + 1) * image->reduction, array->shape.dims[0]) * columns;
-    g_autofree double *sums = g_new0(double, image->width);
-    g_autofree uint64_t *counts = g_new0(uint64_t, image->width);
-    g_autofree double *values = g_new(double, MIN(columns, READ_AT_ONCE));
+    double sums[MOST_PIXELS_A_SIDE] = {0};
+    uint64_t counts[MOST_PIXELS_A_SIDE] = {0};
+    budgeted double *values = budget_new(job, MIN(columns, READ_AT_ONCE), sizeof(double), error);
+    if (!values)
+        return false;
     g_auto(Loaded) loaded = {0};
     double span = drawing->most / 2 - drawing->least / 2; /* Halves cannot overflow. */
     for (Range range = {row * image->reduction * columns, 0}; range.first < end;
@@ -127,7 +130,8 @@ static void append_bytes(png_structp png, png_bytep bytes, size_t length) {
 static void flush_nothing(png_structp png G_GNUC_UNUSED) {
 }
 
-static void write_png(png_structp png, png_infop info, const Drawing *drawing, char *comment) {
+static bool write_png(png_structp png, png_infop info, const Drawing *drawing, char *comment,
+                      Error *error) {
     const Image *image = drawing->image;
     bool is_true = image->colouring == COLOURS_TRUE;
     bool is_exact = image->colouring == COLOURS_EXACT_GREY;
@@ -152,34 +156,41 @@ static void write_png(png_structp png, png_infop info, const Drawing *drawing, c
     png_write_info(png, info);
     if (is_exact && stored_type(image->picture.array)->number.order == ORDER_LITTLE)
         png_set_swap(png);
-    for (size_t row = 0; row < image->height; row++)
+    for (size_t row = 0; row < image->height; row++) {
+        if (!job_check(drawing->job, error))
+            return false;
         png_write_row(png, drawing->pixels + row * image->width * pixel_bytes(image));
+    }
     png_write_end(png, NULL);
+    return true;
 }
 
-static bool encode(const Drawing *drawing, char *comment, Buffer *out) {
+static bool encode(const Drawing *drawing, char *comment, Buffer *out, Error *error) {
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
     png_infop info = png_create_info_struct(png);
     if (!info || setjmp(png_jmpbuf(png))) {
         png_destroy_write_struct(&png, &info);
-        return false;
+        return fail_as(error, CAUSE_TRANSIENT, ENOMEM, "libpng cannot write the picture");
     }
     png_set_write_fn(png, out, append_bytes, flush_nothing);
-    write_png(png, info, drawing, comment);
+    bool done = write_png(png, info, drawing, comment, error);
     png_destroy_write_struct(&png, &info);
-    return true;
+    return done;
 }
 
 bool image_put_png(Job *job, const Image *image, const Scale *scale, Buffer *out, Error *error) {
-    g_autofree uint8_t *pixels =
-        g_malloc((size_t)image->width * image->height * pixel_bytes(image));
-    Drawing drawing = {image, scale->least, scale->most, pixels};
+    uint64_t bytes = (uint64_t)image->width * image->height * pixel_bytes(image);
+    g_auto(Room) encoded = {0};
+    budgeted uint8_t *pixels =
+        room_take(job, &encoded, bytes, error) ? budget_new(job, bytes, 1, error) : NULL;
+    if (!pixels)
+        return false;
+    Drawing drawing = {job, image, scale->least, scale->most, pixels};
     if (!(image_has_scale(image) ? scheduler_for_each(job, image->height, draw_row, &drawing, error)
                                  : copy_pixels(job, image, pixels, error)))
         return false;
     g_autofree char *comment = comment_on(&drawing);
-    return encode(&drawing, comment, out) ||
-           fail_as(error, CAUSE_TRANSIENT, ENOMEM, "libpng cannot write the picture");
+    return encode(&drawing, comment, out, error);
 }
 
 static bool has_bytes(const Array *array) {

@@ -66,7 +66,10 @@ static GArray *sample_of(Job *job, const Picture *picture, Error *error) {
         {{0, step, divide_up(shape->dims[0], step)}, {0, step, divide_up(shape->dims[1], step)}}};
     g_autoptr(Array) sampled = array_slice(picture->array, &grid, (bool[]){true, true});
     g_autoptr(GArray) sample = g_array_new(false, false, sizeof(double));
-    g_autofree double *values = g_new(double, READ_AT_ONCE);
+    budgeted double *values =
+        budget_new(job, MIN(slab_elements(&grid), READ_AT_ONCE), sizeof(double), error);
+    if (!values)
+        return NULL;
     g_auto(Loaded) loaded = {0};
     for (uint64_t first = 0, total = slab_elements(&grid); first < total; first += READ_AT_ONCE) {
         uint64_t count = MIN(total - first, READ_AT_ONCE);
@@ -119,7 +122,15 @@ bool scale_find(Job *job, const Picture *picture, bool is_robust, Scale *scale, 
     *scale =
         picture->has_range ? (Scale){.least = picture->range[0], .most = picture->range[1]} : whole;
     if (is_robust && !picture->has_range) {
-        g_autoptr(GArray) sample = sample_of(job, picture, error);
+        /* Sorting takes as much again. */
+        g_auto(Room) room = {0};
+        g_autoptr(GArray) sample =
+            room_take(job, &room,
+                      2 * sizeof(double) *
+                          MIN(shape_elements(&picture->array->shape), MOST_SAMPLED),
+                      error)
+                ? sample_of(job, picture, error)
+                : NULL;
         if (!sample)
             return false;
         if (sample->len > 0)

@@ -72,9 +72,11 @@ static bool outline_run(Job *job, const Graph *graph, uint64_t run, Outline *out
     uint64_t end = MIN((run + 1) * graph->run_length, rows->shape.dims[0]);
     uint64_t at_once =
         CLAMP(PIECE_BYTES / 4 / (rows->type->size + rows->heap_guess), 1, graph->run_length);
-    g_autofree double *xs = g_new(double, at_once);
-    g_autofree double *ys = g_new(double, at_once);
-    g_autofree double *errors = g_new(double, at_once);
+    budgeted double *xs = budget_new(job, 3 * at_once, sizeof(double), error);
+    if (!xs)
+        return false;
+    double *ys = xs + at_once;
+    double *errors = ys + at_once;
     g_auto(Loaded) loaded = {0};
     Origin origin = origin_along(graph->labelled, 0);
     for (unsigned s = 0; s < graph->series_count; s++)
@@ -135,10 +137,10 @@ static bool draw_runs(Job *job, void *context, uint64_t number, Error *error) {
 static bool render(Job *job, const Content *content, uint64_t piece G_GNUC_UNUSED, Buffer *out,
                    Error *error) {
     const Graph *graph = (const Graph *)content;
-    g_autofree Point *points =
-        g_new(Point, graph->series_count * graph->run_count * POINTS_IN_RUN + 1);
-    g_autofree ErrorBar *bars = g_new(ErrorBar, graph->series_count * graph->run_count + 1);
-    g_autofree char *chosen = picture_subtitle(job, graph->labelled, error);
+    uint64_t runs = graph->series_count * graph->run_count;
+    budgeted Point *points = budget_new(job, runs * POINTS_IN_RUN, sizeof(Point), error);
+    budgeted ErrorBar *bars = points ? budget_new(job, runs, sizeof(ErrorBar), error) : NULL;
+    g_autofree char *chosen = bars ? picture_subtitle(job, graph->labelled, error) : NULL;
     if (!chosen || !scheduler_for_each(job, divide_up(graph->run_count, RUNS_AT_ONCE), draw_runs,
                                        &(Drawing){graph, points, bars}, error))
         return false;

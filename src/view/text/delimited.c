@@ -59,19 +59,19 @@ static bool render_range(Job *job, const Content *content, Range range, Buffer *
     return true;
 }
 
-static void measure_run(const Delimited *text, Elements run, Length *lengths) {
+static void measure_run(const Delimited *text, Elements run, GArray *lengths) {
     while (run.count > 0) {
         Elements part = run;
         uint64_t piece = cutting_piece_holding(&text->cutting, run.first);
         part.count = MIN(run.count, cutting_start(&text->cutting, piece + 1) - run.first);
-        lengths[piece] += lines_measure(&text->lines, part);
+        lengths_add(lengths, piece, lines_measure(&text->lines, part));
         run.first += part.count;
         run.count -= part.count;
         run.data += part.count * text->array->type->size;
     }
 }
 
-static void measure_slab(const Delimited *text, const Slab *slab, Elements run, Length *lengths) {
+static void measure_slab(const Delimited *text, const Slab *slab, Elements run, GArray *lengths) {
     const Shape *shape = &text->array->shape;
     uint64_t counts[MAX_RANK];
     uint64_t position[MAX_RANK] = {0};
@@ -93,7 +93,7 @@ static void measure_slab(const Delimited *text, const Slab *slab, Elements run, 
 
 /* Measures a range of the elements of `box`, in C order. Without `corner`, that is the array. */
 static bool measure_range(Job *job, const Delimited *text, const Shape *box, const uint64_t *corner,
-                          Range range, Length *lengths, Error *error) {
+                          Range range, GArray *lengths, Error *error) {
     const Array *array = text->array;
     Job limited = *job;
     Access access;
@@ -109,7 +109,8 @@ static bool measure_range(Job *job, const Delimited *text, const Shape *box, con
             access.want.axes[axis].start += corner[axis];
         loaded.heap.length = 0;
         limited.heap_limit = count > 1 ? PIECE_HEAP_BYTES : 0;
-        if (!array_read_packed(array, &access, data, &loaded.heap, error)) {
+        if (!job_check(job, error) ||
+            !array_read_packed(array, &access, data, &loaded.heap, error)) {
             if (error->cause != CAUSE_TOO_LARGE || count == 1)
                 return false;
             most = count / 2;
@@ -123,12 +124,12 @@ static bool measure_range(Job *job, const Delimited *text, const Shape *box, con
     return true;
 }
 
-static bool measure(Job *job, const Content *content, uint64_t unit, Length *lengths,
+static bool measure(Job *job, const Content *content, uint64_t unit, GArray *lengths,
                     Error *error) {
     const Delimited *text = (const Delimited *)content;
     const Shape *shape = &text->array->shape;
     if (unit == 0)
-        lengths[0] += text->lines.header.length;
+        lengths_add(lengths, 0, text->lines.header.length);
     if (text->box.rank == 0)
         return measure_range(job, text, shape, NULL, range_of(content, unit), lengths, error);
     Shape box = text->box;
