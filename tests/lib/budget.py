@@ -29,6 +29,7 @@ Input = namedtuple("Input", "path slice words")
 INPUTS = {
     "strip": Input("arrays.h5/strip", "@:,{n}:", {"NAME": ["value", "label"]}),
     "image": Input("arrays.h5/image", "@{n}:", {"NAME": ["value"]}),
+    "poster": Input("arrays.h5/poster", "@{n}:", {"NAME": ["value"]}),
     "climate": Input("climate.h5/tas", "@{n}:", {"NAME": ["tas"], "KEY": ["time.month"]}),
     "table": Input("table.h5/rows", "@{n}:", {"NAME": ["key"], "KEY": ["key"]}),
     "sparse": Input("cells.h5ad/X", "@{n}:", {"NAME": ["value"]}),
@@ -41,13 +42,14 @@ ENDINGS = [".csv", "@mean.csv", ".png"]
 
 # This only saves time. What it does not name runs on every input that takes it.
 HEAVIEST = {
-    "strip": "@sum=AXIS @mean=AXIS @min=AXIS @max=AXIS @std=AXIS @count=AXIS @min @max @count "
-             "@hist=BINS @with=NAME @header @stored .tsv .txt .meta.json",
-    "image": "@0:10,3 @T @index @log @gray @range=LOW..HIGH .png .svg .raw bare",
-    "climate": "@decoded @wide @mean @per=month @unweighted @NAME>A .npy",
-    "table": "@fields=a,b @by=KEY @stats @NAME=LOW..HIGH @NAME=A,B .parquet",
+    "strip": "@sum=AXIS @mean=AXIS @std=AXIS @hist=BINS @with=NAME @stored .tsv .txt .meta.json",
+    "image": "@header @log @gray @range=LOW..HIGH .png .svg",
+    "poster": "@0:10,3 @T @index .raw bare",
+    "climate": "@min=AXIS @max=AXIS @count=AXIS @decoded @wide @mean @per=month @unweighted "
+               "@NAME>A .npy",
+    "table": "@fields=a,b @by=KEY @stats @min @max @NAME=LOW..HIGH @NAME=A,B .parquet",
     "sparse": "@interpreted @sum .mtx",
-    "join": "@long @std @NAME!=A .csv",
+    "join": "@long @count @std @NAME!=A .csv",
 }
 # These tell of an array without reading it, so no input makes them last.
 INSTANT = {".meta.json"}
@@ -55,7 +57,7 @@ INSTANT = {".meta.json"}
 Case = namedtuple("Case", "label name at_once in_turn cache_mib", defaults=(16, 30, 32))
 KNOWN = [
     Case("groups", "many.h5/rows@{n}:@by=key@mean.csv", 0, 28, 512),
-    Case("pictures", "arrays.h5/image@{n}:.png", 16, 0),
+    Case("pictures", "arrays.h5/poster@{n}:.png", 16, 0),
     Case("histograms", "arrays.h5/strip@:,{n}:@hist=1048576.csv", 16, 0),
     Case("genes", "cells.h5ad/X@var=g{n}.csv", 0, 30),
 ]
@@ -290,7 +292,7 @@ def main(mode, *only):
     if mode == "leaving":
         # Most of this check is waiting, so several mounts do it side by side.
         return run(check_leaving, cases[::4] if IS_SANITIZED and not only else cases,
-                   2 if IS_SANITIZED else 5)
+                   2 if IS_SANITIZED else 4)
     return run(check_memory, cases, 2)
 
 
