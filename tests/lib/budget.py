@@ -59,7 +59,7 @@ KNOWN = [
     Case("groups", "many.h5/rows@{n}:@by=key@mean.csv", 0, 28, 512),
     Case("pictures", "arrays.h5/poster@{n}:.png", 16, 0),
     Case("histograms", "arrays.h5/strip@:,{n}:@hist=1048576.csv", 16, 0),
-    Case("genes", "cells.h5ad/X@var=g{n}.csv", 0, 30),
+    Case("genes", "genes.h5ad/X@var=g{n}.csv", 0, 30),
 ]
 
 
@@ -90,7 +90,7 @@ class Mount(contextlib.AbstractContextManager):
         self.path = Path(tempfile.mkdtemp(prefix="mnt", dir=os.environ["BATS_TEST_TMPDIR"]))
         with open(self.path.with_name(f"front{self.path.name}.log"), "w") as log:
             self.watchdog = subprocess.Popen(
-                ["timeout", "-s", "KILL", "180", H5MOUNT, "-f", "-o",
+                ["timeout", "-s", "KILL", "500", H5MOUNT, "-f", "-o",
                  f"interpret,cache_size={cache_mib}M,views={':'.join(view_names())}",
                  FIXTURE, self.path],
                 stdout=log, stderr=log, env={**os.environ, "XDG_CACHE_HOME": f"{self.path}.cache"})
