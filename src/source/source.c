@@ -1,4 +1,5 @@
 /* Versions of files. A version is what stat says, so nothing is read to learn of a change. */
+#include "archive.h"
 #include "h5mount/cache.h"
 #include "h5mount/limits.h"
 #include "h5mount/settings.h"
@@ -56,6 +57,10 @@ static bool probe(SourceFile *file, int fd, Error *error) {
         if (pread(fd, prefix, sizeof prefix, (off_t)at) < 0)
             return fail_as(error, CAUSE_TRANSIENT, EIO, "cannot read: %s", g_strerror(errno));
         file->is_hdf5 = memcmp(prefix, HDF5_SIGNATURE, strlen(HDF5_SIGNATURE)) == 0;
+        if (file->is_hdf5 && at > 0 && archive_reaches(fd, at)) {
+            file->is_hdf5 = false;
+            break;
+        }
         unsigned flags =
             file->is_hdf5 && prefix[SUPERBLOCK_VERSION] == 3 ? prefix[SUPERBLOCK_FLAGS] : 0;
         file->is_growing = flags == (FLAG_WRITER | FLAG_SWMR_WRITER);
@@ -216,6 +221,9 @@ static const char *what_it_is_instead(int fd) {
                      "'-struct', 's', '-v7.3')"},
         {"\037\213", "it is gzipped; unpack it with 'gunzip -k IN'"},
     };
+    const char *archive = archive_advice(fd);
+    if (archive)
+        return archive;
     char start[sizeof "MATLAB 5"] = "";
     for (size_t i = 0;
          i < G_N_ELEMENTS(formats) && (i > 0 || pread(fd, start, sizeof start - 1, 0) > 0); i++)
