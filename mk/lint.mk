@@ -1,7 +1,7 @@
 # `make lint` installs the linters and runs them all; `make tidy/src/x/y.c` checks one file.
 LINTED = $(wildcard $(shell git ls-files --cached --others --exclude-standard))
 with_shebang = $(shell awk 'FNR == 1 && /^.!.*$(1)/ { print FILENAME } { nextfile }' $(LINTED))
-LINTERS := lint-format lint-tidy lint-shell lint-python lint-man lint-layers lint-output
+LINTERS := lint-format lint-tidy lint-shell lint-python lint-man lint-layers lint-output lint-memory
 
 .PHONY: lint $(LINTERS) format
 lint: deps-lint
@@ -43,3 +43,6 @@ lint-output: $(filter-out %/base/output.o,$(CORE_OBJECTS) $(FRONT_OBJECTS))
 	@! nm --undefined-only -A $^ | grep -E ' U ($(WRITERS)|(__)?v?syslog(_chk)?)$$' | \
 		grep -v '/base/log.o:.*syslog'
 	@! grep -rnE '(write|writev|splice|sendfile|fdopen)\((STD(OUT|ERR)_FILENO|TO_|[12],)|/dev/(tty|std)' src
+
+lint-memory:
+	@$(PYTHON) tests/lint/memory.py $(filter %.c,$(LINTED))

@@ -149,6 +149,7 @@ static char **column_names(Study *study, const Subject *frame) {
     if (!is_old_frame(frame))
         return study_texts(study, frame, "column-order");
     const Type *type = frame->object->description.type;
+    /* Bounded by the type, which is in memory. */
     char **names = study_own(study, g_new0(char *, type->member_count + 1), g_free);
     for (size_t i = 0; i < type->member_count; i++)
         names[i] = type->members[i].name;

@@ -116,6 +116,7 @@ Array *array_with_neighbours(Job *job, const Array *array, const Subject *subjec
                          "@with is for a dataset, and not a group's table, a catalogue, a join or "
                          "a sparse matrix");
     g_auto(Study) study = {.job = job, .sources = sources, .error = error};
+    /* Bounded by the length of a name. */
     g_autofree Coordinate *found = g_new0(Coordinate, count);
     for (size_t i = 0; i < count; i++)
         if (!find_neighbour(&study, array, subject, &wanted[i], &found[i]))

@@ -159,6 +159,7 @@ static Array *join(Job *job, const Subject *group, const GArray *candidates, Dec
                    SourceSet *sources, Error *error) {
     Shape shape = {1, {commonest_length(candidates)}};
     g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(shared_unref);
+    /* Bounded by the listing, which is in memory. */
     g_autofree ZipColumn *members = g_new(ZipColumn, candidates->len);
     for (unsigned i = 0; i < candidates->len; i++) {
         const Candidate *candidate = &g_array_index(candidates, Candidate, i);

@@ -1,3 +1,4 @@
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "h5mount/limits.h"
 #include "h5mount/settings.h"
@@ -176,6 +177,48 @@ static void test_remembers_lasting_failures(void) {
     g_assert_cmpint(loads, ==, 3);
 }
 
+typedef struct {
+    Shared shared;
+    void *memory;
+} Holder;
+
+static void holder_clear(void *self) {
+    budget_free(((Holder *)self)->memory);
+}
+
+/* The values say nothing of what they keep alive. */
+static void test_charges_what_is_kept_alive(void) {
+    static Cache cache = CACHE_INIT_AS("test", CACHE_CONTENTS);
+    budget_set(32 * MIB);
+    for (uint64_t i = 0; i < 30; i++) {
+        Holder *holder = shared_new(sizeof *holder, holder_clear);
+        holder->memory = budget_new(&(Job){0}, 10, MIB, &(Error){0});
+        g_assert_nonnull(holder->memory);
+        cache_put(&cache, key_with_number((Key){0}, i), holder);
+        shared_unref(holder);
+        g_assert_cmpuint(cache_held, <=, 32 * MIB);
+    }
+    cache_release_held(0);
+    g_assert_cmpuint(cache_held, ==, 0);
+}
+
+static void test_one_client_overdraws(void) {
+    budget_set(32 * MIB);
+    Job first = {.client = 1, .is_cancelled = is_always_cancelled};
+    Job second = {.client = 2, .is_cancelled = is_always_cancelled};
+    Room rooms[2] = {{0}};
+    Error error;
+    g_assert_true(room_take(&first, &rooms[0], 40 * MIB, &error));
+    g_assert_true(room_take(&first, &rooms[0], 10 * MIB, &error));
+    g_assert_true(room_take(&second, &rooms[1], KIB, &error));
+    g_assert_false(room_take(&second, &rooms[1], 10 * MIB, &error));
+    g_assert_cmpint(error.code, ==, EINTR);
+    room_clear(&rooms[0]);
+    g_assert_true(room_take(&second, &rooms[1], 40 * MIB, &error));
+    room_clear(&rooms[1]);
+    g_assert_cmpuint(cache_held, ==, 0);
+}
+
 int main(int argc, char **argv) {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/cache/loads-once", test_loads_once);
@@ -186,5 +229,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/cache/loads-make-room-and-wait", test_loads_make_room_and_wait);
     g_test_add_func("/cache/passes-take-turns", test_passes_take_turns);
     g_test_add_func("/cache/jumping-takes-no-turn", test_jumping_takes_no_turn);
+    g_test_add_func("/cache/charges-what-is-kept-alive", test_charges_what_is_kept_alive);
+    g_test_add_func("/cache/one-client-overdraws", test_one_client_overdraws);
     return g_test_run();
 }

@@ -1,6 +1,7 @@
 /* The text is parsed once for a file, a part at a time, and only what we use is kept. */
 #include "metadata.h"
 
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 
 #define MOST_TEXT_BYTES (16 * MIB)
@@ -52,36 +53,15 @@ typedef struct {
     int depth;
     char *path; /* of the field that was named last, or NULL */
     uint64_t bytes_read;
-    bool has_turn;
-    Room room;
+    Room room;   /* for a text that is longer than usual, as a small file can hold */
     bool is_cut; /* The line has more than fits. */
     size_t length;
     char line[MOST_LINE_BYTES + 1];
 } Parser;
 
-/* A small file can hold a long text, and no load may wait for the budget while it loads blocks. So
- * long texts take turns. The lock guards `is_turn_taken`. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t turn_ended = PTHREAD_COND_INITIALIZER;
-static bool is_turn_taken;
-
-static bool take_turn(Job *job, Error *error) {
-    LOCKED(&lock);
-    while (is_turn_taken)
-        if (!job_wait(job, &turn_ended, &lock, error))
-            return false;
-    is_turn_taken = true;
-    return true;
-}
-
 static void parser_free(void *self) {
     Parser *parser = self;
     room_clear(&parser->room);
-    if (parser->has_turn) {
-        LOCKED(&lock);
-        is_turn_taken = false;
-        pthread_cond_broadcast(&turn_ended);
-    }
     g_free(parser->path);
     g_free(parser);
 }
@@ -168,19 +148,18 @@ static void parse_text(Study *study, Parser *parser, const char *text, size_t le
 }
 
 static bool load_part(Job *job, Parser *parser, const Array *part, Values *values, Error *error) {
-    uint64_t most = parser->has_turn ? MOST_TEXT_BYTES : USUAL_TEXT_BYTES;
+    uint64_t most = parser->room.bytes > 0 ? MOST_TEXT_BYTES : USUAL_TEXT_BYTES;
     if (array_load_within(job, part, most - parser->bytes_read, values, error))
         return true;
     if (error->cause != CAUSE_TOO_LARGE)
         return false;
-    if (parser->has_turn)
+    if (parser->room.bytes > 0)
         return fail_on_lie(error, "StructMetadata is past the limit of 16 MiB");
     values_clear(values);
     *values = (Values){0};
-    parser->has_turn = job_afford(job, MOST_TEXT_BYTES, error) && take_turn(job, error);
-    if (parser->has_turn)
-        room_set(&parser->room, MOST_TEXT_BYTES + MOST_KEPT_BYTES);
-    return parser->has_turn && load_part(job, parser, part, values, error);
+    return job_afford(job, MOST_TEXT_BYTES, error) &&
+           room_take(job, &parser->room, MOST_TEXT_BYTES + MOST_KEPT_BYTES, error) &&
+           load_part(job, parser, part, values, error);
 }
 
 /* A long text goes on in StructMetadata.1 and so on. False if there is no such part. */
