@@ -76,6 +76,7 @@ unit_of() { # NAME: the type of its npy view
     assert_eio named.csv "limit of 4 MiB"
     assert_eio zoned.csv "limit of 4 MiB"
     assert_eio cells.csv "not a single value"
+    assert_equal "$(head -c 3 repeated.csv)" xxx
     assert_at_most "$(status_kib VmHWM "$FRONT_PID")" $((160 * 1024))
     enter matlab/crowded.mat interpret,cache_size=32M
     assert_eio rows.csv "limit of 16 MiB" cache_size

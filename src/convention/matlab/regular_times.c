@@ -76,7 +76,7 @@ static Nanoseconds without_leap_seconds(Study *study, Nanoseconds time) {
     return (Nanoseconds)count * NANOS_IN_SECOND + time % NANOS_IN_SECOND;
 }
 
-static void step_by_calendar(Study *study, const Subject *parts, Zone *zone, Rhythm *rhythm) {
+static void step_by_calendar(Study *study, const Subject *parts, MatlabZone *zone, Rhythm *rhythm) {
     double months = matlab_number(study, study_child(study, parts, "months"), 0);
     double days = matlab_number(study, study_child(study, parts, "days"), 0);
     double milliseconds = matlab_number(study, study_child(study, parts, "millis"), 0);
@@ -112,7 +112,7 @@ Array *matlab_open_regular_times(Study *study, const Subject *times, uint64_t ro
     MatlabObject step = matlab_object(study, study_need(study, times, "stepSize"));
     if (g_strcmp0(origin.class, "datetime") != 0 && !is_duration(&origin))
         return study_refuse(study, "its row times have no start");
-    Zone zone = zone_of(study, &origin);
+    MatlabZone zone = zone_of(study, &origin);
     Rhythm rhythm = {.origin = first_time_of(study, &origin), .seconds_east = zone.seconds_east};
     if (g_strcmp0(step.class, "calendarDuration") == 0) {
         step_by_calendar(study, matlab_property(study, &step, "components"), &zone, &rhythm);

@@ -100,7 +100,7 @@ Array *times_from(Study *study, const Array *array, Conversion *to_ticks, void *
 
 /* `UTC+8` is east of Greenwich, where a POSIX rule of that spelling is west. Only an offset or a
  * name as in the database is passed on. */
-static void set_zone(Zone *zone, const char *text) {
+static void set_zone(MatlabZone *zone, const char *text) {
     static const char form[] = "^(?:(?:UTC|GMT)?([+-])([01]?\\d|2[0-3])(?::?([0-5]\\d))?"
                                "|(?!UTC|GMT[+-])[A-Z][\\w+-]*(?:/[\\w+-]+)*)$";
     enum { SIGN = 1, HOURS, MINUTES };
@@ -128,14 +128,14 @@ bool is_duration(const MatlabObject *object) {
 }
 
 /* A time in a zone is stored in UTC, and any other as its clock reads. */
-Zone zone_of(Study *study, const MatlabObject *object) {
+MatlabZone zone_of(Study *study, const MatlabObject *object) {
     const char *text =
         is_duration(object) ? "" : matlab_text(study, matlab_property(study, object, "tz"));
-    Zone zone = {.clock = {.scale.is_utc = *text,
-                           .ticks_in_unit = 1,
-                           .is_duration = is_duration(object),
-                           .counts_leap_seconds = strcmp(text, "UTCLeapSeconds") == 0},
-                 .is_fixed = true};
+    MatlabZone zone = {.clock = {.scale.is_utc = *text,
+                                 .ticks_in_unit = 1,
+                                 .is_duration = is_duration(object),
+                                 .counts_leap_seconds = strcmp(text, "UTCLeapSeconds") == 0},
+                       .is_fixed = true};
     if (*text && strcmp(text, "UTC") != 0 && !zone.clock.counts_leap_seconds)
         set_zone(&zone, text);
     return zone;

@@ -32,9 +32,9 @@ typedef struct {
     Clock clock;   /* whose decimals are yet to be set */
     bool is_fixed; /* Its clocks are always `seconds_east` ahead of UTC. */
     int seconds_east;
-} Zone;
+} MatlabZone;
 
 /* The object of these is a datetime or a duration. */
 bool is_duration(const MatlabObject *object);
-Zone zone_of(Study *study, const MatlabObject *object);
+MatlabZone zone_of(Study *study, const MatlabObject *object);
 Nanoseconds first_time_of(Study *study, const MatlabObject *object);

@@ -181,6 +181,6 @@ Array *nexus_mask_pixels(Study *study, const Subject *dataset, Array *stored) {
     Array *array =
         are_marked || masks->len > 0 ? without_gaps(study, dataset, stored, are_marked) : stored;
     for (unsigned i = 0; i < masks->len; i++)
-        array = without_masked(study, array, masks->pdata[i], masks->pdata[i] == named);
+        array = without_masked(study, array, masks->pdata[i], named && masks->pdata[i] == named);
     return array;
 }
