@@ -1,6 +1,7 @@
 /* The command line of h5cat. */
 #include "../cli/cli.h"
 #include "h5cat.h"
+#include "h5mount/lock.h"
 #include "h5mount/log.h"
 #include "h5mount/pool.h"
 #include "h5mount/scheduler.h"
@@ -74,7 +75,7 @@ typedef struct {
     const char *path, *inside;
     Mount mount;
     char *source, *joined, *meant;
-    GMutex lock; /* held by whoever works on it; it guards all the rest */
+    pthread_mutex_t lock; /* held by whoever works on it; it guards all the rest */
     bool is_given;
 } Operand;
 
@@ -132,11 +133,11 @@ static bool find(Job *job, Operand *operand, Error *error) {
 
 static void prepare(Job *job, void *unused G_GNUC_UNUSED, uint64_t number) {
     Operand *operand = &operands[number];
-    if (!g_mutex_trylock(&operand->lock))
+    if (pthread_mutex_trylock(&operand->lock) != 0)
         return;
     if (!operand->is_given && find(job, operand, &(Error){0}) && operand->meant)
         fetch_if_small(job, operand->meant);
-    g_mutex_unlock(&operand->lock);
+    pthread_mutex_unlock(&operand->lock);
 }
 
 static bool give(Job *job, const Operand *operand, bool *is_sound, Error *error) {
@@ -179,11 +180,13 @@ static int status_of(Job *job, const Operand *operand, Error *error) {
 static int give_all(char **paths, uint64_t count) {
     operands = g_new0(Operand, count);
     has_many_operands = count > 1;
-    for (uint64_t i = 0; i < count; i++)
+    for (uint64_t i = 0; i < count; i++) {
         operands[i].path = paths[i];
+        pthread_mutex_init(&operands[i].lock, NULL);
+    }
     int status = 0;
     for (uint64_t i = 0, queued = 1; i < count; i++) {
-        g_autoptr(GMutexLocker) held G_GNUC_UNUSED = g_mutex_locker_new(&operands[i].lock);
+        LOCKED(&operands[i].lock);
         Job job = {0};
         Error error;
         operands[i].is_given = true;
