@@ -33,7 +33,8 @@ struct Job {
     uint64_t *allowance;
     /* Whether nobody wants the result any more. It must be quick, and may be NULL. */
     bool (*is_cancelled)(const Job *job);
-    void *context; /* for is_cancelled */
+    void *context;          /* for is_cancelled */
+    void (*on_check)(void); /* for the scheduler; it may be NULL */
     /* Called once if measuring takes long. It may be NULL. */
     void (*on_long_wait)(const Job *job);
     /* Called now and then, on the job's own thread, by a pass of meter.h. It may be NULL. */

@@ -21,13 +21,10 @@ typedef void Task(Job *job, void *shared, uint64_t number);
 void scheduler_start(uint64_t count);
 uint64_t scheduler_cores(void);
 
-/* Keeps a reference to `shared` until the task has run, with a job of its own. */
+/* Keeps a reference to `shared` until the task has run, with a job of its own. A task that
+ * turns out to be long, or waits long, gives up its place among the workers when that job is next
+ * checked. So no work holds up other work. */
 void scheduler_add(const Job *parent, WorkKind kind, Task *task, void *shared, uint64_t number);
-
-/* A task that waits for others, or turns out to be long, gives up its place among the workers, so
- * that it holds up no other work. Outside a task it does nothing. */
-void scheduler_step_aside(void);
-#define BRIEF_MICROSECONDS 50000 /* A task that takes less is not long. */
 
 typedef bool Work(Job *job, void *context, uint64_t number, Error *error);
 

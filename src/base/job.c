@@ -10,6 +10,8 @@ static atomic_uint followed;
 static _Atomic int64_t moved_at;
 
 static bool is_wanted(const Job *job, Error *error) {
+    if (job->on_check)
+        job->on_check();
     return !job->is_cancelled || !job->is_cancelled(job) ||
            fail_as(error, CAUSE_TRANSIENT, EINTR, "interrupted");
 }

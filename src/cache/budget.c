@@ -3,7 +3,6 @@
 
 #include "h5mount/cache.h"
 #include "h5mount/limits.h"
-#include "h5mount/scheduler.h"
 
 #include <errno.h>
 #include <stdalign.h>
@@ -44,7 +43,7 @@ static bool take_or_wait(Job *job, uint64_t bytes, bool *is_taken, Error *error)
         cache_held += bytes;
         return true;
     }
-    scheduler_step_aside();
+
     if (followed_stillness() > STUCK_MICROSECONDS)
         return fail_as(error, CAUSE_TRANSIENT, ENOMEM,
                        "other open files hold all the memory; close them, or raise cache_size");

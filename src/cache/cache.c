@@ -1,5 +1,4 @@
 #include "h5mount/cache.h"
-#include "h5mount/scheduler.h"
 
 #include "h5mount/limits.h"
 #include "h5mount/settings.h"
@@ -197,13 +196,9 @@ static Entry *claim(Job *job, Cache *cache, Key key, void **value, Error *error)
     g_auto(Evicted) evicted = G_QUEUE_INIT;
     LOCKED(&lock);
     Entry *entry = NULL;
-    for (int64_t began_at = 0; is_loading(entry = find(cache, key));) {
-        began_at = began_at ?: g_get_monotonic_time();
-        if (g_get_monotonic_time() - began_at > BRIEF_MICROSECONDS)
-            scheduler_step_aside();
+    while (is_loading(entry = find(cache, key)))
         if (!job_wait(job, &loaded, &lock, error))
             return NULL;
-    }
     if (entry && entry->failure && g_get_monotonic_time() > entry->expiry)
         evict(g_steal_pointer(&entry), &evicted);
     if (!entry)

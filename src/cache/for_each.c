@@ -50,6 +50,7 @@ static bool has_failed(const Job *job) {
 static void help(Job *job, void *self, uint64_t unused G_GNUC_UNUSED) {
     Loop *loop = self;
     Job own = loop->job;
+    own.on_check = job->on_check;
     if (do_next(&own, loop))
         scheduler_add(job, WORK_MEASURE, help, loop, 0);
 }
@@ -71,10 +72,8 @@ bool scheduler_for_each(Job *job, uint64_t count, Work *work, void *context, Err
     pthread_cond_init(&loop->ended, NULL);
     for (uint64_t helpers = 1; helpers < MIN(count, 2 * scheduler_cores()); helpers++)
         scheduler_add(job, WORK_MEASURE, help, loop, 0);
-    int64_t began_at = g_get_monotonic_time();
     while (do_next(job, loop))
-        if (g_get_monotonic_time() - began_at > BRIEF_MICROSECONDS)
-            scheduler_step_aside();
+        continue;
     LOCKED(&loop->lock);
     while (loop->running > 0)
         if (!job_wait(loop->has_failed ? &(Job){0} : job, &loop->ended, &loop->lock, error))

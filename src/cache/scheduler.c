@@ -3,6 +3,7 @@
 #include "h5mount/shared.h"
 
 #define WORKERS_PER_CORE 4
+#define BRIEF_MICROSECONDS 100000
 
 typedef struct {
     GList place;
@@ -23,6 +24,8 @@ static uint64_t workers, idle; /* one that stepped aside is in neither, one that
 
 static uint64_t cores = 1;
 static _Thread_local const WorkKind *current; /* NULL unless the thread counts as a worker */
+
+static _Thread_local int64_t began_at;
 
 void scheduler_start(uint64_t count) {
     cores = count;
@@ -62,14 +65,28 @@ static QueuedTask *next_task(const WorkKind *finished) {
     return NULL;
 }
 
+static void find_worker(void);
+
+static void step_aside_if_long(void) {
+    if (!current || g_get_monotonic_time() - began_at < BRIEF_MICROSECONDS)
+        return;
+    LOCKED(&lock);
+    running[*current]--;
+    current = NULL;
+    workers--;
+    find_worker();
+}
+
 static void *work(void *unused G_GNUC_UNUSED) {
     WorkKind kind = 0;
     for (QueuedTask *queued = next_task(NULL); queued; queued = next_task(&kind)) {
         kind = queued->kind;
         current = &kind;
+        began_at = g_get_monotonic_time();
         queued->task(&(Job){.mount = queued->mount,
                             .client = queued->client,
-                            .priority = PRIORITY_BACKGROUND},
+                            .priority = PRIORITY_BACKGROUND,
+                            .on_check = step_aside_if_long},
                      queued->shared, queued->number);
         shared_unref(queued->shared);
         g_free(queued);
@@ -98,15 +115,5 @@ void scheduler_add(const Job *parent, WorkKind kind, Task *task, void *shared, u
                            shared_ref(shared), number};
     LOCKED(&lock);
     g_queue_push_tail_link(&queues[kind], &queued->place);
-    find_worker();
-}
-
-void scheduler_step_aside(void) {
-    if (!current)
-        return;
-    LOCKED(&lock);
-    running[*current]--;
-    current = NULL;
-    workers--;
     find_worker();
 }

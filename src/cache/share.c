@@ -12,7 +12,6 @@
 
 #include "h5mount/cache.h"
 #include "h5mount/limits.h"
-#include "h5mount/scheduler.h"
 
 #include <errno.h>
 
@@ -148,7 +147,7 @@ static bool await_turn(Job *job, Share *share, Error *error) {
             share->started_at = share->moved_at = now;
             share->granted = budget_total();
         } else {
-            scheduler_step_aside();
+
             is_wanted = job_wait(job, &changed, &lock, error);
         }
     }

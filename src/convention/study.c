@@ -153,6 +153,7 @@ char **study_texts_of(Study *study, const Values *values) {
     if (values_count(values) > MOST_TEXTS)
         study_refuse(study, "its names are past the limit of %d", (int)MOST_TEXTS);
     uint64_t count = values_count(values) > MOST_TEXTS ? 0 : values_count(values);
+    /* Bounded by MOST_TEXTS. */
     char **texts = g_new0(char *, count + 1);
     for (uint64_t i = 0; i < count; i++)
         texts[i] = values_text_at(values, i);

@@ -57,6 +57,8 @@ DEFINE_SHARED(JoinedChildren)
 
 static Children *open_children(Job *job, const Subject *subject, ChildrenUse use, Error *error);
 
+static Subject *inner_join(const Joined *outer, const Subject *directory, char *const *path);
+
 static void joined_clear(void *self) {
     Joined *joined = self;
     subject_clear(self);
@@ -74,8 +76,7 @@ static Joined *joined_new(const Subject *parent, const char *name, const Joined 
     joined->subject.kind = has_values ? OBJECT_DATASET : OBJECT_GROUP;
     joined->subject.is_join = true;
     joined->subject.convention = "join";
-    joined->table = subject_of_joined_tables;
-    joined->join = subject_of_join;
+    joined->inner = inner_join;
     joined->kind = like->kind;
     joined->directory = shared_ref(like->directory);
     joined->path = g_strdupv(like->path);
@@ -218,6 +219,20 @@ Subject *subject_of_join(const Job *job, const Subject *directory, JoinKind kind
     g_free(joined->subject.name);
     joined->subject.name = g_strdup("value");
     return &joined->subject;
+}
+
+/* Whether its members have the path shows when it is opened, so nothing is asked of them here. */
+static Subject *inner_join(const Joined *outer, const Subject *directory, char *const *path) {
+    JoinKind kind = strcmp(*path, join_names[JOIN_ALL]) == 0 ? JOIN_ALL : JOIN_EACH;
+    Subject *subject = subject_of_join(&(Job){.caller = &outer->caller}, directory, kind);
+    while (*++path) {
+        g_autoptr(Subject) above = subject;
+        Joined *joined = joined_new(above, *path, (const Joined *)above, true, true);
+        go_down(joined, *path);
+        subject = &joined->subject;
+    }
+    g_autoptr(Subject) group = subject;
+    return outer->of_tables ? subject_of_joined_tables(group) : shared_ref(group);
 }
 
 Subject *subject_of_joined_tables(const Subject *directory) {

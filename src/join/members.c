@@ -95,7 +95,6 @@ bool member_follow(Job *job, const Joined *joined, const Subject *member, Source
                    Subject **found, Error *error) {
     g_autoptr(Subject) subject = shared_ref(member);
     *found = NULL;
-    unsigned depth = 0;
     for (char **name = joined->path; subject; name++) {
         source_set_add(sources, subject->file);
         if (!*name)
@@ -104,11 +103,12 @@ bool member_follow(Job *job, const Joined *joined, const Subject *member, Source
             return subject_check(subject, error);
         g_autoptr(Subject) directory = g_steal_pointer(&subject);
         if (**name == '/') {
-            if (++depth >= MAX_JOIN_DEPTH)
-                return fail(error, EIO, "joins nest past the limit of %d", MAX_JOIN_DEPTH);
-            subject = joined->join(&(Job){.caller = &joined->caller}, directory,
-                                   strcmp(*name, join_names[JOIN_ALL]) == 0 ? JOIN_ALL : JOIN_EACH);
-            continue;
+            unsigned depth = 0;
+            for (char **later = name; *later; later++)
+                depth += **later == '/';
+            return depth < MAX_JOIN_DEPTH
+                       ? (*found = joined->inner(joined, directory, name)) != NULL
+                       : fail(error, EIO, "joins nest past the limit of %d", MAX_JOIN_DEPTH);
         }
         g_autoptr(Children) children =
             subject_open_children(job, directory, CHILDREN_BY_NAME, error);
@@ -119,8 +119,6 @@ bool member_follow(Job *job, const Joined *joined, const Subject *member, Source
         *found = g_steal_pointer(&subject);
         return true;
     }
-    if (subject->is_join)
-        return (*found = ((const Joined *)subject)->table(subject));
     g_autoptr(Subject) table = subject_has_children(subject) ? subject_of_table(subject) : NULL;
     return !table || (*found = subject_interpreted(job, table, error));
 }

@@ -10,15 +10,15 @@
 static const char *const join_names[] = {[JOIN_ALL] = "/all", [JOIN_EACH] = "/each"};
 
 /* A name in a join. */
-typedef struct {
+typedef struct Joined {
     Subject subject;
     JoinKind kind;
     Subject *directory; /* whose members are joined */
     char **path;        /* from a member. If it is empty, the directory's datasets are joined. */
     bool of_tables;     /* The path leads to a group, and its table is meant. */
     Caller caller;
-    Subject *(*table)(const Subject *self); /* for an outer join, whose member this is */
-    Subject *(*join)(const Job *job, const Subject *directory, JoinKind kind); /* the same */
+    /* The join of a directory within a member. `path` starts with one of `join_names`. */
+    Subject *(*inner)(const struct Joined *outer, const Subject *directory, char *const *path);
 } Joined;
 DEFINE_SHARED(Joined)
 

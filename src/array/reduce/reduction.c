@@ -105,7 +105,7 @@ static void *load_tile(Job *job, void *context, Error *error) {
         return NULL;
     if (slab_elements(&making->tile) * reduced->place_bytes <= LEAST_TILE_BYTES)
         return make_tile(job, making, error);
-    scheduler_step_aside();
+
     if (!workshop_enter(job, order->workshop, error))
         return NULL;
     Array *tile = make_tile(job, making, error);

@@ -14,6 +14,7 @@ const Subject *matlab_element(Study *study, const Subject *cell, uint64_t positi
     const Array *references = matlab_references(study, cell);
     if (!references || position >= shape_elements(&references->shape))
         return study_refuse(study, "a cell or struct array has fewer elements than it should");
+    /* Bounded by one element. */
     g_autofree uint8_t *slot = g_malloc(references->type->size);
     g_auto(Buffer) heap = {0};
     study->has_failed =

@@ -1,6 +1,7 @@
 /* An object is stored as a few numbers that point into the file's subsystem: a tag, the number of
  * axes, their lengths, a number for each element, and that of the class. The classes here hold a
  * whole array of values in one element. */
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "matlab.h"
 
@@ -34,7 +35,8 @@ static void *load_subsystem(Job *job, void *cells, Error *error) {
             &study, "its table of objects is past the limit of %d MiB, which cache_size sets",
             (int)(most_subsystem_bytes() / MIB));
     g_auto(Room) room = {0};
-    room_set(&room, size.held);
+    if (!room_take(job, &room, size.held, error))
+        return NULL;
     Values *table = (Values *)load_start(&study, bytes, size.used);
     return table ? subsystem_parse(&table->data, error) : NULL;
 }

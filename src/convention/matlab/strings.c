@@ -2,6 +2,7 @@
  * lengths, the length of each string, and then all their UTF-16 end to end. A string starts where
  * the lengths before it add up to. That sum is kept for every few strings, so any number of them
  * can be read in little memory, from anywhere. */
+#include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "matlab.h"
 
@@ -38,8 +39,9 @@ static uint64_t *read_words(Job *job, const Packed *packed, uint64_t first, uint
                             Error *error) {
     if (saturating_add(first, count) > packed->words->shape.dims[0])
         return fail_null_on_lie(error, "the length of a string is out of range");
-    g_autofree uint64_t *words = g_new(uint64_t, count + 1);
-    return array_read_range(job, packed->words, first, count, (uint8_t *)words, NULL, error)
+    budgeted uint64_t *words = budget_new(job, count + 1, sizeof *words, error);
+    return words &&
+                   array_read_range(job, packed->words, first, count, (uint8_t *)words, NULL, error)
                ? g_steal_pointer(&words)
                : NULL;
 }
@@ -50,7 +52,7 @@ static void *sum_lengths(Job *job, void *context, Error *error) {
         sizeof *stretches + divide_up(packed->count, STRINGS_IN_STRETCH) * sizeof(uint64_t), NULL);
     for (uint64_t first = 0, sum = 0; first < packed->count; first += LENGTHS_AT_ONCE) {
         uint64_t count = MIN(packed->count - first, LENGTHS_AT_ONCE);
-        g_autofree uint64_t *lengths =
+        budgeted uint64_t *lengths =
             job_check(job, error)
                 ? read_words(job, packed, packed->first_length + first, count, error)
                 : NULL;
@@ -67,7 +69,7 @@ static void *sum_lengths(Job *job, void *context, Error *error) {
 static bool read_run(const Packed *packed, const Stretches *stretches, Span run, const Batch *batch,
                      uint8_t *out, Error *error) {
     uint64_t skipped = run.start % STRINGS_IN_STRETCH;
-    g_autofree uint64_t *lengths = read_words(
+    budgeted uint64_t *lengths = read_words(
         batch->job, packed, packed->first_length + run.start - skipped, skipped + run.count, error);
     if (!lengths)
         return false;
@@ -78,7 +80,7 @@ static bool read_run(const Packed *packed, const Stretches *stretches, Span run,
             saturating_add(i < skipped ? start : total, units_of(lengths[i]));
     if (total > (batch->job->heap_limit ? batch->job->heap_limit : MAX_HEAP_BYTES))
         return fail_as(error, CAUSE_TOO_LARGE, EIO, "its strings are too large to read at once");
-    g_autofree uint64_t *words =
+    budgeted uint64_t *words =
         read_words(batch->job, packed, packed->first_length + packed->count + start / UNITS_IN_WORD,
                    divide_up(start % UNITS_IN_WORD + total, UNITS_IN_WORD), error);
     const uint16_t *units = words ? (const uint16_t *)words + start % UNITS_IN_WORD : NULL;

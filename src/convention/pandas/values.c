@@ -77,7 +77,7 @@ const char *python_zone(Study *study, Python zone) {
 }
 
 /* dateutil names a zone by its file on the writer's machine. Only a name in the database or an
- * offset is passed on, because GLib would open any path, and read other text as a POSIX rule. */
+ * offset is passed on. */
 static void set_zone(TimeScale *scale, const char *zone) {
     static const char form[] = "^(?:dateutil/(?:.*/zoneinfo/)?)?"
                                "([A-Z][\\w+-]*(?:/[\\w+-]+)*|[+-]\\d\\d:\\d\\d)$";
