@@ -18,8 +18,14 @@ typedef enum {
     ROLE_AFTER,
     ROLE_KEY,        /* A step can select by it, but it is no column. */
     ROLE_ANNOTATION, /* The same, but it filters as a column does. Its name is like `obs.type`. */
-    ROLE_PICK,       /* It has the stored indices that are left on an axis of a sparse matrix. */
-    ROLE_WEIGHT,     /* The product of these is the area of a cell. No step can name it. */
+    ROLE_SIBLING,    /* A dataset beside it, by which a step chooses as by the values themselves. */
+    /* No step can name the rest. */
+    ROLE_PICK,    /* It has the stored indices that are left on an axis of a sparse matrix. */
+    ROLE_WEIGHT,  /* A factor of a cell's area or, with SENSE_TIME, the length of its time. */
+    ROLE_CELLS,   /* Records of the `start` and `end` of each bin of the time that has its name. */
+    ROLE_MASK,    /* Bytes. A value is present where all of these are 1. */
+    ROLE_GAPS,    /* Bytes that are 0 at the zeros which count, but which a listing leaves out. */
+    ROLE_VERDICT, /* The mask that the members of a join give for the condition in its name. */
 } Role;
 
 /* What a convention marks a coordinate as. A step can then call it lat, lon or time. */
@@ -34,6 +40,8 @@ typedef struct {
     uint64_t merged_axes; /* a bit for each such axis that it ran along */
     bool is_settled;    /* It follows from the other axes, as the index of a nearest place does. */
     bool names_members; /* of a join, as a category */
+    bool is_key;        /* Its values are the groups that @by or @per has just made. */
+    char *column;       /* the only one of a table that a weight is for; or NULL */
     Array *values;
     int axes[MAX_RANK];   /* for each axis of `values`, the axis that it runs along */
     unsigned stored_axis; /* only for ROLE_PICK */
@@ -54,6 +62,7 @@ struct Labels {
     char *value_name; /* NULL if the values are records, each of whose fields is a column */
     GArray *coordinates;
     char *other_names; /* for a hint: annotations that open only if a step names them; or NULL */
+    bool is_table;     /* The rows are those of stored tables, which a choice drops. */
     Array *sparse;     /* the whole matrix, if the rows are only its stored entries */
 };
 DEFINE_SHARED(Labels)

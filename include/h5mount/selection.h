@@ -9,6 +9,7 @@
 typedef struct {
     char *name;              /* of values that have no fields */
     char *omitted;           /* the names that a table leaves out, a line each; or NULL */
+    GPtrArray *lacking;      /* the labels and columns that steps named, and a member was let off */
     bool has_header;         /* even if the values have no fields */
     bool shows_indices;      /* Each line of text starts with its indices in the dataset. */
     bool is_logarithmic;     /* A picture is scaled so. */
@@ -49,10 +50,15 @@ typedef struct {
 void selection_clear(Selection *selection);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selection, selection_clear)
 
+/* The copy owns its own texts. */
+Schema schema_copy(const Schema *schema);
+void schema_clear(Schema *schema);
 /* Takes over an array in place of the one that it has. False if that is NULL. */
 bool selection_take(Selection *selection, Array *array);
 /* Does away with any sieve, for whoever needs the rows by number. That takes a pass over them. */
 bool selection_count(Job *job, Selection *selection, Error *error);
+/* Leaves only the values that are present. The axes along which that is decided become one. */
+bool selection_list(Job *job, Selection *selection, Error *error);
 /* Makes it a table, with a record for each value and its coordinates. */
 bool selection_as_rows(Job *job, Selection *selection, Error *error);
 /* Gives each element of the table's one column of lists a row, in which the other columns repeat.

@@ -7,6 +7,7 @@ static void coordinate_clear(void *self) {
     Coordinate *coordinate = self;
     g_free(coordinate->name);
     g_free(coordinate->units);
+    g_free(coordinate->column);
     shared_unref(coordinate->values);
 }
 
@@ -30,6 +31,7 @@ void labels_add(Labels *labels, const Coordinate *coordinate) {
     Coordinate own = *coordinate;
     own.name = g_strdup(own.name);
     own.units = g_strdup(own.units);
+    own.column = g_strdup(own.column);
     own.values = shared_ref(own.values);
     labels->shared.bytes += own.values->shared.bytes;
     g_array_append_val(labels->coordinates, own);
@@ -38,6 +40,7 @@ void labels_add(Labels *labels, const Coordinate *coordinate) {
 Labels *labels_copy(const Labels *labels) {
     Labels *copy = labels_new(labels->value_name);
     copy->other_names = g_strdup(labels->other_names);
+    copy->is_table = labels->is_table;
     copy->sparse = shared_ref(labels->sparse);
     for (unsigned i = 0; i < labels->coordinates->len; i++)
         labels_add(copy, &g_array_index(labels->coordinates, Coordinate, i));

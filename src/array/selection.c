@@ -6,14 +6,33 @@ void names_append(GString *names, const char *name) {
     g_string_append_printf(names, "%s%s", names->len > 0 ? "\n" : "", line);
 }
 
+Schema schema_copy(const Schema *schema) {
+    Schema copy = *schema;
+    copy.name = g_strdup(schema->name);
+    copy.group_key = g_strdup(schema->group_key);
+    copy.omitted = g_strdup(schema->omitted);
+    copy.title = g_strdup(schema->title);
+    copy.units = g_strdup(schema->units);
+    copy.palette_fault = g_strdup(schema->palette_fault);
+    copy.lacking = schema->lacking ? g_ptr_array_ref(schema->lacking) : NULL;
+    shared_ref(copy.palette);
+    return copy;
+}
+
+void schema_clear(Schema *schema) {
+    g_free(schema->name);
+    g_free(schema->group_key);
+    g_free(schema->omitted);
+    g_free(schema->title);
+    g_free(schema->units);
+    g_free(schema->palette_fault);
+    g_clear_pointer(&schema->lacking, g_ptr_array_unref);
+    shared_unref(schema->palette);
+    *schema = (Schema){0};
+}
+
 void selection_clear(Selection *selection) {
-    g_free(selection->schema.name);
-    g_free(selection->schema.group_key);
-    g_free(selection->schema.omitted);
-    g_free(selection->schema.title);
-    g_free(selection->schema.units);
-    g_free(selection->schema.palette_fault);
-    shared_unref(selection->schema.palette);
+    schema_clear(&selection->schema);
     shared_unref(selection->array);
     shared_unref(selection->sieve);
     *selection = (Selection){0};
@@ -33,6 +52,10 @@ static bool sift(Job *job, Selection *selection, unsigned axis, Error *error) {
 
 bool selection_count(Job *job, Selection *selection, Error *error) {
     return !selection->sieve || sift(job, selection, 0, error);
+}
+
+bool selection_list(Job *job, Selection *selection, Error *error) {
+    return selection_count(job, selection, error);
 }
 
 bool selection_as_rows(Job *job, Selection *selection, Error *error) {

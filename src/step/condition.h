@@ -26,6 +26,8 @@ typedef struct {
     char *name;
     Operator relation;
     GArray *terms;
+    /* Unless it is NULL, a label that the values lack matches nothing, and is added here. */
+    GPtrArray *lacking;
 } Condition;
 
 /* An array of Condition, or NULL if the first part has no operator. */
