@@ -174,3 +174,8 @@ PYTHON
 @test "h5cat gives the CSV of a name that only a late member has" {
     assert_lines <(h5cat scans/@all/rare) 7 8
 }
+
+@test "a deleted variable in a dimension's list of users is no damage" {
+    enter ambiguous_names/.
+    assert_lines stale.h5/.errors.csv path,error
+}

@@ -75,3 +75,39 @@ print(int(os.fstat(os.open(sys.argv[1], os.O_RDONLY)).st_mtime))' "$name")" 4000
     grep -q '__[at]san_init' "$H5MOUNT" ||
         assert_at_most "$(status_kib VmHWM "$FRONT_PID")" $((100 * 1024))
 }
+
+@test "a catalogue counts no bytes for what marks a value as missing" {
+    enter ambiguous_names/depth.nc interpret
+    assert_lines .contents@path=depth.csv@fields=bytes.csv bytes 12
+}
+
+@test "the contents of an archive have a row for each object, and each path opens" {
+    enter summaries/archive
+    assert_equal "$(cut -d, -f1,2 .contents.csv | xargs)" "path,kind a.h5,file a.h5/far,link \
+a.h5/g,group a.h5/g/temperature.csv,dataset a.h5/g/up,link b/c.h5,file b/c.h5/far,link \
+b/c.h5/g,group b/c.h5/g/temperature.csv,dataset b/c.h5/g/up,link cut.h5,file"
+    assert_equal "$(grep temperature a.h5/g/.contents.csv)" \
+        'temperature.csv,dataset,"2,3",float32le,chunked,shuffle,24,24,K,'
+    assert_contains "$(grep cut.h5 .contents.csv)" truncated
+    awk -F'\t' 'NR > 1 && !$10 { print $1 }' .contents.tsv | xargs ls -dL
+}
+
+@test "a catalogue follows a change in a file that a link leads to" {
+    cd "$BATS_TEST_TMPDIR"
+    "$PYTHON" -c 'import h5py
+for name in "old", "new":
+    h5py.File(f"{name}.h5", "w")[f"g/{name}"] = [1]
+h5py.File("top.h5", "w")["e"] = h5py.ExternalLink("old.h5", "/g")'
+    mount_h5 "$PWD/top.h5"
+    grep -q ^e/old.csv "$MNT/.contents.csv"
+    cp new.h5 old.h5
+    wait_until grep -q ^e/new.csv "$MNT/.contents.csv"
+}
+
+@test "the attributes of two files differ by a changed unit" {
+    enter summaries/archive
+    assert_equal "$(grep -w bob .attributes.csv | head -n 1)" 'a.h5,author,"bob, jr"'
+    run -1 diff a.h5/.attributes.csv b/c.h5/.attributes.csv
+    assert_equal "${lines[1]} ${lines[3]}" \
+        "< g/temperature.csv,units,K > g/temperature.csv,units,degC"
+}

@@ -38,3 +38,16 @@ agrees() { # CHECK
         assert_contains "$(xattr . "h5.why.Europe_Dublin@t=2045-01-15T1${length: -1}.csv")" "is not known here"
     done
 }
+
+@test "the last digits of a packed date are not taken for a time zone" {
+    enter labelled_views/labelled_views.h5 interpret
+    assert_lines zoned_time.csv zoned,zoned_time 7,2000-01-01T04:30:00Z
+    for name in compact clock apart ordinal far; do
+        assert_lines ${name}_time.csv $name,${name}_time 7,0
+    done
+}
+
+@test "a datetime64 is a date when it is a dimension scale too" {
+    enter labelled_views/labelled_views.h5 interpret
+    assert_lines rain.csv day,rain 2020-01-01T00:00:00,1 2020-01-02T00:00:00,2
+}

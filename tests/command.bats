@@ -127,3 +127,18 @@ assert_exits() { # STATUS PART ARGUMENT...: with one line that holds PART, and n
         grep -qw "$option" "$TESTS/../mnt-scripts/completion.bash"
     done
 }
+
+@test "options take units and names, and other formats are named with their remedy" {
+    cd "$BATS_TEST_TMPDIR"
+    cp "$(fixture summaries)/archive/a.h5" .
+    mount_h5 a.h5 cache_size=1.5GiB,idle_timeout=5m,uid=nobody
+    assert_contains "$("$H5MOUNT" --status "$MNT")" "of 1536 MiB"
+    assert_equal "$(stat -c %U "$MNT/g")" nobody
+    assert_fails_with colons "$H5MOUNT" -o views=csv,raw a.h5
+    printf 'CDF\001' >old.nc
+    assert_fails_with "nccopy" "$H5MOUNT" old.nc
+    gzip -k a.h5
+    assert_fails_with "gunzip" "$H5MOUNT" a.h5.gz
+    timeout 60 "$H5MOUNT" --unmount a.h5
+    is_unmounted "$MNT"
+}

@@ -44,3 +44,14 @@ assert_good_files_read_right() {
     check compare "$file" "$MNT"
     (($(counter reader_restarts) > 0))
 }
+
+@test "the rows before a bad chunk are given, and the error says which are lost" {
+    enter costly_reads/costly_reads.h5
+    assert_equal "$(head -n 2 torn.csv | xargs)" "0 1"
+    run --separate-stderr cat torn.csv
+    ((status == 1))
+    assert_equal "$output" "$(seq 0 59999)"
+    assert_eio torn.csv "rows 60000 to 60999 are lost"
+    assert_cat_gives torn@61000:.csv <(seq 61000 99999)
+    assert_fails_with "Input/output error" sort torn.csv
+}

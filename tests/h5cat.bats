@@ -17,7 +17,7 @@ h5cat() {
 }
 
 @test "it follows links, and a directory gives its contents" {
-    cd "$(fixture looking)/archive"
+    cd "$(fixture summaries)/archive"
     assert_equal "$(h5cat a.h5/g/up/g/temperature@0,0)" 0
     assert_contains "$(h5cat .)" b/c.h5/g/temperature.csv,dataset
     assert_contains "$(h5cat .attributes.csv)" b/c.h5,author
@@ -28,7 +28,7 @@ h5cat() {
 }
 
 @test "it names each cause, with the exit codes of h5mount for a source" {
-    cd "$(fixture looking)/archive"
+    cd "$(fixture summaries)/archive"
     run -1 h5cat a.h5/g/temperature@9
     assert_contains "$output" "outside an axis"
     run -1 h5cat a.h5/far
@@ -36,13 +36,13 @@ h5cat() {
     run -3 h5cat b/none.h5/x
     run -4 h5cat notes.txt
     run -5 h5cat cut.h5
-    run -1 h5cat "$(fixture extremes)/extremes.h5/torn"
+    run -1 h5cat "$(fixture costly_reads)/costly_reads.h5/torn"
     assert_equal "${lines[59999]}" 59999
     assert_contains "${lines[60000]}" damaged
 }
 
 @test "it ends quietly on a closed pipe, and needs no /dev/fuse" {
-    file=$(fixture looking)/looking.h5
+    file=$(fixture summaries)/summaries.h5
     assert_equal "$({ h5cat "$file/<trace>" | head -n 1; } 2>&1)" 0
     assert_equal "$(unshare -rm sh -c 'mount -t tmpfs none /dev && touch /dev/null && exec "$@"' - \
         "${H5MOUNT%/*}/h5cat" "$file/filled@0")" 1

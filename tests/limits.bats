@@ -112,3 +112,10 @@ assert_over_limit() { # NAME [DATASET]
     assert_lines "$MNT/elements.h5/under@-1,-2:.csv" 7 7
     assert_peak_memory_within "$MEMORY_CAP_MIB"
 }
+
+@test "small files that claim endless fields, stations or names are refused" {
+    enter ambiguous_names/.
+    assert_eio crowded.nc/t@interpreted.csv limit
+    assert_eio wide.h5/df.csv limit
+    assert_eio "endless.he5/HDFEOS/SWATHS/S/Data Fields/T@interpreted.csv" limit
+}

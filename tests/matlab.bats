@@ -113,3 +113,10 @@ unit_of() { # NAME: the type of its npy view
     enter matlab/endless.mat interpret
     assert_eio words.csv limit
 }
+
+@test "no key of a pickled dict, and no string of a MATLAB cell, is cut short" {
+    enter labelled_views/labelled_views.h5 interpret
+    assert_lines keys@0.csv '"{""null"":1}"'
+    assert_eio keys@1.csv "NUL in a key"
+    assert_equal "$(cat cell/*.csv | tr -d ',\n')" oak
+}

@@ -19,3 +19,10 @@ load helpers
     enter pictures/pictures.h5
     check figures lines "$SOURCE"
 }
+
+@test "pictures show the values, and listing them computes none" {
+    enter summaries/summaries.h5 views=png:svg
+    assert_contains "$(ls -l)" "<trace>.svg"
+    assert_equal "$(counter chunks_decoded)" 0
+    check looks pictures "$SOURCE" "$MNT"
+}

@@ -60,3 +60,9 @@ mount_with_failing_end() { # NAME
     rm "$STORE_CONTROL/fail-stat/units.h5"
     assert_equal "$(xattr "$MNT/x.csv" h5.shape)" 3
 }
+
+@test "a file is not blamed for a reader that died while it was idle" {
+    ASAN_OPTIONS=$ASAN_OPTIONS:handle_segv=0 enter costly_reads/costly_reads.h5 readers=1
+    pkill -SEGV -P "$FRONT_PID"
+    assert_lines three.csv 0 1 2
+}

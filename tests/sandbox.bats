@@ -52,7 +52,7 @@ sys.stdin.read()' 3>&-
 }
 
 @test "a reader holds nothing that the front inherited, nor its log" {
-    mount_h5 "$(fixture corners)/corners.h5" 9>>inherited
+    mount_h5 "$(fixture labelled_views)/labelled_views.h5" 9>>inherited
     assert_lines "$MNT/first.csv" 1 2
     [[ $(readlink "/proc/$FRONT_PID/fd/9") == */inherited && -n $(reader_pids) ]]
     for reader in $(reader_pids); do

@@ -54,7 +54,7 @@ listed() { # FILE: its mode and size, as ls shows them
 }
 
 @test "stat of a text that cannot be measured succeeds, and open gives the error" {
-    enter extremes/extremes.h5
+    enter costly_reads/costly_reads.h5
     assert_equal "$(stat -c '%A %s' torn.csv)" "-r--r--r-T 1"
     assert_fails_with "Input/output error" tar cf "$BATS_TEST_TMPDIR/tar" torn.csv
 }

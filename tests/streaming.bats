@@ -18,7 +18,7 @@ load store
 }
 
 @test "a streamer meets a bad chunk as an error, not as the end" {
-    enter extremes/extremes.h5
+    enter costly_reads/costly_reads.h5
     assert_equal "$(sed 2q torn.csv | xargs)" "0 1"
     assert_fails_with "Input/output error" grep -c x torn.csv
     assert_fails_with "Input/output error" md5sum torn.csv
@@ -142,6 +142,6 @@ keep_an_index() { # [OPTIONS]
 
 @test "a handle from before a node was forgotten is stale" {
     ((EUID == 0)) || skip "needs root"
-    enter extremes/extremes.h5
+    enter costly_reads/costly_reads.h5
     check handles "$MNT"
 }

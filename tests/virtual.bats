@@ -59,3 +59,14 @@ load helpers
     assert_lines short.csv 1,2,3,10,20,-9
     assert_lines short_whole.csv 1,2,3,10,20,-9
 }
+
+@test "a slice of a virtual dataset of an array type reads all the sources that it needs" {
+    enter labelled_views/labelled_views.h5
+    seq 0 3 897 | cmp - mapped@...,0.csv
+}
+
+@test "the size of a virtual dataset counts strings that it repeats" {
+    enter external_files/traps.h5
+    assert_equal "$(stat -c %s repeated.csv)" $((200 * 100001))
+    assert_equal "$(wc -c <repeated.csv)" $((200 * 100001))
+}

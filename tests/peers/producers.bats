@@ -50,14 +50,14 @@ setup() {
 }
 
 @test "they read it for every type of number, and its size needs no measuring" {
-    enter looking/looking.h5 views=parquet
+    enter summaries/summaries.h5 views=parquet
     assert_equal "$(xattr numbers/offset.parquet h5.size_exact) $(counter chunks_decoded)" "1 0"
     timeout "$MOUNT_TIMEOUT" "$TODAYS_PYTHON" "$TESTS/peers/parquet.py" numbers \
         "records.parquet=int64;string;float;float" extremes.parquet=int64
 }
 
 @test "Dask reads the Parquet of many files on two workers" {
-    enter looking/archive
+    enter summaries/archive
     "$TODAYS_PYTHON" -c '
 import dask.dataframe, distributed, h5py, os, sys
 names = ["a.h5", "b/c.h5"]

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Work whose cost is far from what its size suggests, and readers that fail.
+# A read costs what it needs, whatever the size of the dataset, group or table.
 
 load helpers
 load resources
@@ -16,27 +16,16 @@ load resources
 }
 
 @test "a series through many chunks streams: head decodes a few, and cat each once" {
-    enter extremes/extremes.h5 cache_size=16M
+    enter costly_reads/costly_reads.h5 cache_size=16M
     assert_equal "$(head -n 1 series@:,100,200.csv)" 1
     assert_at_most "$(counter chunks_decoded)" 100
-    enter extremes/extremes.h5 cache_size=16M
+    enter costly_reads/costly_reads.h5 cache_size=16M
     assert_cat_gives series@:,100,200.csv <(yes 1 | head -n 400)
     assert_at_most "$(counter chunks_decoded)" 410
 }
 
-@test "the rows before a bad chunk are given, and the error says which are lost" {
-    enter extremes/extremes.h5
-    assert_equal "$(head -n 2 torn.csv | xargs)" "0 1"
-    run --separate-stderr cat torn.csv
-    ((status == 1))
-    assert_equal "$output" "$(seq 0 59999)"
-    assert_eio torn.csv "rows 60000 to 60999 are lost"
-    assert_cat_gives torn@61000:.csv <(seq 61000 99999)
-    assert_fails_with "Input/output error" sort torn.csv
-}
-
 @test "opening names in turn from two large groups lists neither" {
-    enter extremes/extremes.h5 readers=1
+    enter costly_reads/costly_reads.h5 readers=1
     assert_equal "$(cat {images,labels}/19999.csv | xargs)" "0 1 2 0 1 2"
     local before number
     before=$(counter bytes_read)
@@ -47,17 +36,11 @@ load resources
 }
 
 @test "a wide table is put together once" {
-    enter extremes/extremes.h5
+    enter costly_reads/costly_reads.h5
     assert_equal "$(tail -n 1 wide/.table.csv)" "$(seq -s , 0 2999)"
     local before
     before=$(counter bytes_read)
     sleep 1.1 # The kernel then looks the name up again.
     stat wide/.table.csv
     assert_equal "$(counter bytes_read)" "$before"
-}
-
-@test "a file is not blamed for a reader that died while it was idle" {
-    ASAN_OPTIONS=$ASAN_OPTIONS:handle_segv=0 enter extremes/extremes.h5 readers=1
-    pkill -SEGV -P "$FRONT_PID"
-    assert_lines three.csv 0 1 2
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Ways to get wrong bytes without an error: the wrong file, the wrong rows, the wrong rule.
+# Which file a link, a mapping or external storage means, where several have its name.
 
 load helpers
 
@@ -8,29 +8,29 @@ assert_all_give() { # DIRECTORY VALUE
 }
 
 @test "an absolute name that exists but is out of reach is not replaced by a namesake" {
-    enter namesakes/run2/unreachable.h5
+    enter external_files/run2/unreachable.h5
     assert_eio mapped.csv allow_path
     assert_eio stored.csv allow_path
     [[ ! -e linked.csv ]]
-    enter namesakes/run2/unreachable.h5 "allow_path=${SOURCE%/*}/../run1"
+    enter external_files/run2/unreachable.h5 "allow_path=${SOURCE%/*}/../run1"
     assert_all_give . 1
-    enter namesakes/run2/moved.h5
+    enter external_files/run2/moved.h5
     assert_all_give . 2
 }
 
 @test "the directory of a symlink comes before that of its target" {
-    enter namesakes/beside_link/master.h5
+    enter external_files/beside_link/master.h5
     assert_all_give . 3
 }
 
 @test "files in a git-annex tree find the neighbours of their symlinks" {
-    enter namesakes/annex
+    enter external_files/annex
     assert_all_give one/master.h5 1
     assert_all_give two/master.h5 2
 }
 
 @test "so do files in a store that is in plain sight, as for h5py" {
-    enter namesakes/shelf
+    enter external_files/shelf
     assert_equal "$("$PYTHON" -c 'import sys, h5py
 print(h5py.File(sys.argv[1])["linked"][0])' "$SOURCE/master.h5")" 5
     assert_all_give master.h5 5
@@ -42,32 +42,14 @@ print(h5py.File(sys.argv[1])["linked"][0])' "$SOURCE/master.h5")" 5
 
 @test "prefixes in the environment come first, within what is allowed" {
     local root
-    root=$(fixture namesakes)
+    root=$(fixture external_files)
     # shellcheck disable=SC2016 # libhdf5 gives ${ORIGIN} its meaning.
     export HDF5_VDS_PREFIX='${ORIGIN}/prefixed' HDF5_EXT_PREFIX=/none:$root/run2/prefixed
-    HDF5_EXTFILE_PREFIX=$root/run2/prefixed enter namesakes/run2/reachable.h5
+    HDF5_EXTFILE_PREFIX=$root/run2/prefixed enter external_files/run2/reachable.h5
     assert_eio stored.csv allow_path
-    HDF5_EXTFILE_PREFIX=$root/run2/prefixed enter namesakes/run2/reachable.h5 "allow_path=$root/run2"
+    HDF5_EXTFILE_PREFIX=$root/run2/prefixed enter external_files/run2/reachable.h5 \
+        "allow_path=$root/run2"
     assert_all_give . 4
-    HDF5_VDS_PREFIX=$root/run1 enter namesakes/run2/reachable.h5
+    HDF5_VDS_PREFIX=$root/run1 enter external_files/run2/reachable.h5
     assert_eio mapped.csv allow_path
-}
-
-@test "the size of a virtual dataset counts strings that it repeats" {
-    enter namesakes/traps.h5
-    assert_equal "$(stat -c %s repeated.csv)" $((200 * 100001))
-    assert_equal "$(wc -c <repeated.csv)" $((200 * 100001))
-}
-
-@test "a table leaves out a ragged column, and says what it leaves out" {
-    enter namesakes/traps.h5
-    assert_lines units/.table.csv id,row_index 10,0 11,1 12,2
-    assert_equal "$(xattr units/.table.csv h5.omitted | xargs)" "short spikes spikes_index"
-    [[ ! -e units/.table@fields=id,spikes.csv ]]
-}
-
-@test "@decoded equals netCDF4-python over random types and attributes" {
-    check masks write "$BATS_TEST_TMPDIR/masks.nc"
-    mount_h5 "$BATS_TEST_TMPDIR/masks.nc"
-    check masks check "$BATS_TEST_TMPDIR/masks.nc" "$MNT"
 }
