@@ -29,6 +29,12 @@ Array *array_with_neighbours(Job *job, const Array *array, const Subject *subjec
                              const Neighbour *wanted, size_t count, SourceSet *sources,
                              Error *error);
 
+/* Gives the whole array of a dataset, or of a netCDF group's table, a coordinate of ROLE_SIBLING
+ * for each of `names` that means nothing in it yet, and is a dataset of its group with the same
+ * axes. In netCDF some of them will do. If there is none, the array is given back as it is. */
+Array *array_with_siblings(Job *job, const Array *array, const Subject *subject, char *const *names,
+                           SourceSet *sources, Error *error);
+
 /* Masks and scales each value by the CF attributes of `dataset`. The shape stays as it is. */
 Array *array_decode_values(Job *job, const Array *array, const Subject *dataset, Decoding decoding,
                            Error *error);

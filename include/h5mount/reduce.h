@@ -33,11 +33,23 @@ Groups *groups_of(Job *job, const Array *keys, Key key, Error *error);
 /* The codes of some of the keys, which lie `stride` bytes apart. */
 bool groups_find(const Groups *groups, Elements keys, size_t stride, int32_t *codes, Error *error);
 
-typedef enum { PERIOD_YEAR, PERIOD_MONTH, PERIOD_DAY, PERIOD_HOUR, PERIOD_COUNT } Period;
+/* A season goes before PERIOD_COUNT once the steps have a word for it. */
+typedef enum {
+    PERIOD_YEAR,
+    PERIOD_MONTH,
+    PERIOD_DAY,
+    PERIOD_HOUR,
+    PERIOD_COUNT,
+    PERIOD_SEASON
+} Period;
 
 /* For each instant, in its own calendar and zone: the number of its year, month, day or hour, or
- * with `as_start` the instant at which that starts. */
+ * its season as a category from DJF to SON. With `as_start`, the instant at which that starts. */
 Array *array_periods(const Array *instants, Period period, bool as_start, Error *error);
+/* The instant in the middle of each of the values of a coordinate of ROLE_CELLS. */
+Array *array_middles(const Array *cells);
+/* The same for one, or MISSING_TICKS. `ticks` gets its start and end. */
+int64_t middle_of_cell(Datum cell, int64_t ticks[2]);
 
 typedef enum {
     REDUCE_SUM,

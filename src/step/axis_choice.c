@@ -59,6 +59,48 @@ bool coordinate_is_monotonic(Job *job, const Coordinate *coordinate, bool *is_mo
     return done;
 }
 
+typedef struct {
+    const Type *type;
+    long double lowest, highest;
+} Extent;
+
+static bool widen_extent(void *context, uint64_t position G_GNUC_UNUSED, const uint8_t *value,
+                         const uint8_t *heap, Error *error G_GNUC_UNUSED) {
+    Extent *extent = context;
+    long double edges[2];
+    edges_of(datum_resolve(extent->type, value, heap), edges);
+    long double middle = (edges[0] + edges[1]) / 2;
+    if (fabsl(middle) <= MOST_LONGITUDE)
+        *extent = (Extent){extent->type, MIN(extent->lowest, middle), MAX(extent->highest, middle)};
+    return true;
+}
+
+bool check_lone_longitude(Job *job, const Coordinate *coordinate, const Condition *condition,
+                          Error *error) {
+    if (coordinate->sense != SENSE_LONGITUDE || condition->relation <= OPERATOR_NOT_EQUAL)
+        return true;
+    g_autoptr(Criterion) criterion =
+        criterion_new(condition, coordinate->values->type, true, error);
+    Extent stored = {coordinate->values->type, INFINITY, -INFINITY};
+    if (!criterion || criterion->comparison != BY_NUMBER)
+        return criterion;
+    if (!look_at_each(job, coordinate->values, widen_extent, &stored, error))
+        return false;
+    /* Longitudes from 0 to 180 fit both conventions, and those that fit neither make their own. */
+    long double west = stored.highest > HALF_TURN ? 0 : -HALF_TURN;
+    long double east = stored.lowest < 0 ? HALF_TURN : FULL_TURN;
+    if (stored.lowest < west || stored.highest > east) {
+        west = stored.lowest;
+        east = MAX(west + FULL_TURN, stored.highest);
+    }
+    long double bound = criterion->intervals->typed[condition->relation <= OPERATOR_AT_MOST];
+    return (bound > west && bound < east) ||
+           fail(error, ENOENT,
+                "%s is stored from %Lg to %Lg, so %Lg alone does not divide it; give both ends, as "
+                "in @%s=-100..10",
+                condition->name, west, east, bound, condition->name);
+}
+
 /* The search for the place that one number names. A longitude's distances go round the circle. */
 typedef struct {
     uint64_t position;
@@ -224,14 +266,20 @@ static bool settle_term(const Job *job, Scan *scan, unsigned term, Error *error)
     const Condition *condition = scan->condition;
     const Nearest *nearest = &scan->nearest[term];
     const char *text = term_at(condition, term)->ends[0];
-    if (term_at(condition, term)->is_range || scan->criterion->comparison == BY_INSTANT)
+    if (term_at(condition, term)->is_range || scan->criterion->comparison == BY_INSTANT ||
+        scan->criterion->intervals[term].is_lacking)
         return true;
     if (!scan->takes_nearest)
         return nearest->is_found || repeats_earlier(condition, term) ||
-               fail_on_label(job, scan, text, error);
+               condition_may_lack(condition, text) || fail_on_label(job, scan, text, error);
     if (!is_within_reach(nearest, scan->criterion->intervals[term].wraps))
         return fail(error, ENOENT, "%s lies outside %s, which runs from %Lg to %Lg", text,
                     condition->name, scan->lowest, scan->highest);
+    for (unsigned i = 0; i < term; i++)
+        if (!term_at(condition, i)->is_range && scan->nearest[i].position == nearest->position)
+            return fail(error, ENOENT,
+                        "%s and %s land on the same %s; @fields=%s lists what it has",
+                        term_at(condition, i)->ends[0], text, condition->name, scan->axis->name);
     if (!is_matched(scan->matches, nearest->position))
         g_array_append_val(scan->matches, ((Match){term, 0, {nearest->position, 1, 1}}));
     return true;

@@ -20,6 +20,7 @@ typedef enum {
 typedef struct {
     char *ends[2]; /* Both are the value, unless it is a range. NULL where a range is open. */
     bool is_range;
+    bool is_strict[2]; /* That end is left out, since it comes from < or >. */
 } Term;
 
 typedef struct {
@@ -39,5 +40,11 @@ static inline const Term *term_at(const Condition *condition, unsigned position)
 
 /* Whether it is `=` and a single value. */
 bool condition_is_single(const Condition *condition);
+/* Makes one range of a lower and an upper comparison on that name, so that it can wrap. */
+void conditions_pair_longitudes(GArray *conditions, const char *name);
+/* A term of the condition, where a comparison is a range with one end. It borrows the texts. */
+Term term_as_range(const Condition *condition, unsigned position);
+/* Adds "NAME LABEL" to `lacking`. False if there is none, and so the label is an error. */
+bool condition_may_lack(const Condition *condition, const char *label);
 /* Undoes escapes like %2C. The caller frees the result. */
 char *step_unescape(const char *text);

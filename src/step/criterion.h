@@ -2,7 +2,7 @@
 #pragma once
 
 #include "condition.h"
-#include "h5mount/array.h"
+#include "h5mount/labels.h"
 #include "h5mount/text.h"
 
 typedef enum {
@@ -12,12 +12,16 @@ typedef enum {
     BY_ORDER, /* of a category's codes, or an enum's values */
 } Comparison;
 
-/* What one term takes in. Both ends belong to it. */
+/* What one term takes in. A comparison is a range with one end. */
 typedef struct {
     long double ends[2];  /* a number in the stored precision, ticks, or a place in the order */
     long double typed[2]; /* a number as it was typed */
     char *texts[2];       /* NULL where a range is open */
-    bool wraps;           /* It holds longitudes, modulo 360. */
+    __int128 times[2];    /* what the texts read as */
+    bool is_strict[2];
+    bool takes_numbers, takes_times; /* among texts; with neither, it goes by their bytes */
+    bool is_lacking;                 /* It is a label that no value has. */
+    bool wraps;                      /* It holds longitudes, modulo 360. */
 } Interval;
 
 /* It never changes, so threads can share it. */
@@ -31,18 +35,29 @@ typedef struct {
 } Criterion;
 DEFINE_SHARED(Criterion)
 
-/* ENOENT if the condition does not suit values of that type. */
+/* ENOENT if the condition does not suit values of that type. They may be the cells of a time. */
 Criterion *criterion_new(const Condition *condition, const Type *type, bool is_longitude,
                          Error *error);
 
 /* A longitude beyond this is a fill value that nothing declares. */
 #define MOST_LONGITUDE 720
+#define FULL_TURN 360
+#define HALF_TURN 180
 #define NO_MATCH UINT32_MAX
 
 /* The first term that the value meets, or NO_MATCH. A missing value meets none. */
 unsigned criterion_match(const Criterion *criterion, const uint8_t *value, const uint8_t *heap);
+/* Whether the gaps of a sparse matrix meet it. */
+bool criterion_takes_zero(const Criterion *criterion);
+/* Its context is a Criterion, and it makes the bytes of criterion_mask(). */
+Conversion criterion_test;
 /* A byte for each of the values, which is 1 if it meets the criterion. */
 Array *criterion_mask(const Criterion *criterion, const Array *values);
+
+/* Refuses a comparison on a longitude whose bound lies outside the stored convention or at its
+ * edge, where the stored numbers would not give what is meant. Any other condition passes. */
+bool check_lone_longitude(Job *job, const Coordinate *coordinate, const Condition *condition,
+                          Error *error);
 
 /* Two numbers as one value, which are the edges of a bin. */
 bool is_bin(const Type *type);

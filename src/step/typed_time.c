@@ -26,6 +26,7 @@ enum {
     PARTS
 };
 
+#define DIGITS "0123456789"
 #define MONTHS 12
 #define MOST_DAYS 31
 
@@ -74,10 +75,16 @@ static bool leave_zone(const char *text, const char *name, bool names_hour, int6
 }
 
 bool typed_time_ticks(const char *text, const TimeScale *scale, __int128 ticks[2], Error *error) {
-    g_autoptr(GRegex) pattern = g_regex_new(PATTERN, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    static GRegex *pattern;
+    if (g_once_init_enter(&pattern))
+        g_once_init_leave(&pattern, g_regex_new(PATTERN, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+    bool is_compact =
+        strspn(text, DIGITS) == strlen("20200115") && text[8] != '-' && text[8] != '/';
+    g_autofree char *dashed =
+        is_compact ? g_strdup_printf("%.4s-%.2s-%s", text, text + 4, text + 6) : g_strdup(text);
     g_autoptr(GMatchInfo) match = NULL;
     g_auto(GStrv) parts =
-        g_regex_match(pattern, text, 0, &match) ? g_match_info_fetch_all(match) : NULL;
+        g_regex_match(pattern, dashed, 0, &match) ? g_match_info_fetch_all(match) : NULL;
     int count = parts ? (int)g_strv_length(parts) : 0;
     int64_t numbers[PARTS] = {[MONTH] = 1, [DAY] = 1};
     int last = YEAR;
@@ -106,5 +113,28 @@ bool typed_time_ticks(const char *text, const TimeScale *scale, __int128 ticks[2
         ticks[1] = ticks[0] + ((numbers[FRACTION] + 1) * in_second + whole - 1) / whole - 1;
         ticks[0] += (numbers[FRACTION] * in_second + whole - 1) / whole;
     }
+    return true;
+}
+
+bool text_reads_as_time(const char *text, __int128 ticks[2]) {
+    static const TimeScale scale = {.decimals = 9};
+    size_t digits = strspn(text, DIGITS);
+    if (digits != strlen("2020") && digits != strlen("20200115"))
+        return false;
+    char ends[2][sizeof "2020-01-15"];
+    if (text[4] == 'Q' && text[5] >= '1' && text[5] <= '4' && !text[6]) {
+        for (int side = 0; side < 2; side++)
+            g_snprintf(ends[side], sizeof *ends, "%.4s-%d", text,
+                       (text[5] - '1') * 3 + 1 + 2 * side);
+    } else if (strlen(text) == 2 * sizeof *ends - 1 && text[sizeof *ends - 1] == '/') {
+        for (int side = 0; side < 2; side++)
+            g_strlcpy(ends[side], text + side * sizeof *ends, sizeof *ends);
+    } else {
+        return typed_time_ticks(text, &scale, ticks, &(Error){0});
+    }
+    __int128 last[2];
+    if (!text_reads_as_time(ends[0], ticks) || !text_reads_as_time(ends[1], last))
+        return false;
+    ticks[1] = last[1];
     return true;
 }

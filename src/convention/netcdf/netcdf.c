@@ -154,6 +154,37 @@ static void prefer_named_positions(Labels *labels) {
     }
 }
 
+/* What decides the areas of a variable's cells, beside its dimensions. */
+static const char *source_of_areas(Study *study, const Variable *variable) {
+    const char *measures = study_text(study, variable->dataset, "cell_measures");
+    g_autofree char *names = g_strjoinv(" ", coordinate_names(study, variable->dataset));
+    return study_format(study, "%s/%s", measures ? measures : "", names);
+}
+
+/* Each variable has the areas that it would have alone. */
+static void add_own_areas(Study *study, Labels *labels, const GPtrArray *variables,
+                          const GPtrArray *coordinates) {
+    bool are_shared = true;
+    for (unsigned i = 1; i < variables->len; i++)
+        are_shared &= strcmp(source_of_areas(study, variables->pdata[0]),
+                             source_of_areas(study, variables->pdata[i])) == 0;
+    for (unsigned i = 0; i < variables->len && (i == 0 || !are_shared); i++) {
+        const Variable *variable = variables->pdata[i];
+        g_autoptr(GPtrArray) own = g_ptr_array_new();
+        for (unsigned k = 0; k < coordinates->len; k++) {
+            const Variable *coordinate = coordinates->pdata[k];
+            if (are_shared || is_coordinate_variable(study, coordinate) ||
+                g_strv_contains((const char **)coordinate_names(study, variable->dataset),
+                                coordinate->name))
+                g_ptr_array_add(own, (void *)coordinate);
+        }
+        unsigned added = labels->coordinates->len;
+        add_cell_areas(study, labels, variable, own);
+        for (; !are_shared && added < labels->coordinates->len; added++)
+            g_array_index(labels->coordinates, Coordinate, added).column = g_strdup(variable->name);
+    }
+}
+
 /* The labels of variables that have the same dimensions, and so the shape of `array`. */
 static void label_variables(Study *study, Labels *labels, const Variable *const *variables,
                             unsigned count, const Array *array, GHashTable *shown) {
@@ -166,7 +197,16 @@ static void label_variables(Study *study, Labels *labels, const Variable *const 
         return;
     prefer_named_positions(labels);
     add_wrf_times(study, labels, *variables);
-    add_cell_areas(study, labels, *variables, coordinates);
+    /* In a table, those that are shown as coordinates have no cells of their own. */
+    g_autoptr(GPtrArray) data = g_ptr_array_new();
+    for (unsigned i = 0; i < count; i++)
+        if (count == 1 ||
+            !g_hash_table_contains(shown, &variables[i]->dataset->object->description.address))
+            g_ptr_array_add(data, (void *)variables[i]);
+    if (study->wants_weights)
+        add_own_areas(study, labels, data, coordinates);
+    for (unsigned i = 0; i < coordinates->len; i++)
+        add_time_cells(study, labels, data, coordinates->pdata[i]);
 }
 
 static Array *open_variable(Study *study, const Subject *dataset) {

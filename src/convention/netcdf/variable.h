@@ -27,6 +27,9 @@ bool match_axes(const Variable *part, const Variable *whole, int *axes);
  * has the Variable of each of those others, with the axes first. */
 void add_cell_areas(Study *study, Labels *labels, const Variable *variable,
                     const GPtrArray *coordinates);
+/* If `time` is a coordinate whose bounds make it cells for the variables, and steps could use them,
+ * adds ROLE_CELLS where that holds for all, and ROLE_WEIGHT for those that are means. */
+void add_time_cells(Study *study, Labels *labels, const GPtrArray *variables, const Variable *time);
 /* Gives WRF's `Times` to the axis that it lies along, unless that has a time or values already. */
 void add_wrf_times(Study *study, Labels *labels, const Variable *variable);
 /* The present length of an axis. That of an unlimited dimension is its longest variable's. */
