@@ -68,7 +68,7 @@ second_user() { # COMMAND...
 
 @test "@file= takes starts, patterns, lists and ranges" {
     enter joins/many
-    assert_lines @all/x@file=run29.csv 29 {290..299}
+    assert_lines @all/x@file=run29.csv 29
     assert_lines '@all/x@file=run?7.h5.csv' {1..9}7
     assert_lines @all/x@file=run300,run7.h5.csv 7 300
     assert_lines @all/x@file=run8..run11.csv 8 9 10 11

@@ -23,9 +23,25 @@ Array *array_concat(const Concatenation *parts);
 /* A type that holds the values of both, as NumPy and pandas would choose it. Records are matched by
  * the names of their fields, and a field that one lacks may be missing. EIO if there is none. */
 Type *type_unify(const Type *a, const Type *b, Error *error);
+/* The same, but times that share no type become text. */
+Type *type_unify_to_show(const Type *a, const Type *b, Error *error);
 /* The values in a type that type_unify() has made of theirs. One that it cannot hold exactly gives
  * EIO when it is read. */
 Array *array_cast(const Array *array, const Type *type);
 
-/* Whether both have the same shape and show the same values, whatever their types. */
-bool arrays_compare(Job *job, const Array *a, const Array *b, bool *are_equal, Error *error);
+/* Whether both have the same shape and show the same values, whatever their types. With `rounds`,
+ * floats may differ as by rounding to float32, if that is under 1% of their spacing. */
+bool arrays_agree(Job *job, const Array *a, const Array *b, bool rounds, bool *are_equal,
+                  Error *error);
+/* Whether two values of an array are the same. */
+bool array_has_repeats(Job *job, const Array *array, bool *repeats, Error *error);
+
+/* Another order for one axis. */
+typedef struct Shuffle Shuffle;
+DEFINE_SHARED(Shuffle)
+
+/* The order in which the labels `own` agree with `wanted`. It is left NULL if they do so already,
+ * if they are other labels, and if they repeat. */
+bool shuffle_find(Job *job, const Array *wanted, const Array *own, bool rounds, Shuffle **shuffle,
+                  Error *error);
+Array *array_shuffle(const Array *array, unsigned axis, const Shuffle *shuffle);

@@ -10,76 +10,70 @@
 #define PLANNED_MEMBER_BYTES KIB
 
 typedef struct {
-    Plan *plan;
-    GHashTable *units; /* of FirstUnits, by the same names as in a finding */
+    JoinPlan *plan;
     SourceSet sources;
-    bool has_misfit, has_unlike_lengths;
+    GString *omitted;
+    char *absence;  /* why the recipe first left a member out */
+    Remedy remedy;  /* with which another plan might not fail as this one has */
     unsigned first; /* of the batch */
     Finding findings[MEMBERS_IN_BATCH];
 } Planning;
-
-typedef struct {
-    const HostFile *origin;
-    char text[];
-} FirstUnits;
 
 static void strand_clear(void *self) {
     g_clear_pointer(&((Strand *)self)->type, type_unref);
 }
 
 static void plan_clear(void *self) {
-    Plan *plan = self;
+    JoinPlan *plan = self;
     shared_unref(plan->joined);
-    g_strfreev((char **)plan->choice.fields);
-    g_ptr_array_unref(plan->choice.keys);
+    shared_unref(plan->recipe);
     g_array_unref(plan->members);
     g_array_unref(plan->starts);
     g_array_unref(plan->strands);
     g_array_unref(plan->listing);
-    shared_unref(plan->reference);
-    g_free(plan->position_names[0]);
-    g_free(plan->position_names[1]);
+    plan_drop_reference(plan);
     shared_unref(plan->sources);
-    g_string_free(plan->omitted, true);
-    g_free(plan->units);
+    g_hash_table_unref(plan->meanings);
+    schema_clear(&plan->schema);
     room_clear(&plan->room);
 }
 
-/* A table lacks a column that it does not have, so only a group's is asked for just some. */
-static Plan *plan_new(const Joined *joined, const ColumnChoice *choice, GArray *listing, Key key) {
-    Plan *plan = shared_new(sizeof *plan, plan_clear);
-    plan->key = key;
+static uint64_t remedy_number(Remedy remedy) {
+    return 4 * (uint64_t)remedy.along + 2 * remedy.merges_masks + remedy.takes_rows;
+}
+
+static JoinPlan *plan_new(const Joined *joined, GArray *listing, const Recipe *recipe, Key key,
+                          Remedy remedy) {
+    JoinPlan *plan = shared_new(sizeof *plan, plan_clear);
+    plan->key = key_with_number(key, remedy_number(remedy));
     plan->joined = shared_ref(joined);
-    plan->choice =
-        (ColumnChoice){.fields = joined->of_tables ? g_strdupv((char **)choice->fields) : NULL,
-                       .keys = g_ptr_array_new_with_free_func(g_free),
-                       .decoding = DECODE_MARKED,
-                       .wants_weights = choice->wants_weights};
-    for (unsigned i = 0; choice->keys && i < choice->keys->len; i++)
-        g_ptr_array_add(plan->choice.keys, g_strdup(choice->keys->pdata[i]));
+    plan->recipe = shared_ref(recipe);
+    plan->remedy = remedy;
     plan->listing = g_array_ref(listing);
     plan->members = g_array_new(false, false, sizeof(Participant));
     g_array_set_clear_func(plan->members, participant_clear);
     plan->starts = g_array_new(false, true, sizeof(uint64_t));
     plan->strands = g_array_new(false, true, sizeof(Strand));
     g_array_set_clear_func(plan->strands, strand_clear);
-    plan->omitted = g_string_new("");
-
+    plan->meanings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return plan;
 }
 
 static bool examine(Job *job, void *context, uint64_t number, Error *error) {
     Planning *planning = context;
-    Plan *plan = planning->plan;
+    JoinPlan *plan = planning->plan;
     Finding *finding = &planning->findings[number];
     const HostFile *origin = &g_array_index(plan->listing, HostFile, planning->first + number);
     finding->member.origin = origin;
-    finding->opened = member_open(job, plan, origin, &finding->failure);
-    if (finding->opened && finding->opened->array && !plan->reference)
-        plan_take_reference(plan, finding->opened, origin);
-    if (finding->opened && finding->opened->array &&
-        !finding_examine(job, plan, finding, &finding->failure))
-        g_clear_pointer(&finding->opened, shared_unref);
+    Opened *opened = finding->opened = member_open(job, plan, origin, &finding->failure);
+    if (opened && opened->array) {
+        if ((plan->reference ||
+             plan_take_reference(job, plan, opened, origin, &finding->failure)) &&
+            finding_examine(job, plan, finding, &finding->failure))
+            member_keep(plan, origin, opened);
+        else
+            g_clear_pointer(&finding->opened, shared_unref);
+    }
     /* A damaged member must not be what the others are compared with. */
     if (!finding->opened && plan->reference_origin == origin)
         plan_drop_reference(plan);
@@ -90,46 +84,77 @@ static bool examine(Job *job, void *context, uint64_t number, Error *error) {
 }
 
 /* @each also needs one type for a column, so it is no remedy for types that differ. */
-static bool fail_on_member(const Plan *plan, const Finding *finding, const char *what,
+static bool fail_on_member(const JoinPlan *plan, const Finding *finding, const char *what,
                            bool is_about_type, Error *error) {
-    return fail(error, EIO, "%s and %s differ in %s; choose members with @file=%s",
+    return fail(error, plan->recipe->fit == FIT_BOX && !is_about_type ? ENOENT : EIO,
+                "%s and %s differ in %s; choose members with @file=%s",
                 plan->reference_origin->path, finding->member.origin->path, what,
                 plan->joined->kind == JOIN_ALL && !is_about_type ? ", or list them apart with @each"
                                                                  : "");
 }
 
-static bool take_units(Planning *planning, const Finding *finding, Error *error) {
+/* Another plan may lay the members along the first axis on which this one has other labels. */
+static bool propose_axis(Job *job, Planning *planning, const Array *array, Error *error) {
+    const JoinPlan *plan = planning->plan;
+    for (unsigned axis = 0; plan_may_turn(plan) && axis < plan->reference->shape.rank; axis++) {
+        const Coordinate *first = axis_labels(plan->reference, axis);
+        const Coordinate *own = axis_labels(array, axis);
+        bool is_equal = !first || !own || (int)axis == strand_axis(plan, VALUES_STRAND);
+        if (!is_equal && !arrays_agree(job, first->values, own->values, true, &is_equal, error))
+            return false;
+        if (!is_equal) {
+            planning->remedy.along = (int)(first - coordinate_at(plan->reference, 0)) + 1;
+            break;
+        }
+    }
+    return true;
+}
+
+static bool take_meanings(JoinPlan *plan, const Finding *finding, Error *error) {
     GHashTableIter each;
-    g_hash_table_iter_init(&each, finding->units);
+    g_hash_table_iter_init(&each, finding->meanings);
     for (void *name = NULL, *text = NULL; g_hash_table_iter_next(&each, &name, &text);) {
-        FirstUnits *first = g_hash_table_lookup(planning->units, name);
+        FirstMeaning *first = g_hash_table_lookup(plan->meanings, name);
         if (!first) {
             /* Bounded by one attribute. */
-            first = g_malloc(sizeof *first + strlen(text) + 1);
+            first = g_malloc0(sizeof *first + strlen(text) + 1);
             first->origin = finding->member.origin;
             g_stpcpy(first->text, text);
-            g_hash_table_insert(planning->units, g_strdup(name), first);
+            g_hash_table_insert(plan->meanings, g_strdup(name), first);
         }
-        if (strcmp(first->text, text) != 0)
+        first->is_disputed |= strcmp(first->text, text) != 0;
+        if (first->is_disputed && !only_shows(plan))
             return fail(error, EIO,
-                        "%s and %s differ in units%s%s: %s against %s; choose members with @file=",
-                        first->origin->path, finding->member.origin->path,
-                        *(char *)name ? " of " : "", (char *)name, first->text, (char *)text);
+                        "%s and %s differ in %s: %s against %s; choose members with @file=",
+                        first->origin->path, finding->member.origin->path, (char *)name,
+                        first->text, (char *)text);
     }
     return true;
 }
 
 /* A coordinate with one value, such as a forecast's lead time, may differ from member to member. */
-static bool take_strand(Plan *plan, const Finding *finding, int number, Error *error) {
+static bool may_vary(const JoinPlan *plan, const Coordinate *coordinate) {
+    return plan->arrangement != SHOWN_ONCE &&
+           (only_shows(plan) || coordinate->values->shape.rank == 0 ||
+            (coordinate->role > ROLE_ANNOTATION && coordinate->role != ROLE_PICK) ||
+            (coordinate->role == ROLE_ANNOTATION && plan->recipe->fit != FIT_ALL));
+}
+
+static bool take_strand(JoinPlan *plan, const Finding *finding, int number, Error *error) {
     Strand *strand = &g_array_index(plan->strands, Strand, number);
     const Coordinate *coordinate = strand_coordinate(plan, number);
     const Array *own = strand_of(plan, finding->opened->array, number);
+    strand->is_left_out |= !own || (coordinate && coordinate->role == ROLE_PICK);
+    if (!own)
+        return true;
     g_autoptr(Type) before = strand->type;
-    strand->type = before ? type_unify(before, own->type, error) : type_ref(own->type);
-    strand->varies |= finding->differs[number];
-    bool may_vary = plan->joined->kind == JOIN_EACH ||
-                    (plan->arrangement != SHOWN_ONCE && own->shape.rank == 0);
-    if (strand->type && (may_vary || !strand->varies))
+    const Type *first = strand_of(plan, plan->reference, number)->type;
+    plan->has_mixed_types |= !type_equal(first, own->type);
+    strand->type =
+        before ? (only_shows(plan) ? type_unify_to_show : type_unify)(before, own->type, error)
+               : type_ref(own->type);
+    strand->varies |= finding->strands[number] == STRAND_DIFFERS;
+    if (strand->type && (!strand->varies || may_vary(plan, coordinate)))
         return true;
     g_autofree char *what =
         !coordinate    ? g_strdup(strand->type ? "their values, which have no time" : error->text)
@@ -138,8 +163,56 @@ static bool take_strand(Plan *plan, const Finding *finding, int number, Error *e
     return fail_on_member(plan, finding, what, !strand->type, error);
 }
 
+static bool has_gaps(const Array *array) {
+    for (unsigned i = 0; i < coordinate_count(array); i++)
+        if (coordinate_at(array, i)->role == ROLE_GAPS)
+            return true;
+    return false;
+}
+
+static bool take_strands(Job *job, Planning *planning, const Finding *finding, Error *error) {
+    JoinPlan *plan = planning->plan;
+    const Array *array = finding->opened->array;
+    Fit fit = plan->recipe->fit;
+    /* A listing has each sparse matrix's own entries. */
+    const char *misfit = fit == FIT_ANYHOW && has_gaps(array) ? "their entries" : finding->misfit;
+    bool fits = !misfit || fail_on_member(plan, finding, misfit, false, error);
+    for (int strand = 0; fits && strand < (int)plan->strands->len; strand++)
+        fits = take_strand(plan, finding, strand, error);
+    if (misfit && (fit == FIT_ANYHOW || (plan->is_table && (fit == FIT_BOX || fit == FIT_LABELS))))
+        planning->remedy.takes_rows = true;
+    else if (finding->has_other_masks)
+        planning->remedy.merges_masks = true;
+    else if (!fits && !propose_axis(job, planning, array, error))
+        return false;
+    return fits;
+}
+
+static void take_schema(Planning *planning, const Schema *own, const char *path) {
+    Schema *schema = &planning->plan->schema;
+    g_auto(GStrv) lines = g_strsplit(own->omitted ? own->omitted : "", "\n", 0);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *within = g_strconcat(path, "/", *line, NULL);
+        names_append(planning->omitted, within);
+    }
+    g_autoptr(GPtrArray) before = g_steal_pointer(&schema->lacking);
+    if (planning->plan->members->len == 0) {
+        *schema = schema_copy(own);
+        return;
+    }
+    if (g_strcmp0(schema->name, own->name) != 0)
+        g_clear_pointer(&schema->name, g_free);
+    schema->has_ragged_columns |= own->has_ragged_columns;
+    for (unsigned i = 0; before && own->lacking && i < before->len; i++)
+        if (g_ptr_array_find_with_equal_func(own->lacking, before->pdata[i], g_str_equal, NULL)) {
+            if (!schema->lacking)
+                schema->lacking = g_ptr_array_new_with_free_func(g_free);
+            g_ptr_array_add(schema->lacking, g_strdup(before->pdata[i]));
+        }
+}
+
 static bool take_finding(Job *job, Planning *planning, Finding *finding, Error *error) {
-    Plan *plan = planning->plan;
+    JoinPlan *plan = planning->plan;
     const HostFile *origin = finding->member.origin;
     const Opened *opened = finding->opened;
     if (!opened && !job->mount->settings->missing_is_fill)
@@ -151,21 +224,15 @@ static bool take_finding(Job *job, Planning *planning, Finding *finding, Error *
     if (opened)
         source_set_add_all(&planning->sources, &opened->sources);
     if (!opened || (opened->file && !opened->array))
-        names_append(plan->omitted, origin->path);
+        names_append(planning->omitted, origin->path);
+    if (opened && !planning->absence)
+        planning->absence = g_strdup(opened->absence);
     if (!opened || !opened->array)
         return true;
-    if (!take_units(planning, finding, error))
+    if (plan->recipe->fit != FIT_NONE &&
+        (!take_meanings(plan, finding, error) || !take_strands(job, planning, finding, error)))
         return false;
-    if (finding->misfit) {
-        planning->has_misfit = true;
-        return fail_on_member(plan, finding, finding->misfit, false, error);
-    }
-    for (int strand = 0; strand < (int)plan->strands->len; strand++)
-        if (!take_strand(plan, finding, strand, error))
-            return false;
-    planning->has_unlike_lengths |=
-        plan->members->len > 0 &&
-        finding->member.length != g_array_index(plan->members, Participant, 0).length;
+    take_schema(planning, &opened->given.schema, origin->path);
     room_set(&plan->room, plan->room.bytes + finding->member.times.capacity);
     g_array_append_val(plan->members, finding->member);
     finding->member = (Participant){0};
@@ -174,7 +241,7 @@ static bool take_finding(Job *job, Planning *planning, Finding *finding, Error *
 
 /* Until there is a reference, members are taken one at a time. */
 static bool examine_all(Job *job, Planning *planning, Error *error) {
-    const Plan *plan = planning->plan;
+    const JoinPlan *plan = planning->plan;
     for (unsigned count = 0; planning->first < plan->listing->len; planning->first += count) {
         count = plan->reference ? MIN(plan->listing->len - planning->first, MEMBERS_IN_BATCH) : 1;
         bool is_sound = scheduler_for_each(job, count, examine, planning, error);
@@ -187,9 +254,10 @@ static bool examine_all(Job *job, Planning *planning, Error *error) {
             return false;
     }
     return plan->reference ||
-           fail(error, ENOENT,
-                joins_datasets(plan->joined) ? "the group has no datasets to join"
-                                             : "no member has that name");
+           fail(error, ENOENT, "%s",
+                planning->absence              ? planning->absence
+                : joins_datasets(plan->joined) ? "the group has no datasets to join"
+                                               : "no member has that name");
 }
 
 static int compare_times(const void *a, const void *b) {
@@ -198,117 +266,117 @@ static int compare_times(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static bool arrange(Planning *planning, Error *error) {
-    Plan *plan = planning->plan;
-    const Array *reference = plan->reference;
-    bool is_table = reference->shape.rank == 1 && reference->type->class == TYPE_COMPOUND;
-    if (plan->joined->kind == JOIN_EACH && !planning->has_unlike_lengths && !is_table)
-        plan->arrangement = STACKED;
-    if (plan->arrangement == STACKED && reference->shape.rank == MAX_RANK)
-        return fail(error, EIO, "with one more axis it is past the limit of %d", MAX_RANK);
-    if (plan->time_strand != NO_STRAND)
-        g_array_sort(plan->members, compare_times);
-    g_array_set_size(plan->starts, plan->members->len + 1);
-    uint64_t *starts = (uint64_t *)plan->starts->data;
+static int compare_times_falling(const void *a, const void *b) {
+    return compare_times(b, a);
+}
+
+static bool order_members(JoinPlan *plan, Error *error) {
+    g_array_sort(plan->members, compare_times);
     const Participant *members = (const Participant *)plan->members->data;
-    for (unsigned i = 0; i < plan->members->len; i++) {
-        if (plan->time_strand != NO_STRAND && i > 0 &&
-            members[i].first_time <= members[i - 1].last_time)
+    bool descends = members->descends;
+    for (unsigned i = 1; i < plan->members->len; i++) {
+        descends |= members[i].descends;
+        if (members[i].first_time <= members[i - 1].last_time)
             return fail(error, EIO,
                         "the times of %s and %s overlap; choose members with @file=, or list them "
                         "apart with @each",
                         members[i - 1].origin->path, members[i].origin->path);
-        starts[i + 1] =
-            saturating_add(starts[i], plan->arrangement == LAID_ALONG ? members[i].length : 1);
     }
+    if (descends)
+        g_array_sort(plan->members, compare_times_falling);
+    return true;
+}
+
+static bool arrange(Planning *planning, Error *error) {
+    JoinPlan *plan = planning->plan;
+    Schema *schema = &plan->schema;
+    const Array *reference = plan->reference;
+    if (schema->lacking && schema->lacking->len > 0 && !plan->recipe->is_inner)
+        return fail(error, ENOENT, "no member has %s", (char *)schema->lacking->pdata[0]);
+    const FirstMeaning *units = g_hash_table_lookup(plan->meanings, "units");
+    g_free(schema->units);
+    g_free(schema->omitted);
+    schema->units = units && !units->is_disputed ? g_strdup(units->text) : NULL;
+    schema->omitted = planning->omitted->len > 0 ? g_strdup(planning->omitted->str) : NULL;
+    schema->is_derived = true;
+    plan->sources = source_bundle_new(&planning->sources);
+    plan->shared.bytes += plan->first->shared.bytes + planning->omitted->len;
+    if (plan->recipe->fit == FIT_ALL && plan->members->len == 1 && plan->arrangement == LAID_ALONG)
+        plan->arrangement = SHOWN_ONCE;
+    if (plan->arrangement == SHOWN_ONCE)
+        return true;
+    if (plan->arrangement == STACKED && reference->shape.rank == MAX_RANK)
+        return fail(error, EIO, "with one more axis it is past the limit of %d", MAX_RANK);
+    if (plan->time_strand != NO_STRAND && !order_members(plan, error))
+        return false;
+    g_array_set_size(plan->starts, plan->members->len + 1);
+    uint64_t *starts = (uint64_t *)plan->starts->data;
+    for (unsigned i = 0; i < plan->members->len; i++)
+        starts[i + 1] =
+            saturating_add(starts[i], g_array_index(plan->members, Participant, i).length);
     Shape whole = reference->shape;
     whole.dims[plan->arrangement == LAID_ALONG ? plan->axis : whole.rank] =
         starts[plan->members->len];
     whole.rank += plan->arrangement == STACKED;
-    const FirstUnits *units = g_hash_table_lookup(planning->units, "");
-    plan->units = units ? g_strdup(units->text) : NULL;
-    plan->sources = source_bundle_new(&planning->sources);
-    plan->shared.bytes += reference->shared.bytes + plan->omitted->len;
     return saturating_multiply(shape_elements(&whole),
                                g_array_index(plan->strands, Strand, 0).type->size) <=
                MAX_ELEMENTS ||
            fail(error, EIO, "its members together are past the limit of 2^62 bytes");
 }
 
-typedef struct {
-    const Joined *joined;
-    const ColumnChoice *choice;
-    GArray *listing;
-    Key key;
-} Order;
+/* Numbers have been ordered as times are. Other labels must not repeat. */
+static bool check_disjoint(Job *job, const JoinPlan *plan, Error *error) {
+    if (plan->remedy.along == VALUES_STRAND || plan->time_strand != NO_STRAND)
+        return true;
+    Coordinate labels = {0};
+    bool repeats = false;
+    bool is_read = weave_like(job, plan, plan->remedy.along, NULL, &labels, error) &&
+                   array_has_repeats(job, labels.values, &repeats, error);
+    shared_unref(labels.values);
+    return is_read && (!repeats || fail(error, EIO, "their labels repeat"));
+}
 
-static Plan *plan_as(Job *job, const Order *order, bool takes_rows, bool *has_misfit,
-                     Error *error) {
-    g_autoptr(Plan) plan = plan_new(order->joined, order->choice, order->listing, order->key);
-    g_autoptr(GHashTable) units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+/* `remedy` gets what the next plan should try, if this one fails. */
+static bool plan_make(Job *job, JoinPlan *plan, Remedy *remedy, Error *error) {
     g_autofree Planning *planning = g_new0(Planning, 1);
-    plan->takes_rows = takes_rows;
+    g_autoptr(GString) omitted = g_string_new("");
     planning->plan = plan;
-    planning->units = units;
-    bool is_made = room_take(job, &plan->room, order->listing->len * PLANNED_MEMBER_BYTES, error) &&
-                   examine_all(job, planning, error) && arrange(planning, error);
+    planning->omitted = omitted;
+    planning->remedy = plan->remedy;
+    bool is_made = room_take(job, &plan->room, plan->listing->len * PLANNED_MEMBER_BYTES, error) &&
+                   examine_all(job, planning, error) && arrange(planning, error) &&
+                   check_disjoint(job, plan, error);
     source_set_clear(&planning->sources);
-    *has_misfit = planning->has_misfit;
-    return is_made ? g_steal_pointer(&plan) : NULL;
+    g_free(planning->absence);
+    *remedy = planning->remedy;
+    return is_made;
 }
 
-static Plan *make_plan(Job *job, const Order *order, Error *error) {
-    bool has_misfit = false;
-    Plan *plan = plan_as(job, order, false, &has_misfit, error);
-    return has_misfit && order->joined->kind == JOIN_EACH
-               ? plan_as(job, order, true, &has_misfit, error)
-               : plan;
-}
-
-static void keep_chosen(GArray *listing, const ColumnChoice *choice) {
-    HostFile *members = (HostFile *)listing->data;
-    unsigned kept = 0;
-    for (unsigned i = 0; i < listing->len; i++)
-        if (choice->takes_member(choice->member_test, members[i].path, members[i].is_directory)) {
-            HostFile dropped = members[kept];
-            members[kept++] = members[i];
-            members[i] = dropped;
-        }
-    g_array_set_size(listing, kept);
-}
-
-static Key key_of(const Joined *joined, const ColumnChoice *choice, const GArray *listing) {
-    Key key = key_with_number(joined->subject.key, choice->wants_weights);
-    for (unsigned i = 0; choice->keys && i < choice->keys->len; i++)
-        key = key_with_text(key, choice->keys->pdata[i]);
-    for (char *const *field = choice->fields; joined->of_tables && field && *field; field++)
-        key = key_with_text(key_with_number(key, 0), *field);
+JoinPlan *plan_get(Job *job, const Joined *joined, GArray *listing, const Recipe *recipe,
+                   SourceSet *sources, Error *error) {
+    static Cache plans = CACHE_INIT_AS("plans of joins", CACHE_COSTLY);
+    Key key = key_with_number(key_with_key(joined->subject.key, recipe->key),
+                              2 * recipe->fit + recipe->is_inner);
     for (unsigned i = 0; i < listing->len; i++) {
         const HostFile *member = &g_array_index(listing, HostFile, i);
         key = key_with_key(key_with_text(key, member->path), member->version);
     }
-    return key;
-}
-
-Plan *plan_get(Job *job, const Joined *joined, const ColumnChoice *choice, SourceSet *sources,
-               Error *error) {
-    static Cache plans = CACHE_INIT_AS("plans of joins", CACHE_COSTLY);
-    g_autoptr(GArray) listing =
-        members_list(job, joined, joins_datasets(joined), UINT_MAX, sources, error);
-    if (!listing)
-        return NULL;
-    if (choice->takes_member)
-        keep_chosen(listing, choice);
-    if (choice->takes_member && listing->len == 0)
-        return fail_null(error, ENOENT, "no member's path starts as @file= says");
-    Order order = {joined, choice, listing, key_of(joined, choice, listing)};
-    Plan *plan = cache_peek(&plans, order.key);
-    if (!plan || !source_bundle_holds(plan->sources)) {
+    g_autoptr(JoinPlan) plan = cache_peek(&plans, key);
+    bool is_made = plan && source_bundle_holds(plan->sources);
+    for (Remedy remedy = {0}; !is_made;) {
         shared_unref(plan);
-        if (!(plan = make_plan(job, &order, error)))
+        plan = plan_new(joined, listing, recipe, key, remedy);
+        Error failure = {0};
+        is_made = plan_make(job, plan, &remedy, &failure);
+        /* Another axis is only tried, so the refusal says what was wrong without it. */
+        if (is_made)
+            cache_put(&plans, key, plan);
+        else if (plan->remedy.along == VALUES_STRAND || is_transient(&failure))
+            *error = failure;
+        if (!is_made &&
+            (is_transient(&failure) || remedy_number(remedy) == remedy_number(plan->remedy)))
             return NULL;
-        cache_put(&plans, order.key, plan);
     }
     source_set_add_bundle(sources, plan->sources);
-    return plan;
+    return g_steal_pointer(&plan);
 }

@@ -14,6 +14,31 @@
 #include "h5mount/concat.h"
 #include "members.h"
 
+/* What the members have to share, and so how they are put together. Where it says "stacked", stored
+ * tables lie end to end all the same. */
+typedef enum {
+    FIT_ALL,
+    FIT_ANYHOW, /* for a listing: stacked if shapes and coordinates fit, and else as rows */
+    FIT_BOX,    /* stacked, or ENOENT. The same labels are put in one order, and others may vary. */
+    FIT_LABELS, /* stacked, to be reduced over. Labels agree in any order, and so do meanings. */
+    FIT_GROUPS, /* the same, but end to end along the axis of the keys, and without `file` */
+    FIT_FLAT,   /* values of any shape end to end, with at most a mask. Meanings agree. */
+    FIT_NONE,   /* It only finds who takes part. */
+} Fit;
+
+/* How each member is opened. The plan keeps it, and a caller may embed it in its own. */
+typedef struct Recipe Recipe;
+struct Recipe {
+    Shared shared;
+    Fit fit;
+    Key key;
+    /* Any thread may call it, at any time. ENOENT leaves the member out. */
+    bool (*open)(Job *job, const Recipe *recipe, const Subject *member, SourceSet *sources,
+                 Selection *selection, Error *error);
+    bool is_inner; /* The join is a member itself, so it passes on what all of its own lack. */
+};
+DEFINE_SHARED(Recipe)
+
 typedef enum {
     LAID_ALONG, /* end to end, along an axis that they have */
     STACKED,    /* along a new first axis */
@@ -29,6 +54,8 @@ typedef struct {
     /* A few times are kept, so that a choice among them opens no member. */
     Type *time_type;
     Buffer times;
+    bool is_rearranged; /* by member_align() */
+    bool descends;
 } Participant;
 
 #define VALUES_STRAND 0 /* Strand N + 1 is coordinate N of the reference. */
@@ -37,57 +64,98 @@ typedef struct {
 typedef struct {
     Type *type; /* which holds the values of every member */
     bool varies;
+    bool is_left_out; /* Only some members have it. */
 } Strand;
+
+/* What a plan does otherwise, because the members did not fit as they are. */
+typedef struct {
+    bool takes_rows;   /* Each is turned into a table first. */
+    bool merges_masks; /* Each gets one mask over all of its axes. */
+    int along;         /* the strand of the labels along which they lie, or VALUES_STRAND */
+} Remedy;
 
 typedef struct {
     Shared shared;
     Key key;
     Room room;
     Joined *joined;
-    ColumnChoice choice; /* for the members; it owns what that points to */
-    bool takes_rows;     /* Members of unlike shapes are turned into tables first. */
+    Recipe *recipe;
+    Remedy remedy;
     GArray *listing, *members, *starts;
-    Array *reference;
+    struct Opened *first;
+    Array *reference; /* which is the array of `first` */
     const HostFile *reference_origin;
     Arrangement arrangement;
     unsigned axis;
     int time_strand; /* by which the members are ordered, or NO_STRAND */
+    bool has_time;
+    char *station_id; /* the name of a variable beside the reference, or NULL */
     GArray *strands;
     SourceBundle *sources;
-    GString *omitted;
-    char *units;
-    bool has_header;
-    char *position_names[2]; /* as in the reference's Opened */
-} Plan;
-DEFINE_SHARED(Plan)
+    GHashTable *meanings; /* of FirstMeaning, by names like "units" and "units of lat" */
+    Schema schema;
+    bool is_table;
+    bool has_mixed_types; /* The type of some strand differs between members. */
+} JoinPlan;
+DEFINE_SHARED(JoinPlan)
 
-/* plan.c: examines every member, on all cores. `sources` gains what the plan rests on. */
-Plan *plan_get(Job *job, const Joined *joined, const ColumnChoice *choice, SourceSet *sources,
-               Error *error);
+typedef struct {
+    const HostFile *origin;
+    bool is_disputed;
+    char text[];
+} FirstMeaning;
+
+/* Whether the members are only shown together, so that they need not mean the same. */
+static inline bool only_shows(const JoinPlan *plan) {
+    Fit fit = plan->recipe->fit;
+    return fit == FIT_ANYHOW || fit == FIT_BOX || fit == FIT_NONE;
+}
+
+/* plan.c: examines the HostFiles of a listing, on all cores. `sources` gains what it rests on. */
+JoinPlan *plan_get(Job *job, const Joined *joined, GArray *listing, const Recipe *recipe,
+                   SourceSet *sources, Error *error);
 
 /* opened.c: a member's values, in the form in which they are joined. */
-typedef struct {
+typedef struct Opened {
     Shared shared;
-    Subject *subject; /* NULL if the member lacks the name */
-    Array *array;
+    Subject *subject;
+    Selection given; /* by the recipe */
+    Array *array;    /* NULL if the member is left out */
+    char *absence;   /* why the recipe left it out, or NULL */
     SourceFile *file;
     SourceSet sources;
     Key sources_key;
-    bool has_header;
-    char *position_names[2]; /* of the columns that were its latitude and longitude; or NULL */
 } Opened;
 DEFINE_SHARED(Opened)
 
-/* The first opens the member as it is now, and the second as it was planned, or gives ESTALE. */
-Opened *member_open(Job *job, const Plan *plan, const HostFile *origin, Error *error);
-Opened *member_reopen(Job *job, const Plan *plan, const Participant *member, Error *error);
-/* The coordinate of the reference. It is NULL for the values. */
-const Coordinate *strand_coordinate(const Plan *plan, int strand);
-/* A member's part of a strand, which it lends; or NULL if it has none that fits. */
-const Array *strand_of(const Plan *plan, const Array *member, int strand);
-/* Which axis of a strand is the plan's, or -1. */
-int strand_axis(const Plan *plan, int strand);
+/* Opens the member as it is now. Once it has been examined, it can be kept for member_reopen(). */
+Opened *member_open(Job *job, const JoinPlan *plan, const HostFile *origin, Error *error);
+void member_keep(const JoinPlan *plan, const HostFile *origin, Opened *opened);
+/* Opens it as it was planned, or gives ESTALE. */
+Opened *member_reopen(Job *job, const JoinPlan *plan, const Participant *member, Error *error);
 
-/* weave.c: see SubjectOps. */
+/* strands.c: the coordinate of the reference. It is NULL for the values. */
+const Coordinate *strand_coordinate(const JoinPlan *plan, int strand);
+/* A member's part of a strand, which it lends; or NULL if it has none that fits. */
+const Array *strand_of(const JoinPlan *plan, const Array *member, int strand);
+/* Which axis of a strand is the plan's, or -1. */
+int strand_axis(const JoinPlan *plan, int strand);
+
+/* weave.c: gives the selection the joined values and their schema. */
+bool weave(Job *job, const JoinPlan *plan, Selection *selection, Error *error);
+
+typedef struct Derivation Derivation;
+struct Derivation {
+    Shared shared;
+    /* Any thread may call it, at any time. Its result has one type for all members. */
+    Array *(*make)(Job *job, const Derivation *derivation, const Array *member, Error *error);
+};
+/* Joins what `make` gives for each member, which has the shape of that member's part of the strand.
+ * Without a derivation it joins those parts. It sets the axes of `joined`, and its values, which
+ * the caller then owns. */
+bool weave_like(Job *job, const JoinPlan *plan, int strand, const Derivation *derivation,
+                Coordinate *joined, Error *error);
+
+/* open.c: see SubjectOps. */
 bool join_open(Job *job, const Subject *subject, const ColumnChoice *choice, SourceSet *sources,
                Selection *selection, Error *error);

@@ -1,19 +1,21 @@
 /* Makes the labelled array that a plan describes. */
-#include "plan.h"
+#include "strands.h"
 
 #define NAMES_STRAND (-2) /* the column `file` of @each */
 
 typedef struct {
     Shared shared;
-    Plan *plan;
+    JoinPlan *plan;
     int number;
-    Type *type;
+    Derivation *derivation; /* or NULL */
+    Type *type;             /* NULL if the parts have one already */
 } Weaving;
 DEFINE_SHARED(Weaving)
 
 static void weaving_clear(void *self) {
     shared_unref(((Weaving *)self)->plan);
-    type_unref(((Weaving *)self)->type);
+    shared_unref(((Weaving *)self)->derivation);
+    g_clear_pointer(&((Weaving *)self)->type, type_unref);
 }
 
 static Array *array_of_bytes(const Type *type, const Shape *shape, const void *bytes) {
@@ -23,11 +25,11 @@ static Array *array_of_bytes(const Type *type, const Shape *shape, const void *b
 }
 
 static Array *own_part(Job *job, const Weaving *weaving, uint64_t part, Error *error) {
-    const Plan *plan = weaving->plan;
+    const JoinPlan *plan = weaving->plan;
     const Participant *member = &g_array_index(plan->members, Participant, part);
     if (weaving->number == NAMES_STRAND)
         return array_of_bytes(weaving->type, &(Shape){0}, &(int32_t){(int32_t)part});
-    if (weaving->number == plan->time_strand && member->time_type)
+    if (weaving->number == plan->time_strand && member->time_type && !weaving->derivation)
         return array_of_bytes(member->time_type,
                               &(Shape){plan->arrangement == LAID_ALONG, {member->length}},
                               member->times.data);
@@ -43,7 +45,9 @@ static Array *own_part(Job *job, const Weaving *weaving, uint64_t part, Error *e
         error_set_stale(error);
         return NULL;
     }
-    return shared_ref(own);
+    return weaving->derivation
+               ? weaving->derivation->make(job, weaving->derivation, opened->array, error)
+               : shared_ref(own);
 }
 
 static int axis_of(const Weaving *weaving) {
@@ -54,7 +58,7 @@ static int axis_of(const Weaving *weaving) {
 static Array *open_part(Job *job, const void *context, uint64_t part, Error *error) {
     const Weaving *weaving = context;
     g_autoptr(Array) own = own_part(job, weaving, part, error);
-    g_autoptr(Array) cast = own ? array_cast(own, weaving->type) : NULL;
+    g_autoptr(Array) cast = own && weaving->type ? array_cast(own, weaving->type) : shared_ref(own);
     if (!cast || weaving->plan->arrangement != LAID_ALONG || axis_of(weaving) >= 0)
         return g_steal_pointer(&cast);
     Shape shape = {cast->shape.rank + 1,
@@ -69,11 +73,13 @@ static const char *name_part(const void *context, uint64_t part) {
     return g_array_index(((const Weaving *)context)->plan->members, Participant, part).origin->path;
 }
 
-static Array *join_strand(Job *job, const Plan *plan, int number, const Type *type, Error *error) {
+static Array *join_strand(Job *job, const JoinPlan *plan, int number, const Type *type,
+                          const Derivation *derivation, Error *error) {
     g_autoptr(Weaving) weaving = shared_new(sizeof *weaving, weaving_clear);
     weaving->plan = shared_ref(plan);
     weaving->number = number;
-    weaving->type = type_ref(type);
+    weaving->type = type ? type_ref(type) : NULL;
+    weaving->derivation = shared_ref(derivation);
     uint64_t longest = 0;
     for (uint64_t i = 1; i < plan->members->len; i++)
         if (g_array_index(plan->members, Participant, i).length >
@@ -86,7 +92,7 @@ static Array *join_strand(Job *job, const Plan *plan, int number, const Type *ty
                  : NULL;
 }
 
-static bool add_names(Job *job, const Plan *plan, Labels *labels, Error *error) {
+static bool add_names(Job *job, const JoinPlan *plan, Labels *labels, Error *error) {
     g_auto(Values) names = {.type = type_new_string(), .shape = {1, {plan->members->len}}};
     for (unsigned i = 0; i < plan->members->len; i++) {
         const char *path = g_array_index(plan->members, Participant, i).origin->path;
@@ -94,7 +100,7 @@ static bool add_names(Job *job, const Plan *plan, Labels *labels, Error *error) 
         buffer_put(&names.data, &slot, sizeof slot);
     }
     g_autoptr(Type) type = type_new_category(&names, error);
-    g_autoptr(Array) values = type ? join_strand(job, plan, NAMES_STRAND, type, error) : NULL;
+    g_autoptr(Array) values = type ? join_strand(job, plan, NAMES_STRAND, type, NULL, error) : NULL;
     if (values)
         labels_add(labels,
                    &(Coordinate){.name = subject_is_host(plan->joined->directory) ? "file" : "name",
@@ -104,83 +110,86 @@ static bool add_names(Job *job, const Plan *plan, Labels *labels, Error *error) 
     return values;
 }
 
-static bool add_coordinate(Job *job, const Plan *plan, int number, Labels *labels, Error *error) {
-    const Strand *strand = &g_array_index(plan->strands, Strand, number);
-    Coordinate coordinate = *strand_coordinate(plan, number);
-    unsigned rank = coordinate.values->shape.rank;
-    bool runs_along = strand_axis(plan, number) >= 0;
-    bool is_joined = runs_along || strand->varies || number == plan->time_strand;
-    for (unsigned axis = 0; axis < rank; axis++)
-        coordinate.axes[axis] += plan->arrangement == STACKED;
-    if (is_joined && !runs_along) {
-        memmove(coordinate.axes + 1, coordinate.axes, rank * sizeof *coordinate.axes);
-        coordinate.axes[0] = (int)plan->axis;
-    }
-    if (number == plan->time_strand && rank == 0)
-        coordinate.role = ROLE_AXIS;
-    g_autoptr(Array) values = is_joined ? join_strand(job, plan, number, strand->type, error)
-                                        : shared_ref(coordinate.values);
-    if ((coordinate.values = values))
-        labels_add(labels, &coordinate);
-    return values;
+/* Where the axes of a strand lie in the join, if it is joined or else taken from the reference. */
+static void place_axes(const JoinPlan *plan, int strand, bool is_joined, int *axes) {
+    const Coordinate *coordinate = strand_coordinate(plan, strand);
+    if (is_joined && strand_axis(plan, strand) < 0)
+        *axes++ = (int)plan->axis;
+    for (unsigned axis = 0; axis < strand_of(plan, plan->reference, strand)->shape.rank; axis++)
+        axes[axis] =
+            (coordinate ? coordinate->axes[axis] : (int)axis) + (plan->arrangement == STACKED);
 }
 
-/* Members that were turned into rows can still be asked for their nearest places. */
-static bool add_positions(const Plan *plan, const Array *rows, Labels *labels, Error *error) {
-    for (size_t i = 0; plan->takes_rows && i < rows->type->member_count; i++)
-        for (int side = 0; side < 2; side++) {
-            const Member *column = &rows->type->members[i];
-            if (g_strcmp0(column->name, plan->position_names[side]) != 0)
-                continue;
-            g_autoptr(Array) values = array_member(rows, column, error);
-            if (!values)
-                return false;
-            labels_add(labels, &(Coordinate){.name = column->name,
-                                             .role = ROLE_ANNOTATION,
-                                             .sense = side == 0 ? SENSE_LATITUDE : SENSE_LONGITUDE,
-                                             .is_scattered = true,
-                                             .values = values});
-        }
+bool weave_like(Job *job, const JoinPlan *plan, int strand, const Derivation *derivation,
+                Coordinate *joined, Error *error) {
+    bool is_joined = plan->arrangement != SHOWN_ONCE;
+    const Type *type = derivation ? NULL : g_array_index(plan->strands, Strand, strand).type;
+    place_axes(plan, strand, is_joined, joined->axes);
+    joined->values = is_joined    ? join_strand(job, plan, strand, type, derivation, error)
+                     : derivation ? derivation->make(job, derivation, plan->reference, error)
+                                  : shared_ref(strand_of(plan, plan->reference, strand));
+    return joined->values;
+}
+
+static bool add_coordinate(Job *job, const JoinPlan *plan, int number, Labels *labels,
+                           Error *error) {
+    const Strand *strand = &g_array_index(plan->strands, Strand, number);
+    Coordinate coordinate = *strand_coordinate(plan, number);
+    if (strand->is_left_out)
+        return true;
+    if (number == plan->time_strand && coordinate.values->shape.rank == 0)
+        coordinate.role = ROLE_AXIS;
+    if (strand_axis(plan, number) >= 0 || strand->varies || number == plan->time_strand ||
+        (coordinate.role == ROLE_CELLS && plan->has_time && coordinate.values->shape.rank == 0)) {
+        if (!weave_like(job, plan, number, NULL, &coordinate, error))
+            return false;
+    } else {
+        place_axes(plan, number, false, coordinate.axes);
+        shared_ref(coordinate.values);
+    }
+    g_autofree char *about = g_strconcat("units of ", coordinate.name, NULL);
+    const FirstMeaning *units = g_hash_table_lookup(plan->meanings, about);
+    if (units && units->is_disputed)
+        coordinate.units = NULL;
+    coordinate.names_members &= coordinate.values->type->class == TYPE_CATEGORY;
+    labels_add(labels, &coordinate);
+    shared_unref(coordinate.values);
     return true;
 }
 
-static Array *weave(Job *job, const Plan *plan, Error *error) {
+static Array *weave_array(Job *job, const JoinPlan *plan, Error *error) {
     const Labels *given = plan->reference->labels;
+    Fit fit = plan->recipe->fit;
+    Coordinate whole = {0};
     if (plan->arrangement == SHOWN_ONCE)
-        return shared_ref(plan->reference);
-    g_autoptr(Array) values =
-        join_strand(job, plan, VALUES_STRAND, g_array_index(plan->strands, Strand, 0).type, error);
-    if (!values)
+        return shared_ref(plan->first->given.array);
+    if (!weave_like(job, plan, VALUES_STRAND, NULL, &whole, error))
         return NULL;
+    g_autoptr(Array) values = whole.values;
     values->shared.bytes += plan->shared.bytes;
-    if (!given && plan->joined->kind == JOIN_ALL)
+    if (!given && fit == FIT_ALL)
         return g_steal_pointer(&values);
-    g_autoptr(Labels) labels = labels_new(given ? given->value_name : NULL);
+    g_autoptr(Labels) labels = labels_new(value_name_of(plan->reference));
     labels->other_names = g_strdup(given ? given->other_names : NULL);
+    labels->is_table = plan->is_table;
     /* The new axis comes first, and so does its column. */
     int leading = plan->arrangement == STACKED ? plan->time_strand : NO_STRAND;
-    if ((plan->joined->kind == JOIN_EACH && !add_names(job, plan, labels, error)) ||
+    if (((fit == FIT_ANYHOW || fit == FIT_BOX || fit == FIT_LABELS) &&
+         !add_names(job, plan, labels, error)) ||
         (leading > VALUES_STRAND && !add_coordinate(job, plan, leading, labels, error)))
         return NULL;
     for (int number = 1; number < (int)plan->strands->len; number++)
         if (number != leading && !add_coordinate(job, plan, number, labels, error))
             return NULL;
-    return add_positions(plan, values, labels, error) ? array_with_labels(values, labels, error)
-                                                      : NULL;
+    return array_with_labels(values, labels, error);
 }
 
-bool join_open(Job *job, const Subject *subject, const ColumnChoice *choice, SourceSet *sources,
-               Selection *selection, Error *error) {
-    g_autoptr(Plan) plan = job_afford(job, UINT64_MAX, error)
-                               ? plan_get(job, (const Joined *)subject, choice, sources, error)
-                               : NULL;
-    if (!plan)
-        return false;
-    Schema *schema = &selection->schema;
-    schema->is_derived = true;
-    schema->has_header = plan->has_header;
-    schema->omitted = plan->omitted->len > 0 ? g_strdup(plan->omitted->str) : NULL;
-    g_free(schema->units);
-    schema->units = g_strdup(plan->units);
-    return selection_take(selection, weave(job, plan, error));
+bool weave(Job *job, const JoinPlan *plan, Selection *selection, Error *error) {
+    Schema schema = schema_copy(&plan->schema);
+    /* A picture is named for the join, and not for its first member. */
+    g_free(schema.title);
+    schema.title = g_steal_pointer(&selection->schema.title);
+    selection_clear(selection);
+    selection->schema = schema;
+    return selection_take(selection, weave_array(job, plan, error));
 }

@@ -1,9 +1,12 @@
 #include "h5mount/concat.h"
 #include "h5mount/text.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
 #define COMPARED_BYTES MIB
+#define SHARE_OF_SPACING 0.01
 
 typedef struct {
     const Array *array;
@@ -44,9 +47,58 @@ static bool are_alike(Side *a, Side *b, uint64_t position) {
             datum_exact(left) == datum_exact(right));
 }
 
-bool arrays_compare(Job *job, const Array *a, const Array *b, bool *are_equal, Error *error) {
+static double number_at(const Values *values, uint64_t position) {
+    return datum_number(datum_resolve(
+        values->type, values->data.data + position * values->type->size, values->heap.data));
+}
+
+/* The distance to the nearer neighbour, on the axis along which that is greatest; or 0. */
+static double spacing_at(const Values *values, uint64_t position) {
+    double spacing = 0;
+    double own = number_at(values, position);
+    uint64_t stride = 1;
+    for (unsigned axis = values->shape.rank; axis-- > 0; stride *= values->shape.dims[axis]) {
+        uint64_t index = position / stride % values->shape.dims[axis];
+        double before = index > 0 ? number_at(values, position - stride) : NAN;
+        double after =
+            index + 1 < values->shape.dims[axis] ? number_at(values, position + stride) : NAN;
+        spacing = fmax(spacing, fmin(fabs(own - before), fabs(own - after)));
+    }
+    return spacing;
+}
+
+/* A value near 0 has the errors of the greatest, from which it may have been computed. */
+static bool compare_rounded(Job *job, const Array *a, const Array *b, bool *are_equal,
+                            Error *error) {
+    g_auto(Values) left = {0};
+    g_auto(Values) right = {0};
+    if (!array_load_within(job, a, MAX_LOADED_BYTES, &left, error) ||
+        !array_load_within(job, b, MAX_LOADED_BYTES, &right, error))
+        return error->cause == CAUSE_TOO_LARGE;
+    uint64_t count = values_count(&left);
+    double greatest = 0;
+    for (uint64_t i = 0; i < count; i++)
+        if (isfinite(number_at(&left, i)))
+            greatest = fmax(greatest, fabs(number_at(&left, i)));
+    *are_equal = true;
+    for (uint64_t i = 0; *are_equal && i < count; i++) {
+        double x = number_at(&left, i);
+        double y = number_at(&right, i);
+        if (x == y || (isnan(x) && isnan(y)))
+            continue;
+        double spacing = spacing_at(&left, i);
+        *are_equal = fabs(x - y) <= greatest * FLT_EPSILON &&
+                     (spacing == 0 || fabs(x - y) < spacing * SHARE_OF_SPACING);
+    }
+    return true;
+}
+
+bool arrays_agree(Job *job, const Array *a, const Array *b, bool rounds, bool *are_equal,
+                  Error *error) {
     *are_equal = a->shape.rank == b->shape.rank &&
                  memcmp(a->shape.dims, b->shape.dims, a->shape.rank * sizeof(uint64_t)) == 0;
+    rounds &= *are_equal && type_resolved(a->type)->class == TYPE_FLOAT &&
+              type_resolved(b->type)->class == TYPE_FLOAT;
     bool bytes_tell = !a->type->variable && type_equal(a->type, b->type);
     uint64_t at_once = divide_up(COMPARED_BYTES, MAX(a->type->size, b->type->size) + a->heap_guess);
     uint64_t total = shape_elements(&a->shape);
@@ -62,5 +114,5 @@ bool arrays_compare(Job *job, const Array *a, const Array *b, bool *are_equal, E
         for (uint64_t i = 0; *are_equal && i < count; i++)
             *are_equal = are_alike(&left, &right, i);
     }
-    return true;
+    return *are_equal || !rounds || compare_rounded(job, a, b, are_equal, error);
 }

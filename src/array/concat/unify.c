@@ -59,21 +59,26 @@ static bool is_text(const Type *type) {
 }
 
 /* Both are resolved. */
-static Type *unify_values(const Type *a, const Type *b, Error *error) {
+static Type *unify_values(const Type *a, const Type *b, bool only_shows, Error *error) {
     if (type_equal(a, b))
         return type_ref(a);
     if (is_plain_number(a) && is_plain_number(b))
         return unify_numbers(a, b);
     if (is_text(a) && is_text(b))
         return type_new_string();
-    if (a->class == TYPE_INSTANT && b->class == TYPE_INSTANT)
-        return unify_instants(a, b, error);
+    if (a->class == TYPE_INSTANT && b->class == TYPE_INSTANT) {
+        Type *instant = unify_instants(a, b, error);
+        return instant || !only_shows ? instant : type_new_string();
+    }
+    if (only_shows && (is_text(a) || is_text(b)) &&
+        (a->class == TYPE_INSTANT || b->class == TYPE_INSTANT))
+        return type_new_string();
     if (a->class == TYPE_DURATION && b->class == TYPE_DURATION)
         return type_new_duration(MAX(a->time.decimals, b->time.decimals));
     return fail_on_types(a, b, error);
 }
 
-static Type *unify(const Type *a, const Type *b, Error *error);
+static Type *unify(const Type *a, const Type *b, bool only_shows, Error *error);
 
 /* NULL if two have one name, since they could then not be told apart. */
 static GHashTable *fields_by_name(const Type *type, Error *error) {
@@ -85,24 +90,26 @@ static GHashTable *fields_by_name(const Type *type, Error *error) {
     return g_steal_pointer(&fields);
 }
 
-static bool add_field(Type *record, const char *name, const Type *a, const Type *b, Error *error) {
-    g_autoptr(Type) type = unify(a, b, error);
+static bool add_field(Type *record, const char *name, const Type *a, const Type *b, bool only_shows,
+                      Error *error) {
+    g_autoptr(Type) type = unify(a, b, only_shows, error);
     if (!type)
         return fail_within(error, "column %s", name);
     type_append_member(record, name, type);
     return columns_fit(record->member_count, MAX_COLUMNS, error);
 }
 
-static Type *unify_records(const Type *a, const Type *b, Error *error) {
+static Type *unify_records(const Type *a, const Type *b, bool only_shows, Error *error) {
     g_autoptr(GHashTable) of_a = fields_by_name(a, error);
     g_autoptr(GHashTable) of_b = of_a ? fields_by_name(b, error) : NULL;
     g_autoptr(Type) record = type_new(TYPE_COMPOUND, 0);
     for (const Member *own = a->members; of_b && own < a->members + a->member_count; own++)
-        if (!add_field(record, own->name, own->type, g_hash_table_lookup(of_b, own->name), error))
+        if (!add_field(record, own->name, own->type, g_hash_table_lookup(of_b, own->name),
+                       only_shows, error))
             return NULL;
     for (size_t i = 0; of_b && b && i < b->member_count; i++)
         if (!g_hash_table_contains(of_a, b->members[i].name) &&
-            !add_field(record, b->members[i].name, b->members[i].type, NULL, error))
+            !add_field(record, b->members[i].name, b->members[i].type, NULL, only_shows, error))
             return NULL;
     return of_b && type_finish(record, error) ? g_steal_pointer(&record) : NULL;
 }
@@ -112,7 +119,7 @@ static bool is_composite(const Type *type) {
 }
 
 /* `b` is NULL for values that are all missing. */
-static Type *unify(const Type *a, const Type *b, Error *error) {
+static Type *unify(const Type *a, const Type *b, bool only_shows, Error *error) {
     if (b ? a == b || type_equal(a, b) : type_can_be_missing(a))
         return type_ref(a);
     if (b && (is_composite(a) || is_composite(b)) &&
@@ -120,9 +127,10 @@ static Type *unify(const Type *a, const Type *b, Error *error) {
          (a->rank > 0 && memcmp(a->dims, b->dims, a->rank * sizeof *a->dims) != 0)))
         return fail_on_types(a, b, error);
     if (a->class == TYPE_COMPOUND)
-        return unify_records(a, b, error);
-    g_autoptr(Type) base = a->class == TYPE_ARRAY ? unify(a->base, b ? b->base : NULL, error)
-                           : b ? unify_values(type_resolved(a), type_resolved(b), error)
+        return unify_records(a, b, only_shows, error);
+    g_autoptr(Type) base = a->class == TYPE_ARRAY
+                               ? unify(a->base, b ? b->base : NULL, only_shows, error)
+                           : b ? unify_values(type_resolved(a), type_resolved(b), only_shows, error)
                                : type_ref(a);
     if (base && a->class == TYPE_ARRAY)
         return type_new_array(base, a->dims, a->rank, error);
@@ -132,5 +140,9 @@ static Type *unify(const Type *a, const Type *b, Error *error) {
 }
 
 Type *type_unify(const Type *a, const Type *b, Error *error) {
-    return unify(a, b, error);
+    return unify(a, b, false, error);
+}
+
+Type *type_unify_to_show(const Type *a, const Type *b, Error *error) {
+    return unify(a, b, true, error);
 }

@@ -1,0 +1,121 @@
+/* What the attributes of a member say that its values are. */
+#include "finding.h"
+#include "h5mount/sort.h"
+#include "h5mount/text.h"
+
+#define MOST_ITEMS 4096
+
+char **attribute_words(Job *job, const Subject *subject, const char *name, Error *error) {
+    g_autoptr(Attribute) attribute = subject_attribute(job, subject, name, error);
+    if (!attribute && is_transient(error))
+        return NULL;
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    for (uint64_t i = 0; attribute && i < MIN(values_count(&attribute->values), MOST_ITEMS); i++) {
+        g_autofree char *text = values_text_at(&attribute->values, i);
+        char *rest = NULL;
+        for (char *word = strtok_r(text, " \t\n", &rest); word;
+             word = strtok_r(NULL, " \t\n", &rest))
+            g_strv_builder_add(words, word);
+    }
+    return g_strv_builder_end(words);
+}
+
+/* It takes over the text. `name` is that of a coordinate or column, or NULL for the values. */
+static void note(Finding *finding, const char *what, const char *name, char *text) {
+    if (text && *g_strstrip(text))
+        g_hash_table_insert(finding->meanings, g_strjoin(" of ", what, name, NULL), text);
+    else
+        g_free(text);
+}
+
+/* "area: time: mean (interval: 1 hour)" gives "mean". */
+static char *time_method(char **words, const Coordinate *time) {
+    GString *methods = g_string_new("");
+    g_autofree char *own = g_strconcat(time ? time->name : "time", ":", NULL);
+    for (bool is_of_time = false, is_comment = false; *words; words++) {
+        is_comment |= **words == '(';
+        if (!is_comment && g_str_has_suffix(*words, ":")) {
+            is_of_time |= strcmp(*words, "time:") == 0 || strcmp(*words, own) == 0;
+        } else if (!is_comment && is_of_time) {
+            g_string_append_printf(methods, " %.*s", (int)strcspn(*words, "(,"), *words);
+            is_of_time = false;
+        }
+        is_comment &= !strchr(*words, ')');
+    }
+    return g_string_free(methods, false);
+}
+
+/* The order in which flags are listed means nothing, so each is paired with its number. */
+static bool note_flags(Job *job, Finding *finding, const char *name, const Subject *subject,
+                       Error *error) {
+    g_auto(GStrv) flags = attribute_words(job, subject, "flag_meanings", error);
+    static const char *const lists[] = {"flag_values", "flag_masks"};
+    for (unsigned list = 0; flags && *flags && list < G_N_ELEMENTS(lists); list++) {
+        g_auto(GStrv) numbers = attribute_words(job, subject, lists[list], error);
+        if (!numbers)
+            return false;
+        for (unsigned i = 0; flags[i] && numbers[i]; i++) {
+            g_autofree char *flag = flags[i];
+            flags[i] = g_strdup_printf("%.17g=%s", g_ascii_strtod(numbers[i], NULL), flag);
+        }
+    }
+    if (!flags)
+        return false;
+    qsort(flags, g_strv_length(flags), sizeof *flags, compare_strings);
+    note(finding, "flag_meanings", name, g_strjoinv(" ", flags));
+    return true;
+}
+
+static bool note_dataset(Job *job, const JoinPlan *plan, Finding *finding, const char *name,
+                         const Type *type, const Subject *subject, Error *error) {
+    g_auto(GStrv) units = attribute_words(job, subject, "units", error);
+    if (units && !*units) {
+        g_strfreev(units);
+        units = attribute_words(job, subject, "unit", error);
+    }
+    /* Times carry their units with them, so theirs may differ. */
+    if (units && !type_has_ticks(type_resolved(type)))
+        note(finding, "units", name, g_strjoinv(" ", units));
+    if (!units || only_shows(plan))
+        return units;
+    g_auto(GStrv) standard = attribute_words(job, subject, "standard_name", error);
+    g_auto(GStrv) methods = standard ? attribute_words(job, subject, "cell_methods", error) : NULL;
+    if (!methods)
+        return false;
+    if (g_strcmp0(*standard, "unknown") != 0)
+        note(finding, "standard_name", name, g_strjoinv(" ", standard));
+    note(finding, "time's method in cell_methods", name,
+         time_method(methods, only_time(finding->opened->given.array)));
+    return note_flags(job, finding, name, subject, error);
+}
+
+bool note_meanings(Job *job, const JoinPlan *plan, Finding *finding, Error *error) {
+    const Subject *subject = finding->opened->subject;
+    const Array *array = finding->opened->array;
+    finding->meanings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (unsigned i = 0; i < coordinate_count(array); i++) {
+        const Coordinate *own = coordinate_at(array, i);
+        if (!type_has_ticks(type_resolved(own->values->type)))
+            note(finding, "units", own->name, g_strdup(own->units));
+    }
+    if (subject->is_join)
+        note(finding, "units", NULL, g_strdup(finding->opened->given.schema.units));
+    if (!subject_is_spread(subject) || subject_is_made(subject))
+        return note_dataset(job, plan, finding, NULL, array->type, subject, error);
+    /* Values that are spread over a group have their attributes on its datasets. */
+    g_autoptr(Children) children = subject_open_links(job, subject, CHILDREN_BY_NAME, error);
+    bool has_columns = array->type->class == TYPE_COMPOUND;
+    const char *value_name = array->labels ? array->labels->value_name : NULL;
+    for (size_t i = 0; children && i < (has_columns ? array->type->member_count : !!value_name);
+         i++) {
+        const char *name = has_columns ? array->type->members[i].name : value_name;
+        g_auto(Child) child = {0};
+        if (!children->ops->find(job, children, name, &child, error) ||
+            (child.subject &&
+             !note_dataset(job, plan, finding, has_columns ? name : NULL,
+                           has_columns ? array->type->members[i].type : array->type, child.subject,
+                           error)))
+            return false;
+    }
+    return children;
+}

@@ -1,0 +1,30 @@
+/* Finds the same coordinates and axes in two members. */
+#pragma once
+
+#include "plan.h"
+
+static inline unsigned coordinate_count(const Array *array) {
+    return array->labels ? array->labels->coordinates->len : 0;
+}
+
+static inline Coordinate *coordinate_at(const Array *array, unsigned number) {
+    return &g_array_index(array->labels->coordinates, Coordinate, number);
+}
+
+static inline const char *value_name_of(const Array *array) {
+    return array->labels                         ? array->labels->value_name
+           : array->type->class == TYPE_COMPOUND ? NULL
+                                                 : "value";
+}
+
+/* The coordinate of `other` that plays the part of one of `array`, on the same axes; or NULL. */
+const Coordinate *counterpart_in(const Array *other, const Array *array, unsigned number);
+/* The coordinate that stands for an axis, or NULL. */
+const Coordinate *axis_labels(const Array *array, unsigned axis);
+/* -1 if there is none. */
+int axis_named(const Array *array, const char *name);
+/* Its only coordinate of times, or NULL. */
+const Coordinate *only_time(const Array *array);
+/* The member with the reference's name for time, and its order of axes and of labels, as far as it
+ * has the same ones. */
+Array *member_align(Job *job, const JoinPlan *plan, const Array *member, Error *error);
