@@ -64,10 +64,42 @@ static Type *numpy_ticks(const Type *type) {
     return type_new_instant((TimeScale){.decimals = type->time.decimals});
 }
 
+static Type *padded_string(size_t size) {
+    Type *padded = type_new(TYPE_STRING, size);
+    padded->pad = PAD_NULLS;
+    return padded;
+}
+
+/* The labels of a category are all known, so the longest tells the size that holds any. */
+static Type *numpy_labels(const Categories *categories) {
+    const Values *labels = &categories->labels;
+    size_t longest = 1;
+    for (uint64_t i = 0; i < categories->count; i++) {
+        Datum label = datum_resolve(labels->type, labels->data.data + i * labels->type->size,
+                                    labels->heap.data);
+        size_t length = 0;
+        if (label.type)
+            text_of_string(label.type, label.data, label.heap, &length);
+        longest = MAX(longest, length);
+    }
+    return padded_string(longest);
+}
+
+/* Integers that repeat are made a category only to be printed once, and stay integers. */
+static bool is_whole_coordinate(const Type *type) {
+    return type->categories && type->categories->is_only_for_speed &&
+           type->categories->labels.type->class == TYPE_INTEGER &&
+           numpy_has(&type->categories->labels.type->number);
+}
+
 /* A missing number is NaN, so integers become floats. A missing string is empty. */
 static Type *numpy_with_gaps(const Type *type) {
-    g_autoptr(Type) present = numpy_type(type_resolved(type));
-    if (!present || present->class == TYPE_STRING || type_has_ticks(present))
+    const Type *resolved = type_resolved(type);
+    if (type->class == TYPE_CATEGORY && resolved->variable && type_is_string(resolved))
+        return numpy_labels(type->categories);
+    g_autoptr(Type) present = numpy_type(resolved);
+    if (!present || present->class == TYPE_STRING || type_has_ticks(present) ||
+        is_whole_coordinate(type))
         return g_steal_pointer(&present);
     if ((!type_is_number(present) && !type_is_boolean(present)) || present->size > sizeof(double))
         return NULL;
@@ -87,19 +119,22 @@ static Type *numpy_type(const Type *type) {
         return numpy_container(type);
     if (type->class == TYPE_ENUM && !type_is_boolean(type))
         return numpy_type(type->base);
-    if (type->class == TYPE_STRING) {
-        Type *padded = type_new(TYPE_STRING, type->size);
-        padded->pad = PAD_NULLS;
-        return padded;
-    }
+    if (type->class == TYPE_STRING)
+        return padded_string(type->size);
     if (!type_is_number(type) || numpy_has(&type->number))
         return type_ref(type);
     NumberKind kind = number_widened_kind(&type->number);
     return kind == NUMBER_OTHER ? NULL : type_new_number(kind);
 }
 
-static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t *out,
-                    size_t count);
+static void put_padded(Datum string, const Type *to, uint8_t *out) {
+    size_t length = 0;
+    const uint8_t *text =
+        string.type ? text_of_string(string.type, string.data, string.heap, &length) : NULL;
+    memset(out, 0, to->size);
+    if (length > 0)
+        memcpy(out, text, length);
+}
 
 static bool convert_logical(const Type *from, const uint8_t *in, const Type *to, uint8_t *out) {
     Datum datum = datum_resolve(from, in, NULL);
@@ -110,8 +145,13 @@ static bool convert_logical(const Type *from, const uint8_t *in, const Type *to,
         return fits;
     }
     if (to->class == TYPE_STRING) {
-        memset(out, 0, to->size);
-        return !datum.type || convert(datum.type, datum.data, to, out, 1);
+        put_padded(datum, to, out);
+        return true;
+    }
+    if (to->class == TYPE_INTEGER) {
+        if (datum.type)
+            memcpy(out, datum.data, to->size);
+        return datum.type;
     }
     double value = datum_number(datum);
     memcpy(out, to->size == sizeof value ? (void *)&value : &(float){(float)value}, to->size);
@@ -139,12 +179,8 @@ static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t
             fits &= convert_logical(from, in, to, out);
         if (type_is_number(from))
             number_widen(&from->number, in, out);
-        if (from->class == TYPE_STRING) {
-            size_t length = 0;
-            text_of_string(from, in, NULL, &length);
-            memcpy(out, in, length);
-            memset(out + length, 0, to->size - length);
-        }
+        if (from->class == TYPE_STRING)
+            put_padded((Datum){from, in, NULL}, to, out);
     }
     return fits;
 }
@@ -283,11 +319,22 @@ static Array *as_complex(const Array *array, const Schema *schema) {
                : shared_ref(array);
 }
 
-static Content *npy_open(const Opening *opening, Error *error) {
+/* An array keeps its axes and loses their labels. A table has the columns that its text has. */
+static Array *as_shown(const Opening *opening, Error *error) {
     g_autoptr(Array) array = as_complex(opening->array, opening->schema);
+    bool is_table = array->type->class == TYPE_COMPOUND && !is_complex(array->type) &&
+                    array->labels && !array->labels->value_name;
+    return is_table ? array_as_rows(opening->job, array, error) : g_steal_pointer(&array);
+}
+
+static Content *npy_open(const Opening *opening, Error *error) {
+    g_autoptr(Array) array = as_shown(opening, error);
+    if (!array)
+        return NULL;
     g_autoptr(Type) type = numpy_type(array->type);
     if (!type)
-        return fail_null(error, ENOENT, "NumPy has no type that holds its values");
+        return fail_null(error, ENOENT,
+                         "NumPy has no type that holds its values; use csv or parquet");
     g_autoptr(Array) converted = type_equal(type, array->type)
                                      ? shared_ref(array)
                                      : array_convert(array, type, convert_batch, NULL);
