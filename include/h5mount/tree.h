@@ -70,6 +70,10 @@ const View *node_view(const Node *node);
 
 /* Adds to the error of a failed lookup what would have worked. It may list the directory. */
 void node_advise(Job *job, Node *directory, const char *name, const Caller *caller, Error *error);
+/* For a name that is not there, and would be with `.csv`: whether that is all that it can mean. If
+ * not, `error`, which is that of its lookup, comes to name both readings. */
+bool node_implies_csv(Job *job, Node *directory, const char *name, const Caller *caller,
+                      Error *error);
 /* The ways in which a name with an `@` may go on. Each starts with what was typed. */
 GPtrArray *node_offers(Job *job, Node *directory, const char *typed, const Caller *caller);
 

@@ -101,7 +101,10 @@ char *path_meant(Job *job, const char *path, Error *error) {
     bool may_be_table =
         !is_directory || (is_interpreted(job, path) && *path && !g_str_has_suffix(path, "/"));
     if (may_be_table && trail_follow(job, csv, &as_csv, &other))
-        return g_steal_pointer(&csv);
+        return !as_given.missing || node_implies_csv(job, trail_end(&as_given), as_given.missing,
+                                                     own_caller(), error)
+                   ? g_steal_pointer(&csv)
+                   : NULL;
     if (is_directory)
         return g_build_filename(path, ".contents.csv", NULL);
     if (exists || (error->code == ENOENT && !has_suffix(path)))

@@ -1,5 +1,6 @@
 /* What would work in the place of a name that does not, and how a name that is begun may go on. A
  * lookup scans nothing, so this is worked out only for one who asks. */
+#include "elsewhere.h"
 #include "h5mount/host.h"
 #include "h5mount/spelling.h"
 #include "names/trial.h"
@@ -44,10 +45,18 @@ static bool advise_on_suffix(Job *job, const Children *children, const char *nam
     return true;
 }
 
+/* A group takes steps only in a view, so a name without a suffix is also tried as CSV. */
+static bool parse_name(Job *job, const Children *children, const char *name, Entry *entry) {
+    const Namespace space = {children, synthetic_names};
+    g_autofree char *as_csv = g_strconcat(name, view_of(VIEW_CSV)->suffix, NULL);
+    return entry_of_name(job, &space, name, entry, &(Error){0}) ||
+           (!*suffix_in(name) && entry_of_name(job, &space, as_csv, entry, &(Error){0}));
+}
+
 static void advise_on_stem(Job *job, const Children *children, const char *name, Error *error) {
     g_auto(Entry) entry = {0};
-    if (entry_of_name(job, &(Namespace){children, synthetic_names}, name, &entry, &(Error){0})) {
-        if (entry.steps)
+    if (parse_name(job, children, name, &entry)) {
+        if (entry.steps && !advise_other_tools(name, entry.steps, error))
             steps_advise(entry.steps, error);
         return;
     }
@@ -101,6 +110,42 @@ void node_advise(Job *job, Node *directory, const char *name, const Caller *call
         advise_on_host(directory, name, caller, error);
     else
         advise_on_stem(job, children, name, error);
+}
+
+static bool resembles_view(const char *suffix) {
+    static const char *const of_other_tools[] = {".json", ".xlsx", ".arrow", ".feather", NULL};
+    Spelling spelling = {.typed = suffix};
+    for (ViewKind view = 0; view < VIEW_KIND_COUNT; view++)
+        spelling_consider(&spelling, view_of(view)->suffix);
+    return *spelling.nearest || g_strv_contains(of_other_tools, suffix);
+}
+
+/* These refuse a name that is not there, so one that they take is no slip. */
+static bool checks_its_names(const char *step) {
+    return g_str_has_prefix(step, "@fields=") || g_str_has_prefix(step, "@with=") ||
+           g_str_has_prefix(step, "@file=");
+}
+
+bool node_implies_csv(Job *job, Node *directory, const char *name, const Caller *caller,
+                      Error *error) {
+    g_autoptr(Children) children = children_of(job, directory, caller);
+    g_auto(Entry) entry = {0};
+    bool is_parsed = children && parse_name(job, children, name, &entry);
+    if (*suffix_in(name) &&
+        (is_parsed ? entry.view != VIEW_BARE : node_is_part_of_date(directory))) {
+        g_autofree char *cause = g_strdup(error->text);
+        return fail(error, error->code, "%s; or, if %s is not meant as the view, write %s.csv",
+                    cause, suffix_in(name), name);
+    }
+    const char *dot = strrchr(name, '.');
+    const char *last = strrchr(name, '@');
+    if (!entry.steps || !dot || dot < last || checks_its_names(last) || !resembles_view(dot))
+        return true;
+    g_autofree char *shorter = g_strdup_printf("%.*s.csv", (int)(dot - name), name);
+    return !name_opens(job, children, shorter) ||
+           fail(error, ENOENT,
+                "%s is not a view, and may be the end of a label; write %s or %s.csv", dot, shorter,
+                name);
 }
 
 static void offer_views(Job *job, const Children *children, const char *typed, GPtrArray *offers) {

@@ -75,7 +75,7 @@ const SyntheticName synthetic_names[] = {
 bool name_may_be_synthetic(const char *name) {
     for (const SyntheticName *row = synthetic_names; row->stem; row++)
         if (row->is_on_host && g_str_has_prefix(name, row->stem) &&
-            strchr(".@", name[strlen(row->stem)]))
+            strchr(".@/", name[strlen(row->stem)]))
             return true;
     return false;
 }

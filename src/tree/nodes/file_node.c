@@ -1,6 +1,7 @@
 /* Nodes that are files. A node is small: its content is cached, and can be made again. */
 #include "file_node.h"
 
+#include "../elsewhere.h"
 #include "../failure.h"
 #include "../names/names.h"
 #include "h5mount/cache.h"
@@ -15,6 +16,8 @@ static void *make_view_again(Job *job, void *context, Error *error) {
     g_autoptr(Content) content =
         subject ? content_open(job, subject, node->view, node->steps, error) : NULL;
     /* Only now may it turn out that the steps of a postponed file do not fit. */
+    if (!content && error->code == ENOENT && node->steps)
+        advise_other_tools(node->name, node->steps, error);
     if (!content && (is_transient(error) || (subject && !node_has_content(node))))
         return NULL;
     if (content && node_adopt(node, content))
