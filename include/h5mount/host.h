@@ -10,6 +10,11 @@ bool may_be_hdf5(const Mount *mount, const char *name);
 /* Whether an HDF5 file at a real path is shown in the place of a symlink to it in a directory. */
 bool has_other_neighbours(const char *real, const char *named_in);
 
+/* Why a file of that name is no member, as words that follow a count of files; or NULL. */
+const char *name_left_out(const char *name);
+/* Stands for such a file in a join. It has neither values nor children. */
+Subject *subject_left_out(const Subject *directory, const char *path);
+
 /* Its file is the directory itself. It has no children, since the tree mirrors the real names. */
 Subject *subject_of_host(Job *job, const char *path, Error *error);
 bool subject_is_host(const Subject *subject);
@@ -19,7 +24,8 @@ typedef struct {
     char *path; /* from the directory */
     char *real_path, *named_in;
     char *fault;
-    bool is_directory; /* only with a fault */
+    bool is_directory;    /* only with a fault */
+    const char *left_out; /* why it is no member, and is only named; or NULL */
     Key version;
     uint64_t bytes;
 } HostFile;
@@ -33,6 +39,7 @@ GArray *host_files(Job *job, const Subject *directory, const Caller *caller, Sou
                    Error *error);
 /* The same for a question about their data: in natural order, and at most `most`. Hidden names are
  * passed over, as by a shell, and so is a second name for a file, whose values would count twice.
+ * A backup or an unfinished copy of an HDF5 file is listed with `left_out`.
  * It is never postponed, and `sources` may be NULL. */
 GArray *host_members(Job *job, const Subject *directory, const Caller *caller, unsigned most,
                      SourceSet *sources, Error *error);

@@ -63,6 +63,13 @@ typedef enum {
     CONTENT_FAULTY,   /* It has a name, and gives an error when it is opened. */
 } ContentKind;
 
+/* How many members a join or `.values` leaves out. */
+typedef struct {
+    unsigned by_name;
+    const char *reason; /* for those */
+    unsigned others;    /* They lack what is joined, or cannot be read. */
+} LeftOut;
+
 /* One view of one version of some data. It never changes. */
 struct Content {
     Shared shared;
@@ -81,6 +88,7 @@ struct Content {
     uint64_t cost;         /* the bytes that must be decoded for that, which may be far more */
     uint64_t sample_cost;  /* the same for content_sample() */
     bool is_resident;      /* Its values are at hand. */
+    LeftOut left_out;
     bool reads_ahead;
     bool is_scarce; /* Its bytes come so slowly that a few at once are better than a wait. */
 };

@@ -84,6 +84,22 @@ static bool suits_output(const View *view, Error *error) {
                 view->suffix);
 }
 
+static void report_left_out(const Job *job, const char *shown_name, LeftOut left_out) {
+    unsigned count = left_out.by_name + left_out.others;
+    if (count == 0)
+        return;
+    g_autoptr(GString) reasons = g_string_new("");
+    if (left_out.by_name > 0)
+        g_string_append_printf(reasons, ", %u %s", left_out.by_name, left_out.reason);
+    if (left_out.others > 0)
+        g_string_append_printf(reasons, ", %u %swithout what is asked for", left_out.others,
+                               job->mount->settings->missing_is_fill ? "unreadable or " : "");
+    Error note;
+    error_set(&note, CAUSE_OTHER, 0, "%s: left out %u member%s:%s", shown_name, count,
+              count > 1 ? "s" : "", reasons->str + 1);
+    report(&note);
+}
+
 /* What is open is of the counted files if those are still in place after the opening. */
 static bool copy_checked(Job *job, const char *path, const char *shown_name,
                          const RowCounter *counter, Error *error) {
@@ -98,6 +114,8 @@ static bool copy_checked(Job *job, const char *path, const char *shown_name,
     bool done = content && suits_output(node_view(trail_end(&trail)), error) &&
                 row_counter_check(counter, error) && copy_content(job, content, shown_name, error);
     progress_clear();
+    if (done && shown_name)
+        report_left_out(job, shown_name, content->left_out);
     return done;
 }
 

@@ -79,6 +79,8 @@ bool member_find(Job *job, const Joined *joined, const HostFile *member, const S
     *found = NULL;
     if (member->fault)
         return fail(error, EIO, "%s", member->fault);
+    if (member->left_out)
+        return (*found = subject_left_out(joined->directory, member->path));
     if (!subject_is_host(joined->directory)) {
         g_autoptr(Children) children =
             interpreted_children(job, joined->directory, CHILDREN_BY_NAME, error);

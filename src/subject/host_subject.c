@@ -81,6 +81,33 @@ bool subject_is_host(const Subject *subject) {
     return subject->ops == &host_ops;
 }
 
+static bool is_named_like_hdf5(const char *path) {
+    static const char *const suffixes[] = {"h5",  "hdf5", "hdf",   "he5",   "hd5",  "nc",   "nc4",
+                                           "mat", "nxs",  "nx",    "nwb",   "h5ad", "h5mu", "loom",
+                                           "cxi", "emd",  "fast5", "snirf", NULL};
+    const char *dot = strrchr(path, '.');
+    g_autofree char *suffix = g_ascii_strdown(dot ? dot + 1 : "", -1);
+    return g_strv_contains(suffixes, suffix);
+}
+
+/* The length of the name without the ending that makes it a copy. */
+static size_t original_length(const char *name) {
+    static const char *const endings[] = {"~", ".bak", ".orig", ".tmp", ".part"};
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+        if (g_str_has_suffix(name, endings[i]))
+            return strlen(name) - strlen(endings[i]);
+    return strlen(name);
+}
+
+const char *name_left_out(const char *name) {
+    return name[original_length(name)] ? "named like a backup or an unfinished copy" : NULL;
+}
+
+Subject *subject_left_out(const Subject *directory, const char *path) {
+    static const SubjectOps ops = {0};
+    return subject_new_within(sizeof(Subject), subject_clear, &ops, directory, path);
+}
+
 typedef struct {
     Job *job;
     const Caller *caller;
@@ -132,6 +159,24 @@ static void add_file(Search *search, const char *path, const char *real, const c
     g_array_append_val(search->files, file);
 }
 
+/* Whether it is a copy, which is then dealt with. It may still be growing, so nothing comes to rest
+ * on its version. A copy of what is not HDF5 is passed over as its original would be. */
+static bool leave_out(Search *search, const char *path, const char *real, const char *named_in) {
+    const char *reason = search->seen ? name_left_out(path) : NULL;
+    if (!reason)
+        return false;
+    g_autofree char *original = g_strndup(path, original_length(path));
+    g_autoptr(SourceFile) source = !real || is_named_like_hdf5(original)
+                                       ? NULL
+                                       : source_get(search->job, real, named_in, &(Error){0});
+    if (source && !source->is_hdf5)
+        return true;
+    HostFile file = {g_strdup(path), g_strdup(real), g_strdup(named_in), .left_out = reason};
+    search->key = key_with_text(search->key, path);
+    g_array_append_val(search->files, file);
+    return true;
+}
+
 static int compare_names(const void *a, const void *b) {
     return compare_naturally(*(const char *const *)a, *(const char *const *)b);
 }
@@ -161,11 +206,13 @@ static bool search_in(Search *search, const char *directory, const char *path, E
                                     : g_strdup(named);
         if (!real || !path_permits(real, search->caller))
             continue;
+        bool is_candidate = S_ISREG(status.st_mode) && may_be_hdf5(mount, names->pdata[i]);
+        if (is_candidate && leave_out(search, own, real, directory))
+            continue;
         search->mtime = later_time(search->mtime, status.st_mtim);
         if (S_ISDIR(status.st_mode) && !search_in(search, real, own, error))
             return false;
-        if (!S_ISREG(status.st_mode) || !may_be_hdf5(mount, names->pdata[i]) ||
-            (search->seen && !g_hash_table_add(search->seen, g_strdup(real))))
+        if (!is_candidate || (search->seen && !g_hash_table_add(search->seen, g_strdup(real))))
             continue;
         add_file(search, own, real, directory, &status);
     }
@@ -181,6 +228,8 @@ static void add_matches(Search *search, const char *start, const GPtrArray *matc
         struct stat status;
         g_autofree char *directory = path_resolve(above, &failure);
         g_autofree char *real = directory ? path_resolve(named, &failure) : NULL;
+        if (leave_out(search, matches->pdata[i], real, directory))
+            continue;
         if (real && path_stat(real, &status, &failure))
             add_file(search, matches->pdata[i], real, directory, &status);
         else
@@ -214,15 +263,6 @@ GArray *host_members(Job *job, const Subject *directory, const Caller *caller, u
                      SourceSet *sources, Error *error) {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return search_all((Search){job, caller, .most = most, .seen = seen}, directory, sources, error);
-}
-
-static bool is_named_like_hdf5(const char *path) {
-    static const char *const suffixes[] = {"h5",  "hdf5", "hdf",   "he5",   "hd5",  "nc",   "nc4",
-                                           "mat", "nxs",  "nx",    "nwb",   "h5ad", "h5mu", "loom",
-                                           "cxi", "emd",  "fast5", "snirf", NULL};
-    const char *dot = strrchr(path, '.');
-    g_autofree char *suffix = g_ascii_strdown(dot ? dot + 1 : "", -1);
-    return g_strv_contains(suffixes, suffix);
 }
 
 bool host_file_open(Job *job, const HostFile *file, Subject **root, Error *error) {

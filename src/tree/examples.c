@@ -131,7 +131,9 @@ void examples_find(const Mount *mount, Examples *examples) {
     for (unsigned i = 0; files && i < files->len && !examples->paths[EXAMPLE_PICTURE]; i++) {
         const HostFile *file = &g_array_index(files, HostFile, i);
         g_autoptr(SourceFile) source =
-            file->fault ? NULL : source_get(&job, file->real_path, file->named_in, &ignored);
+            file->fault || file->left_out
+                ? NULL
+                : source_get(&job, file->real_path, file->named_in, &ignored);
         g_autoptr(Subject) top =
             source && source->is_hdf5 ? root_subject(&job, source, &ignored) : NULL;
         if (top)

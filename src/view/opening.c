@@ -1,6 +1,7 @@
 /* Opens a view of a subject, gives the result its identity, and remembers it if that took long. */
 #include "content.h"
 #include "h5mount/cache.h"
+#include "h5mount/host.h"
 #include "h5mount/settings.h"
 
 #include <string.h>
@@ -40,6 +41,19 @@ static bool select_for(Job *job, const View *view, const Subject *subject, const
            (view->takes_sieve || selection_count(job, selection, error));
 }
 
+/* What any other subject omits is columns. */
+static LeftOut members_left_out(const Subject *subject, const char *omitted) {
+    bool has_members = subject->is_join || (subject->parent && subject_is_host(subject->parent));
+    g_auto(GStrv) names = g_strsplit(has_members && omitted ? omitted : "", "\n", -1);
+    LeftOut left_out = {0};
+    for (char **name = names; *name; name++) {
+        const char *reason = name_left_out(*name);
+        left_out.reason = reason ?: left_out.reason;
+        ++*(reason ? &left_out.by_name : &left_out.others);
+    }
+    return left_out;
+}
+
 /* `shape` gets that of the array, which under a SWMR writer the files' versions do not settle. */
 static Content *open_view(Job *job, const Subject *subject, const View *view, const char *steps,
                           SourceSet *sources, Key *shape, Error *error) {
@@ -55,6 +69,7 @@ static Content *open_view(Job *job, const Subject *subject, const View *view, co
     if (content && array) {
         *shape = key_with_bytes(*shape, array->shape.dims, array->shape.rank * sizeof(uint64_t));
         content->shared.bytes += array->shared.bytes;
+        content->left_out = members_left_out(subject, selection.schema.omitted);
         content->is_resident =
             !view->describes && (array->is_resident || shape_elements(&array->shape) == 0);
     }

@@ -3,8 +3,10 @@
 #include "h5mount/cache.h"
 #include "h5mount/compose.h"
 #include "h5mount/convention.h"
+#include "h5mount/logical.h"
 #include "h5mount/settings.h"
 #include "h5mount/step.h"
+#include "h5mount/text.h"
 
 #define MOST_DEPTH 256
 
@@ -20,6 +22,7 @@ typedef struct {
 
 static void cell_clear(void *self) {
     g_free(((Cell *)self)->path);
+    g_free(((Cell *)self)->units);
     type_unref(((Cell *)self)->type);
 }
 
@@ -77,17 +80,35 @@ static bool is_own_file(SourceFile *file, void *own) {
     return key_equal(file->version, ((const SourceFile *)own)->version);
 }
 
-static bool add_cell(Reader *reader, const Array *array, Error *failure) {
+/* A time that is decoded has no need of its units any more. */
+static bool read_units(Reader *reader, const Subject *subject, Cell *cell, Error *failure) {
+    static const char *const names[] = {"units", "unit", NULL};
+    for (const char *const *name = names; *name && !type_has_ticks(type_resolved(cell->type));
+         name++) {
+        g_autoptr(Attribute) attribute = subject_attribute(&reader->job, subject, *name, failure);
+        if (!attribute && is_transient(failure))
+            return false;
+        if (attribute && values_count(&attribute->values) == 1) {
+            cell->units = g_strstrip(values_text_at(&attribute->values, 0));
+            reader->reading->shared.bytes += strlen(cell->units);
+            break;
+        }
+    }
+    return true;
+}
+
+static bool add_cell(Reader *reader, const Subject *subject, const Array *array, Error *failure) {
     Reading *reading = reader->reading;
     size_t size = array->type->size;
     if (!array_read_range(&reader->job, array, 0, 1, buffer_reserve(&reading->data, size),
                           &reading->heap, failure))
         return false;
-    Cell cell = {g_strdup(reader->path->str), type_ref(array->type), reading->data.length};
+    Cell cell = {g_strdup(reader->path->str), type_ref(array->type), reading->data.length, NULL};
+    bool is_read = read_units(reader, subject, &cell, failure);
     g_array_append_val(reading->cells, cell);
     reading->data.length += size;
     reading->shared.bytes += 2 * sizeof cell + reader->path->len + array->type->footprint;
-    return true;
+    return is_read;
 }
 
 static bool read_dataset(Reader *reader, const Subject *found) {
@@ -106,7 +127,7 @@ static bool read_dataset(Reader *reader, const Subject *found) {
     if (!source_set_all(&sources, is_own_file, (void *)reader->file))
         source_set_add_all(&reader->reading->others, &sources);
     return (is_open && (selection.sieve || shape_elements(&selection.array->shape) != 1 ||
-                        add_cell(reader, selection.array, &failure))) ||
+                        add_cell(reader, subject, selection.array, &failure))) ||
            note_failure(reader, &failure);
 }
 
@@ -164,7 +185,7 @@ static bool read_all(Reader *reader, const Subject *directory, const HostFile *f
     Reading *reading = reader->reading;
     Error failure;
     g_autoptr(Subject) stored = file ? NULL : shared_ref(directory);
-    if (file && !host_file_open(&reader->job, file, &stored, &failure))
+    if (file && !file->left_out && !host_file_open(&reader->job, file, &stored, &failure))
         return note_failure(reader, &failure);
     if (!(reading->is_hdf5 = stored))
         return true;

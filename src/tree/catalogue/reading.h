@@ -16,6 +16,7 @@ typedef struct {
     char *path;
     Type *type;
     size_t offset; /* in the reading's data */
+    char *units;   /* or NULL */
 } Cell;
 
 /* It never changes. */
@@ -24,7 +25,7 @@ typedef struct {
     GArray *cells;
     Buffer data, heap;
     char *fault;      /* the first thing that failed, or NULL */
-    bool is_hdf5;     /* or named like it */
+    bool is_hdf5;     /* or named like it; false for one that is left out */
     SourceSet others; /* the files that it rests on besides its own */
     Key fingerprint;  /* changes with any file that it rests on, and with the fault */
 } Reading;

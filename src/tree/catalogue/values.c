@@ -18,6 +18,8 @@
 typedef struct {
     char *path;
     Type *type; /* NULL if the values share none, and are shown as text */
+    char *units;
+    const HostFile *units_from; /* the first file that gives it any */
     unsigned member;
     uint64_t filled;
     bool exceeds_double, exceeds_signed; /* Some integer does. */
@@ -41,6 +43,7 @@ DEFINE_SHARED(Table)
 
 static void field_free(void *self) {
     g_free(((Field *)self)->path);
+    g_free(((Field *)self)->units);
     g_clear_pointer(&((Field *)self)->type, type_unref);
     g_free(self);
 }
@@ -70,7 +73,32 @@ static Datum datum_of(const Reading *reading, const Cell *cell) {
     return datum_resolve(cell->type, reading->data.data + cell->offset, reading->heap.data);
 }
 
-static void note_cell(Table *table, const Reading *reading, const Cell *cell) {
+/* A reading may also hold `t` where only `t2` is wanted. */
+static bool is_shown(const Table *table, const char *name) {
+    char *const *wanted = table->inquiry.wanted;
+    for (size_t length = strlen(name); wanted && *wanted; wanted++)
+        if (g_str_has_prefix(*wanted, name) && strchr(".[~", (*wanted)[length]))
+            return true;
+    return !wanted;
+}
+
+static bool note_units(const Table *table, Field *field, const HostFile *file, const char *units,
+                       Error *error) {
+    if (!file || !units || !*units || g_strcmp0(field->units, units) == 0)
+        return true;
+    if (!field->units) {
+        field->units = g_strdup(units);
+        field->units_from = file;
+        return true;
+    }
+    g_autofree char *name = path_with_dots(field->path);
+    return !is_shown(table, name) ||
+           fail(error, EIO,
+                "%s and %s differ in units of %s: %s against %s; name other columns with @fields=",
+                field->units_from->path, file->path, name, field->units, units);
+}
+
+static Field *note_cell(Table *table, const Reading *reading, const Cell *cell) {
     Field *field = g_hash_table_lookup(table->by_path, cell->path);
     if (!field) {
         field =
@@ -84,10 +112,11 @@ static void note_cell(Table *table, const Reading *reading, const Cell *cell) {
     field->filled++;
     Datum datum = datum_of(reading, cell);
     if (!datum.type || datum.type->class != TYPE_INTEGER || datum.type->size != sizeof(int64_t))
-        return;
+        return field;
     long double value = datum_exact(datum);
     field->exceeds_double |= (double)value != value;
     field->exceeds_signed |= value > INT64_MAX;
+    return field;
 }
 
 static bool note_reading(Table *table, const Reading *reading, uint64_t number, SourceSet *sources,
@@ -100,8 +129,12 @@ static bool note_reading(Table *table, const Reading *reading, uint64_t number, 
     table->row_count += reading->is_hdf5;
     table->largest_reading = MAX(table->largest_reading, reading->heap.length);
     source_set_add_all(sources, &reading->others);
-    for (unsigned i = 0; i < reading->cells->len; i++)
-        note_cell(table, reading, &g_array_index(reading->cells, Cell, i));
+    for (unsigned i = 0; i < reading->cells->len; i++) {
+        const Cell *cell = &g_array_index(reading->cells, Cell, i);
+        if (!note_units(table, note_cell(table, reading, cell), file_at(table, number), cell->units,
+                        error))
+            return false;
+    }
     return table->fields->len <= MAX_COLUMNS ||
            fail(error, EIO,
                 "it is past the limit of %d columns; name some with @fields=", MAX_COLUMNS);
@@ -341,15 +374,25 @@ static Table *table_get(Job *job, const Subject *subject, const Caller *caller,
     return known;
 }
 
+static char *files_left_out(const Table *table) {
+    GString *names = g_string_new("");
+    for (uint64_t i = 0; table->files && i < file_count(table); i++)
+        if (file_at(table, i)->left_out)
+            names_append(names, file_at(table, i)->path);
+    return g_string_free(names, names->len == 0);
+}
+
 bool values_open(Job *job, const Subject *subject, const Caller *caller, const ColumnChoice *choice,
                  SourceSet *sources, Selection *selection, Error *error) {
     static const PartsOps ops = {.make = make_part};
     g_autoptr(Table) table = job_afford(job, UINT64_MAX, error)
                                  ? table_get(job, subject, caller, choice, sources, error)
                                  : NULL;
-    if (table)
-        selection_of_parts(selection, table->type,
-                           MAX(divide_up(file_count(table), table->files_in_part), 1), &ops, table,
-                           table->key);
-    return table;
+    if (!table)
+        return false;
+    selection_of_parts(selection, table->type,
+                       MAX(divide_up(file_count(table), table->files_in_part), 1), &ops, table,
+                       table->key);
+    selection->schema.omitted = files_left_out(table);
+    return true;
 }
