@@ -70,13 +70,17 @@ static Type *padded_string(size_t size) {
     return padded;
 }
 
+static Datum label_at(const Categories *categories, uint64_t code) {
+    const Values *labels = &categories->labels;
+    return datum_resolve(labels->type, labels->data.data + code * labels->type->size,
+                         labels->heap.data);
+}
+
 /* The labels of a category are all known, so the longest tells the size that holds any. */
 static Type *numpy_labels(const Categories *categories) {
-    const Values *labels = &categories->labels;
     size_t longest = 1;
     for (uint64_t i = 0; i < categories->count; i++) {
-        Datum label = datum_resolve(labels->type, labels->data.data + i * labels->type->size,
-                                    labels->heap.data);
+        Datum label = label_at(categories, i);
         size_t length = 0;
         if (label.type)
             text_of_string(label.type, label.data, label.heap, &length);
@@ -87,9 +91,13 @@ static Type *numpy_labels(const Categories *categories) {
 
 /* Integers that repeat are made a category only to be printed once, and stay integers. */
 static bool is_whole_coordinate(const Type *type) {
-    return type->categories && type->categories->is_only_for_speed &&
-           type->categories->labels.type->class == TYPE_INTEGER &&
-           numpy_has(&type->categories->labels.type->number);
+    const Categories *categories = type->categories;
+    const Type *resolved = type_resolved(type);
+    bool is_whole = categories && categories->is_only_for_speed &&
+                    resolved->class == TYPE_INTEGER && numpy_has(&resolved->number);
+    for (uint64_t i = 0; is_whole && i < categories->count; i++)
+        is_whole = label_at(categories, i).type;
+    return is_whole;
 }
 
 /* A missing number is NaN, so integers become floats. A missing string is empty. */
