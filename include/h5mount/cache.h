@@ -59,6 +59,10 @@ uint64_t budget_total(void);
  * Release the same number of bytes afterwards, and do not reserve again before that. */
 bool budget_reserve(Job *job, uint64_t bytes, Error *error);
 void budget_release(uint64_t bytes);
+/* Counts the scratch memory of a small unit of work, and evicts values if many are under way. It
+ * never waits, so the work may load what it needs. */
+void budget_begin_work(uint64_t bytes);
+void budget_end_work(uint64_t bytes);
 /* The bytes that pieces can take without crowding out blocks. */
 uint64_t budget_for_pieces(void);
 

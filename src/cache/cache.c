@@ -2,15 +2,14 @@
 
 #include "h5mount/limits.h"
 #include "h5mount/settings.h"
-
-#include <malloc.h>
+#include "heap.h"
 
 #define FAILURE_MICROSECONDS (10 * G_USEC_PER_SEC)
 #define ENTRY_OVERHEAD 256
 #define RECORD_SLACK KIB
 #define LOADING_ALLOWANCE (24 * MIB)
+#define WORKING_ALLOWANCE (16 * MIB)
 #define BUDGET_PARTS_FOR_PIECES 16
-#define TRIMMING_BYTES (32 * MIB) /* To fill so many takes far longer than a trim. */
 
 /* While it loads, it has neither a value nor a failure, and is in no queue. */
 typedef struct {
@@ -33,6 +32,7 @@ typedef struct {
 
 static uint64_t budget = 512 * MIB;
 atomic_uint_least64_t cache_held;
+static atomic_uint_least64_t working;
 
 /* The lock guards these, every Entry, and the table of every Cache. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -96,7 +96,7 @@ static uint64_t used_by(CacheKind kind) {
 }
 
 static bool is_over_budget(void) {
-    uint64_t total = excess(reserved, LOADING_ALLOWANCE);
+    uint64_t total = excess(reserved, LOADING_ALLOWANCE) + excess(working, WORKING_ALLOWANCE);
     for (CacheKind kind = 0; kind < CACHE_KIND_COUNT; kind++)
         total += excess(used_by(kind), accounts[kind].allowance);
     return total > budget;
@@ -159,11 +159,9 @@ void cache_release_held(uint64_t most) {
         continue;
 }
 
-/* What was evicted goes back to the kernel: neither a reader nor a mapping can use our heap. */
 void cache_make_room(uint64_t bytes) {
     make_room(BEFORE_LOAD);
-    if (bytes >= TRIMMING_BYTES)
-        malloc_trim(0);
+    heap_expect(bytes, budget);
 }
 
 static void admit(Entry *entry, Evicted *evicted) {
@@ -232,6 +230,8 @@ void *cache_get(Job *job, Cache *cache, Key key, CacheLoader *load, void *contex
     value = load(job, context, error);
     settle(entry, value, error);
     make_room(AFTER_LOAD);
+    /* The bytes of a value are in use already, so even a large one is only a reason to look. */
+    heap_expect(value ? MIN(((const Shared *)value)->bytes, MIB) : 0, budget);
     return value;
 }
 
@@ -303,6 +303,15 @@ void budget_release(uint64_t bytes) {
     g_assert(bytes <= reserved);
     reserved -= bytes;
     pthread_cond_broadcast(&released);
+}
+
+void budget_begin_work(uint64_t bytes) {
+    if ((working += bytes) > WORKING_ALLOWANCE)
+        cache_make_room(bytes);
+}
+
+void budget_end_work(uint64_t bytes) {
+    working -= bytes;
 }
 
 void budget_set(uint64_t bytes) {

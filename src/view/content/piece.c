@@ -7,6 +7,9 @@
 #include "../content.h"
 #include "h5mount/cache.h"
 
+/* While a piece is made there are its elements, what they are chosen from, and its bytes. */
+#define MAKING_BYTES (3 * PIECE_BYTES)
+
 static Cache pieces = CACHE_INIT_AS("pieces", CACHE_PIECES);
 
 typedef struct {
@@ -75,7 +78,10 @@ static bool fill(Job *job, const PieceLoad *load, Piece *piece, Error *error) {
 
 static void *load_piece(Job *job, void *context, Error *error) {
     g_autoptr(Piece) piece = shared_new(sizeof *piece, piece_clear);
-    if (!job_check(job, error) || !fill(job, context, piece, error))
+    budget_begin_work(MAKING_BYTES);
+    bool is_made = job_check(job, error) && fill(job, context, piece, error);
+    budget_end_work(MAKING_BYTES);
+    if (!is_made)
         return NULL;
     piece->length += piece->bytes.length;
     piece->shared.bytes += piece->bytes.capacity;
