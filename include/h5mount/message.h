@@ -22,6 +22,10 @@
 #define MAX_DESCRIBED 256
 #define FEW_LINKS 1024
 
+/* A reply to REQUEST_LINKS starts with one of these. If a listing would take more memory than the
+ * request's `heap_limit`, in the reader and the front together, an estimate of that follows. */
+typedef enum { LINKS_ONE, LINKS_ALL, LINKS_TOO_LARGE } LinksReply;
+
 /* The comments give the body of a good reply. */
 typedef enum {
     /* A number that is 1 if all links follow, and then link_encode() of each, in any order. With a

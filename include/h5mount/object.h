@@ -1,6 +1,7 @@
 /* Groups, datasets, links and attributes, as the front knows them. All of it is cached. */
 #pragma once
 
+#include "h5mount/budget.h"
 #include "h5mount/description.h"
 #include "h5mount/pickle.h"
 #include "h5mount/source.h"
@@ -9,6 +10,7 @@ typedef struct {
     Shared shared;
     SourceFile *file;
     Description description;
+    bool lacks_attributes; /* If so, no reader need be asked for their names. */
 } Object;
 DEFINE_SHARED(Object)
 
@@ -35,10 +37,13 @@ typedef struct {
     SourceFile *file;
     uint64_t address;
     bool is_whole; /* Otherwise it holds at most the one link that was asked for. */
+    Room room;     /* Only a large one counts there. */
     Buffer strings;
     size_t count;
     Link *links;     /* in the order of a listing */
     size_t *by_name; /* positions in `links`; NULL if that is their order */
+    /* The batch of descriptions that was last missed, and how often in a row. Only a hint. */
+    atomic_size_t missed_batch, miss_count;
 } Listing;
 DEFINE_SHARED(Listing)
 

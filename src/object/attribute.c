@@ -52,6 +52,11 @@ static void *load_names(Job *job, void *object, Error *error) {
 AttributeNames *attribute_names_get(Job *job, const Object *object, Error *error) {
     if (object->description.kind == OBJECT_UNKNOWN && !object_check(object, error))
         return NULL;
+    if (object->lacks_attributes) {
+        AttributeNames *none = shared_new(sizeof *none, names_clear);
+        none->names = g_new(const char *, 1);
+        return none;
+    }
     Key key = object_key(object->file, object->description.address);
     /* Conventions ask about dozens of names for each object, so even a short list is kept. */
     if (job->mount->settings->interpret)

@@ -6,6 +6,7 @@
 #include "h5mount/settings.h"
 
 #define BATCHES_AHEAD 4
+#define MISSES_OF_A_WALK 4
 
 typedef struct {
     Shared shared;
@@ -14,7 +15,10 @@ typedef struct {
 } DescribedBatch;
 DEFINE_SHARED(DescribedBatch)
 
-#define KEPT_BATCHES (8192 / MAX_DESCRIBED)
+/* A join goes through its members again, so as many are kept as a small part of the budget holds.
+ */
+#define LEAST_KEPT_OBJECTS 8192
+#define BUDGET_FOR_KEPT_OBJECT (8 * KIB)
 
 typedef struct {
     const Listing *listing;
@@ -40,8 +44,9 @@ static void *load_batch(Job *job, void *context, Error *error) {
     uint64_t addresses[MAX_DESCRIBED];
     Object *objects[MAX_DESCRIBED] = {0};
     /* A walk through a huge group would otherwise fill the cache with what it has passed. */
-    if (load->number >= KEPT_BATCHES)
-        cache_drop(&batches, batch_key(load->listing, load->number - KEPT_BATCHES));
+    size_t kept = MAX(LEAST_KEPT_OBJECTS, budget_total() / BUDGET_FOR_KEPT_OBJECT) / MAX_DESCRIBED;
+    if (load->number >= kept)
+        cache_drop(&batches, batch_key(load->listing, load->number - kept));
     size_t hard = 0;
     for (size_t i = 0; i < count; i++)
         if (links[i].kind == LINK_HARD)
@@ -75,10 +80,25 @@ void listing_prepare(Job *job, const Listing *listing, size_t position) {
     fetch(job, (void *)listing, number);
 }
 
+/* One who asks for neighbours by name, as a join does, is going through them all too. One who jumps
+ * about would pay for a whole batch each time. */
+static bool note_miss(Listing *listing, size_t number) {
+    if (atomic_exchange(&listing->missed_batch, number) != number)
+        listing->miss_count = 0;
+    return listing->count > MAX_DESCRIBED && ++listing->miss_count >= MISSES_OF_A_WALK;
+}
+
 Object *listing_object(Job *job, const Listing *listing, const Link *link, Error *error) {
     size_t position = (size_t)(link - listing->links);
-    g_autoptr(DescribedBatch) batch =
-        cache_peek(&batches, batch_key(listing, position / MAX_DESCRIBED));
+    size_t number = position / MAX_DESCRIBED;
+    g_autoptr(DescribedBatch) batch = cache_peek(&batches, batch_key(listing, number));
+    Object *alone = batch ? NULL : object_peek(listing->file, link->address);
+    if (alone)
+        return alone;
+    if (!batch && note_miss((Listing *)listing, number)) {
+        fetch(job, (void *)listing, number);
+        batch = cache_peek(&batches, batch_key(listing, number));
+    }
     /* A SWMR writer can make two loads of one listing differ. */
     Object *object = batch && position % MAX_DESCRIBED < batch->count
                          ? batch->objects[position % MAX_DESCRIBED]

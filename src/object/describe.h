@@ -5,5 +5,7 @@
 /* Fills `objects` with one for each address, in one request; or with none. */
 bool objects_describe(Job *job, const SourceFile *file, const uint64_t *addresses, size_t count,
                       const Buffer *encoded_type, Object **objects, Error *error);
+/* NULL unless it was described by itself, and is still cached. */
+Object *object_peek(const SourceFile *file, uint64_t address);
 /* The object that a hard link names. */
 Object *listing_object(Job *job, const Listing *listing, const Link *link, Error *error);

@@ -5,6 +5,10 @@
 #include <string.h>
 
 #define LARGE_LISTING_BYTES (3 * MIB)
+#define UNCOUNTED_BYTES (4 * MIB) /* A reader may take these for a listing without a wait. */
+#define REMEMBERED_GROUPS 64
+#define LINKS_FOR_ONE_SEARCH 32 /* So many are listed in the time of a request for one. */
+#define BYTES_BESIDE_CACHE (32 * MIB)
 
 static Cache listings = CACHE_INIT("listings");
 
@@ -14,6 +18,7 @@ static void listing_clear(void *self) {
     buffer_clear(&listing->strings);
     g_free(listing->links);
     g_free(listing->by_name);
+    room_clear(&listing->room);
 }
 
 static int compare_links(const void *a, const void *b) {
@@ -57,17 +62,42 @@ typedef struct {
     const char *name; /* NULL for all links */
 } ListingLoad;
 
+/* Asks again with more room until the links fit. The reply is left at the first of them. */
+static bool ask_for_links(Job *job, const ListingLoad *load, Room *room, Reply *reply,
+                          bool *is_whole, Error *error) {
+    uint64_t most = budget_total() + BYTES_BESIDE_CACHE;
+    Request request = {.kind = REQUEST_LINKS,
+                       .address_count = 1,
+                       .addresses = &load->group->description.address,
+                       .name = load->name,
+                       .heap_limit = UNCOUNTED_BYTES};
+    while (surveyed_ask(job, load->group->file, &request, reply, error)) {
+        uint64_t kind = wire_number_upto(&reply->body, LINKS_TOO_LARGE);
+        *is_whole = kind == LINKS_ALL || !load->name;
+        if (kind != LINKS_TOO_LARGE)
+            return true;
+        if (request.heap_limit == most)
+            return fail(error, EIO,
+                        "the group's links are past the limit of %" G_GUINT64_FORMAT
+                        " MiB; raise cache_size, or open its members by name",
+                        (uint64_t)(most / MIB));
+        uint64_t needed = wire_number(&reply->body);
+        request.heap_limit = MIN(MAX(needed, request.heap_limit / 2 * 3), most);
+        room_clear(room);
+        if (!room_take(job, room, request.heap_limit, error))
+            return false;
+    }
+    return false;
+}
+
 static void *load_listing(Job *job, void *context, Error *error) {
     const ListingLoad *load = context;
     const Object *group = load->group;
-    Request request = {.kind = REQUEST_LINKS,
-                       .address_count = 1,
-                       .addresses = &group->description.address,
-                       .name = load->name};
+    g_auto(Room) room = {0};
     g_auto(Reply) reply = {0};
-    if (!surveyed_ask(job, group->file, &request, &reply, error))
+    bool is_whole = false;
+    if (!ask_for_links(job, load, &room, &reply, &is_whole, error))
         return NULL;
-    bool is_whole = wire_number(&reply.body) || !load->name;
     Buffer links = {0};
     Link link;
     while (reply.body.left > 0 && link_decode(&reply.body, &link))
@@ -81,8 +111,14 @@ static void *load_listing(Job *job, void *context, Error *error) {
     reply.message = (Buffer){0};
     listing->links = (Link *)links.data;
     listing->count = links.length / sizeof link;
-    listing->shared.bytes += sizeof(SourceFile) + listing->strings.capacity + links.capacity;
     sort(listing);
+    uint64_t bytes = listing->strings.length + links.length +
+                     (listing->by_name ? listing->count * sizeof(size_t) : 0);
+    if (bytes > LARGE_LISTING_BYTES)
+        room_set(&listing->room, bytes);
+    else
+        listing->shared.bytes += listing->strings.capacity + links.capacity;
+    listing->shared.bytes += sizeof(SourceFile);
     if (reply.body.failed || !names_are_sound(listing))
         return fail_null(error, EIO, "the group is damaged: it holds an impossible name");
     return g_steal_pointer(&listing);
@@ -90,6 +126,27 @@ static void *load_listing(Job *job, void *context, Error *error) {
 
 /* A few huge groups must not push each other out, nor be pushed out by small ones. */
 static Cache large_listings = CACHE_INIT_AS("large listings", CACHE_COSTLY);
+
+/* A large group that was listed, and may have left the cache since. Once the searches in it have
+ * cost what listing it does, it is listed again. */
+typedef struct {
+    Key key;
+    size_t searches_left;
+} Listed;
+
+static pthread_mutex_t listed_lock = PTHREAD_MUTEX_INITIALIZER; /* guards `listed` */
+static Listed listed[REMEMBERED_GROUPS];
+
+static void note_listed(Key key, size_t count) {
+    LOCKED(&listed_lock);
+    listed[key.low % REMEMBERED_GROUPS] = (Listed){key, count / LINKS_FOR_ONE_SEARCH};
+}
+
+static bool is_due_again(Key key) {
+    LOCKED(&listed_lock);
+    Listed *group = &listed[key.low % REMEMBERED_GROUPS];
+    return key_equal(group->key, key) && group->searches_left > 0 && --group->searches_left == 0;
+}
 
 static bool check_group(const Object *group, Error *error) {
     return object_check(group, error) && (group->description.kind == OBJECT_GROUP ||
@@ -106,7 +163,9 @@ Listing *listing_get(Job *job, const Object *group, Error *error) {
     Request request = {.kind = REQUEST_LINKS, .addresses = &group->description.address};
     listing = surveyed_get(job, group->file, &request, &listings, key, load_listing,
                            &(ListingLoad){group, NULL}, error);
-    if (listing && listing->shared.bytes > LARGE_LISTING_BYTES) {
+    if (listing && listing->count > FEW_LINKS)
+        note_listed(key, listing->count);
+    if (listing && listing->room.bytes > 0) {
         cache_put(&large_listings, key, listing);
         cache_drop(&listings, key);
     }
@@ -121,7 +180,7 @@ Listing *listing_for_name(Job *job, const Object *group, const char *name, Error
     if (listing || (listing = cache_peek(&large_listings, key)))
         return listing;
     /* libhdf5 cannot be asked for a link called `.`, though a file may hold one. */
-    if (!*name || strcmp(name, ".") == 0)
+    if (!*name || strcmp(name, ".") == 0 || is_due_again(key))
         return listing_get(job, group, error);
     Key name_key = key_with_text(key, name);
     listing = cache_get(job, &listings, name_key, load_listing, &(ListingLoad){group, name}, error);

@@ -34,6 +34,8 @@ bool objects_describe(Job *job, const SourceFile *file, const uint64_t *addresse
         Description *description = &objects[i]->description;
         sound =
             sound && description_decode(&reply.body, request.encoded_type_length > 0, description);
+        objects[i]->lacks_attributes = wire_number_upto(&reply.body, true);
+        sound = sound && !reply.body.failed;
         objects[i]->shared.bytes += sizeof *file + before - reply.body.left +
                                     (description->type ? description->type->footprint : 0);
     }
@@ -68,6 +70,10 @@ Object *object_get(Job *job, const SourceFile *file, uint64_t address, Error *er
     Request request = {.kind = REQUEST_DESCRIBE, .addresses = &address};
     return surveyed_get(job, file, &request, &objects_by_address, object_key(file, address),
                         load_object, &(ObjectLoad){file, address, NULL}, error);
+}
+
+Object *object_peek(const SourceFile *file, uint64_t address) {
+    return cache_peek(&objects_by_address, object_key(file, address));
 }
 
 Object *object_get_as(Job *job, const Object *dataset, const Buffer *encoded_type, Error *error) {

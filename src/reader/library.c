@@ -95,6 +95,15 @@ bool library_object_info(hid_t object, ObjectInfo *info) {
     return true;
 }
 
+bool library_lacks_attributes(hid_t object) {
+    H5O_info_t found;
+#if HAS_TOKENS
+    return H5Oget_info3(object, &found, H5O_INFO_NUM_ATTRS) >= 0 && found.num_attrs == 0;
+#else
+    return H5Oget_info2(object, &found, H5O_INFO_NUM_ATTRS) >= 0 && found.num_attrs == 0;
+#endif
+}
+
 uint64_t library_link_address(hid_t group, const H5L_info_t *link) {
     haddr_t address = HADDR_UNDEF;
 #if HAS_TOKENS

@@ -43,5 +43,7 @@ typedef struct {
 
 hid_t library_open_object(hid_t file, uint64_t address);
 bool library_object_info(hid_t object, ObjectInfo *info);
+/* False if it has some, or if that cannot be told. */
+bool library_lacks_attributes(hid_t object);
 uint64_t library_link_address(hid_t group, const H5L_info_t *link);
 hid_t library_decode_type(const uint8_t *encoded, size_t length);

@@ -140,18 +140,36 @@ static bool describe(OpenFile *file, const Request *request, Description *descri
     }
 }
 
-bool serve_describe(OpenFile *file, const Request *request, Buffer *body, Error *error) {
+/* Each description is followed by whether the object is known to have no attributes. */
+static bool describe_each(OpenFile *file, const Request *request, Buffer *body, Error *error) {
     for (size_t i = 0; i < request->address_count; i++) {
         Description description = {.address = request->addresses[i], .link_count = 1};
         bool sound = describe(file, request, &description, error);
         if (!sound)
             description.fault = g_strdup(error->text);
         description_encode(&description, body);
+        wire_put_number(body, sound && library_lacks_attributes(
+                                           files_object(file, request->addresses[i], error)));
         description_clear(&description);
         if (!sound && error->cause != CAUSE_OTHER && error->cause != CAUSE_TOO_LARGE)
             return false;
     }
     return true;
+}
+
+/* A full batch is part of a walk, which does not come back to a header. Those take twenty times
+ * their stored size in libhdf5's cache, so they get only a part of it. */
+bool serve_describe(OpenFile *file, const Request *request, Buffer *body, Error *error) {
+    H5AC_cache_config_t usual = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    if (request->address_count < MAX_DESCRIBED || H5Fget_mdc_config(file->id, &usual) < 0)
+        return describe_each(file, request, body, error);
+    H5AC_cache_config_t small = usual;
+    small.set_initial_size = usual.set_initial_size = true;
+    small.initial_size = small.min_size = small.max_size = usual.max_size / 8;
+    H5Fset_mdc_config(file->id, &small);
+    bool done = describe_each(file, request, body, error);
+    H5Fset_mdc_config(file->id, &usual);
+    return done;
 }
 
 /* Some versions of libhdf5 give wrong corners for some kinds of index, so each is looked up. */
