@@ -306,7 +306,7 @@ void budget_release(uint64_t bytes) {
 }
 
 void budget_begin_work(uint64_t bytes) {
-    if ((working += bytes) > WORKING_ALLOWANCE)
+    if (atomic_fetch_add(&working, bytes) + bytes > WORKING_ALLOWANCE)
         cache_make_room(bytes);
 }
 

@@ -31,7 +31,7 @@ static uint64_t resident_bytes(void) {
 
 void heap_expect(uint64_t bytes, uint64_t budget) {
     static atomic_uint_least64_t since_look, after_trim;
-    if ((since_look += bytes) < BYTES_BETWEEN_LOOKS)
+    if (atomic_fetch_add(&since_look, bytes) + bytes < BYTES_BETWEEN_LOOKS)
         return;
     since_look = 0;
     uint64_t growth = MAX(LEAST_GROWTH_BYTES, budget / BUDGET_PARTS_FOR_GROWTH);

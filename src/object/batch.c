@@ -85,7 +85,8 @@ void listing_prepare(Job *job, const Listing *listing, size_t position) {
 static bool note_miss(Listing *listing, size_t number) {
     if (atomic_exchange(&listing->missed_batch, number) != number)
         listing->miss_count = 0;
-    return listing->count > MAX_DESCRIBED && ++listing->miss_count >= MISSES_OF_A_WALK;
+    return listing->count > MAX_DESCRIBED &&
+           atomic_fetch_add(&listing->miss_count, 1) + 1 >= MISSES_OF_A_WALK;
 }
 
 Object *listing_object(Job *job, const Listing *listing, const Link *link, Error *error) {
