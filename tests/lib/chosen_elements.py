@@ -125,7 +125,9 @@ def ask_places(trial, stem, latitudes, longitudes):
         if abs(east - west) < 360:
             inside = np.flatnonzero((latitudes >= south) & (latitudes <= north)
                                     & sphere.is_between(longitudes, west, east))
-            trial.expect(f"{stem}@step=0,lat={south}..{north},lon={west}..{east}", inside.tolist(),
+            is_backwards = west > east and (east - west) % 360 > 180
+            trial.expect(f"{stem}@step=0,lat={south}..{north},lon={west}..{east}",
+                         None if is_backwards else inside.tolist(),
                          lambda name: [int(value) for value, in trial.columns(name, "v")])
 
 

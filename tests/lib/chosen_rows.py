@@ -44,18 +44,29 @@ def typed(value):
     return escaped(str(value))
 
 
+def in_order(column, *bounds):
+    """The column and the bounds as they compare: text as numbers, if the bounds read as such."""
+    if column.dtype != "category" and all(isinstance(b, str) and b.isdigit() for b in bounds):
+        return pd.to_numeric(column, errors="coerce"), *map(int, bounds)
+    return column, *bounds
+
+
 def questions(trial, column):
     """Yields the text that follows a column's name, and the rows that pandas gives for it."""
     present = column.notna()
     values = list(column[present].sort_values().array)
     for sign, compare in COMPARISONS.items():
         for value in trial.random.sample(values, 2):
-            yield sign + typed(value), compare(column, value) & present
+            sides = (column, value) if sign in ("=", "!=") else in_order(column, value)
+            yield sign + typed(value), compare(*sides) & present
     for _ in range(2):
         low, high = (values[i] for i in sorted(trial.random.sample(range(len(values)), 2)))
-        yield f"={typed(low)}..{typed(high)}", column.between(low, high)
-        yield f"={typed(low)}..", column >= low
-        yield f"=..{typed(high)}", column <= high
+        cells, first, last = in_order(column, low, high)
+        if isinstance(first, int) and isinstance(low, str) and first > last:
+            low, high, first, last = high, low, last, first
+        yield f"={typed(low)}..{typed(high)}", cells.between(first, last)
+        yield f"={typed(low)}..", COMPARISONS[">="](*in_order(column, low))
+        yield f"=..{typed(high)}", COMPARISONS["<="](*in_order(column, high))
         if low != high:
             yield f"={typed(high)}..{typed(low)}", None
         some = trial.random.sample(values, 3)
