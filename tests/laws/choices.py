@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from conditions import (Condition, check, column_named, east_of, is_eastward, meets, parse)
-from model import Column, Refused, Unsettled, as_labelled, is_missing, take
+from model import NUMBERS, Column, Refused, Unsettled, as_labelled, is_missing, take
 
 
 def labels_of(column):
@@ -47,7 +47,8 @@ def choose_on_axis(value, column, condition, elsewhere):
     single = all(".." not in item for item in condition.items) and column.kind != "time"
     if len(set(found)) < len(found):
         raise Refused("two items on one coordinate") if single else Unsettled("ranges overlap")
-    return take(value, column.axes[0], found, single and len(condition.items) == len(found) == 1)
+    drop = single and column.kind in NUMBERS and len(condition.items) == len(found) == 1
+    return take(value, column.axes[0], found, drop)
 
 
 def keep(value, column, holds):

@@ -2,6 +2,7 @@
 
 import contextlib
 import csv
+import errno
 import io
 import math
 import os
@@ -22,6 +23,10 @@ class Failure:
     cause: str
 
 
+class Crash(Exception):
+    """A mount ended while it read the name that is the argument."""
+
+
 @contextlib.contextmanager
 def mounted(source, interpret=True, program=H5MOUNT):
     with tempfile.TemporaryDirectory() as point:
@@ -36,8 +41,7 @@ def mounted(source, interpret=True, program=H5MOUNT):
         finally:
             subprocess.run(["fusermount3", "-uqz", point], check=False)
             front.terminate()
-            if front.wait() not in (0, -15):
-                raise RuntimeError(f"the mount of {source} ended with {front.returncode}")
+            front.wait()
 
 
 def name_of(base, steps):
@@ -48,6 +52,8 @@ def read(point, name, view="csv"):
     try:
         return (point / f"{name}.{view}").read_bytes()
     except OSError as error:
+        if error.errno in (errno.ENOTCONN, errno.ECONNABORTED):
+            raise Crash(f"{name}.{view}") from error
         return Failure(error.strerror)
 
 

@@ -11,7 +11,7 @@ import joins
 from choices import choose, labels_of
 from conditions import parse
 from joins import Each
-from model import LIST, Refused, Unsettled, as_labelled, as_list, take, text
+from model import LIST, Refused, Unsettled, Value, as_labelled, as_list, take, text
 from reductions import (OPERATIONS, Request, finish, gather, histogram, key_column, statistics)
 
 FORMS = ("stored", "decoded", "interpreted")
@@ -297,6 +297,11 @@ def qualify(request, step):
     return replace(request, keys=request.keys + tuple((word, n) for n in argument.split(",")))
 
 
+def is_mean_by_area(value):
+    """Such a mean says so in its column, and so implies @interpreted."""
+    return isinstance(value, Value) and any(c.name.endswith("_area_mean") for c in value.columns)
+
+
 def evaluate(source, steps, interpret=True):
     """The value that a source has after some steps."""
     steps, picks = list(steps), []
@@ -322,6 +327,10 @@ def evaluate(source, steps, interpret=True):
                 request = replace(request, operation=word,
                                   axes=tuple(argument.split(",")) if argument else ())
             value = (apply_each if isinstance(value, Each) else apply)(value, step, request)
+            if form == "decoded" and is_mean_by_area(value):
+                if "long" in steps:
+                    raise Unsettled("steps that imply two forms")
+                return evaluate(source, [step for step in steps if step != "decoded"])
             request = Request()
     if request != Request():
         raise Unsettled("a step that qualifies nothing")

@@ -88,11 +88,13 @@ class Tally:
 
     def add(self, points, kind, base, source, steps, interpret):
         verdict, reason, *_ = judge(points, base, source, steps, interpret)
+        if verdict in FAILURES:
+            self.explain(points, kind, base, source, steps, interpret)
         self.verdicts[verdict] += 1
         if verdict == BOTH:
             self.refusals[reason] += 1
-        if verdict not in FAILURES:
-            return
+
+    def explain(self, points, kind, base, source, steps, interpret):
         steps = shorten(points, base, source, steps, interpret)
         verdict, reason, expected, found = judge(points, base, source, steps, interpret)
         name = product.name_of(base, steps)
@@ -123,17 +125,35 @@ class Tally:
             print(f"    {count} {BOTH}: {reason}")
 
 
-def run_batch(tally, batch):
-    programs = [product.H5MOUNT, *filter(None, [os.environ.get("H5MOUNT_UNHURRIED")])]
-    made = [(kind, count, *make_input(tally.directory, kind, seed)) for kind, seed, count in batch]
+def draw_chains(made):
+    for kind, count, base, source, rng in made:
+        for _ in range(count):
+            interpret = kind not in ("plain", "records", "cf") or rng.random() < 0.7
+            yield kind, base, source, chains.a_chain(rng, source, interpret), interpret
+
+
+def run_until_a_crash(tally, pending, programs):
+    """Returns whether all of the chains have been run."""
     with contextlib.ExitStack() as stack:
         points = {interpret: [stack.enter_context(product.mounted(tally.directory, interpret, p))
                               for p in programs] for interpret in (False, True)}
-        for kind, count, base, source, rng in made:
-            for _ in range(count):
-                interpret = kind not in ("plain", "records", "cf") or rng.random() < 0.7
-                tally.add(points, kind, base, source, chains.a_chain(rng, source, interpret),
-                          interpret)
+        for kind, base, source, steps, interpret in pending:
+            try:
+                tally.add(points, kind, base, source, steps, interpret)
+            except product.Crash as crash:
+                tally.verdicts[WRONG] += 1
+                tally.causes[WRONG, "the mount ends", f"on {kind}"].append(
+                    (len(steps), str(crash), interpret, b"", Failure("a crash")))
+                return False
+    return True
+
+
+def run_batch(tally, batch):
+    programs = [product.H5MOUNT, *filter(None, [os.environ.get("H5MOUNT_UNHURRIED")])]
+    made = [(kind, count, *make_input(tally.directory, kind, seed)) for kind, seed, count in batch]
+    pending = draw_chains(made)
+    while not run_until_a_crash(tally, pending, programs):
+        pass
     failed = {case[1].split("/")[0] for cases in tally.causes.values() for case in cases}
     for own in {base.split("/")[0] for _, _, base, _, _ in made} - failed:
         shutil.rmtree(tally.directory / own)
