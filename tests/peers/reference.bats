@@ -3,9 +3,10 @@
 
 load ../helpers
 
+# Modules here have the names of some in laws/, so -P keeps this directory off the path.
 assert_agrees() { # CHECK
     PYTHONPATH=$TESTS/laws timeout "$MOUNT_TIMEOUT" "$("$TESTS/conda-env" peers)/bin/python" \
-        "$TESTS/peers/reference.py" "$1" "$BATS_TEST_TMPDIR"
+        -P "$TESTS/peers/reference.py" "$1" "$BATS_TEST_TMPDIR"
 }
 
 @test "the reference slices, chooses, reduces, groups and weighs a variable as xarray does" {

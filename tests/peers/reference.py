@@ -10,13 +10,10 @@ import numpy
 import pandas
 import xarray
 
-# This file has the name of the module that it checks, so its own directory must not be searched.
-sys.path.remove(str(Path(__file__).resolve().parent))
-
-import inputs  # noqa: E402
-import product  # noqa: E402
-from model import Text  # noqa: E402
-from reference import OPERATIONS, Join, answer  # noqa: E402
+import inputs
+import product
+from model import Text
+from reference import OPERATIONS, Join, answer
 
 SEEDS = range(5)
 compared = 0
