@@ -4,7 +4,7 @@
 #include "h5mount/limits.h"
 #include "h5mount/settings.h"
 #include "kept.h"
-#include "parts.h"
+#include "split_file.h"
 #include "writer_watch.h"
 
 #include <errno.h>

@@ -78,11 +78,11 @@ typedef struct {
     const Subject *group;
     void (*note)(Study *study, Survey *survey, const Subject *dataset);
     size_t most_members;
-} Plan;
+} SurveyOrder;
 
 /* A damaged member says nothing, and does not fail the others. */
 static void *make_survey(Job *job, void *context, Error *error) {
-    const Plan *plan = context;
+    const SurveyOrder *plan = context;
     g_autoptr(Listing) listing = listing_get(job, plan->group->object, error);
     if (!listing)
         return NULL;
@@ -108,7 +108,7 @@ static void *make_survey(Job *job, void *context, Error *error) {
     return survey;
 }
 
-static const Survey *survey_of(Study *study, Cache *cache, Plan plan) {
+static const Survey *survey_of(Study *study, Cache *cache, SurveyOrder plan) {
     if (!is_group(plan.group))
         return NULL;
     Key key = object_key(plan.group->file, plan.group->object->description.address);
@@ -118,7 +118,7 @@ static const Survey *survey_of(Study *study, Cache *cache, Plan plan) {
 static const Survey *purposes_beside(Study *study, const Subject *dataset) {
     static Cache cache = CACHE_INIT("purposes of variables");
     return dataset->name
-               ? survey_of(study, &cache, (Plan){dataset->parent, note_purposes, SIZE_MAX})
+               ? survey_of(study, &cache, (SurveyOrder){dataset->parent, note_purposes, SIZE_MAX})
                : NULL;
 }
 
@@ -137,7 +137,7 @@ const Subject *bounded_by(Study *study, const Subject *dataset) {
 
 bool has_netcdf_dimensions(Study *study, const Subject *group) {
     static Cache cache = CACHE_INIT("signs of netCDF");
-    const Survey *survey =
-        survey_of(study, &cache, (Plan){group, note_dimension, MEMBERS_ASKED_FOR_DIMENSIONS});
+    const Survey *survey = survey_of(
+        study, &cache, (SurveyOrder){group, note_dimension, MEMBERS_ASKED_FOR_DIMENSIONS});
     return survey && survey->has_dimensions;
 }

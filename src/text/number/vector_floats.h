@@ -114,9 +114,9 @@ typedef struct {
     Words layout;       /* its index */
     Words body_length;  /* of the part that the layout gives */
     Words tail, length; /* the rest, up to the separator; and all, with it */
-} Plan;
+} TextLayout;
 
-ALWAYS_INLINE Plan plan_text(Parts parts, size_t size, const Work *work) {
+ALWAYS_INLINE TextLayout plan_text(Parts parts, size_t size, const Work *work) {
     Words has_digit = (Words)(work->extra_digit != 0);
     Words in_high = size == 4 ? splat(-1) : (Words)(work->low == 0);
     Words end = 16 - (in_high & 8) - trailing_zeros(pick(in_high, work->high, work->low));
@@ -128,7 +128,7 @@ ALWAYS_INLINE Plan plan_text(Parts parts, size_t size, const Work *work) {
     Words shown = exponent & ~is_scientific;
     Words with_point = end - zeros - shown;
     with_point &= (Words)(with_point > 1);
-    Plan plan = {
+    TextLayout plan = {
         .layout = pick(parts.is_nan, splat(NAN_LAYOUT), LAYOUT_INDEX(shown, zeros, parts.negative)),
         .body_length =
             pick(parts.is_nan, splat(3), at_least_zero(shown) + 1 + with_point + parts.negative)};
@@ -176,7 +176,7 @@ ALWAYS_INLINE char *write_floats_of(NumberFormat format, size_t size, const uint
     work_out(&format, size, values, count, work);
     for (size_t i = 0; i < count; i += LANES) {
         const Work *done = &work[i / LANES];
-        Plan plan = plan_text(parts_of(&format, values + i * size, size), size, done);
+        TextLayout plan = plan_text(parts_of(&format, values + i * size, size), size, done);
         Words packed = plan.layout | plan.body_length << 16 | plan.length << 32 |
                        (done->is_unsure & INT64_C(1) << 48);
         Words tail = plan.tail | shift_left_by(load_widened((const uint8_t *)separators + i, 1),

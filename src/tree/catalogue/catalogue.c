@@ -46,8 +46,8 @@ typedef struct {
     GArray *parts;    /* of HostFile or ChildRun */
     Edition *edition; /* NULL until the parts are planned */
     uint64_t planned_groups;
-} Plan;
-DEFINE_SHARED(Plan)
+} CatalogueParts;
+DEFINE_SHARED(CatalogueParts)
 
 static void child_run_clear(void *self) {
     g_free(((ChildRun *)self)->path);
@@ -55,7 +55,7 @@ static void child_run_clear(void *self) {
 }
 
 static void plan_clear(void *self) {
-    Plan *plan = self;
+    CatalogueParts *plan = self;
     shared_unref(plan->catalogue);
     shared_unref(plan->edition);
     g_clear_pointer(&plan->parts, g_array_unref);
@@ -69,7 +69,7 @@ static int keys_are_equal(const void *a, const void *b) {
     return key_equal(*(const Key *)a, *(const Key *)b);
 }
 
-static Walk walk_of(Job *job, const Plan *plan, Error *error) {
+static Walk walk_of(Job *job, const CatalogueParts *plan, Error *error) {
     return (Walk){job,
                   &plan->catalogue->caller,
                   plan->catalogue->kind,
@@ -102,7 +102,7 @@ static bool put_file(const Walk *walk, const HostFile *file) {
            walk_put_children(walk, root, file->path, 0, UINT64_MAX, true);
 }
 
-static bool put_part(const Walk *walk, const Plan *plan, uint64_t number) {
+static bool put_part(const Walk *walk, const CatalogueParts *plan, uint64_t number) {
     const Subject *directory = plan->catalogue->subject.parent;
     if (number == 0)
         return walk->kind == CATALOGUE_CONTENTS || walk_put_subject(walk, directory, "");
@@ -118,7 +118,8 @@ static Rows *make_part(Job *job, const void *plan, uint64_t number, Error *error
     return put_part(&walk, plan, number) ? shared_ref(walk.rows) : NULL;
 }
 
-static bool plan_group(const Walk *walk, Plan *plan, const Subject *directory, const char *path) {
+static bool plan_group(const Walk *walk, CatalogueParts *plan, const Subject *directory,
+                       const char *path) {
     g_autoptr(Children) children =
         subject_open_children(walk->job, directory, CHILDREN_IN_ORDER, walk->error);
     if (!children && is_transient(walk->error))
@@ -140,7 +141,7 @@ static bool plan_group(const Walk *walk, Plan *plan, const Subject *directory, c
     return true;
 }
 
-static bool plan_parts(Job *job, Plan *plan, SourceSet *sources, Error *error) {
+static bool plan_parts(Job *job, CatalogueParts *plan, SourceSet *sources, Error *error) {
     const Subject *directory = plan->catalogue->subject.parent;
     if (subject_is_host(directory))
         return (plan->parts = host_files(job, directory, &plan->catalogue->caller, sources, error));
@@ -174,7 +175,7 @@ static bool open_catalogue(Job *job, const Subject *subject,
         selection_of_outline(selection, type);
         return true;
     }
-    g_autoptr(Plan) plan = shared_new(sizeof *plan, plan_clear);
+    g_autoptr(CatalogueParts) plan = shared_new(sizeof *plan, plan_clear);
     plan->catalogue = shared_ref(catalogue);
     g_auto(SourceSet) listed = {0};
     if (!plan_parts(job, plan, &listed, error))

@@ -1,6 +1,6 @@
 /* Only the superblock tells that a file has parts, and which addresses each holds. They are then
  * found by the names that libhdf5 and h5py give them. */
-#include "parts.h"
+#include "split_file.h"
 
 #include "h5mount/file_io.h"
 #include "h5mount/settings.h"
