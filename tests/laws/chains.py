@@ -95,7 +95,9 @@ def some_keys(rng, value, member_keys):
         c.role in ("axis", "coordinate", "annotation", "sibling") or value.layout == "table"
         and c.role == "data")]
     steps = [f"by={key}" for key in member_keys]
-    for column in rng.sample(columns, min(len(columns), 2)):
+    times = [column for column in columns if column.kind == "time"]
+    others = [column for column in columns if column.kind != "time"]
+    for column in times[:1] + rng.sample(others, min(len(others), rng.randint(1, 2))):
         steps.append(f"by={column.name}" if column.kind != "time" else rng.choice(
             [f"by={column.name}.{rng.choice(TIME_KEYS)}", f"per={rng.choice(TIME_KEYS)}"]))
     steps = rng.sample(steps, min(len(steps), rng.choice([1, 1, 1, 2])))
