@@ -134,7 +134,7 @@ static bool take_meanings(JoinPlan *plan, const Finding *finding, Error *error) 
 
 /* A coordinate with one value, such as a forecast's lead time, may differ from member to member. */
 static bool may_vary(const JoinPlan *plan, const Coordinate *coordinate) {
-    return plan->arrangement != SHOWN_ONCE &&
+    return coordinate && plan->arrangement != SHOWN_ONCE &&
            (only_shows(plan) || coordinate->values->shape.rank == 0 ||
             (coordinate->role > ROLE_ANNOTATION && coordinate->role != ROLE_PICK) ||
             (coordinate->role == ROLE_ANNOTATION && plan->recipe->fit != FIT_ALL));
