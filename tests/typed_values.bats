@@ -76,3 +76,53 @@ assert_refused() { # NAME HINT
     assert_chooses months.nc/n@:1 time,n 2001-02-01T00:00:00,1
     assert_lines years/@all/n@time=2000..@count.csv n_count 24
 }
+
+@test "two comparisons on a longitude are a range, and one alone must divide what is stored" {
+    assert_chooses 'axes.nc/x@lon>-100,lon<10' x "4 1"
+    assert_chooses 'axes.nc/x@lon<=90,lon>-90' x "1 2"
+    assert_chooses 'axes.nc/x@lon>=-90,lon<90' x "4 1"
+    assert_chooses 'axes.nc/x@lon>-180,lon<180' x "4 1 2"
+    assert_chooses 'axes.nc/x@lon>=0,lon<360' x "1 2 3 4"
+    assert_chooses 'axes.nc/x@lon>90' x "3 4"
+    assert_refused 'axes.nc/x@lon<0' "give both ends"
+    assert_refused 'axes.nc/x@lon>-100' "stored from 0 to 360"
+}
+
+@test "a cell of time is chosen by its middle, or by a period inside it" {
+    assert_chooses months.nc/n@time=2001-02 time,n 2001-03-01T00:00:00,2
+    assert_chooses months.nc/n@time=2001-07-01 n 7
+    assert_chooses months.nc/n@time=2001-07-31 n 7
+    assert_chooses months.nc/n@time=2001-07-25..2001-09-20 n "8 9"
+    assert_chooses 'months.nc/n@time>2002-10' n "23 24"
+    assert_chooses months.nc/.table@fields=n,v@time=2001-02 n 2
+    assert_chooses years/@all/n@time=2001-12..2002-01 n "12 13"
+}
+
+@test "a step names a dataset beside the array" {
+    assert_lines 'plain.h5/x@quality>=4.csv' index0,index1,value 0,0,1 1,0,3 1,1,4
+    assert_chooses 'plain.h5/x@quality>=4,x>1' value "3 4"
+    assert_chooses areas.nc/tos@coast=1 tos 100
+    assert_chooses areas.nc/.table@coast=1 tos 100
+    assert_refused plain.h5/x@other=1 "no axis or column named other"
+}
+
+@test "a season starts in December, and a cell is in the period of its middle" {
+    assert_lines months.nc/n@by=time.season@sum.csv time.season,n_sum DJF,66 MAM,60 JJA,78 SON,96
+    assert_chooses months.nc/n@time=2001-01..2001-05@per=season@sum time,n_sum \
+        "2000-12-01T00:00:00,3 2001-03-01T00:00:00,12"
+    assert_chooses months.nc/n@per=year@sum n_sum "78 222"
+}
+
+@test "the keys of an instant choose, and several keys group" {
+    assert_lines months.nc/n@time.month=6..8@sum.csv n_sum 78
+    assert_lines months.nc/n@time.season=JJA@sum.csv n_sum 78
+    assert_lines plain.h5/keys@by=a,b@count.csv a,b,count x,1,2 x,2,1 y,1,1
+}
+
+@test "a mean of means weighs cells by their length, and each variable has its own weights" {
+    assert_chooses months.nc/v@per=year@mean v_mean "28 0"
+    assert_chooses years/@all/v@per=year@mean v_mean "28 0"
+    assert_lines months.nc/v@time=2001-01..2001-02@unweighted@mean.csv v_mean 182.5
+    assert_lines months.nc/.table@fields=n,v@mean.csv n_mean,v_mean 12.5,14
+    assert_lines areas.nc/.table@fields=tas,tos@mean.csv tas_area_mean,tos_area_mean 25,75
+}

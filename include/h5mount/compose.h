@@ -8,6 +8,7 @@
 #include "h5mount/array.h"
 #include "h5mount/calendar.h"
 #include "h5mount/logical.h"
+#include "h5mount/text.h"
 
 #include <errno.h>
 
@@ -59,6 +60,8 @@ Array *array_pad(const Array *array, const Shape *shape);
 Array *array_retype(const Array *array, const Type *type);
 /* One member of each record. The axes of an array type are appended. */
 Array *array_member(const Array *array, const Member *member, Error *error);
+/* One column of each record, which is read by itself where the table allows. */
+Array *array_leaf(const Array *array, const Leaf *leaf, Error *error);
 /* As int64. It takes numbers and enums, and floats that are whole. */
 Array *array_as_integers(const Array *array, Error *error);
 /* As h5py's booleans: all but 0 is true. */

@@ -7,6 +7,11 @@
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
 
+/* A test build sets it to 0, and so does without the ways that are only there to be quick. */
+#ifndef SHORTCUTS
+#define SHORTCUTS 1
+#endif
+
 #define MAX_RANK 32 /* a dataset's axes and those of its array type, together */
 #define MAX_TYPE_DEPTH 32
 #define MAX_ELEMENT_BYTES (256 * MIB)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "h5mount/compose.h"
+#include "h5mount/labels.h"
 #include "h5mount/text.h"
 
 #include <string.h>
@@ -16,31 +17,30 @@ static inline long double datum_rank(Datum datum) {
     return ticks;
 }
 
-typedef struct Dictionary Dictionary;
-
-/* The distinct values of a 1-D array, in rising or category order, with a missing one last. */
-typedef struct {
+/* A kind of groups embeds this in its own. */
+typedef struct Groups Groups;
+struct Groups {
     Shared shared;
+    uint64_t count;
+    /* The numbers of the groups of some keys, which lie `stride` bytes apart. A key that is in
+     * none gets a negative one. */
+    bool (*find)(const Groups *groups, Elements keys, size_t stride, int32_t *codes, Error *error);
     Array *labels; /* one for each group */
-    Array *codes;  /* for each index of the array, the number of its group as an int32 */
-    Span *extents; /* for each group, some indices that hold all of its own */
-    const Dictionary *dictionary; /* `codes` owns it */
-} Groups;
+    Span *extents; /* for each, some indices that hold all of its keys; NULL unless those are 1-D */
+};
 DEFINE_SHARED(Groups)
 
-/* Takes a pass over the keys, on all cores. */
+/* The distinct values of an array, in rising or category order, with a missing one last. Records
+ * go by their first field, and then by the next. It takes a pass over the keys, on all cores. */
 Groups *groups_of(Job *job, const Array *keys, Key key, Error *error);
-/* The codes of some of the keys, which lie `stride` bytes apart. */
-bool groups_find(const Groups *groups, Elements keys, size_t stride, int32_t *codes, Error *error);
 
-/* A season goes before PERIOD_COUNT once the steps have a word for it. */
 typedef enum {
     PERIOD_YEAR,
     PERIOD_MONTH,
     PERIOD_DAY,
     PERIOD_HOUR,
-    PERIOD_COUNT,
-    PERIOD_SEASON
+    PERIOD_SEASON,
+    PERIOD_COUNT
 } Period;
 
 /* For each instant, in its own calendar and zone: the number of its year, month, day or hour, or
@@ -57,7 +57,8 @@ typedef enum {
     REDUCE_MIN,
     REDUCE_MAX,
     REDUCE_STD,
-    REDUCE_COUNT
+    REDUCE_COUNT,
+    REDUCE_ALL_WAYS, /* for the summaries below */
 } Operation;
 
 /* Whether the operation can be done on values of that type. */
@@ -67,24 +68,34 @@ bool operation_takes(Operation operation, const Type *type);
 typedef struct {
     Operation operation;
     bool is_reduced[MAX_RANK];
-    /* Unless it is NULL, `group_axis` is not dropped, but gets one index for each group. */
+    /* Coordinates of the input, or NULL. What one of ROLE_MASK leaves out is skipped, those of
+     * ROLE_WEIGHT are doubles that weigh a mean, and one of ROLE_KEY has the keys of the groups. */
+    const Labels *beside;
+    /* Unless it is NULL, `group_axis` is not dropped, but gets one index for each group. Keys that
+     * are not beside the input lie in its elements, at `key_offset`. */
     const Groups *groups;
     unsigned group_axis;
-    /* The key of a 1-D table may be one of its columns, which then need not be read twice. */
-    bool has_key_inside;
     size_t key_offset;
-    /* For a weighted mean, or NULL: doubles, whose axis N runs along `weight_axes[N]`. */
-    const Array *weights;
-    int weight_axes[MAX_RANK];
     /* The columns to reduce, under the names that they get. For values with no fields, NULL. */
     const GArray *leaves;
+    /* A mean or std is left as opaque totals, which the same operation takes in place of numbers.
+     */
+    bool is_partial;
     Key key;
+    Key stage; /* Those with the same stage make their large tiles one at a time. */
 } Reduction;
 
 /* Missing values and NaN are skipped. */
 Array *array_reduce(const Array *array, const Reduction *reduction, Error *error);
 
+/* These three heed the masks among the array's labels. */
+
+/* A record of name, count, missing, min, max, mean and std for each column of numbers or instants.
+ * ENOENT if there is none. */
+Array *array_statistics(const Array *array, const char *title, Key key, Error *error);
 /* Records of low, high and count for equal bins, as NumPy makes them. `range` is NULL to go from
  * the least value to the greatest. */
 Array *array_histogram(const Array *array, uint64_t bin_count, const double *range, Key key,
                        Error *error);
+/* The least and the greatest of some numbers, or NaN if there are none. */
+bool array_extremes(Job *job, const Array *array, Key key, double range[2], Error *error);

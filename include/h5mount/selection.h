@@ -15,13 +15,11 @@ typedef struct {
     bool is_logarithmic;     /* A picture is scaled so. */
     bool is_complex;         /* Its fields `real` and `imag` are the parts of one number. */
     bool has_ragged_columns; /* Any lists in its columns are rows to @long. */
-    bool is_weighted;        /* They are a mean by area. */
     bool is_derived;         /* The values have no stored form. */
-
-    /* What a step has asked of a later one, or of the picture. */
-    char *group_key;     /* the name after @by or @per, or NULL */
-    bool groups_periods; /* It was @per. */
-    bool is_unweighted, has_range;
+    bool is_computed;        /* A step has reduced them, or chosen by them. */
+    bool is_list;            /* as selection_is_list() says of each member of a join */
+    bool is_of_arrays;       /* They are those of @each, though perhaps listed as rows. */
+    bool has_range;          /* for a picture */
     double range[2];
 
     /* These are set only for a picture. */
@@ -38,10 +36,13 @@ typedef struct {
 /* Adds a line to a list such as `omitted`. */
 void names_append(GString *names, const char *name);
 
+struct Coordinate;
+
 /* It owns all that it points to. Zero-initialise. */
 typedef struct {
     Schema schema;
     Array *array;
+    Key key; /* names the value for the cache */
     /* Unless it is NULL, the array has one axis, and only the rows that this keeps exist. */
     Sieve *sieve;
     bool is_outline; /* It serves only to check the steps and the view; see parts.h. */
@@ -53,18 +54,23 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Selection, selection_clear)
 /* The copy owns its own texts. */
 Schema schema_copy(const Schema *schema);
 void schema_clear(Schema *schema);
+/* Its list of what is lacking, which is made if need be. */
+GPtrArray *schema_lacking(Schema *schema);
 /* Takes over an array in place of the one that it has. False if that is NULL. */
 bool selection_take(Selection *selection, Array *array);
 /* Does away with any sieve, for whoever needs the rows by number. That takes a pass over them. */
 bool selection_count(Job *job, Selection *selection, Error *error);
-/* Leaves only the values that are present. The axes along which that is decided become one. */
+/* Whether a choice has marked what is present, so that a view or a slice has a list to go by. */
+bool selection_is_list(const Selection *selection);
+/* Leaves only the values that are listed. The axes along which that is decided become one. */
 bool selection_list(Job *job, Selection *selection, Error *error);
-/* Makes it a table, with a record for each value and its coordinates. */
+/* Makes it a table, with a record for each value that is listed, and its coordinates. */
 bool selection_as_rows(Job *job, Selection *selection, Error *error);
+/* Makes it what a view of values alone shows: only those that are present, with any gaps. */
+bool selection_as_box(Job *job, Selection *selection, Error *error);
 /* Gives each element of the table's one column of lists a row, in which the other columns repeat.
  * It has no sieve yet, and `key` names it. It reads nothing. */
 bool selection_unnest(Selection *selection, Key key, Error *error);
-/* Keeps the places where a mask is 1. Axis N of the mask runs along `axes[N]`, and those become one
- * axis. `key` names the mask. If no other axis is left, it reads nothing. */
-bool selection_filter(Job *job, Selection *selection, const Array *mask, const int *axes, Key key,
-                      Error *error);
+/* Keeps the places where a mask is 1. Its axes, and any between them, become one. If no other axis
+ * is left, it reads nothing. */
+bool selection_filter(Job *job, Selection *selection, const struct Coordinate *mask, Error *error);

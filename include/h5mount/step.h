@@ -17,10 +17,10 @@ Subject *steps_subject(Job *job, const Subject *subject, const char *steps, Valu
 bool subject_open_decoded(Job *job, const Subject *subject, const ColumnChoice *choice,
                           SourceSet *sources, Selection *selection, Error *error);
 /* The subject's values after the steps. Adds the files that they rest on to `sources`. Clear the
- * selection whatever the result. */
+ * selection whatever the result. With `wants_box`, the members of a join must be of one shape. */
 bool steps_select(Job *job, const Subject *subject, const char *steps, ValueForm form,
-                  SourceSet *sources, Selection *selection, Error *error);
-/* The same for a caller that needs only the array, with its rows counted. */
+                  bool wants_box, SourceSet *sources, Selection *selection, Error *error);
+/* The same for a caller that needs only the array, of the values that are present. */
 Array *steps_apply(Job *job, const Subject *subject, const char *steps, ValueForm form,
                    SourceSet *sources, Error *error);
 /* Fails unless the rows that the steps give now would stay as they are if the data grew. */

@@ -16,6 +16,7 @@
 
 typedef struct Subject Subject;
 typedef struct Children Children;
+typedef struct Question Question;
 
 typedef enum {
     DECODE_NOTHING,
@@ -32,9 +33,7 @@ typedef struct {
     Decoding decoding;   /* of each column, by its own attributes */
     const Slab *needed;  /* the only part of the stored dataset that will be read, or NULL */
     bool wants_weights;  /* coordinates of ROLE_WEIGHT, if the file has what they need */
-    /* Whether a member of a join takes part, or one beneath a directory might; NULL for all. */
-    bool (*takes_member)(const void *member_test, const char *path, bool is_directory);
-    const void *member_test;
+    Question *question;  /* for a join, which binds steps to its members; see binding.h. Or NULL. */
 } ColumnChoice;
 
 /* Finding a few children by name must not cost as much as listing them all. */

@@ -8,6 +8,7 @@ static void coordinate_clear(void *self) {
     g_free(coordinate->name);
     g_free(coordinate->units);
     g_free(coordinate->column);
+    shared_unref((void *)coordinate->test_context);
     shared_unref(coordinate->values);
 }
 
@@ -15,6 +16,7 @@ static void labels_clear(void *self) {
     Labels *labels = self;
     g_free(labels->value_name);
     g_free(labels->other_names);
+    g_strfreev(labels->shown);
     g_array_unref(labels->coordinates);
     shared_unref(labels->sparse);
 }
@@ -33,27 +35,86 @@ void labels_add(Labels *labels, const Coordinate *coordinate) {
     own.units = g_strdup(own.units);
     own.column = g_strdup(own.column);
     own.values = shared_ref(own.values);
+    shared_ref(own.test_context);
     labels->shared.bytes += own.values->shared.bytes;
     g_array_append_val(labels->coordinates, own);
 }
 
-Labels *labels_copy(const Labels *labels) {
+Labels *labels_without(const Labels *labels, uint64_t roles) {
     Labels *copy = labels_new(labels->value_name);
     copy->other_names = g_strdup(labels->other_names);
+    copy->shown = g_strdupv(labels->shown);
     copy->is_table = labels->is_table;
-    copy->sparse = shared_ref(labels->sparse);
-    for (unsigned i = 0; i < labels->coordinates->len; i++)
-        labels_add(copy, &g_array_index(labels->coordinates, Coordinate, i));
+    copy->sparse = roles >> ROLE_PICK & 1 ? NULL : shared_ref(labels->sparse);
+    EACH_COORDINATE (coordinate, labels)
+        if (!(roles >> coordinate->role & 1))
+            labels_add(copy, coordinate);
     return copy;
 }
 
+Labels *labels_copy(const Labels *labels) {
+    return labels_without(labels, 0);
+}
+
 Labels *labels_with_gaps(const Labels *labels, const char *value_name) {
-    Labels *copy = labels_new(value_name);
-    copy->other_names = g_strdup(labels->other_names);
-    for (unsigned i = 0; i < labels->coordinates->len; i++)
-        if (g_array_index(labels->coordinates, Coordinate, i).role != ROLE_PICK)
-            labels_add(copy, &g_array_index(labels->coordinates, Coordinate, i));
+    Labels *copy = labels_without(labels, 1 << ROLE_PICK | 1 << ROLE_GAPS);
+    g_free(copy->value_name);
+    copy->value_name = g_strdup(value_name);
     return copy;
+}
+
+const Coordinate *labels_find(const Labels *labels, Role role) {
+    EACH_COORDINATE (coordinate, labels)
+        if (coordinate->role == role)
+            return coordinate;
+    return NULL;
+}
+
+Labels *labels_in_role(const Labels *labels, Role role) {
+    return labels ? labels_without(labels, ~(UINT64_C(1) << role)) : labels_new(NULL);
+}
+
+uint64_t coordinate_axes(const Coordinate *coordinate) {
+    uint64_t axes = 0;
+    for (unsigned i = 0; i < coordinate->values->shape.rank; i++)
+        axes |= UINT64_C(1) << coordinate->axes[i];
+    return axes;
+}
+
+bool coordinate_read(Job *job, const Coordinate *coordinate, const Slab *box, Values *values,
+                     Error *error) {
+    const Array *array = coordinate->values;
+    Access access;
+    access_whole(job, &access, array);
+    *values =
+        (Values){.type = type_ref(array->type), .shape.rank = access.want.rank = array->shape.rank};
+    for (unsigned axis = 0; axis < array->shape.rank; axis++)
+        values->shape.dims[axis] =
+            (access.want.axes[axis] = box->axes[coordinate->axes[axis]]).count;
+    uint8_t *out = buffer_reserve(&values->data, values_count(values) * array->type->size);
+    return array_read_packed(array, &access, out, &values->heap, error);
+}
+
+bool coordinates_zip(const Labels *some, const Shape *shape, Coordinate *zipped, Error *error) {
+    uint64_t used = 0;
+    EACH_COORDINATE (coordinate, some)
+        used |= coordinate_axes(coordinate);
+    Shape own = {0};
+    int places[MAX_RANK];
+    for (unsigned axis = 0; axis < shape->rank; axis++)
+        if (used >> axis & 1) {
+            zipped->axes[places[axis] = (int)own.rank] = (int)axis;
+            own.dims[own.rank++] = shape->dims[axis];
+        }
+    g_auto(Columns) columns = {0};
+    EACH_COORDINATE (coordinate, some) {
+        int axes[MAX_RANK];
+        for (unsigned axis = 0; axis < coordinate->values->shape.rank; axis++)
+            axes[axis] = places[coordinate->axes[axis]];
+        g_autoptr(Array) spread = array_broadcast(coordinate->values, axes, &own);
+        columns_add(&columns, coordinate->name, spread);
+    }
+    return (zipped->values = columns_join(&columns, &own, error));
 }
 
 static void add_origin(Labels *labels, const char *name, Origin origin, const Shape *shape) {
@@ -93,6 +154,15 @@ Array *array_with_labels(const Array *array, const Labels *labels, Error *error)
         }
     }
     return attach(array_alias(array), shared_ref(labels));
+}
+
+Array *array_without_labels(const Array *array) {
+    return attach(array_alias(array), NULL);
+}
+
+bool array_is_table(const Array *array) {
+    return array->labels ? array->labels->is_table
+                         : array->shape.rank <= 1 && array->type->class == TYPE_COMPOUND;
 }
 
 Array *array_with_indices(const Array *array, Error *error) {
@@ -229,7 +299,7 @@ Array *labelled_reverse(const Array *array, unsigned axis) {
 typedef struct {
     const Shape *shape;
     int first, count;
-    uint64_t first_bit; /* for Coordinate.merged_axes */
+
 } Merging;
 
 /* A coordinate along any of the merged axes is first spread over all of them. It then no longer
@@ -244,13 +314,11 @@ static void follow_merge(Coordinate *coordinate, const void *context) {
     for (unsigned axis = 0; axis < rank; axis++) {
         int *along = &coordinate->axes[axis];
         places[axis] = *along - merging->first;
-        if (places[axis] >= 0 && places[axis] < merging->count) {
-            coordinate->merged_axes |= merging->first_bit << places[axis];
+        if (places[axis] >= 0 && places[axis] < merging->count)
             continue;
-        }
         places[axis] = (int)spread.rank;
         spread.dims[spread.rank++] = coordinate->values->shape.dims[axis];
-        *along -= *along > merging->first ? merging->count - 1 : 0;
+        *along -= *along >= merging->first ? merging->count - 1 : 0;
         axes[(int)spread.rank - merging->count] = *along;
     }
     if (spread.rank == rank + (unsigned)merging->count)
@@ -261,28 +329,8 @@ static void follow_merge(Coordinate *coordinate, const void *context) {
     coordinate->is_scattered = true;
 }
 
-Array *labelled_merge(const Array *array, const Array *mask, const int *axes, Array **flat,
-                      unsigned *merged) {
-    Merging merging = {&array->shape, mask->shape.rank > 0 ? MAX_RANK : 0, 0, 1};
-    for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++)
-        while (merging.first_bit &&
-               merging.first_bit <=
-                   g_array_index(array->labels->coordinates, Coordinate, i).merged_axes)
-            merging.first_bit <<= 1;
-    Coordinate along = {.values = shared_ref(mask)};
-    for (unsigned axis = 0; axis < mask->shape.rank; axis++) {
-        along.axes[axis] = axes[axis];
-        merging.first = MIN(merging.first, axes[axis]);
-    }
-    for (unsigned axis = 0; axis < mask->shape.rank; axis++)
-        merging.count = MAX(merging.count, axes[axis] - merging.first + 1);
-    if (merging.count > 1)
-        follow_merge(&along, &merging);
-    g_autoptr(Array) spread = along.values;
-    *flat = array_flatten(spread);
-    *merged = (unsigned)merging.first;
-    return merging.count == 1
-               ? shared_ref(array)
-               : with_labels_of(array, array_merge_axes(array, *merged, (unsigned)merging.count),
-                                follow_merge, &merging);
+Array *labelled_merge(const Array *array, unsigned first, unsigned count) {
+    return count == 1 ? shared_ref(array)
+                      : with_labels_of(array, array_merge_axes(array, first, count), follow_merge,
+                                       &(Merging){&array->shape, (int)first, (int)count});
 }

@@ -1,4 +1,5 @@
 #include "h5mount/selection.h"
+#include "h5mount/compose.h"
 
 void names_append(GString *names, const char *name) {
     g_autofree char *line = g_strdup(name);
@@ -9,7 +10,7 @@ void names_append(GString *names, const char *name) {
 Schema schema_copy(const Schema *schema) {
     Schema copy = *schema;
     copy.name = g_strdup(schema->name);
-    copy.group_key = g_strdup(schema->group_key);
+
     copy.omitted = g_strdup(schema->omitted);
     copy.title = g_strdup(schema->title);
     copy.units = g_strdup(schema->units);
@@ -21,7 +22,7 @@ Schema schema_copy(const Schema *schema) {
 
 void schema_clear(Schema *schema) {
     g_free(schema->name);
-    g_free(schema->group_key);
+
     g_free(schema->omitted);
     g_free(schema->title);
     g_free(schema->units);
@@ -29,6 +30,10 @@ void schema_clear(Schema *schema) {
     g_clear_pointer(&schema->lacking, g_ptr_array_unref);
     shared_unref(schema->palette);
     *schema = (Schema){0};
+}
+
+GPtrArray *schema_lacking(Schema *schema) {
+    return schema->lacking = schema->lacking ?: g_ptr_array_new_with_free_func(g_free);
 }
 
 void selection_clear(Selection *selection) {
@@ -54,27 +59,95 @@ bool selection_count(Job *job, Selection *selection, Error *error) {
     return !selection->sieve || sift(job, selection, 0, error);
 }
 
-bool selection_list(Job *job, Selection *selection, Error *error) {
-    return selection_count(job, selection, error);
+bool selection_filter(Job *job, Selection *selection, const Coordinate *mask, Error *error) {
+    uint64_t axes = coordinate_axes(mask);
+    unsigned first = axes ? (unsigned)__builtin_ctzll(axes) : 0;
+    unsigned count = g_bit_storage(axes) * (axes != 0) - first;
+
+    Shape shape = {count, {0}};
+    int own_axes[MAX_RANK];
+    memcpy(shape.dims, selection->array->shape.dims + first, count * sizeof *shape.dims);
+    bool is_in_order = mask->values->shape.rank == count;
+    for (unsigned axis = 0; axis < mask->values->shape.rank; axis++)
+        is_in_order &= (own_axes[axis] = mask->axes[axis] - (int)first) == (int)axis;
+    g_autoptr(Array) along =
+        is_in_order ? shared_ref(mask->values) : array_broadcast(mask->values, own_axes, &shape);
+    g_autoptr(Array) flat = array_flatten(along);
+    selection_take(selection, labelled_merge(selection->array, first, count));
+    const Array *array = selection->array;
+    g_autoptr(Sieve) earlier = selection->sieve;
+    selection->key = key_with_text(selection->key, "filtered");
+    selection->sieve = sieve_of_mask(
+        earlier, flat, array->shape.rank == 1 ? array->type->size + array->heap_guess : 1,
+        selection->key);
+    return (SHORTCUTS && array->shape.rank == 1) || sift(job, selection, first, error);
+}
+
+bool selection_is_list(const Selection *selection) {
+    const Labels *labels = selection->array->labels;
+    return labels_find(labels, ROLE_MASK) ||
+           (labels && labels->shown && (labels->sparse || labels_find(labels, ROLE_GAPS)));
+}
+
+static bool drop_unlisted(Job *job, Selection *selection, Error *error) {
+    g_autoptr(Array) array = shared_ref(selection->array);
+    Coordinate presence = {0};
+    if (!labels_find(array->labels, ROLE_MASK) && !labels_find(array->labels, ROLE_GAPS))
+        return true;
+    if (!labels_presence(array, true, &presence, error))
+        return false;
+    g_autoptr(Array) mask G_GNUC_UNUSED = presence.values;
+    g_autoptr(Labels) labels = labels_without(array->labels, 1 << ROLE_MASK | 1 << ROLE_GAPS);
+    return selection_take(selection, array_with_labels(array, labels, error)) &&
+           selection_filter(job, selection, &presence, error);
+}
+
+static bool test_entries(const void *labels, const Batch *batch, Error *error) {
+    return labels_test_values(labels, batch, error);
+}
+
+/* The rows of a sparse matrix are its entries, and not the indices that a sieve or @index speaks
+ * of. Its masks all follow from its values, which are the last column. */
+static bool list_entries(Job *job, Selection *selection, Error *error) {
+    selection->schema.shows_indices = false;
+    g_autoptr(Labels) masks = labels_in_role(selection->array->labels, ROLE_MASK);
+    if (!selection_count(job, selection, error) ||
+        !selection_take(selection, array_as_rows(job, selection->array, error)))
+        return false;
+    const Array *rows = selection->array;
+    const Member *last = &rows->type->members[rows->type->member_count - 1];
+    g_autoptr(Array) values =
+        masks->coordinates->len > 0
+            ? array_leaf(rows, &(Leaf){last->name, last->offset, last->type}, error)
+            : NULL;
+    g_autoptr(Type) byte = type_new_number(NUMBER_U8);
+    g_autoptr(Array) mask = values ? array_convert_with(values, byte, test_entries, masks) : NULL;
+    return masks->coordinates->len == 0 ||
+           (mask && selection_filter(job, selection, &(Coordinate){.values = mask}, error));
 }
 
 bool selection_as_rows(Job *job, Selection *selection, Error *error) {
-    /* The rows of a sparse matrix are its entries, and not the indices that a sieve or @index
-     * speaks of. */
-    const Labels *labels = selection->array->labels;
-    selection->schema.shows_indices &= !labels || !labels->sparse;
-    return (!labels || !labels->sparse || selection_count(job, selection, error)) &&
-           selection_take(selection, array_as_rows(job, selection->array, error));
+    g_autoptr(Labels) labels = shared_ref(selection->array->labels);
+    if (!labels)
+        return true;
+    bool is_listed =
+        labels->sparse ? list_entries(job, selection, error)
+                       : drop_unlisted(job, selection, error) &&
+                             selection_take(selection, array_as_rows(job, selection->array, error));
+    return is_listed &&
+           (!labels->shown ||
+            selection_take(selection, array_fields(selection->array, labels->shown, error)));
 }
 
-bool selection_filter(Job *job, Selection *selection, const Array *mask, const int *axes, Key key,
-                      Error *error) {
-    g_autoptr(Array) flat = NULL;
-    unsigned axis = 0;
-    selection_take(selection, labelled_merge(selection->array, mask, axes, &flat, &axis));
-    const Array *array = selection->array;
-    g_autoptr(Sieve) earlier = selection->sieve;
-    selection->sieve = sieve_of_mask(
-        earlier, flat, array->shape.rank == 1 ? array->type->size + array->heap_guess : 1, key);
-    return array->shape.rank == 1 || sift(job, selection, axis, error);
+bool selection_list(Job *job, Selection *selection, Error *error) {
+    const Labels *labels = selection->array->labels;
+    return (labels && labels->sparse ? selection_as_rows : drop_unlisted)(job, selection, error) &&
+           selection_count(job, selection, error);
+}
+
+bool selection_as_box(Job *job, Selection *selection, Error *error) {
+    const Labels *labels = selection->array->labels;
+    if (labels && (labels->shown || (labels->sparse && selection_is_list(selection))))
+        return selection_as_rows(job, selection, error);
+    return !selection_is_list(selection) || drop_unlisted(job, selection, error);
 }

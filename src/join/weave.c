@@ -105,7 +105,7 @@ static bool add_names(Job *job, const JoinPlan *plan, Labels *labels, Error *err
         labels_add(labels,
                    &(Coordinate){.name = subject_is_host(plan->joined->directory) ? "file" : "name",
                                  .is_scattered = plan->arrangement == LAID_ALONG,
-                                 .names_members = true,
+
                                  .values = values});
     return values;
 }
@@ -151,7 +151,7 @@ static bool add_coordinate(Job *job, const JoinPlan *plan, int number, Labels *l
     const FirstMeaning *units = g_hash_table_lookup(plan->meanings, about);
     if (units && units->is_disputed)
         coordinate.units = NULL;
-    coordinate.names_members &= coordinate.values->type->class == TYPE_CATEGORY;
+
     labels_add(labels, &coordinate);
     shared_unref(coordinate.values);
     return true;

@@ -5,9 +5,9 @@
  *   x@:,1                               axis 0
  *   x@T                                 axis 1, so that its rows get longer
  *   x@::-1, x@-5:, x@stats              axis 0, but each new row changes the old ones */
+#include "h5mount/binding.h"
 #include "h5mount/convention.h"
 #include "h5mount/labels.h"
-#include "steps.h"
 
 typedef uint64_t Axes;
 #define AXIS(number) ((Axes)1 << (number))

@@ -1,6 +1,5 @@
 /* What may come next in the steps of a name that is being typed. */
 #include "naming.h"
-#include "step_words.h"
 
 static void offer(GPtrArray *offers, const char *typed, size_t settled, const char *word,
                   const char *end) {
@@ -14,7 +13,7 @@ static GPtrArray *names_after(Job *job, const Subject *subject, const char *step
     g_autofree char *meant = g_strconcat(interpreted_step.word, steps ? "@" : "", steps, NULL);
     g_auto(SourceSet) sources = {.caller = job->caller};
     g_auto(Selection) selection = {0};
-    if (steps_select(job, subject, meant, FORM_SHOWN, &sources, &selection, &(Error){0}))
+    if (steps_select(job, subject, meant, FORM_SHOWN, false, &sources, &selection, &(Error){0}))
         return names_in(selection.array);
     return steps ? names_after(job, subject, NULL) : g_ptr_array_new();
 }

@@ -1,8 +1,7 @@
 /* The table of steps, and the grammar of a selection. */
-#include "steps.h"
+#include "h5mount/binding.h"
 
 #include "h5mount/spelling.h"
-#include "step_words.h"
 
 #define ROW(name) &(name),
 static const StepKind *const kinds[] = {STEPS(ROW)};
@@ -15,7 +14,7 @@ static void step_clear(void *self) {
 static bool parse_step(const char *text, Step *step) {
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         step->kind = kinds[i];
-        step->wish = kinds[i]->wish;
+        step->basis = kinds[i]->basis;
         if (step->kind->word ? strcmp(text, step->kind->word) == 0 : step->kind->parse(text, step))
             return true;
         g_clear_pointer(&step->items, g_strfreev);
@@ -62,13 +61,14 @@ static void *fail_on_step(const char *text, Error *error) {
 GArray *steps_parse(const char *text, Error *error) {
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(Step));
     g_array_set_clear_func(steps, step_clear);
-    g_auto(GStrv) texts = g_strsplit(text, "@", -1);
+    g_auto(GStrv) texts = g_strsplit(text ? text : "", "@", -1);
     for (char **each = texts; *each; each++) {
-        Step step = {.key = key_with_text((Key){0}, *each), .text = g_strdup(*each)};
+        Step step = {.text = g_strdup(*each)};
         bool sound = parse_step(*each, &step);
         g_array_append_val(steps, step);
         if (!sound)
             return fail_on_step(*each, error);
     }
-    return steps->len > 0 ? g_steal_pointer(&steps) : fail_null(error, ENOENT, "a step is empty");
+    return steps->len > 0 || !text ? g_steal_pointer(&steps)
+                                   : fail_null(error, ENOENT, "a step is empty");
 }

@@ -53,7 +53,7 @@ static bool put_measure(Job *job, Node *node, const char *name, Buffer *out) {
 static bool put_omitted(Job *job, const Node *node, const Subject *subject, Buffer *out) {
     g_auto(SourceSet) sources = {.caller = job->caller};
     g_auto(Selection) selection = {0};
-    bool is_open = node->ops->content && steps_select(job, subject, node->steps, FORM_SHOWN,
+    bool is_open = node->ops->content && steps_select(job, subject, node->steps, FORM_SHOWN, false,
                                                       &sources, &selection, &(Error){0});
     const char *omitted = is_open ? selection.schema.omitted : NULL;
     if (omitted)

@@ -29,7 +29,8 @@ static bool select_for(Job *job, const View *view, const Subject *subject, const
     /* Without a suffix of its own, it would take a mistyped one for part of a label. */
     if (!*view->suffix && steps_name_axis(steps))
         return fail(error, ENOENT, "a choice by label needs a suffix, such as .csv");
-    if (!steps_select(job, subject, steps, view->form, sources, selection, error))
+    if (!steps_select(job, subject, steps, view->form, !view->takes_rows, sources, selection,
+                      error))
         return false;
     g_autofree char *first_name = g_steal_pointer(&selection->schema.title);
     if (view->draws)
@@ -37,7 +38,7 @@ static bool select_for(Job *job, const View *view, const Subject *subject, const
             g_strconcat(first_name ?: selection->schema.name, steps ? "@" : "", steps, NULL);
     selection->schema.has_header |= job->mount->settings->header;
     return check_view(view, &selection->schema, error) &&
-           (!view->takes_rows || selection_as_rows(job, selection, error)) &&
+           (view->takes_rows ? selection_as_rows : selection_as_box)(job, selection, error) &&
            (view->takes_sieve || selection_count(job, selection, error));
 }
 

@@ -1,10 +1,10 @@
 /* What users type: file names with their steps, and mount options. */
 #include "cli/cli.h"
 #include "fuzz.h"
+#include "h5mount/binding.h"
 #include "h5mount/logical.h"
 #include "h5mount/settings.h"
-#include "step/criterion.h"
-#include "step/steps.h"
+#include "step/choice/criterion.h"
 #include "tree/names/names.h"
 
 #include <string.h>

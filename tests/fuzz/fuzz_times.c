@@ -1,7 +1,7 @@
 /* Units of time, the numbers that they count, and the dates of a step. */
 #include "convention/clock.h"
 #include "fuzz.h"
-#include "step/criterion.h"
+#include "step/choice/criterion.h"
 
 static void try_clock(const Clock *clock, NumberKind kind, const uint8_t *bits, const char *step) {
     Values values = {.type = type_new_number(kind)};

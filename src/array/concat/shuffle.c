@@ -1,5 +1,5 @@
 /* Puts the labels of one axis in the order of another's. */
-#include "../runs.h"
+#include "../axes/runs.h"
 #include "h5mount/budget.h"
 #include "h5mount/concat.h"
 #include "h5mount/text.h"

@@ -1,7 +1,8 @@
 /* Reduces a sparse matrix by its stored entries. A line is an index of the major axis, and a slot
  * one of the minor axis, both as the selection numbers them. The gaps are added last, all of a
- * place's at once: they are as many as it should have had values, less the entries that it got. */
-#include "../sparse.h"
+ * place's at once: they are as many as it should have had values, less the entries that it got.
+ * A matrix that keeps its entries after a choice by value has no gaps that meet it. */
+#include "../sparse/sparse.h"
 #include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "reduced.h"
@@ -54,9 +55,13 @@ static const SparseParts *parts_of(const Array *array) {
 
 bool has_entries(const Reduced *reduced) {
     const Array *array = reduced->wrapper.inner;
-    if (!array->labels || !array->labels->sparse || array->shape.rank != 2 ||
-        reduced->plan.weights || reduced->plan.leaves)
+    if (!SHORTCUTS || !array->labels || !array->labels->sparse || array->shape.rank != 2 ||
+        reduced->plan.leaves || (reduced->plan.groups && !reduced->keys))
         return false;
+    const Coordinate *own = NULL;
+    for (unsigned i = 0; (own = beside_at(reduced, i)); i++)
+        if (own->role == ROLE_KEY ? own->values->shape.rank != 1 : !own->test)
+            return false;
     const SparseParts *parts = parts_of(array);
     const Coordinate *lines = pick_of(array, parts->major);
     const Coordinate *slots = pick_of(array, !parts->major);
@@ -78,14 +83,12 @@ static uint64_t *read_picks(Job *job, const Adding *adding, unsigned stored_axis
 /* What each index adds to the place of a value, or a negative number if it is not in the tile. */
 static int32_t *places_along(Job *job, const Making *making, unsigned axis, Span span,
                              Error *error) {
-    bool groups = is_grouped(making->reduced, axis);
-    int32_t *places =
-        groups ? read_codes(job, making, span, NULL, error) : g_new(int32_t, span.count);
-    for (uint64_t i = 0; places && i < span.count; i++) {
-        int64_t index =
-            groups ? places[i] : (int64_t)(span.start + i - making->input.axes[axis].start);
-        places[i] = (int32_t)(index * (int64_t)making->place_strides[axis]);
-    }
+    if (is_grouped(making->reduced, axis))
+        return read_codes(job, making, &(Slab){2, {span, span}}, NULL, error);
+    int32_t *places = g_new(int32_t, span.count);
+    for (uint64_t i = 0; i < span.count; i++)
+        places[i] = (int32_t)((span.start + i - making->input.axes[axis].start) *
+                              making->place_strides[axis]);
     return places;
 }
 
@@ -135,10 +138,18 @@ static bool add_haul(Haul *haul, Error *error) {
             places[i] = haul->line_places[line] + adding->slot_places[slot];
             adding->entry_counts[places[i]]++;
         }
-        totals_add(adding->making->totals, &(Run){.elements = haul->values + done * size,
+        uint8_t mask[TOTALS_AT_ONCE];
+        const Labels *beside = adding->making->reduced->plan.beside;
+        Batch batch = {adding->parts->values->type, .in = haul->values + done * size, .out = mask,
+                       .count = count, .heap = &(Buffer){0}};
+        bool is_chosen = labels_find(beside, ROLE_MASK);
+        if (is_chosen && !labels_test_values(beside, &batch, error))
+            return false;
+        totals_add(adding->making->totals, &(Run){.elements = batch.in,
                                                   .stride = size,
                                                   .count = count,
-                                                  .codes = places});
+                                                  .codes = places,
+                                                  .mask = is_chosen ? mask : NULL});
     }
     haul->count = 0;
     return true;
@@ -199,12 +210,13 @@ static bool count_members(Job *job, const Making *making, uint64_t *sizes, Error
     for (uint64_t done = 0; done < all.count; done += MOST_LINES_IN_UNIT) {
         Span span = {all.start + done, 1, MIN(all.count - done, MOST_LINES_IN_UNIT)};
         g_autofree int32_t *codes =
-            job_check(job, error) ? read_codes(job, making, span, NULL, error) : NULL;
+            job_check(job, error) ? read_codes(job, making, &(Slab){2, {span, span}}, NULL, error)
+                                  : NULL;
         if (!codes)
             return false;
         for (uint64_t i = 0; i < span.count; i++)
             if (codes[i] >= 0)
-                sizes[codes[i]]++;
+                sizes[codes[i] / making->place_strides[making->reduced->plan.group_axis]]++;
     }
     return true;
 }
@@ -276,5 +288,5 @@ bool add_entries(Job *job, Making *making, Error *error) {
                      error) &&
            find_slots(job, &adding, error) &&
            work_in_turns(job, making, unit_count, add_lines, &adding, error) &&
-           add_gaps(job, &adding, error);
+           (labels_find(making->reduced->plan.beside, ROLE_MASK) || add_gaps(job, &adding, error));
 }

@@ -11,13 +11,14 @@
 #include <math.h>
 
 #define BLOCK_BYTES MIB
+#define COMPARED_AT_ONCE (64 * KIB)
 #define MOST_GROUPS 2000000
 #define BYTES_BESIDE_CACHE (64 * MIB) /* Groups may take these, and half of the cache. */
 #define BYTES_OF_PLUMBING                                                                          \
     72 /* for each group: in the allocator, the table, the sort and the extents */
 
-struct Dictionary {
-    Shared shared;
+typedef struct {
+    Groups groups;
     Array *keys;
     uint64_t block_length;
     pthread_mutex_t lock; /* guards the rest while the values are being found */
@@ -25,7 +26,7 @@ struct Dictionary {
     Buffer heap;
     uint64_t bytes;
     Room room;
-};
+} Dictionary;
 DEFINE_SHARED(Dictionary)
 
 static int compare_distinct(const Distinct *a, const Distinct *b) {
@@ -52,9 +53,39 @@ static unsigned hash_distinct(const void *self) {
         .low;
 }
 
+static Distinct describe(const Type *type, const uint8_t *element, const uint8_t *heap,
+                         Buffer *scratch);
+
+/* Writes a field of a record as bytes that sort as it does, and that no other value starts with. */
+static void put_sortable(Distinct value, Buffer *out) {
+    double high = (double)value.number + 0.0;
+    double parts[] = {high, isinf(high) ? 0 : (double)(value.number - high) + 0.0};
+    buffer_put_char(out, (char)value.is_missing);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, &parts[i], sizeof bits);
+        buffer_put(out, &(uint64_t){GUINT64_TO_BE(parts[i] < 0 ? ~bits : bits | UINT64_C(1) << 63)},
+                   sizeof bits);
+    }
+    for (uint32_t i = 0; i < value.length; i++)
+        buffer_put(out, (uint8_t[]){value.text[i], 1}, value.text[i] ? 1 : 2);
+    buffer_put(out, "\0", 2);
+}
+
+static Distinct describe_record(const Type *type, const uint8_t *element, const uint8_t *heap,
+                                Buffer *scratch) {
+    g_auto(Buffer) own = {0};
+    scratch->length = 0;
+    for (const Member *field = type->members; field < type->members + type->member_count; field++)
+        put_sortable(describe(field->type, element + field->offset, heap, &own), scratch);
+    return (Distinct){.text = scratch->data, .length = (uint32_t)scratch->length};
+}
+
 /* The result borrows its text from the arguments. */
 static Distinct describe(const Type *type, const uint8_t *element, const uint8_t *heap,
                          Buffer *scratch) {
+    if (type->class == TYPE_COMPOUND)
+        return describe_record(type, element, heap, scratch);
     Datum datum = datum_resolve(type, element, heap);
     Distinct value = {.is_missing = !datum.type};
     size_t length = 0;
@@ -127,10 +158,11 @@ static bool find_in_block(Job *job, void *context, uint64_t block, Error *error)
     Dictionary *dictionary = context;
     const Array *keys = dictionary->keys;
     uint64_t first = block * dictionary->block_length;
-    uint64_t count = MIN(dictionary->block_length, keys->shape.dims[0] - first);
+    uint64_t count = MIN(dictionary->block_length, shape_elements(&keys->shape) - first);
     /* It waits here, and not for each new group, since then it holds no lock. */
     g_auto(Room) room = {0};
-    if (!room_take(job, &room, count * (keys->type->size + sizeof(int32_t)), error))
+    uint64_t each = 3 * keys->type->size + 2 * keys->heap_guess + sizeof(Distinct) + BYTES_OF_PLUMBING;
+ if (!room_take(job, &room, count * each, error))
         return false;
     g_autofree uint8_t *elements = g_malloc(count * keys->type->size);
     g_autofree Memo *memos = g_new0(Memo, 1 << MEMO_BITS);
@@ -153,8 +185,10 @@ static bool find_in_block(Job *job, void *context, uint64_t block, Error *error)
     return true;
 }
 
-static bool find_codes(const Dictionary *dictionary, Elements keys, size_t stride, uint8_t *out,
+static bool find_codes(const Groups *groups, Elements keys, size_t stride, int32_t *codes,
                        Error *error) {
+    const Dictionary *dictionary = (const Dictionary *)groups;
+    uint8_t *out = (uint8_t *)codes;
     const Type *type = dictionary->keys->type;
     size_t memo_size = memo_size_of(type);
     Memo memos[1 << MEMO_BITS] = {0};
@@ -171,33 +205,29 @@ static bool find_codes(const Dictionary *dictionary, Elements keys, size_t strid
     return true;
 }
 
-static bool to_codes(const void *dictionary, const Batch *batch, Error *error) {
-    return find_codes(
-        dictionary, (Elements){.count = batch->count, .data = batch->in, .heap = batch->heap->data},
-        batch->from->size, batch->out, error);
-}
-
-bool groups_find(const Groups *groups, Elements keys, size_t stride, int32_t *codes, Error *error) {
-    return find_codes(groups->dictionary, keys, stride, (uint8_t *)codes, error);
-}
-
 static void dictionary_clear(void *self) {
     Dictionary *dictionary = self;
+    shared_unref(dictionary->groups.labels);
+    g_free(dictionary->groups.extents);
     shared_unref(dictionary->keys);
     g_hash_table_unref(dictionary->set);
     buffer_clear(&dictionary->heap);
     room_clear(&dictionary->room);
 }
 
-static void groups_clear(void *self) {
-    Groups *groups = self;
-    shared_unref(groups->labels);
-    shared_unref(groups->codes);
-    g_free(groups->extents);
-}
+typedef struct {
+    const Job *job;
+    uint64_t compared;
+    bool is_cancelled;
+} Sorting;
 
-static int compare_pointed(const void *a, const void *b) {
-    return compare_distinct(*(Distinct *const *)a, *(Distinct *const *)b);
+/* Once the job is cancelled all are equal, so that the sort soon ends. */
+static int compare_pointed(const void *a, const void *b, void *context) {
+    Sorting *sorting = context;
+    if (++sorting->compared % COMPARED_AT_ONCE == 0)
+        sorting->is_cancelled |= !job_check(sorting->job, &(Error){0});
+    return sorting->is_cancelled ? 0
+                                 : compare_distinct(*(Distinct *const *)a, *(Distinct *const *)b);
 }
 
 static void *find_groups(Job *job, void *context, Error *error) {
@@ -205,37 +235,43 @@ static void *find_groups(Job *job, void *context, Error *error) {
     g_autoptr(Dictionary) dictionary = shared_new(sizeof *dictionary, dictionary_clear);
     dictionary->keys = shared_ref(keys);
     dictionary->block_length =
-        CLAMP(BLOCK_BYTES / (keys->type->size + keys->heap_guess), 1, 128 * KIB);
+        CLAMP(BLOCK_BYTES / (keys->type->size + keys->heap_guess), 1, 64 * KIB);
     dictionary->set = g_hash_table_new_full(hash_distinct, are_equal, g_free, NULL);
     pthread_mutex_init(&dictionary->lock, NULL);
     if (!meter_for_each(job, (Stage){"finding groups", 0, 1},
-                        divide_up(keys->shape.dims[0], dictionary->block_length), find_in_block,
-                        dictionary, error))
+                        divide_up(shape_elements(&keys->shape), dictionary->block_length),
+                        find_in_block, dictionary, error))
         return NULL;
     unsigned count = 0;
     g_autofree Distinct **values =
         (Distinct **)g_hash_table_get_keys_as_array(dictionary->set, &count);
-    qsort(values, count, sizeof(Distinct *), compare_pointed);
-    Groups *groups = shared_new(sizeof *groups, groups_clear);
+    Sorting sorting = {.job = job};
+    qsort_r(values, count, sizeof(Distinct *), compare_pointed, &sorting);
+    if (sorting.is_cancelled) {
+        error_set(error, CAUSE_TRANSIENT, EINTR, "interrupted");
+        return NULL;
+    }
+    Groups *groups = &dictionary->groups;
     Values labels = {.type = type_ref(keys->type), .shape = {1, {count}}, .heap = dictionary->heap};
     dictionary->heap = (Buffer){0};
-    groups->extents = g_new(Span, count);
+    groups->extents = keys->shape.rank == 1 ? g_new(Span, count) : NULL;
     for (unsigned i = 0; i < count; i++) {
         values[i]->code = (int32_t)i;
-        groups->extents[i] = (Span){values[i]->first, 1, values[i]->last + 1 - values[i]->first};
+        if (groups->extents)
+            groups->extents[i] =
+                (Span){values[i]->first, 1, values[i]->last + 1 - values[i]->first};
         buffer_put(&labels.data, values[i]->element, keys->type->size);
     }
-    g_autoptr(Type) code = type_new_number(NUMBER_I32);
-    groups->dictionary = dictionary;
+    groups->count = count;
+    groups->find = find_codes;
     groups->labels = array_of_values(&labels);
-    groups->codes = array_convert_with(keys, code, to_codes, dictionary);
     groups->labels->shared.bytes = sizeof(Array); /* The dictionary counts its values. */
-    return groups;
+    return g_steal_pointer(&dictionary);
 }
 
 Groups *groups_of(Job *job, const Array *keys, Key key, Error *error) {
     static Cache cache = CACHE_INIT_AS("groups", CACHE_COSTLY);
-    key = key_with_number(key, keys->shape.dims[0]);
+    key = key_with_number(key, shape_elements(&keys->shape));
     Groups *known = cache_peek(&cache, key);
     if (known || !job_afford(job, array_whole_cost(keys), error))
         return known;

@@ -21,10 +21,16 @@ typedef struct {
     Shape unit, tile;
     uint64_t place_bytes; /* of memory, while a tile is made */
     Intake intake;
+    const Coordinate *keys; /* among those beside the input, or NULL */
 } Reduced;
 
 static inline bool is_grouped(const Reduced *reduced, unsigned axis) {
     return reduced->plan.groups && axis == reduced->plan.group_axis;
+}
+
+static inline const Coordinate *beside_at(const Reduced *reduced, unsigned position) {
+    const Labels *beside = reduced->plan.beside;
+    return beside && position < beside->coordinates->len ? labels_at(beside, position) : NULL;
 }
 
 /* The making of one tile. */
@@ -48,11 +54,20 @@ bool work_in_turns(Job *job, Making *making, uint64_t unit_count, Work *work, vo
                    Error *error);
 /* It also fails if an earlier unit has. */
 bool await_turn(Job *job, Making *making, uint64_t unit, Error *error);
-/* The groups of some indices of the group axis. They count from the tile's first group, and are
- * negative outside the tile. `records` are the input's elements there, or NULL. The caller frees
- * the result. */
-int32_t *read_codes(Job *job, const Making *making, Span indices, const Elements *records,
+/* For the keys of a box of the input, in their own order: what their groups add to a place in the
+ * tile, or a negative number outside it. `elements` are those of the box, or NULL if the keys are
+ * beside it. The caller frees the result. */
+int32_t *read_codes(Job *job, const Making *making, const Slab *box, const Elements *elements,
                     Error *error);
+
+/* workshop.c */
+
+/* Keeps a tile from being pushed out while the job's pass lasts. It keeps the last two, and more
+ * while they take less than half of the cache. */
+void workshop_keep(Job *job, Array *tile);
+/* Large tiles are made one at a time, as each keeps all cores busy. Leave only after success. */
+bool workshop_enter(Job *job, Key *stage, Error *error);
+void workshop_leave(const Key *stage);
 
 /* boxes.c */
 

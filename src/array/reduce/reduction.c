@@ -2,21 +2,15 @@
 #include "h5mount/budget.h"
 #include "h5mount/cache.h"
 #include "reduced.h"
-#include "workshop.h"
 
 #define LEAST_TILE_BYTES (8 * MIB)
 #define MOST_TILE_PLACES GIB /* A place is counted in an int32. */
-
-typedef struct {
-    Making making;
-    Workshop *workshop;
-} Order;
 
 static void reduced_clear(void *self) {
     Reduced *reduced = self;
     wrapper_clear(self);
     shared_unref((Groups *)reduced->plan.groups);
-    shared_unref((Array *)reduced->plan.weights);
+    shared_unref((Labels *)reduced->plan.beside);
     g_array_unref(reduced->leaves);
 }
 
@@ -38,8 +32,10 @@ static Slab input_of(const Reduced *reduced, const Slab *box) {
     for (unsigned axis = 0; axis < input.rank; axis++)
         if (reduced->own_axes[axis] >= 0) {
             Span own = box->axes[reduced->own_axes[axis]];
-            input.axes[axis] =
-                is_grouped(reduced, axis) ? extent_of_groups(reduced->plan.groups, own) : own;
+            if (!is_grouped(reduced, axis))
+                input.axes[axis] = own;
+            else if (reduced->plan.groups->extents)
+                input.axes[axis] = extent_of_groups(reduced->plan.groups, own);
         }
     return input;
 }
@@ -97,8 +93,7 @@ static Array *make_tile(Job *job, Making *making, Error *error) {
 }
 
 static void *load_tile(Job *job, void *context, Error *error) {
-    Order *order = context;
-    Making *making = &order->making;
+    Making *making = context;
     const Reduced *reduced = making->reduced;
     place_tile(making);
     if (!job_afford(job, array_cost(reduced->wrapper.inner, &making->input), error))
@@ -106,10 +101,11 @@ static void *load_tile(Job *job, void *context, Error *error) {
     if (slab_elements(&making->tile) * reduced->place_bytes <= LEAST_TILE_BYTES)
         return make_tile(job, making, error);
 
-    if (!workshop_enter(job, order->workshop, error))
+    Key stage = key_with_number(reduced->plan.stage, job->client);
+    if (!workshop_enter(job, &stage, error))
         return NULL;
     Array *tile = make_tile(job, making, error);
-    workshop_leave(order->workshop);
+    workshop_leave(&stage);
     return tile;
 }
 
@@ -119,9 +115,6 @@ static bool read_reduced(const Array *array, const Access *access, Error *error)
     const Slab *want = &access->want;
     uint64_t position[MAX_RANK] = {0};
     uint64_t counts[MAX_RANK];
-    g_autoptr(Workshop) workshop = workshop_get(access->job, reduced->plan.key, error);
-    if (!workshop)
-        return false;
     do {
         Making making = {.reduced = reduced,
                          .tile.rank = want->rank,
@@ -142,10 +135,10 @@ static bool read_reduced(const Array *array, const Access *access, Error *error)
         g_autoptr(Array) tile = cache_get(
             access->job, &cache,
             key_with_bytes(reduced->plan.key, making.tile.axes, want->rank * sizeof(Span)),
-            load_tile, &(Order){making, workshop}, error);
+            load_tile, &making, error);
         if (!tile)
             return false;
-        workshop_keep(workshop, tile);
+        workshop_keep(access->job, tile);
         slab_whole(&part.scope, &tile->shape);
         if (!array_read(tile, &part, error))
             return false;
@@ -207,7 +200,9 @@ static Type *result_type(const Reduction *plan, const GArray *leaves, bool may_b
     g_autoptr(Type) record = type_new(TYPE_COMPOUND, 0);
     for (unsigned i = 0; i < leaves->len; i++) {
         const Leaf *leaf = &g_array_index(leaves, Leaf, i);
-        g_autoptr(Type) type = totals_type(plan->operation, leaf->type, may_be_empty, error);
+        g_autoptr(Type) type = i > 0 && type_equal(leaf->type, leaf[-1].type)
+                                   ? type_ref(record->members[i - 1].type)
+                                   : totals_type(plan, leaf->type, may_be_empty, error);
         if (!type || !plan->leaves)
             return g_steal_pointer(&type);
         type_append_member(record, leaf->name, type);
@@ -218,10 +213,12 @@ static Type *result_type(const Reduction *plan, const GArray *leaves, bool may_b
 Array *array_reduce(const Array *array, const Reduction *plan, Error *error) {
     g_autoptr(GArray) leaves =
         plan->leaves ? g_array_ref((GArray *)plan->leaves) : leaves_of(array->type, NULL, 1, error);
-    g_autoptr(Type) type =
-        leaves
-            ? result_type(plan, leaves, shape_elements(&array->shape) == 0 || plan->weights, error)
-            : NULL;
+    g_autoptr(Type) type = leaves ? result_type(plan, leaves,
+                                                shape_elements(&array->shape) == 0 ||
+                                                    labels_find(plan->beside, ROLE_WEIGHT) ||
+                                                    labels_find(plan->beside, ROLE_MASK),
+                                                error)
+                                  : NULL;
     if (!type)
         return NULL;
     Reduced *reduced = wrapper_new(sizeof *reduced, reduced_clear, array, type);
@@ -230,16 +227,18 @@ Array *array_reduce(const Array *array, const Reduction *plan, Error *error) {
     reduced->plan.key =
         key_with_bytes(plan->key, array->shape.dims, array->shape.rank * sizeof(uint64_t));
     shared_ref(plan->groups);
-    shared_ref(plan->weights);
+    shared_ref(plan->beside);
+    reduced->keys = labels_find(plan->beside, ROLE_KEY);
     reduced->leaves = g_steal_pointer(&leaves);
-    reduced->intake = (Intake){1, !plan->groups && !plan->weights && !has_entries(reduced)};
+    reduced->intake =
+        (Intake){1, SHORTCUTS && !plan->groups && !beside_at(reduced, 0) && !has_entries(reduced),
+                 labels_find(plan->beside, ROLE_WEIGHT)};
     Shape shape = {0};
     for (unsigned axis = 0; axis < array->shape.rank; axis++) {
         bool groups = plan->groups && axis == plan->group_axis;
         reduced->own_axes[axis] = plan->is_reduced[axis] && !groups ? -1 : (int)shape.rank++;
         if (reduced->own_axes[axis] >= 0)
-            shape.dims[shape.rank - 1] =
-                groups ? plan->groups->labels->shape.dims[0] : array->shape.dims[axis];
+            shape.dims[shape.rank - 1] = groups ? plan->groups->count : array->shape.dims[axis];
         if (groups || plan->is_reduced[axis])
             reduced->intake.most_values *= array->shape.dims[axis];
     }

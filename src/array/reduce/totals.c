@@ -9,9 +9,11 @@
 #include <math.h>
 #include <string.h>
 
+#define FEW_VALUES 2
 #define EXACT_BITS 53 /* of a whole number in a double */
 #define LANES 2 /* as many as every processor has; wider comparisons would be done one by one */
 
+#define PADDING ((size_t)2 * LANES)
 typedef double Lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(sizeof(double))));
 typedef int64_t LaneMask __attribute__((vector_size(LANES * sizeof(double))));
 
@@ -53,13 +55,26 @@ static bool needs_exact(Operation operation, const Type *type, const Intake *int
     return operation == REDUCE_SUM && is_whole(type) && bits_of_sum(type, intake) > EXACT_BITS;
 }
 
+static bool is_partial(const Type *type) {
+    return type->class == TYPE_OPAQUE;
+}
+
+static bool needs_moments(Operation operation, const Type *type, const Intake *intake) {
+    return operation == REDUCE_STD || operation == REDUCE_ALL_WAYS ||
+           (operation == REDUCE_MEAN && (intake->is_weighted || is_partial(type)));
+}
+
+static bool needs_bound(Operation operation, unsigned side) {
+    return operation == REDUCE_ALL_WAYS || operation == (side == 0 ? REDUCE_MIN : REDUCE_MAX);
+}
+
 size_t totals_bytes(Operation operation, const Type *type, const Intake *intake) {
-    size_t small_size = small_size_for(operation, type, intake);
-    if (small_size > 0)
-        return small_size;
-    return (operation == REDUCE_STD ? 4 : 2 + needs_exact(operation, type, intake)) *
-               sizeof(double) +
-           (is_extreme(operation) ? type_resolved(type)->size : 0);
+    size_t bounds = (needs_bound(operation, 0) + needs_bound(operation, 1)) *
+                    (sizeof(double) + type_resolved(type)->size);
+    if (needs_moments(operation, type, intake) || bounds > 0)
+        return bounds + (is_extreme(operation) ? 0 : sizeof(Moments));
+    return small_size_for(operation, type, intake)
+               ?: (2 + needs_exact(operation, type, intake)) * sizeof(double);
 }
 
 void totals_init(Totals *totals, Operation operation, const Leaf *leaf, uint64_t places,
@@ -68,31 +83,31 @@ void totals_init(Totals *totals, Operation operation, const Leaf *leaf, uint64_t
                        .leaf = leaf,
                        .small_size = small_size_for(operation, leaf->type, intake),
                        .common_count = intake->most_values};
+    for (unsigned side = 0; side < 2; side++)
+        if (needs_bound(operation, side)) {
+            /* A double with all bits set is a NaN. */
+            totals->bounds[side] =
+                memset(g_new(double, places), UINT8_MAX, places * sizeof(double));
+            totals->stored[side] = g_malloc0(places * type_resolved(leaf->type)->size);
+        }
     if (totals->small_size > 0) {
         totals->small_sums = g_malloc0(places * totals->small_size);
-        return;
+    } else if (needs_moments(operation, leaf->type, intake)) {
+        totals->moments = g_new0(Moments, places);
+    } else if (!is_extreme(operation)) {
+        totals->counts = g_new0(double, places + LANES);
+        totals->exact =
+            needs_exact(operation, leaf->type, intake) ? g_new0(__int128, places) : NULL;
+        totals->sums = totals->exact ? NULL : g_new0(double, places + LANES);
     }
-    totals->counts = g_new0(double, places + LANES);
-    if (needs_exact(operation, leaf->type, intake))
-        totals->exact = g_new0(__int128, places);
-    else
-        totals->sums = g_new0(double, places + LANES);
-    if (operation == REDUCE_STD) {
-        totals->squares = g_new0(double, places);
-        totals->firsts = g_new0(double, places);
-    }
-    if (is_extreme(operation))
-        totals->stored = g_malloc0(places * type_resolved(leaf->type)->size);
 }
 
 void totals_clear(Totals *totals) {
-    g_free(totals->counts);
-    g_free(totals->sums);
-    g_free(totals->squares);
-    g_free(totals->firsts);
-    g_free(totals->exact);
-    g_free(totals->stored);
-    g_free(totals->small_sums);
+    void *all[] = {totals->counts,    totals->sums,      totals->exact,
+                   totals->moments,   totals->bounds[0], totals->bounds[1],
+                   totals->stored[0], totals->stored[1], totals->small_sums};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        g_free(all[i]);
 }
 
 static Datum datum_at(const Totals *totals, const Run *run, size_t i) {
@@ -101,71 +116,145 @@ static Datum datum_at(const Totals *totals, const Run *run, size_t i) {
 }
 
 /* Doubles can round two wide values to one, so those that tie are compared again. */
-static void offer_extreme(Totals *totals, const Run *run, size_t i, double value, uint64_t place) {
-    int sign = totals->operation == REDUCE_MIN ? 1 : -1;
-    if (totals->counts[place] > 0 && sign * value > sign * totals->sums[place])
+static void offer_bound(Totals *totals, unsigned side, const Run *run, size_t i, double value,
+                        uint64_t place) {
+    int sign = side == 0 ? 1 : -1;
+    double *bound = &totals->bounds[side][place];
+    if (sign * value > *bound)
         return;
     Datum datum = datum_at(totals, run, i);
-    uint8_t *stored = totals->stored + place * datum.type->size;
-    if (totals->counts[place] > 0 && value == totals->sums[place] &&
+    uint8_t *stored = totals->stored[side] + place * datum.type->size;
+    if (sign * value == *bound &&
         (datum.type->size <= sizeof(float) ||
          sign * datum_rank(datum) >= sign * datum_rank((Datum){datum.type, stored, NULL})))
         return;
-    totals->counts[place] = 1;
-    totals->sums[place] = value;
+    *bound = sign * value;
     memcpy(stored, datum.data, datum.type->size);
+}
+
+static void merge_moments(Moments *into, Moments other) {
+    if (into->count == 0)
+        into->shift = other.shift;
+    long double apart = (long double)other.shift - into->shift;
+    into->squares += other.squares + apart * (2 * other.sum + apart * other.count);
+    into->sum += other.sum + apart * other.count;
+    into->count += other.count;
+}
+
+static Moments moments_of(double value, double weight) {
+    return isfinite(value) ? (Moments){0, 0, weight, value} : (Moments){value, NAN, weight, 0};
 }
 
 static void add_one_by_one(Totals *totals, const Run *run, const double *values) {
     for (size_t i = 0; i < run->count; i++) {
         double value = values[i];
-        if (isnan(value) || (run->codes && run->codes[i] < 0))
+        double weight = run->weights ? run->weights[i * run->weight_step] : 1;
+        if (isnan(value) || weight == 0 || (run->codes && run->codes[i] < 0))
             continue;
         uint64_t place = run->place + (run->codes ? (uint64_t)run->codes[i] : i * run->step);
-        if (totals->stored) {
-            offer_extreme(totals, run, i, value, place);
-            continue;
+        for (unsigned side = 0; side < 2; side++)
+            if (totals->bounds[side])
+                offer_bound(totals, side, run, i, value, place);
+        if (totals->moments) {
+            Moments own = moments_of(value, weight);
+            if (is_partial(totals->leaf->type))
+                memcpy(&own, datum_at(totals, run, i).data, sizeof own);
+            if (own.count > 0)
+                merge_moments(&totals->moments[place], own);
         }
-        double weight = run->weights ? run->weights[i * run->weight_step] : 1;
-        /* Deviations from a value of the same size lose no digits to a large offset. */
-        if (totals->squares) {
-            totals->firsts[place] = totals->counts[place] > 0 ? totals->firsts[place] : value;
-            value -= totals->firsts[place];
-            totals->squares[place] += value * value * weight;
-        }
-        totals->counts[place] += weight;
-        if (!totals->exact)
+        if (totals->counts)
+            totals->counts[place] += weight;
+        if (totals->sums)
             totals->sums[place] += value * weight;
-        else if (fabs(value) < 0x1p53)
-            totals->exact[place] += (int64_t)value;
-        else
-            totals->exact[place] += (__int128)datum_exact(datum_at(totals, run, i));
+        if (totals->exact)
+            totals->exact[place] += fabs(value) < 0x1p53
+                                        ? (int64_t)value
+                                        : (__int128)datum_exact(datum_at(totals, run, i));
     }
+}
+
+static inline Lanes where(LaneMask mask, Lanes chosen, Lanes other) {
+    return (Lanes)(((LaneMask)chosen & mask) | ((LaneMask)other & ~mask));
+}
+
+/* NOLINTBEGIN(misc-redundant-expression): a NaN does not equal itself. */
+
+static void bound_in_lanes(Totals *totals, unsigned side, const Run *run, const double *values) {
+    double sign = side == 0 ? 1 : -1;
+    Lanes least[2] = {{INFINITY, INFINITY}, {INFINITY, INFINITY}};
+    for (size_t i = 0; i < run->count; i += PADDING)
+        for (size_t k = 0; k < 2; k++) {
+            Lanes some = *(const Lanes *)(values + i + k * LANES) * sign;
+            least[k] = where(some < least[k], some, least[k]);
+        }
+    double bound = MIN(MIN(least[0][0], least[0][1]), MIN(least[1][0], least[1][1]));
+    const double *known = &totals->bounds[side][run->place];
+    const Type *type = type_resolved(totals->leaf->type);
+    bool is_wide = type->size > sizeof(float) && type->number.kind != NUMBER_F64;
+    for (size_t i = 0; i < run->count && !(bound > *known) && (is_wide || bound != *known); i++)
+        if (sign * values[i] == bound)
+            offer_bound(totals, side, run, i, values[i], run->place);
+}
+
+/* The moments about `shift` of values that go into one place. */
+static Moments moments_in_lanes(const Run *run, const double *values, double shift) {
+    Lanes counts = {0};
+    Lanes sums[2] = {{0}};
+    Lanes squares[2] = {{0}};
+    double weight = run->weights ? *run->weights : 1;
+    for (size_t i = 0; i < run->count; i += PADDING)
+        for (size_t k = 0; k < 2; k++) {
+            Lanes some = *(const Lanes *)(values + i + k * LANES) - shift;
+            Lanes weights = run->weight_step ? *(const Lanes *)(run->weights + i + k * LANES)
+                                             : (Lanes){weight, weight};
+            LaneMask counts_here = (some == some) & (weights > 0);
+            some = (Lanes)((LaneMask)some & counts_here);
+            weights = (Lanes)((LaneMask)weights & counts_here);
+            counts += weights;
+            sums[k] += some * weights;
+            squares[k] += some * some * weights;
+        }
+    return (Moments){sums[0][0] + sums[0][1] + sums[1][0] + sums[1][1],
+                     squares[0][0] + squares[0][1] + squares[1][0] + squares[1][1],
+                     counts[0] + counts[1], shift};
+}
+
+/* A spread is summed about the mean of each run, and what rounding took from that mean comes back
+ * as the sum of the deviations. */
+static void add_moments_in_lanes(Totals *totals, const Run *run, const double *values) {
+    Moments *into = &totals->moments[run->place];
+    Moments own = moments_in_lanes(run, values, into->shift);
+    double mean = (double)(own.shift + own.sum / own.count);
+    if (isfinite(mean) && (totals->operation != REDUCE_MEAN || into->count == 0))
+        own = moments_in_lanes(run, values, mean);
+    if (own.count > 0)
+        merge_moments(into, own);
 }
 
 /* `values` is padded with NaN to a whole number of lanes, and the totals have room for that. */
 static void add_in_lanes(Totals *totals, const Run *run, const double *values) {
-    double weight = run->weights ? *run->weights : 1;
     double *all_sums = totals->sums + run->place;
     double *all_counts = totals->counts + run->place;
     Lanes own_sums = {0};
     Lanes own_counts = {0};
     for (size_t i = 0, count = run->count, step = run->step; i < count; i += LANES) {
         Lanes some = *(const Lanes *)(values + i);
-        LaneMask is_there = some == some; /* NOLINT(misc-redundant-expression): false for NaN */
+        LaneMask is_there = some == some;
         Lanes sums = (Lanes)((LaneMask)some & is_there);
         Lanes counts = (Lanes)((LaneMask)(Lanes){1, 1} & is_there);
         if (step) {
-            *(Lanes *)(all_sums + i) += sums * weight;
-            *(Lanes *)(all_counts + i) += counts * weight;
+            *(Lanes *)(all_sums + i) += sums;
+            *(Lanes *)(all_counts + i) += counts;
         } else {
             own_sums += sums;
             own_counts += counts;
         }
     }
-    *all_sums += (own_sums[0] + own_sums[1]) * weight;
-    *all_counts += (own_counts[0] + own_counts[1]) * weight;
+    *all_sums += own_sums[0] + own_sums[1];
+    *all_counts += own_counts[0] + own_counts[1];
 }
+
+/* NOLINTEND(misc-redundant-expression) */
 
 static void add_by_codes(Totals *totals, const Run *run, const double *values) {
     double *sums = totals->sums + run->place;
@@ -183,27 +272,47 @@ void totals_add(Totals *totals, const Run *run) {
         small_sums_add(totals, run);
         return;
     }
-    double values[TOTALS_AT_ONCE + LANES];
+    double values[TOTALS_AT_ONCE + PADDING];
     if (operation_takes(REDUCE_MIN, totals->leaf->type))
         leaf_to_doubles(totals->leaf, run->elements, run->stride, run->count, values);
     else
         for (size_t i = 0; i < run->count; i++)
             values[i] = datum_at(totals, run, i).type ? 0 : NAN;
-    for (size_t i = 0; i < LANES; i++)
+    for (size_t i = 0; i < PADDING; i++)
         values[run->count + i] = NAN;
-    bool only_sums = !totals->stored && !totals->squares && !totals->exact;
-    if (only_sums && run->codes && !run->weights)
-        add_by_codes(totals, run, values);
-    else if (only_sums && !run->codes && (!run->weights || run->weight_step == 0))
-        add_in_lanes(totals, run, values);
-    else
+    totals->present += run->weights ? (uint64_t)*run->weights : run->count;
+    for (size_t i = 0; run->mask && i < run->count; i++) {
+        values[i] = run->mask[i] ? values[i] : NAN;
+        totals->present -= !run->mask[i];
+    }
+    if (totals->sums && !run->weights) {
+        (run->codes ? add_by_codes : add_in_lanes)(totals, run, values);
+    } else if (totals->counts || run->codes || run->step || run->count < FEW_VALUES ||
+               is_partial(totals->leaf->type)) {
         add_one_by_one(totals, run, values);
+    } else {
+        for (unsigned side = 0; side < 2; side++)
+            if (totals->bounds[side])
+                bound_in_lanes(totals, side, run, values);
+        if (totals->moments)
+            add_moments_in_lanes(totals, run, values);
+    }
 }
 
-Type *totals_type(Operation operation, const Type *type, bool may_be_empty, Error *error) {
+static Type *opaque_type(size_t size, Error *error) {
+    g_autoptr(Type) type = type_new(TYPE_OPAQUE, size);
+    return type_finish(type, error) ? g_steal_pointer(&type) : NULL;
+}
+
+Type *totals_type(const Reduction *reduction, const Type *type, bool may_be_empty, Error *error) {
+    Operation operation = reduction->operation;
     const Type *resolved = type_resolved(type);
     if (operation == REDUCE_COUNT)
         return type_new_number(NUMBER_I64);
+    if (operation == REDUCE_ALL_WAYS)
+        return opaque_type(sizeof(Summary) + 2 * resolved->size, error);
+    if (reduction->is_partial && (operation == REDUCE_MEAN || operation == REDUCE_STD))
+        return opaque_type(sizeof(Moments), error);
     bool is_unsigned = type_is_number(resolved) && !resolved->number.is_signed;
     g_autoptr(Type) result = is_extreme(operation) ? type_ref(resolved)
                              : operation != REDUCE_SUM || !is_whole(type)
@@ -226,29 +335,54 @@ static __int128 whole_result(const Totals *totals, uint64_t place) {
     return totals->exact ? totals->exact[place] : (int64_t)totals->sums[place];
 }
 
-static double real_result(const Totals *totals, uint64_t place) {
+static Moments moments_at(const Totals *totals, uint64_t place) {
     if (totals->small_sums)
-        return (double)small_sum_at(totals, place) / (double)totals->common_count;
-    double mean = totals->sums[place] / totals->counts[place];
-    if (totals->operation != REDUCE_STD)
-        return totals->operation == REDUCE_MEAN ? mean : totals->sums[place];
-    double variance = totals->squares[place] / totals->counts[place] - mean * mean;
-    return sqrt(variance < 0 ? 0 : variance);
+        return (Moments){.sum = small_sum_at(totals, place), .count = (double)totals->common_count};
+    if (totals->counts)
+        return (Moments){.sum = totals->sums ? totals->sums[place] : 0,
+                         .count = totals->counts[place]};
+    return totals->moments
+               ? totals->moments[place]
+               : (Moments){.count = !isnan(totals->bounds[totals->operation == REDUCE_MAX][place])};
+}
+
+static double real_result(Moments moments, Operation operation) {
+    long double mean = moments.sum / moments.count;
+    if (operation == REDUCE_STD)
+        return (double)sqrtl(fabsl(moments.squares / moments.count - mean * mean));
+    if (operation == REDUCE_SUM)
+        return (double)moments.sum;
+    /* To divide in more digits would round twice. */
+    return moments.shift == 0 ? (double)moments.sum / moments.count
+                              : (double)(moments.shift + mean);
+}
+
+static void put_summary(const Totals *totals, Moments moments, uint8_t *out) {
+    size_t size = type_resolved(totals->leaf->type)->size;
+    Summary summary = {(uint64_t)moments.count, totals->present - (uint64_t)moments.count,
+                       real_result(moments, REDUCE_MEAN), real_result(moments, REDUCE_STD)};
+    out = mempcpy(out, &summary, sizeof summary);
+    memcpy(mempcpy(out, totals->stored[0], size), totals->stored[1], size);
 }
 
 bool totals_put(const Totals *totals, const Type *type, uint64_t places, uint8_t *out,
                 size_t stride, Error *error) {
     const Type *base = type_resolved(type);
+    Operation operation = totals->operation;
     for (uint64_t place = 0; place < places; place++, out += stride) {
-        double count = totals->small_sums ? (double)totals->common_count : totals->counts[place];
-        if (totals->operation == REDUCE_COUNT)
-            memcpy(out, &(int64_t){(int64_t)count}, sizeof(int64_t));
-        if (totals->operation == REDUCE_COUNT || count == 0)
+        Moments moments = moments_at(totals, place);
+        if (operation == REDUCE_COUNT)
+            memcpy(out, &(int64_t){(int64_t)moments.count}, sizeof(int64_t));
+        else if (operation == REDUCE_ALL_WAYS)
+            put_summary(totals, moments, out);
+        else if (moments.count == 0)
             continue;
-        if (totals->stored)
-            memcpy(out, totals->stored + place * base->size, base->size);
+        else if (is_partial(type))
+            memcpy(out, &moments, sizeof moments);
+        else if (is_extreme(operation))
+            memcpy(out, totals->stored[operation == REDUCE_MAX] + place * base->size, base->size);
         else if (base->number.is_float)
-            memcpy(out, &(double){real_result(totals, place)}, sizeof(double));
+            memcpy(out, &(double){real_result(moments, operation)}, sizeof(double));
         else if (!put_whole(whole_result(totals, place), base, out, error))
             return false;
         if (type != base)

@@ -37,24 +37,26 @@ bool work_in_turns(Job *job, Making *making, uint64_t unit_count, Work *work, vo
                           &(Turns){making, work, context}, error);
 }
 
-int32_t *read_codes(Job *job, const Making *making, Span indices, const Elements *records,
+int32_t *read_codes(Job *job, const Making *making, const Slab *box, const Elements *elements,
                     Error *error) {
     const Reduced *reduced = making->reduced;
     const Groups *all = reduced->plan.groups;
-    Span groups = making->tile.axes[reduced->own_axes[reduced->plan.group_axis]];
-    g_autofree int32_t *codes = g_new(int32_t, indices.count);
-    if (!(records && reduced->plan.has_key_inside
-              ? groups_find(all,
-                            (Elements){.count = records->count,
-                                       .data = records->data + reduced->plan.key_offset,
-                                       .heap = records->heap},
-                            reduced->wrapper.inner->type->size, codes, error)
-              : array_read_range(job, all->codes, indices.start, indices.count, (uint8_t *)codes,
-                                 NULL, error)))
+    g_auto(Values) beside = {0};
+    if (reduced->keys && !coordinate_read(job, reduced->keys, box, &beside, error))
         return NULL;
-    for (uint64_t i = 0; groups.count < all->labels->shape.dims[0] && i < indices.count; i++)
+    Elements keys = reduced->keys
+                        ? (Elements){0, values_count(&beside), beside.data.data, beside.heap.data}
+                        : (Elements){0, elements->count, elements->data + reduced->plan.key_offset,
+                                     elements->heap};
+    g_autofree int32_t *codes = g_new(int32_t, keys.count);
+    if (!all->find(all, keys, (reduced->keys ? beside.type : reduced->wrapper.inner->type)->size,
+                   codes, error))
+        return NULL;
+    Span groups = making->tile.axes[reduced->own_axes[reduced->plan.group_axis]];
+    int32_t stride = (int32_t)making->place_strides[reduced->plan.group_axis];
+    for (uint64_t i = 0; (groups.count < all->count || stride > 1) && i < keys.count; i++)
         codes[i] = (uint64_t)codes[i] - groups.start < groups.count
-                       ? codes[i] - (int32_t)groups.start
+                       ? (codes[i] - (int32_t)groups.start) * stride
                        : -1;
     return g_steal_pointer(&codes);
 }

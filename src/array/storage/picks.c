@@ -32,8 +32,8 @@ static uint64_t offset_in_box(const Picks *picks, const uint64_t *indices) {
 }
 
 static int compare_runs(const void *a, const void *b) {
-    uint64_t left = ((const Run *)a)->first;
-    uint64_t right = ((const Run *)b)->first;
+    uint64_t left = ((const PickedRun *)a)->first;
+    uint64_t right = ((const PickedRun *)b)->first;
     return (left > right) - (left < right);
 }
 
@@ -47,7 +47,8 @@ static void add_runs(Picks *picks, const Pattern *box) {
     do {
         for (unsigned axis = 0; axis < picks->rank; axis++)
             indices[axis] = box[axis].start + position[axis];
-        picks->runs[picks->run_count++] = (Run){offset_in_box(picks, indices), box[last].block, 0};
+        picks->runs[picks->run_count++] =
+            (PickedRun){offset_in_box(picks, indices), box[last].block, 0};
     } while (position_next(position, counts, last));
 }
 
@@ -69,10 +70,10 @@ static bool init_runs(Picks *picks, const Region *region, Error *error) {
     if (rows > MAX_RUNS || picks_count(picks) > MAX_ELEMENTS)
         return fail(error, EIO, "an irregular virtual mapping is past the limit of %d rows",
                     (int)MAX_RUNS);
-    picks->runs = g_new(Run, rows);
+    picks->runs = g_new(PickedRun, rows);
     for (size_t i = 0; i < region->box_count; i++)
         add_runs(picks, region->patterns + i * rank);
-    qsort(picks->runs, rows, sizeof(Run), compare_runs);
+    qsort(picks->runs, rows, sizeof(PickedRun), compare_runs);
     for (size_t i = 1; i < rows; i++)
         picks->runs[i].number = picks->runs[i - 1].number + picks->runs[i - 1].length;
     return true;
@@ -90,7 +91,7 @@ bool picks_init(Picks *picks, const Region *region, const Shape *shape, Error *e
 void picks_copy(Picks *copy, const Picks *picks) {
     *copy = *picks;
     copy->axes = g_memdup2(picks->axes, picks->rank * sizeof(AxisPick));
-    copy->runs = g_memdup2(picks->runs, picks->run_count * sizeof(Run));
+    copy->runs = g_memdup2(picks->runs, picks->run_count * sizeof(PickedRun));
 }
 
 void picks_clear(Picks *picks) {
@@ -116,7 +117,7 @@ uint64_t picks_count(const Picks *picks) {
 }
 
 /* The last run that starts at or before a value, or else the first. */
-static const Run *find_run(const Picks *picks, uint64_t value, bool by_number) {
+static const PickedRun *find_run(const Picks *picks, uint64_t value, bool by_number) {
     size_t low = 0;
     size_t high = picks->run_count;
     while (high - low > 1) {
@@ -150,7 +151,7 @@ bool picks_number(const Picks *picks, const uint64_t *indices, uint64_t *number,
     if (picks->run_count == 0)
         return true;
     uint64_t offset = *number;
-    const Run *run = find_run(picks, offset, false);
+    const PickedRun *run = find_run(picks, offset, false);
     if (offset >= run->first && offset - run->first < run->length) {
         *number = run->number + offset - run->first;
         *same = run->length - (offset - run->first);
@@ -164,7 +165,7 @@ bool picks_number(const Picks *picks, const uint64_t *indices, uint64_t *number,
 uint64_t picks_indices(const Picks *picks, uint64_t number, uint64_t *indices) {
     uint64_t together = picks->rank > 0 ? UNLIMITED : 1;
     if (picks->run_count > 0) {
-        const Run *run = find_run(picks, number, true);
+        const PickedRun *run = find_run(picks, number, true);
         together = run->length - (number - run->number);
         number = run->first + number - run->number;
     }

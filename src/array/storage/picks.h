@@ -22,14 +22,14 @@ uint64_t axis_pick_count_below(AxisPick pick, uint64_t index);
 /* Part of a row. `first` counts elements of the bounding box. */
 typedef struct {
     uint64_t first, length, number;
-} Run;
+} PickedRun;
 
 /* The product of the axes or, if there are runs, those within the box that the axes give. */
 typedef struct {
     unsigned rank;
     AxisPick *axes;
     size_t run_count;
-    Run *runs;
+    PickedRun *runs;
 } Picks;
 
 /* An unlimited axis gets the length UNLIMITED. `shape` is what "all" means. */

@@ -224,7 +224,7 @@ static Outcome add_part(Job *job, Opening *opening, Virtual *virtual, const Mapp
         return FAILED;
     if ((fits || part.is_short) && picks_count(&part.target) > 0) {
         opening->bytes +=
-            PART_BYTES + (part.target.run_count + part.source.run_count) * sizeof(Run);
+            PART_BYTES + (part.target.run_count + part.source.run_count) * sizeof(PickedRun);
         g_array_append_val(virtual->parts, part);
         part = (MappedPart){0};
     }

@@ -1,6 +1,6 @@
 #include "scale.h"
 
-#include "h5mount/pass.h"
+#include "h5mount/reduce.h"
 
 #include <math.h>
 
@@ -16,38 +16,31 @@ void scale_values(const Picture *picture, const uint8_t *elements, size_t count,
         values[i] = values[i] > 0 ? log10(values[i]) : NAN;
 }
 
-typedef struct {
-    const Picture *picture;
-    double ranges[MOST_LANES][2];
-} Extremes;
-
-static void widen(void *context, unsigned lane, const uint8_t *elements, size_t count) {
-    Extremes *extremes = context;
-    double *range = extremes->ranges[lane];
+static bool to_finite(const void *is_logarithmic, const Batch *batch, Error *error G_GNUC_UNUSED) {
     double values[BATCH];
-    for (size_t done = 0; done < count; done += BATCH) {
-        scale_values(extremes->picture, elements + done * extremes->picture->array->type->size,
-                     MIN(count - done, BATCH), values);
-        for (size_t i = 0; i < MIN(count - done, BATCH); i++)
-            if (isfinite(values[i])) {
-                range[0] = MIN(range[0], values[i]);
-                range[1] = MAX(range[1], values[i]);
-            }
+    for (size_t done = 0; done < batch->count; done += BATCH) {
+        size_t count = MIN(batch->count - done, BATCH);
+        leaf_to_doubles(&(Leaf){.type = batch->from}, batch->in + done * batch->from->size,
+                        batch->from->size, count, values);
+        double least = *(const bool *)is_logarithmic ? 0 : -INFINITY;
+        for (size_t i = 0; i < count; i++)
+            values[i] = values[i] > least && values[i] < INFINITY ? values[i] : NAN;
+        memcpy(batch->out + done * sizeof *values, values, count * sizeof *values);
     }
+    return true;
 }
 
 static bool find_extremes(Job *job, const Picture *picture, Scale *scale, Error *error) {
-    Extremes extremes = {.picture = picture};
-    for (unsigned lane = 0; lane < MOST_LANES; lane++)
-        memcpy(extremes.ranges[lane], (double[]){INFINITY, -INFINITY},
-               sizeof extremes.ranges[lane]);
-    if (!array_pass(job, picture->array, MOST_LANES, widen, &extremes, error))
+    g_autoptr(Type) real = type_new_number(NUMBER_F64);
+    g_autoptr(Array) finite = array_convert(picture->array, real, to_finite,
+                                            g_memdup2(&picture->is_logarithmic, sizeof(bool)));
+    double range[2];
+    if (!array_extremes(job, finite, picture->content.id, range, error))
         return false;
-    *scale = (Scale){.least = INFINITY, .most = -INFINITY};
-    for (unsigned lane = 0; lane < MOST_LANES; lane++) {
-        scale->least = MIN(scale->least, extremes.ranges[lane][0]);
-        scale->most = MAX(scale->most, extremes.ranges[lane][1]);
-    }
+    for (int end = 0; picture->is_logarithmic && end < 2; end++)
+        range[end] = log10(range[end]);
+    *scale = isnan(range[0]) ? (Scale){.least = INFINITY, .most = -INFINITY}
+                             : (Scale){.least = range[0], .most = range[1]};
     return true;
 }
 

@@ -1,0 +1,103 @@
+/* What is asked of each member of a join. */
+#include "joining.h"
+
+typedef struct {
+    Recipe recipe;
+    Question question; /* It owns the steps and the names. */
+    bool turns_back;
+} Asking;
+
+static void asking_clear(void *self) {
+    g_array_unref(((Asking *)self)->question.steps);
+    g_strfreev((char **)((Asking *)self)->question.outer);
+}
+
+static bool ask_member(Job *job, const Recipe *recipe, const Subject *member, SourceSet *sources,
+                       Selection *selection, Error *error) {
+    const Asking *asking = (const Asking *)recipe;
+    if (!steps_bind(job, member, asking->question, sources, selection, error) ||
+        !selection_count(job, selection, error))
+        return false;
+    /* The join shows the fields that were named, since its own column may be among them. */
+    const Labels *labels = selection->array->labels;
+    g_autoptr(Labels) all = labels && labels->shown ? labels_copy(labels) : NULL;
+    if (all)
+        g_clear_pointer(&all->shown, g_strfreev);
+    if (all && !selection_take(selection, array_with_labels(selection->array, all, error)))
+        return false;
+    /* The members' axis comes last after @T, so they are stacked first and then turned. */
+    return !asking->turns_back || selection_take(selection, labelled_transpose(selection->array));
+}
+
+/* Names that open the members alike, and bind no step to them, share a plan. */
+static Key key_of(const Joining *joining, const Question *question) {
+    const ColumnChoice *choice = joining->choice;
+    uint64_t details[] = {choice->decoding, choice->wants_weights, question->count, question->want,
+                          question->is_partial};
+    Key key = key_with_bytes((Key){0}, details, sizeof details);
+    for (unsigned i = 0; choice->keys && i < choice->keys->len; i++)
+        key = key_with_text(key, choice->keys->pdata[i]);
+    for (char *const *field = choice->fields; field && *field; field++)
+        key = key_with_text(key_with_number(key, 0), *field);
+    for (char *const *name = question->outer; name && *name; name++)
+        key = key_with_text(key_with_number(key, 1), *name);
+    for (unsigned i = 0; i < question->count; i++)
+        key = key_with_text(key_with_number(key, 2), question_step(question, i)->text);
+    return key;
+}
+
+static Asking *asking_new(const Joining *joining, unsigned count, Fit fit, bool is_partial) {
+    const Question *own = joining->question;
+    g_autoptr(GStrvBuilder) outer = g_strv_builder_new();
+    if (own->outer)
+        g_strv_builder_addv(outer, (const char **)own->outer);
+    g_strv_builder_add(outer, axis_name_of(joining->joined));
+    Asking *asking = shared_new(sizeof *asking, asking_clear);
+    asking->question = (Question){g_array_ref(own->steps),
+                                  count,
+                                  FORM_SHOWN,
+                                  .want = fit == FIT_FLAT                        ? WANT_FLAT
+                                          : fit == FIT_ANYHOW || fit == FIT_NONE ? WANT_LIST
+                                                                                 : WANT_BOX,
+                                  .is_member = true,
+                                  .is_anonymous = joins_datasets(joining->joined),
+                                  .is_partial = is_partial,
+                                  .outer = fit == FIT_ALL ? NULL : g_strv_builder_end(outer)};
+    for (unsigned i = 0; fit == FIT_BOX && i < count; i++)
+        asking->turns_back ^= question_step(own, i)->kind->effect == EFFECT_TURN;
+    asking->recipe.fit = fit;
+    asking->recipe.key = key_with_number(key_of(joining, &asking->question), fit);
+    asking->recipe.open = ask_member;
+    asking->recipe.is_inner = own->is_member;
+    return asking;
+}
+
+JoinPlan *plan_after(const Joining *joining, unsigned count, Fit fit, bool is_partial,
+                     Error *error) {
+    g_autoptr(Recipe) recipe = &asking_new(joining, count, fit, is_partial)->recipe;
+    g_autoptr(GArray) listing = members_copy(joining->listing);
+    return plan_get(joining->job, joining->joined, listing, recipe, joining->sources, error);
+}
+
+bool joins_tables(const Joining *joining, bool *are_tables, Error *error) {
+    Job *job = joining->job;
+    g_autoptr(Recipe) recipe = &asking_new(joining, 0, FIT_NONE, false)->recipe;
+    for (unsigned i = 0; i < joining->listing->len; i++) {
+        g_autoptr(Subject) member = NULL;
+        g_autoptr(Subject) named = NULL;
+        g_auto(SourceSet) sources = {.caller = &joining->joined->caller};
+        g_auto(Selection) selection = {0};
+        *error = (Error){0};
+        if (member_find(job, joining->joined, &g_array_index(joining->listing, HostFile, i), NULL,
+                        &member, error) &&
+            member)
+            member_follow(job, joining->joined, member, NULL, &named, error);
+        if (named && recipe->open(job, recipe, named, &sources, &selection, error)) {
+            *are_tables = array_is_table(selection.array) && !selection.schema.is_of_arrays;
+            return true;
+        }
+        if (is_transient(error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,98 @@
+/* The steps that say how the next reduction is done: @by, @per, @unweighted and @range. */
+#include "../naming.h"
+#include "reducing.h"
+
+#include <errno.h>
+#include <math.h>
+
+static bool add_key(const Binding *binding, const char *name, bool is_period, Labels *keys,
+                    GPtrArray *named, Error *error) {
+    g_auto(Named) found = {0};
+    if (!(is_period ? find_period(binding->value, name, true, &found, error)
+                    : find_named(binding->value, name, &found, error)))
+        return false;
+    Coordinate key = found.coordinate;
+    key.name = is_period ? found.source : (char *)name;
+    key.role = ROLE_AXIS;
+    key.is_scattered = false;
+    EACH_COORDINATE (earlier, keys)
+        if (strcmp(earlier->name, key.name) == 0)
+            return fail(error, ENOENT, "%s is a key twice", key.name);
+    labels_add(keys, &key);
+    g_ptr_array_add(named, g_strdup(found.source));
+    return true;
+}
+
+bool find_keys(const Binding *binding, Labels *keys, GPtrArray *named, Error *error) {
+    for (unsigned i = 0; i < binding->asked.groupings->len; i++) {
+        const Step *step = binding->asked.groupings->pdata[i];
+        for (char **item = step->items; *item; item++) {
+            g_autofree char *name = step_unescape(*item);
+            if (!question_leaves_out(binding->question, name) &&
+                !add_key(binding, name, strcmp(step->word, "per") == 0, keys, named, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool parse_grouping(const char *text, Step *step) {
+    return parse_worded(text, (const char *[]){"by", "per", NULL}, step);
+}
+
+static void prepare_grouping(const Step *step, ColumnChoice *choice) {
+    for (char **item = step->items; item && *item; item++)
+        g_ptr_array_add(choice->keys, step_unescape(*item));
+}
+
+static bool bind_grouping(Binding *binding, const Step *step, Error *error) {
+    g_ptr_array_add(binding->asked.groupings, (void *)step);
+    return step->items ||
+           fail(error, ENOENT, "@%s takes a key, as in @by=type@mean or @per=month@mean",
+                step->word);
+}
+
+static bool bind_unweighted(Binding *binding, const Step *step G_GNUC_UNUSED,
+                            Error *error G_GNUC_UNUSED) {
+    return binding->asked.is_unweighted = true;
+}
+
+static bool parse_range(const char *text, Step *step) {
+    return parse_worded(text, (const char *[]){"range", NULL}, step);
+}
+
+static bool bind_range(Binding *binding, const Step *step, Error *error) {
+    Qualifiers *asked = &binding->asked;
+    g_auto(GStrv) ends = g_strsplit(step->items && !step->items[1] ? *step->items : "", "..", 2);
+    asked->has_range = g_strv_length(ends) == 2;
+    for (int side = 0; asked->has_range && side < 2; side++) {
+        char *end = NULL;
+        asked->range[side] = g_ascii_strtod(ends[side], &end);
+        asked->has_range = end > ends[side] && !*end;
+    }
+    return (asked->has_range && asked->range[0] < asked->range[1] &&
+            isfinite(asked->range[1] - asked->range[0])) ||
+           fail(error, ENOENT, "@range= takes two numbers from low to high, as in @range=0..100");
+}
+
+const StepKind grouping_step = {.parse = parse_grouping,
+                                .prepare = prepare_grouping,
+                                .usage = "by=KEY @per=month",
+                                .basis = BASIS_INTERPRETED,
+                                .effect = EFFECT_QUALIFY,
+                                .computes = true,
+                                .mixes_rows = true,
+                                .keeps_sieve = true,
+                                .opens_others = true,
+                                .needs_all_columns = true,
+                                .bind = bind_grouping};
+const StepKind unweighted_step = {
+    .word = "unweighted", .effect = EFFECT_QUALIFY, .keeps_sieve = true, .bind = bind_unweighted};
+const StepKind range_step = {.parse = parse_range,
+                             .usage = "range=LOW..HIGH",
+                             .effect = EFFECT_QUALIFY,
+                             .keeps_sieve = true,
+                             .computes = true,
+                             .mixes_rows = true,
+                             .needs_all_columns = true,
+                             .bind = bind_range};

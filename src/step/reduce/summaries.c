@@ -1,0 +1,66 @@
+/* The steps that sum all of the values up in a small table: @stats and @hist. */
+#include "h5mount/compose.h"
+#include "reducing.h"
+
+#include <errno.h>
+
+#define DEFAULT_BINS 10
+#define MOST_BINS MIB
+
+static Array *summarised_values(Binding *binding, const Step *step, Error *error) {
+    if (binding->asked.groupings->len > 0)
+        return fail_null(error, ENOENT, "@%s takes no @by or @per",
+                         step->word ? step->word : step->text);
+    note_computed(binding, false);
+    binding->hides_labels = false;
+    return shown_values(binding, error);
+}
+
+static bool bind_stats(Binding *binding, const Step *step, Error *error) {
+    const Labels *labels = binding->value->array->labels;
+    const char *title =
+        labels && labels->shown && *labels->shown ? *labels->shown : binding->subject->name;
+    g_autoptr(Array) values = summarised_values(binding, step, error);
+    return values && selection_take(binding->value,
+                                    array_statistics(values, title, binding->value->key, error));
+}
+
+static bool parse_histogram(const char *text, Step *step) {
+    return parse_worded(text, (const char *[]){"hist", NULL}, step);
+}
+
+static bool bind_histogram(Binding *binding, const Step *step, Error *error) {
+    uint64_t bins = DEFAULT_BINS;
+    if (step->items && (step->items[1] ||
+                        !g_ascii_string_to_unsigned(*step->items, 10, 1, MOST_BINS, &bins, NULL)))
+        return fail(error, ENOENT, "@hist= takes a number of bins from 1 to %d", (int)MOST_BINS);
+    g_autoptr(Array) shown = summarised_values(binding, step, error);
+    bool is_one_column =
+        shown && shown->type->class == TYPE_COMPOUND && shown->type->member_count == 1;
+    g_autoptr(Array) column =
+        is_one_column ? array_member(shown, shown->type->members, error) : shared_ref(shown);
+    g_autoptr(Array) values = column && is_one_column && shown->labels
+                                  ? array_with_labels(column, shown->labels, error)
+                                  : shared_ref(column);
+    if (values && !operation_takes(REDUCE_SUM, values->type))
+        return fail(error, ENOENT, "@hist needs one column of numbers, which @fields= picks");
+    const double *range = binding->asked.has_range ? binding->asked.range : NULL;
+    binding->asked.has_range = false;
+    return values && selection_take(binding->value, array_histogram(values, bins, range,
+                                                                    binding->value->key, error));
+}
+
+const StepKind stats_step = {.word = "stats",
+                             .effect = EFFECT_SUMMARISE,
+                             .computes = true,
+                             .mixes_rows = true,
+                             .shows_name = true,
+                             .needs_all_columns = true,
+                             .bind = bind_stats};
+const StepKind histogram_step = {.parse = parse_histogram,
+                                 .usage = "hist=BINS",
+                                 .effect = EFFECT_SUMMARISE,
+                                 .computes = true,
+                                 .mixes_rows = true,
+                                 .needs_all_columns = true,
+                                 .bind = bind_histogram};

@@ -1,0 +1,63 @@
+/* The weights of a mean. A convention gives what the file knows as coordinates of ROLE_WEIGHT: the
+ * length of each cell's time, and factors of its area. Where none of those runs along the latitude,
+ * its cosine stands in. */
+#include "h5mount/logical.h"
+#include "reducing.h"
+
+#include <math.h>
+
+/* A cell whose weight is not known is left out. */
+static bool to_weights(const void *is_latitude, const Batch *batch, Error *error G_GNUC_UNUSED) {
+    for (size_t i = 0; i < batch->count; i++) {
+        double weight =
+            datum_number(datum_resolve(batch->from, batch->in + i * batch->from->size, NULL));
+        if (*(const bool *)is_latitude)
+            weight = fabs(weight) <= 90 ? cos(weight * G_PI / 180) : 0;
+        memcpy(batch->out + i * sizeof weight, &(double){isfinite(weight) ? fabs(weight) : 0},
+               sizeof weight);
+    }
+    return true;
+}
+
+static void add_factor(Labels *beside, Coordinate factor) {
+    g_autoptr(Type) real = type_new_number(NUMBER_F64);
+    g_autoptr(Array) weights =
+        array_convert(factor.values, real, to_weights,
+                      g_memdup2(&(bool){factor.role != ROLE_WEIGHT}, sizeof(bool)));
+    factor.role = ROLE_WEIGHT;
+    factor.values = weights;
+    labels_add(beside, &factor);
+}
+
+static bool weighs(const Coordinate *coordinate, const char *column) {
+    return coordinate->role == ROLE_WEIGHT &&
+           (!coordinate->column || g_strcmp0(coordinate->column, column) == 0);
+}
+
+bool add_weights(const Array *array, const char *column, uint64_t reduced, bool is_partial,
+                 Labels *beside) {
+    const Coordinate *latitude = NULL;
+    EACH_COORDINATE (each, array->labels) {
+        /* A member that is one cell of time is weighed against the others. */
+        if (weighs(each, column) && each->sense == SENSE_TIME &&
+            (coordinate_axes(each) & reduced || (is_partial && coordinate_axes(each) == 0)))
+            add_factor(beside, *each);
+        if (each->sense == SENSE_LATITUDE && each->role < ROLE_SIBLING &&
+            coordinate_axes(each) & reduced)
+            latitude = each;
+    }
+    bool has_heights = false;
+    EACH_COORDINATE (each, array->labels)
+        has_heights |= latitude && weighs(each, column) && each->sense != SENSE_TIME &&
+                       coordinate_axes(each) & coordinate_axes(latitude);
+    /* Only where latitude is an axis do cells shrink with its cosine. Stations and tracks have no
+     * cells, and those of a swath or a projected grid may all be alike. */
+    if (!latitude || (!has_heights && latitude->role != ROLE_AXIS))
+        return false;
+    EACH_COORDINATE (each, array->labels)
+        if (weighs(each, column) && each->sense != SENSE_TIME && coordinate_axes(each) & reduced)
+            add_factor(beside, *each);
+    if (!has_heights)
+        add_factor(beside, *latitude);
+    return true;
+}
