@@ -103,9 +103,10 @@ def choose_one(value, condition, elsewhere):
 
 
 def choose(value, step, elsewhere=None):
+    if value.layout == "grid" and any(value.find(c.name).role != "data" for c in parse(step)):
+        raise Refused("no such column")
     value = as_labelled(value)
-    if value.layout != "table":
-        value = replace(value, columns=tuple(c for c in value.columns if c.role != "position"))
+    value = replace(value, columns=tuple(c for c in value.columns if c.role != "position"))
     conditions = parse(step)
     lats, lons = ([c for c in conditions if column_named(value, c.name).cf == cf]
                   for cf in ("lat", "lon"))

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 
-from model import Category, Refused, Single, TimeCell, is_missing
+from model import Category, Refused, Single, TimeCell, Unsettled, is_missing
 
 SEASONS = ("DJF", "MAM", "JJA", "SON")
 TIME_KEYS = ("year", "month", "day", "hour", "season")
@@ -153,6 +153,8 @@ def runs_backwards(column, low, high):
         return period(low)[0] >= period(high)[1]
     if column.levels:
         return column.levels.index(low) > column.levels.index(high)
+    if any(isinstance(cell, Category) for cell in column.cells.values()):
+        raise Unsettled("a range of categories that members order differently")
     return side(low if column.kind == "text" else float(low), high, True) == 1
 
 

@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass, replace
 
 from choices import labels_of
-from model import (LIST, NUMBERS, Refused, Text, Unsettled, Value, along, as_labelled, take, text)
+from model import (LIST, NUMBERS, Category, Refused, Text, Unsettled, Value, along, as_labelled,
+                   take, text)
 from reductions import group_at, group_order
 
 
@@ -96,13 +97,17 @@ def end_to_end(values, axis):
 def stack_tables(keys, members):
     """Stored tables as one. A column that a member lacks is empty there."""
     places = [(labels, value, place) for labels, value in members for place in value.listed()]
-    columns = [along(LIST, key, "data", "text", [labels[k] for labels, _, _ in places])
-               for k, key in enumerate(keys)]
+    columns = []
+    for k, key in enumerate(keys):
+        order = tuple(dict.fromkeys(labels[k] for labels, _ in members))
+        columns.append(along(LIST, key, "data", "category",
+                             [Category(labels[k], order) for labels, _, _ in places], levels=order))
     for name in dict.fromkeys(c.name for _, value in members for c in value.visible()):
         own = {id(v): c for _, v in members for c in v.visible() if c.name == name}
-        columns.append(replace(common(list(own.values())), role="data", axes=(LIST,), cells={
-            (i,): own[id(value)].at(place) if id(value) in own else None
-            for i, (_, value, place) in enumerate(places)}))
+        cells = {(i,): own[id(value)].at(place) if id(value) in own else None
+                 for i, (_, value, place) in enumerate(places)}
+        columns.append(replace(common(list(own.values())), role="data", axes=(LIST,), cells=cells,
+                               partial=len(own) < len(members)))
     return Value("", {LIST: len(places)}, tuple(columns), "table")
 
 
@@ -111,6 +116,7 @@ def join_all(values):
     if first.layout == "table":
         return stack_tables((), [((), value) for value in values])
     if "time" in first.sizes:
+        values = [aligned(first, value, "time") for value in values]
         return end_to_end(sorted(values, key=lambda v: labels_of(v.find("time"))[0]), "time")
     axis = next(iter(first.sizes))
     result = end_to_end(values, axis)

@@ -69,6 +69,8 @@ class Column:
     span: tuple = None
     # The last digit of a computed float is free, so nothing may hinge on it.
     rounded: bool = False
+    # Some members of a join lack it.
+    partial: bool = False
 
     def at(self, place):
         return self.cells[tuple(place[axis] for axis in self.axes)]
@@ -226,7 +228,8 @@ def wide_text(value):
     if not value.sizes:
         raise Refused("@wide needs a labelled axis")
     *down, across = value.sizes
-    if not value.name or value.shown or across in value.merged or not value.sizes[across]:
+    is_array = value.name and len(data) == 1 and not value.shown
+    if not is_array or across in value.merged or not value.sizes[across]:
         raise Unsettled("@wide of a table or of a list")
     labels, = [c for c in value.having("axis") if c.axes == (across,)]
     leading = [c for c in value.having("axis", "coordinate") if across not in c.axes]

@@ -117,11 +117,11 @@ def difference(rows, text):
     return None if text.order_is_free else "rows in another order"
 
 
-def as_text(rows, order_is_free=False):
+def as_text(rows, order_is_free=False, number=float):
     """Rows of the product as cells that other rows of it can be held to."""
     def cell(found):
         try:
-            return float(found)
+            return number(float(found))
         except ValueError:
             return found
 

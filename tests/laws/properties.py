@@ -55,10 +55,10 @@ class Trial:
         if not holds:
             self.broken.append(complaint)
 
-    def gives(self, name, rows, source, order_is_free=False):
+    def gives(self, name, rows, source, order_is_free=False, number=float):
         found = self.rows(name)
         if found is not None and rows is not None:
-            how = product.difference(found, product.as_text(rows, order_is_free))
+            how = product.difference(found, product.as_text(rows, order_is_free, number))
             self.expect(not how, f"{name} against {source}: {how}")
 
     def same(self, name, other, order_is_free=False):
@@ -190,7 +190,8 @@ def each_gives_what_each_member_gives(trial):
     for base, source, rng in trial.inputs(["each-cf", "each-sparse"]):
         for steps in [[], *some_chains(rng, source, 60, stays_in_members, length=2)]:
             if rows := rows_of_members(trial, base, source.members, steps, True):
-                trial.gives(name_of(base, steps), rows, "its members")
+                # A join may widen a member's float32, which then has more digits.
+                trial.gives(name_of(base, steps), rows, "its members", number=inputs.Single)
 
 
 def members_are_matched_by_label(trial):
@@ -233,7 +234,7 @@ def a_join_of_one_is_its_member(trial):
     for base, source, rng in trial.inputs(["all-frame", "each-frame"]):
         for steps in some_chains(rng, source, 50, only("choice"), length=1):
             steps.append("fields=index,t,c")
-            if rows := rows_of_members(trial, base, source.members, steps, "@each" in base):
+            if rows := rows_of_members(trial, base, source.members, steps, False):
                 trial.gives(name_of(base, steps), rows, "its members")
     for base, source, _ in trial.inputs(["each-nested"]):
         folder = base.split("/")[0]

@@ -46,9 +46,17 @@ def summarise(operation, samples):
     return math.sqrt(math.fsum((cell - mean) ** 2 for cell in cells) / len(cells))
 
 
+def in_one_type(column):
+    """Groups belong to no member, so a key has the precision and order that members share."""
+    if column.kind == "text":
+        return mapped(column, str)
+    types = set(map(type, column.cells.values()))
+    return mapped(column, float) if Single in types and types & {int, float} else column
+
+
 def key_column(value, kind, name):
     if kind == "by":
-        return column_named(value, name)
+        return in_one_type(column_named(value, name))
     times = [c for c in value.having("axis", "coordinate") if c.kind == "time"]
     times = times or [c for c in value.visible() if c.kind == "time"]
     if len(times) != 1:
@@ -103,6 +111,8 @@ def targets(value, operation, reduced, keys):
     variables = [c for c in value.visible() if c.role == "data"]
     if operation == "count":
         if value.layout != "table" and len(variables) == 1:
+            if variables[0].name == "count":
+                raise Unsettled("the name of the count of a count")
             return variables
         if not variables:
             raise Unsettled("@count of coordinates")
@@ -224,6 +234,8 @@ def histogram(members, bins, limits):
     (column, cells), *others = pooled(members, NUMBERS)
     if others:
         raise Refused("@hist of several columns")
+    if members[0].layout == "table" and members[0].visible()[1:]:
+        raise Unsettled("@hist of a table that has other columns than its one of numbers")
     cells = [cell for cell in cells if not is_missing(cell)]
     low, high = limits or (min(cells, default=0), max(cells, default=1))
     if column.rounded and not limits and high - low < 1e-6:
@@ -235,6 +247,7 @@ def histogram(members, bins, limits):
     if any(abs(cell - edge) < 1e-6 and (column.rounded or cell != edge)
            for cell in cells for edge in (edges if limits else edges[1:-1])):
         raise Unsettled("a rounded value on the edge of a bin")
-    return table({"low": "float", "high": "float", "count": "int"},
+    kind = "any" if precision is Single else "float"
+    return table({"low": kind, "high": kind, "count": "int"},
                  [[precision(a), precision(b), sum(a <= c < b or c == b == high for c in cells)]
                   for a, b in zip(edges, edges[1:])], rounded=True)

@@ -109,6 +109,8 @@ def narrow(value, step):
             raise Unsettled("all of one value")
         return value
     listed = as_list(value) if value.marks or value.stored_order and value.shown else value
+    if listed is not value and listed.sizes[LIST] < 2 and "::-" in step:
+        raise Unsettled("whether a list of one has been reversed")
     items = list(zip(listed.sizes, slice_items(step, len(listed.sizes))))
     if all(takes_all(item, listed.sizes[axis]) for axis, item in items):
         return value
@@ -133,6 +135,8 @@ def show_fields(value, names):
             raise Unsettled("@fields of a column that is no longer shown")
         raise Refused("no such column")
     if value.layout == "table":
+        if all(value.find(name).partial for name in names):
+            raise Unsettled("@fields that leaves a member out of a table that is already joined")
         return replace(value, columns=(*value.having("position"), *map(value.find, names)))
     if not value.name and all(value.find(name).role != "data" for name in names):
         raise Unsettled("a group's table of coordinates, which may have fewer axes")
@@ -165,7 +169,7 @@ def apply(value, step, request):
     if value.view and word not in ("index", "header") or "wide" in value.view:
         raise Unsettled("a step after one that shapes the text")
     if any(c.kind == "any" for c in value.columns) and word not in ("slice", "fields"):
-        raise Unsettled("computing with the columns of @stats")
+        raise Unsettled("computing with what @stats or @hist has in the type of the values")
     if word == "slice":
         return narrow(value, step)
     if word == "T":
@@ -181,6 +185,8 @@ def apply(value, step, request):
     if word in ("index", "header", "wide"):
         return replace(value, view=value.view | {word})
     if word in OPERATIONS:
+        if request.axes and any(column.name == word for column in value.columns):
+            raise Unsettled("a choice that looks like a reduction")
         return finish(gather(value, request), word)
     if word in ("stats", "hist"):
         return describe([value], step, request)
@@ -222,8 +228,8 @@ def narrow_each(each, step):
     if not each.dropped:
         item = items.pop(0)
         members = tuple(each.members[i] for i in positions(item, len(each.members)))
-        if not members:
-            raise Unsettled("a join of no members")
+        if not members or all(0 in value.sizes.values() for _, value in members):
+            raise Unsettled("a join of no members, or of only those that lack a label")
         each = replace(each, members=members, dropped=":" not in item)
     return for_members(each, lambda v: narrow(v, ",".join(items))) if items else each
 
