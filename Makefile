@@ -1,5 +1,5 @@
 # `make` builds and installs nothing. The README lists the other targets, which live in mk/.
-VERSION := 0.2.0
+VERSION := 0.3.0
 BUILD ?= build
 PREFIX ?= /usr/local
 PKG_CONFIG ?= pkg-config

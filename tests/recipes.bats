@@ -27,6 +27,20 @@ assert_transcript_holds() { # PAGE LEAST_COMMANDS
     assert_transcript_holds man/h5mount-steps.7 30
 }
 
+@test "each question that opens h5mount-steps(7) has an answer" {
+    local -A homes=([counts]=sample.h5/detector [tas]=climate.nc [sst]=ocean.nc [df]=visits.h5
+        [X]=cells.h5ad)
+    local names name subject
+    mapfile -t names < <(sed -n 's/\\-/-/g; s/.*?\t//p' "$TESTS/../man/h5mount-steps.7")
+    [ "${#names[@]}" -ge 15 ]
+    cd "$(fixture manual)"
+    for name in "${names[@]}"; do
+        subject=${name%%@*}
+        run -0 "${H5MOUNT%/*}/h5cat" "${homes[${subject:-join}]:-monthly}/$name"
+        [ "${#lines[@]}" -ge 2 ]
+    done
+}
+
 @test "the examples in h5mount-conventions(7)" {
     assert_transcript_holds man/h5mount-conventions.7 12
 }
