@@ -43,3 +43,9 @@ SANITIZER_LOG := $(abspath $(BUILD))/sanitizer.log
 $(BUILD)/h5mount $(BUILD)/h5cat $(BUILD)/h5mount-reader: $(BUILD)/tests/sanitizer_log.o
 $(BUILD)/tests/sanitizer_log.o: FOLDER_CFLAGS = -DSANITIZER_LOG='"$(SANITIZER_LOG)"'
 endif
+
+# A second build does without the ways that are only there to be quick, and must answer the same.
+.PHONY: check-unhurried
+check-unhurried:
+	@$(MAKE) BUILD='$(BUILD)/unhurried' CFLAGS=-O1 CPPFLAGS=-DSHORTCUTS=0 all
+	@H5MOUNT_UNHURRIED='$(abspath $(BUILD))/unhurried/h5mount' $(MAKE) check TESTS=tests/laws.bats

@@ -175,5 +175,8 @@ bool choice_goes_by(const Array *array, const char *name, const Coordinate **coo
 /* The mask that a condition gives for a member of a join, in the shape of what it goes by. Nothing
  * in a column that the member lacks meets it. */
 Array *choice_test(const Array *member, const Condition *condition, Error *error);
+/* A key of @by like `time.day`, or with `as_start` of @per, in a member's own zone. Its coordinate
+ * of ROLE_VERDICT has the key's name. */
+Array *member_periods(const Array *member, const char *name, bool as_start, Error *error);
 /* The name of the coordinate of ROLE_VERDICT for a condition. The caller frees it. */
 char *verdict_name(const Condition *condition);

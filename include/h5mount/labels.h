@@ -37,9 +37,9 @@ typedef struct Coordinate {
     Role role;
     Sense sense;
     bool is_scattered; /* Its axis has been merged with others, so it only filters. */
-    
- bool is_key;       /* Its values are the groups that @by or @per has just made. */
-    char *column;      /* the only one of a table that a weight is for; or NULL */
+
+    bool is_key;  /* Its values are the groups that @by or @per has just made. */
+    char *column; /* the only one of a table that a weight is for; or NULL */
     Array *values;
     int axes[MAX_RANK];   /* for each axis of `values`, the axis that it runs along */
     unsigned stored_axis; /* only for ROLE_PICK */
@@ -65,8 +65,9 @@ struct Labels {
     GArray *coordinates;
     char *other_names; /* for a hint: annotations that open only if a step names them; or NULL */
     char **shown;      /* the only columns of its rows, after @fields; or NULL */
-    bool is_table;     /* The rows are those of stored tables, which a choice drops. */
-    Array *sparse;     /* the whole matrix, if the rows are only its stored entries */
+    bool is_plain; /* They are all of ROLE_VERDICT, and the array has no axes that it could name. */
+    bool is_table; /* The rows are those of stored tables, which a choice drops. */
+    Array *sparse; /* the whole matrix, if the rows are only its stored entries */
 };
 DEFINE_SHARED(Labels)
 

@@ -44,6 +44,7 @@ Labels *labels_without(const Labels *labels, uint64_t roles) {
     Labels *copy = labels_new(labels->value_name);
     copy->other_names = g_strdup(labels->other_names);
     copy->shown = g_strdupv(labels->shown);
+    copy->is_plain = labels->is_plain;
     copy->is_table = labels->is_table;
     copy->sparse = roles >> ROLE_PICK & 1 ? NULL : shared_ref(labels->sparse);
     EACH_COORDINATE (coordinate, labels)
@@ -173,6 +174,8 @@ Array *array_with_indices(const Array *array, Error *error) {
         g_autofree char *name = index_name(axis, array->origin_rank);
         add_origin(labels, name, array->origins[axis], &array->shape);
     }
+    EACH_COORDINATE (verdict, array->labels)
+        labels_add(labels, verdict);
     return attach(array_alias(array), labels);
 }
 

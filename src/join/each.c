@@ -4,7 +4,8 @@
  *     @lat=59@per=year@mean       each member has its own nearest latitude, and its own years
  *     @lat=59@per=year@mean=file  each leaves its totals partial; the years are united and merged
  *     @file=a*@0:3                these choose among the members, and the slice goes on to the axes
- *     @stats                      all of the values, end to end */
+ *     @T                          is listed member by member, but in a box their axis is the last
+ *     @stats                       all of the values, end to end */
 
 #include "joining.h"
 
@@ -26,7 +27,7 @@ static bool is_own_name(const Walk *walk, const char *name) {
 }
 
 static bool end_with(Walk *walk, Fit fit) {
-    walk->fit = walk->is_turned && fit == FIT_ANYHOW ? FIT_BOX : fit;
+    walk->fit = fit;
     return walk->has_ended = true;
 }
 
@@ -47,14 +48,14 @@ static bool pass_slice(Walk *walk, const Step *given, Error *error) {
     Step step = slice_past(given, question_depth(walk->question));
     if (step.takes_all)
         return true;
-    if (walk->is_turned)
-        return end_with(walk, FIT_BOX);
     bool picks_members = strcmp(*step.items, ":") != 0 && strcmp(*step.items, "...") != 0;
-    if (!picks_members && !walk->has_chosen)
+    if (!picks_members && !walk->has_chosen && !walk->is_turned)
         return true;
     g_autoptr(JoinPlan) plan = plan_after(walk->joining, walk->at, FIT_NONE, false, error);
     if (plan && plan->schema.is_list)
         return walk->takes_rows = end_with(walk, FIT_ANYHOW);
+    if (plan && walk->is_turned)
+        return end_with(walk, FIT_BOX);
     if (!plan || !picks_members)
         return plan;
     bool keeps_axis = true;
@@ -123,7 +124,7 @@ static bool pass(Walk *walk, const Step *step, Error *error) {
         walk->is_turned ^= true;
         return true;
     case EFFECT_ON_WHOLE:
-        return end_with(walk, FIT_ANYHOW);
+        return end_with(walk, walk->is_turned ? FIT_BOX : FIT_ANYHOW);
     case EFFECT_WIDEN:
         return pass_wide(walk, error);
     case EFFECT_REDUCE:

@@ -1,82 +1,93 @@
 /* Opens a join. Under @all, and for stored tables, the members are put together before any step. */
 #include "joining.h"
 
+/* What each member works out for itself: the mask of a condition, or a key by period. */
 typedef struct {
     Derivation derivation;
-    GArray *conditions;
+    GArray *conditions; /* or NULL */
     unsigned position;
+    char *name;
+    bool as_start;
 } Verdict;
+DEFINE_SHARED(Verdict)
 
 static void verdict_clear(void *self) {
-    g_array_unref(((Verdict *)self)->conditions);
+    g_clear_pointer(&((Verdict *)self)->conditions, g_array_unref);
+    g_free(((Verdict *)self)->name);
 }
 
 /* Another member may have a category that this one lacks. */
 static Array *judge(Job *job G_GNUC_UNUSED, const Derivation *derivation, const Array *member,
                     Error *error) {
     const Verdict *verdict = (const Verdict *)derivation;
+    if (!verdict->conditions)
+        return member_periods(member, verdict->name, verdict->as_start, error);
     g_autoptr(GPtrArray) lacking = g_ptr_array_new_with_free_func(g_free);
     Condition condition = g_array_index(verdict->conditions, Condition, verdict->position);
     condition.lacking = lacking;
     return choice_test(member, &condition, error);
 }
 
-/* The strand that a condition speaks of, if the members may each read it in their own way. Times
- * on an axis differ in their epochs as a rule, which makes no difference to a choice. */
-static int strand_judged(const JoinPlan *plan, const Condition *condition) {
+/* Times on an axis differ in their epochs as a rule, which makes no difference to a choice. */
+static bool add_verdict(Job *job, const JoinPlan *plan, const Verdict *verdict, const char *about,
+                        Labels *labels, Error *error) {
     const Coordinate *named = NULL;
-    if (!choice_goes_by(plan->reference, condition->name, &named))
-        return NO_STRAND;
-    int strand =
-        named ? 1 + (int)(named - labels_at(plan->reference->labels, 0)) : VALUES_STRAND;
-    return !named || (strand_axis(plan, strand) >= 0 && named->role != ROLE_AXIS &&
-                      named->role != ROLE_KEY)
-               ? strand
-               : NO_STRAND;
+    if (!choice_goes_by(plan->reference, about, &named))
+        return true;
+    int strand = named ? 1 + (int)(named - labels_at(plan->reference->labels, 0)) : VALUES_STRAND;
+    g_autoptr(Array) trial =
+        verdict->conditions ? NULL : judge(job, &verdict->derivation, plan->reference, &(Error){0});
+    if ((named &&
+         (strand_axis(plan, strand) < 0 || named->role == ROLE_AXIS || named->role == ROLE_KEY)) ||
+        (!verdict->conditions && !trial))
+        return true;
+    Coordinate joined = {0};
+    if (!weave_like(job, plan, strand, &verdict->derivation, &joined, error))
+        return false;
+    joined.name = verdict->name;
+    joined.role = ROLE_VERDICT;
+    labels_add(labels, &joined);
+    shared_unref(joined.values);
+    return true;
+}
+
+static bool add_verdicts_of(const Joining *joining, const JoinPlan *plan, const Step *step,
+                            Labels *labels, Error *error) {
+    g_autoptr(GArray) conditions =
+        step->kind->effect == EFFECT_CHOOSE ? conditions_parse(step->items) : NULL;
+    unsigned count = conditions                                    ? conditions->len
+                     : step->kind == &grouping_step && step->items ? g_strv_length(step->items)
+                                                                   : 0;
+    for (unsigned i = step == joining->question->chose_members; i < count; i++) {
+        const Condition *condition = conditions ? &g_array_index(conditions, Condition, i) : NULL;
+        g_autoptr(Verdict) verdict = shared_new(sizeof *verdict, verdict_clear);
+        verdict->derivation.make = judge;
+        verdict->conditions = conditions ? g_array_ref(conditions) : NULL;
+        verdict->position = i;
+        verdict->name = condition ? verdict_name(condition) : step_unescape(step->items[i]);
+        verdict->as_start = !condition && strcmp(step->word, "per") == 0;
+        if (!add_verdict(joining->job, plan, verdict, condition ? condition->name : verdict->name,
+                         labels, error))
+            return false;
+    }
+    return true;
 }
 
 /* A choice gives what it gives on the members: in each one's precision, order of categories and
- * zone. Where their types differ, the masks that they would make go along with the values. */
+ * zone. Where their types differ, what they would each make of it goes along with the values. */
 static bool add_verdicts(const Joining *joining, const JoinPlan *plan, Selection *selection,
                          Error *error) {
     const Question *question = joining->question;
     const Array *array = selection->array;
     g_autoptr(Labels) labels = array->labels ? labels_copy(array->labels) : labels_new(NULL);
     labels->is_table = array_is_table(array);
+    labels->is_plain = !array->labels && !labels->is_table;
     for (unsigned i = 0;
-         i < question->count && question_step(question, i)->kind->effect < EFFECT_WIDEN; i++) {
-        const Step *step = question_step(question, i);
-        g_autoptr(GArray) conditions =
-            step->kind->effect == EFFECT_CHOOSE ? conditions_parse(step->items) : NULL;
-        for (unsigned k = 0; conditions && k < conditions->len; k++) {
-            int strand = strand_judged(plan, &g_array_index(conditions, Condition, k));
-            if (strand == NO_STRAND)
-                continue;
-            Verdict *verdict = shared_new(sizeof *verdict, verdict_clear);
-            *verdict = (Verdict){{verdict->derivation.shared, judge}, g_array_ref(conditions), k};
-            g_autofree char *name = verdict_name(&g_array_index(conditions, Condition, k));
-            Coordinate mask = {0};
-            bool is_joined =
-                weave_like(joining->job, plan, strand, &verdict->derivation, &mask, error);
-            shared_unref(verdict);
-            if (!is_joined)
-                return false;
-            g_autoptr(Array) values G_GNUC_UNUSED = mask.values;
-            mask.name = name;
-            mask.role = ROLE_VERDICT;
-            labels_add(labels, &mask);
-        }
-    }
-    if (!labels_find(labels, ROLE_VERDICT))
-        return true;
-    /* A choice by value would give a plain array its indices in any case. */
-    g_autoptr(Array) indexed =
-        array->labels || labels->is_table ? shared_ref(array) : array_with_indices(array, error);
-    g_autoptr(Labels) all = indexed != array && indexed ? labels_copy(indexed->labels) : NULL;
-    EACH_COORDINATE (each, all ? labels : NULL)
-        labels_add(all, each);
-    return indexed &&
-           selection_take(selection, array_with_labels(array, all ? all : labels, error));
+         i < question->count && question_step(question, i)->kind->effect < EFFECT_WIDEN; i++)
+        if (!add_verdicts_of(joining, plan, question_step(question, i), labels, error))
+            return false;
+    return !labels_find(labels, ROLE_VERDICT) ||
+           selection_take(selection, array_with_labels(array, labels, error));
 }
 
 /* @file= chooses before any member is opened, so that the others may be damaged or may not fit. */

@@ -1,9 +1,9 @@
 #include "form.h"
 
 #include "h5mount/compose.h"
-#include "h5mount/settings.h"
 #include "h5mount/convention.h"
 #include "h5mount/logical.h"
+#include "h5mount/settings.h"
 #include "naming.h"
 
 #include <errno.h>
@@ -286,6 +286,9 @@ bool binding_open(Binding *binding, Question *question, Error *error) {
     ColumnChoice choice = {
         .keys = keys, .needed = part_needed(subject, question, &first), .question = question};
     prepare(question, &choice, siblings);
+    /* A table lacks a column that it does not have, so only a group's is asked for just some. */
+    if (question->is_member && !subject->is_table && !subject->is_join)
+        choice.fields = NULL;
     if (question->form == FORM_STORED)
         return open_stored(binding, &choice, error);
     if (!open_as(binding, subject, &choice, error) &&

@@ -178,11 +178,19 @@ static const char *name_of_time(const Array *array) {
     return count == 1 ? found : "time";
 }
 
-const Coordinate *cells_of(const Array *array, const Coordinate *time) {
+static const Coordinate *named_in_role(const Array *array, Role role, const char *name) {
     EACH_COORDINATE (each, array->labels)
-        if (each->role == ROLE_CELLS && strcmp(each->name, time->name) == 0)
+        if (each->role == role && strcmp(each->name, name) == 0)
             return each;
     return NULL;
+}
+
+const Coordinate *verdict_of(const Array *array, const char *name) {
+    return named_in_role(array, ROLE_VERDICT, name);
+}
+
+const Coordinate *cells_of(const Array *array, const Coordinate *time) {
+    return named_in_role(array, ROLE_CELLS, time->name);
 }
 
 bool find_period(const Selection *value, const char *name, bool as_start, Named *found,

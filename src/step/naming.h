@@ -32,6 +32,8 @@ bool find_named(const Selection *value, const char *name, Named *found, Error *e
 bool find_period(const Selection *value, const char *name, bool as_start, Named *found,
                  Error *error);
 bool answers_to_name(const Selection *value, const char *name);
+/* What the members of a join have worked out each for itself under that name, or NULL. */
+const Coordinate *verdict_of(const Array *array, const char *name);
 /* The bins of a time, or NULL if it has none. */
 const Coordinate *cells_of(const Array *array, const Coordinate *time);
 bool has_axis_or_column(const Array *array, const char *name);

@@ -36,8 +36,21 @@ bool choice_goes_by(const Array *array, const char *name, const Coordinate **coo
     g_auto(Named) named = {0};
     *coordinate = NULL;
     if (!find_named(&(Selection){.array = (Array *)array}, name, &named, &(Error){0}))
-        return !array->labels && array->type->class != TYPE_COMPOUND;
+        return !array->labels && array->type->class != TYPE_COMPOUND &&
+               !g_str_has_prefix(name, "index");
     return find_coordinate(array, named.source, BY_OWN_NAME, BY_OWN_NAME, coordinate, &(Error){0});
+}
+
+Array *member_periods(const Array *member, const char *name, bool as_start, Error *error) {
+    g_auto(Named) named = {0};
+    if (!find_period(&(Selection){.array = (Array *)member}, name, as_start, &named, error))
+        return NULL;
+    const Array *periods = named.coordinate.values;
+    TimeScale scale = type_resolved(periods->type)->time;
+    memset(scale.zone, 0, sizeof scale.zone);
+    g_autoptr(Type) instant = as_start ? type_new_instant(scale) : NULL;
+    g_autoptr(Type) type = as_start ? type_new_optional(instant, error) : type_ref(periods->type);
+    return array_retype(periods, type);
 }
 
 Array *choice_test(const Array *member, const Condition *condition, Error *error) {
@@ -57,8 +70,9 @@ Array *choice_test(const Array *member, const Condition *condition, Error *error
 
 /* Elements that have no labels need to say where they were. */
 static bool mark(Selection *value, Coordinate mask, const Criterion *of_values, Error *error) {
-    g_autoptr(Array) labelled =
-        value->array->labels ? shared_ref(value->array) : array_with_indices(value->array, error);
+    g_autoptr(Array) labelled = value->array->labels && !value->array->labels->is_plain
+                                    ? shared_ref(value->array)
+                                    : array_with_indices(value->array, error);
     if (!labelled)
         return false;
     const Labels *given = labelled->labels;
@@ -66,11 +80,11 @@ static bool mark(Selection *value, Coordinate mask, const Criterion *of_values, 
     g_autoptr(Labels) labels = keeps_gaps && (of_values || !given->sparse)
                                    ? labels_copy(given)
                                    : labels_with_gaps(given, given->value_name);
-    g_autoptr(Array) spread = *mask.name
-                                  ? shared_ref(mask.values)
-                                  : array_broadcast(mask.values, mask.axes, &labelled->shape);
-    mask.values = of_values ? mask.values : spread;
-    for (unsigned axis = 0; !*mask.name && axis < labelled->shape.rank; axis++)
+    bool is_spread = *mask.name || mask.values->shape.rank == labelled->shape.rank;
+    g_autoptr(Array) spread = mask.values =
+        is_spread ? shared_ref(mask.values)
+                  : array_broadcast(mask.values, mask.axes, &labelled->shape);
+    for (unsigned axis = 0; !is_spread && axis < labelled->shape.rank; axis++)
         mask.axes[axis] = (int)axis;
     mask.test = of_values ? criterion_test : NULL;
     mask.test_context = of_values;
@@ -85,15 +99,15 @@ static bool filter(Binding *binding, const Coordinate *by, const Condition *cond
     Coordinate mask;
     g_autoptr(Criterion) criterion = test(by, condition, &mask, error);
     g_autoptr(Array) own G_GNUC_UNUSED = mask.values;
-    if (!criterion)
+    g_autofree char *name = verdict_name(condition);
+    const Coordinate *verdict = verdict_of(value->array, name);
+    if (!criterion && !verdict)
         return false;
-    g_autofree char *verdict = verdict_name(condition);
-    g_autoptr(Labels) verdicts = labels_in_role(value->array->labels, ROLE_VERDICT);
-    EACH_COORDINATE (each, verdicts)
-        if (strcmp(each->name, verdict) == 0) {
-            mask.values = each->values;
-            memcpy(mask.axes, each->axes, sizeof mask.axes);
-        }
+    if (verdict) {
+        mask.values = verdict->values;
+        memcpy(mask.axes, verdict->axes, sizeof mask.axes);
+    }
+    g_autoptr(Array) before G_GNUC_UNUSED = shared_ref(value->array);
     value->schema.is_computed |= by->role == ROLE_SIBLING;
     if (mask.values->shape.rank == 1 && (by->role != ROLE_SIBLING || array_is_table(value->array)))
         return selection_filter(binding->job, value, &mask, error);

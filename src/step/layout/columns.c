@@ -78,7 +78,10 @@ static bool bind_long(Binding *binding, const Step *step G_GNUC_UNUSED, Error *e
     if (value->schema.has_ragged_columns && array_is_table(value->array) && has_lists(value->array))
         return selection_as_rows(binding->job, value, error) &&
                (!has_lists(value->array) || selection_unnest(value, value->key, error));
-    if (value->array->labels && !value->array->labels->is_table)
+    const Labels *labels = value->array->labels;
+    if (labels && labels->is_plain)
+        return selection_take(value, array_with_indices(value->array, error));
+    if (labels && !labels->is_table)
         return true;
     return labels_find(value->array->labels, ROLE_AXIS) ||
            (selection_as_rows(binding->job, value, error) &&

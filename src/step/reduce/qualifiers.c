@@ -12,6 +12,9 @@ static bool add_key(const Binding *binding, const char *name, bool is_period, La
                     : find_named(binding->value, name, &found, error)))
         return false;
     Coordinate key = found.coordinate;
+    const Coordinate *of_members = found.is_period ? verdict_of(binding->value->array, name) : NULL;
+    if (of_members && coordinate_axes(of_members) == coordinate_axes(&key))
+        key.values = of_members->values;
     key.name = is_period ? found.source : (char *)name;
     key.role = ROLE_AXIS;
     key.is_scattered = false;

@@ -18,8 +18,9 @@ static Array *summarised_values(Binding *binding, const Step *step, Error *error
 
 static bool bind_stats(Binding *binding, const Step *step, Error *error) {
     const Labels *labels = binding->value->array->labels;
-    const char *title =
-        labels && labels->shown && *labels->shown ? *labels->shown : binding->subject->name;
+    const char *title = labels && labels->shown && *labels->shown && !labels->value_name
+                            ? *labels->shown
+                            : binding->subject->name;
     g_autoptr(Array) values = summarised_values(binding, step, error);
     return values && selection_take(binding->value,
                                     array_statistics(values, title, binding->value->key, error));
