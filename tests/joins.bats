@@ -63,7 +63,7 @@ second_user() { # COMMAND...
     enter manual/monthly
     place=@each/tas@file=2020-01,2020-02@lat=60,lon=0
     assert_lines "$place@max=time.csv" file,lat,lon,tas_max 2020-01.nc,60,0,272 2020-02.nc,60,0,275
-    assert_lines "$place@max=file.csv" index,lat,lon,tas_max 0,60,0,271 1,60,0,275
+    assert_eio "$place@max=file.csv" 2020-01.nc 2020-02.nc time
 }
 
 @test "@file= takes starts, patterns, lists and ranges" {
@@ -262,4 +262,10 @@ second_user() { # COMMAND...
         assert_contains "$(head -n 1 "$name")" path,
     done
     assert_contains "$(cat runs/@all/.contents.csv)" 'x.csv,dataset,"3,2",float64le'
+}
+
+@test "a join has its size and last byte in a view that needs no measuring, even if it is empty" {
+    enter joins/many
+    "$PYTHON" -c 'import numpy; assert numpy.load("@all/x@value<0.npy").shape == (0,)'
+    "$PYTHON" -c 'import numpy; assert numpy.load("@all/x@value=29.npy").tolist() == [29]'
 }

@@ -70,19 +70,20 @@ last_number() { # FILE: rounded to nine decimals
     agrees chosen
 }
 
-@test "no reduction takes an axis along that a choice has merged with those that it names" {
+@test "no reduction takes an axis along that a slice has merged with those that it names" {
     enter places/. interpret
     assert_lines 'stations.nc/t@t>5@count=day.csv' station,lat,lon,t_count 0,0,0,2 1,80,1,0
     assert_lines 'stations.nc/t@t>5@sum=0,1.csv' t_sum 60
     assert_lines 'alike/0.h5/rain@lat=10..11,lon=20..21@max=-1@0.csv' nscan,rain_max 0,1001
-    assert_fails_with "No such file" cat 'stations.nc/t@t>5@T@count=day.csv'
+    assert_same_output cat 'stations.nc/t@t>5@T@count=day.csv' -- cat 'stations.nc/t@t>5@count=day.csv'
+    assert_fails_with "No such file" cat 'stations.nc/t@t>5@:1@count=day.csv'
     assert_lines 'stations.nc/t@t>5@T@count=day,station.csv' t_count 2
-    assert_fails_with "No such file" cat networks/@each/t@lat=0,lon=0@mean=day.csv
-    assert_lines networks/@each/t@lat=0,lon=0@by=file@mean=day.csv file,t_mean a.nc,1.5 b.nc,7.5
+    assert_lines networks/@each/t@lat=0,lon=0@mean=day@fields=file,t_mean.csv file,t_mean a.nc,1.5 b.nc,7.5
+    assert_lines networks/@each/t@lat=0,lon=0@by=file@mean=day@fields=t_mean.csv t_mean 1.5 7.5
     assert_lines alike/@each/rain@lat=11.1,lon=22.1@mean=file.csv rain_mean 1101.5
     enter areas/cosine.nc
     assert_same_output cat 'tas@tas>260,lat=60.csv' -- cat 'tas@lat=60@tas>260.csv'
-    assert_fails_with "No such file" cat 'tas@tas>260@lat=60.csv'
+    assert_same_output cat 'tas@tas>260@lat=60.csv' -- cat 'tas@lat=60@tas>260.csv'
 }
 
 @test "a sum of integers is exact, and one that overflows is an error" {

@@ -45,10 +45,10 @@ struct Question {
      * to the join, and counts them when it numbers axes. */
     char *const *outer;
     /* A join that is asked sets these. */
-    unsigned bound;            /* It has bound so many steps to its members. */
-    bool needs_merge;          /* The last of them was partial. */
-    bool lists_rows;           /* The next step is a slice of the rows of all members. */
-    const Step *chose_members; /* whose first condition it has taken; or NULL */
+    unsigned bound;         /* It has bound so many steps to its members. */
+    bool needs_merge;       /* The last of them was partial. */
+    bool lists_rows;        /* The next step is a slice of the rows of all members. */
+    uint64_t chose_members; /* a bit for each step whose first condition it has taken */
 };
 
 static inline const Step *question_step(const Question *question, unsigned position) {
@@ -59,6 +59,16 @@ static inline unsigned question_depth(const Question *question) {
     return question->outer ? g_strv_length((char **)question->outer) : 0;
 }
 
+#define MOST_STEPS_BEFORE_FILE 64
+
+static inline bool question_chose_members(const Question *question, const Step *step) {
+    for (unsigned i = 0; i < MIN(question->count, MOST_STEPS_BEFORE_FILE); i++)
+        if (question_step(question, i) == step)
+            return question->chose_members >> i & 1;
+    return false;
+}
+
+/* Whether the name is that of an enclosing join's axis, which a member leaves to it. */
 bool question_leaves_out(const Question *question, const char *name);
 
 /* Opens a subject and binds the steps. Clear the selection whatever the result. */

@@ -19,6 +19,7 @@ typedef struct {
     bool is_computed;        /* A step has reduced them, or chosen by them. */
     bool is_list;            /* as selection_is_list() says of each member of a join */
     bool is_of_arrays;       /* They are those of @each, though perhaps listed as rows. */
+    bool has_fields;         /* The members of a join have, before they are put end to end. */
     bool has_range;          /* for a picture */
     double range[2];
 

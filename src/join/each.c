@@ -44,6 +44,24 @@ static bool pass_choice(Walk *walk, const Step *step, Error *error) {
     return true;
 }
 
+/* After a choice by value, a slice goes by the rows of all members together. */
+static bool pass_slice_of_list(Walk *walk, const Step *step, Error *error) {
+    Job *job = walk->joining->job;
+    g_autoptr(JoinPlan) plan = plan_after(walk->joining, walk->at, FIT_ANYHOW, false, error);
+    g_auto(Selection) rows = {0};
+    if (!plan || !weave(job, plan, &rows, error))
+        return false;
+    rows.key = plan->key;
+    SlicePicks picks;
+    if (!selection_list(job, &rows, error))
+        return false;
+    uint64_t count = shape_elements(&rows.array->shape);
+    if (!step_picks(step, &(Shape){1, {count}}, &picks, error))
+        return false;
+    walk->takes_rows = !picks.keep[0] || picks.is_reversed[0] || picks.slab.axes[0].count < count;
+    return !walk->takes_rows || end_with(walk, FIT_ANYHOW);
+}
+
 static bool pass_slice(Walk *walk, const Step *given, Error *error) {
     Step step = slice_past(given, question_depth(walk->question));
     if (step.takes_all)
@@ -53,7 +71,7 @@ static bool pass_slice(Walk *walk, const Step *given, Error *error) {
         return true;
     g_autoptr(JoinPlan) plan = plan_after(walk->joining, walk->at, FIT_NONE, false, error);
     if (plan && plan->schema.is_list)
-        return walk->takes_rows = end_with(walk, FIT_ANYHOW);
+        return pass_slice_of_list(walk, &step, error);
     if (plan && walk->is_turned)
         return end_with(walk, FIT_BOX);
     if (!plan || !picks_members)
@@ -142,6 +160,7 @@ bool open_each(Joining *joining, Selection *selection, Error *error) {
     for (; !walk.has_ended && walk.at < question->count; walk.at += !walk.has_ended)
         if (!pass(&walk, question_step(question, walk.at), error))
             return false;
+    bool is_for_view = !walk.has_ended && question->want == WANT_BOX;
     if (!walk.has_ended)
         end_with(&walk,
                  (Fit[]){[WANT_LIST] = FIT_ANYHOW, [WANT_BOX] = FIT_BOX, [WANT_FLAT] = FIT_FLAT}
@@ -149,6 +168,12 @@ bool open_each(Joining *joining, Selection *selection, Error *error) {
     question->bound = walk.at;
     bool is_partial = question->needs_merge || (question->is_partial && walk.at == question->count);
     g_autoptr(JoinPlan) plan = plan_after(joining, walk.at, walk.fit, is_partial, error);
+    /* A table or a list is its rows, in any view. */
+    if (!plan && error->code == ENOENT && is_for_view && !question->is_member) {
+        plan = plan_after(joining, walk.at, walk.fit = FIT_ANYHOW, false, &(Error){0});
+        if (plan && !plan->schema.is_list && !plan->schema.has_fields)
+            return false;
+    }
     if (!plan || !weave(joining->job, plan, selection, error))
         return false;
     selection->schema.is_of_arrays = true;

@@ -19,9 +19,9 @@ static inline const char *axis_name_of(const Joined *joined) {
 /* recipe.c: the members after they have each taken so many steps. */
 JoinPlan *plan_after(const Joining *joining, unsigned count, Fit fit, bool is_partial,
                      Error *error);
-/* Whether the first member that has the name is a stored table. It fails only if the error is
+/* The first member that has the name, with no step bound; or none. It fails only if the error is
  * transient. */
-bool joins_tables(const Joining *joining, bool *are_tables, Error *error);
+bool open_first_member(const Joining *joining, Selection *first, Error *error);
 
 /* each.c: binds steps to each member, for as long as no step needs them together. */
 bool open_each(Joining *joining, Selection *selection, Error *error);

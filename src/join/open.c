@@ -58,7 +58,7 @@ static bool add_verdicts_of(const Joining *joining, const JoinPlan *plan, const 
     unsigned count = conditions                                    ? conditions->len
                      : step->kind == &grouping_step && step->items ? g_strv_length(step->items)
                                                                    : 0;
-    for (unsigned i = step == joining->question->chose_members; i < count; i++) {
+    for (unsigned i = question_chose_members(joining->question, step); i < count; i++) {
         const Condition *condition = conditions ? &g_array_index(conditions, Condition, i) : NULL;
         g_autoptr(Verdict) verdict = shared_new(sizeof *verdict, verdict_clear);
         verdict->derivation.make = judge;
@@ -90,31 +90,40 @@ static bool add_verdicts(const Joining *joining, const JoinPlan *plan, Selection
            selection_take(selection, array_with_labels(array, labels, error));
 }
 
-/* @file= chooses before any member is opened, so that the others may be damaged or may not fit. */
+/* @file= chooses before any member is opened, so that the others may be damaged or may not fit. It
+ * may follow steps that do not go by position, unless the members have a column of that name. */
 static bool choose_first(Joining *joining, Error *error) {
     Question *question = joining->question;
-    for (unsigned i = 0; i < question->count; i++) {
+    for (unsigned i = 0; i < MIN(question->count, MOST_STEPS_BEFORE_FILE) && !question->outer;
+         i++) {
         const Step *step = question_step(question, i);
-        if (step->takes_all || step->kind->effect == EFFECT_NONE ||
-            step->kind->effect == EFFECT_TURN)
+        Effect effect = step->kind->effect;
+        if ((effect == EFFECT_SLICE && !step->takes_all) || effect > EFFECT_TURN)
+            break;
+        if (effect != EFFECT_CHOOSE || !g_str_has_prefix(*step->items, "file="))
             continue;
-        if (step->kind->effect != EFFECT_CHOOSE || !g_str_has_prefix(*step->items, "file=") ||
-            question->outer)
+        g_auto(Selection) first = {0};
+        const Coordinate *own = NULL;
+        if (i > 0 && !open_first_member(joining, &first, error))
+            return false;
+        if (first.array && (first.array->labels || array_is_table(first.array)) &&
+            choice_goes_by(first.array, "file", &own))
             break;
         g_autoptr(GArray) conditions = conditions_parse(step->items);
-        question->chose_members = step;
-        return members_choose(joining->listing, &g_array_index(conditions, Condition, 0), false,
-                              error);
+        question->chose_members |= UINT64_C(1) << i;
+        if (!members_choose(joining->listing, &g_array_index(conditions, Condition, 0), false,
+                            error))
+            return false;
     }
     return true;
 }
 
 static bool open_joining(Joining *joining, Selection *selection, Error *error) {
     bool is_each = joining->joined->kind == JOIN_EACH;
-    bool are_tables = false;
-    if (!choose_first(joining, error) || (is_each && !joins_tables(joining, &are_tables, error)))
+    g_auto(Selection) first = {0};
+    if (!choose_first(joining, error) || (is_each && !open_first_member(joining, &first, error)))
         return false;
-    if (is_each && !are_tables)
+    if (is_each && (!first.array || !array_is_table(first.array) || first.schema.is_of_arrays))
         return open_each(joining, selection, error);
     g_autoptr(JoinPlan) plan = plan_after(joining, 0, is_each ? FIT_ANYHOW : FIT_ALL, false, error);
     return plan && weave(joining->job, plan, selection, error) &&

@@ -188,9 +188,12 @@ static bool take_strands(Job *job, Planning *planning, const Finding *finding, E
     return fits;
 }
 
-static void take_schema(Planning *planning, const Schema *own, const char *path) {
+static void take_schema(Planning *planning, const Opened *opened, const char *path) {
+    const Schema *own = &opened->given.schema;
     Schema *schema = &planning->plan->schema;
-    g_auto(GStrv) lines = g_strsplit(own->omitted ? own->omitted : "", "\n", 0);
+    /* What any other member omits is columns. */
+    g_auto(GStrv) lines =
+        g_strsplit(own->omitted && opened->subject->is_join ? own->omitted : "", "\n", 0);
     for (char **line = lines; *line; line++) {
         g_autofree char *within = g_strconcat(path, "/", *line, NULL);
         names_append(planning->omitted, within);
@@ -232,7 +235,7 @@ static bool take_finding(Job *job, Planning *planning, Finding *finding, Error *
     if (plan->recipe->fit != FIT_NONE &&
         (!take_meanings(plan, finding, error) || !take_strands(job, planning, finding, error)))
         return false;
-    take_schema(planning, &opened->given.schema, origin->path);
+    take_schema(planning, opened, origin->path);
     room_set(&plan->room, plan->room.bytes + finding->member.times.capacity);
     g_array_append_val(plan->members, finding->member);
     finding->member = (Participant){0};

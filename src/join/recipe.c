@@ -79,23 +79,21 @@ JoinPlan *plan_after(const Joining *joining, unsigned count, Fit fit, bool is_pa
     return plan_get(joining->job, joining->joined, listing, recipe, joining->sources, error);
 }
 
-bool joins_tables(const Joining *joining, bool *are_tables, Error *error) {
+bool open_first_member(const Joining *joining, Selection *first, Error *error) {
     Job *job = joining->job;
     g_autoptr(Recipe) recipe = &asking_new(joining, 0, FIT_NONE, false)->recipe;
     for (unsigned i = 0; i < joining->listing->len; i++) {
         g_autoptr(Subject) member = NULL;
         g_autoptr(Subject) named = NULL;
         g_auto(SourceSet) sources = {.caller = &joining->joined->caller};
-        g_auto(Selection) selection = {0};
         *error = (Error){0};
         if (member_find(job, joining->joined, &g_array_index(joining->listing, HostFile, i), NULL,
                         &member, error) &&
             member)
             member_follow(job, joining->joined, member, NULL, &named, error);
-        if (named && recipe->open(job, recipe, named, &sources, &selection, error)) {
-            *are_tables = array_is_table(selection.array) && !selection.schema.is_of_arrays;
+        if (named && recipe->open(job, recipe, named, &sources, first, error))
             return true;
-        }
+        selection_clear(first);
         if (is_transient(error))
             return false;
     }

@@ -64,6 +64,7 @@ static bool finish(Binding *binding, Error *error) {
         selection_take(value, array_without_labels(value->array));
     if (question->is_member) {
         value->schema.is_list |= selection_is_list(value);
+        value->schema.has_fields |= value->array->type->class == TYPE_COMPOUND;
         return question->want != WANT_FLAT || selection_take(value, shown_values(binding, error));
     }
     value->schema.has_range = binding->asked.has_range;

@@ -208,7 +208,7 @@ static bool borrow_weights(Binding *binding, const ColumnChoice *choice, Error *
     EACH_COORDINATE (coordinate, labelled.array->labels)
         binding->hides_labels |=
             (coordinate->role == ROLE_WEIGHT || coordinate->sense == SENSE_LATITUDE) &&
-            type_is_number(type_resolved(labelled.array->type));
+            (binding->subject->is_table || type_is_number(type_resolved(labelled.array->type)));
     return !binding->hides_labels || selection_take(binding->value, shared_ref(labelled.array));
 }
 
@@ -300,9 +300,10 @@ bool binding_open(Binding *binding, Question *question, Error *error) {
     for (unsigned i = 0; i < question->steps->len; i++)
         if (question_step(question, i)->kind == &with_step)
             g_ptr_array_set_size(siblings, 0);
-    bool lacks_weights = choice.wants_weights && !binding->value->array->labels &&
-                         !question->is_member && !subject_is_spread(subject) &&
-                         !subject_is_made(subject);
+    bool lacks_weights =
+        choice.wants_weights && !binding->value->array->labels && !question->is_member &&
+        (subject->is_table ? choice.fields != NULL
+                           : !subject_is_spread(subject) && !subject_is_made(subject));
     return (!lacks_weights || borrow_weights(binding, &choice, error)) &&
            (!question->is_member || label_member(binding, &choice, error)) &&
            add_siblings(binding, siblings, error);

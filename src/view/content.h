@@ -93,6 +93,11 @@ struct HeldPiece {
     Room room; /* so that others wait while it cannot be evicted */
 };
 
+static inline void held_piece_clear(HeldPiece *held) {
+    shared_unref(held->piece);
+    room_clear(&held->room);
+}
+
 Piece *piece_take(Job *job, const Content *content, uint64_t number, HeldPiece *held, Error *error);
 /* The piece itself or, if it has fragments, the one that holds the byte at `offset`. `start` gets
  * the place of the result within the piece. */

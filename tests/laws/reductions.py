@@ -110,7 +110,7 @@ def targets(value, operation, reduced, keys):
     """The columns that are reduced."""
     variables = [c for c in value.visible() if c.role == "data"]
     if operation == "count":
-        if value.layout != "table" and len(variables) == 1:
+        if value.layout != "table" and len(value.shown or variables) == len(variables) == 1:
             if variables[0].name == "count":
                 raise Unsettled("the name of the count of a count")
             return variables

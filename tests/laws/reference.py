@@ -114,6 +114,10 @@ def narrow(value, step):
     items = list(zip(listed.sizes, slice_items(step, len(listed.sizes))))
     if all(takes_all(item, listed.sizes[axis]) for axis, item in items):
         return value
+    if value.stored_order and listed is not value:
+        # The list of a sparse matrix's entries is a table of the columns that it shows.
+        listed = replace(listed, layout="table", shown=None, merged={},
+                         columns=tuple(replace(c, role="data") for c in listed.visible()))
     for axis, item in items:
         listed = take(listed, axis, positions(item, listed.sizes[axis]), ":" not in item)
     return listed

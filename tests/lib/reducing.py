@@ -160,8 +160,8 @@ def chosen():
                 "value=0@count": (dense == 0).sum(),
                 "value<2@mean": dense[dense < 2].mean(dtype="f8"),
                 "value>0@count=var": (dense > 0).sum(1),
-                "value>0@by=obs_kind@count": [(dense[kind] > 0).sum() for kind in kinds],
-                "value>0@by=obs_kind@count=obs": [(dense[kind] > 0).sum(0) for kind in kinds]
+                "value>0@by=obs_kind@count=var": [(dense[kind] > 0).sum() for kind in kinds],
+                "value>0@by=obs_kind@count": [(dense[kind] > 0).sum(0) for kind in kinds]
         }.items():
             path = f"{name}/X@{steps}.csv"
             assert_cells(path, table(path).iloc[:, -1], wanted)

@@ -163,7 +163,7 @@ static bool choose(Binding *binding, const Condition *condition, Error *error) {
     if (rank == 0 && by.role != ROLE_SIBLING && !binding->question->outer)
         return fail(error, ENOENT, "%s has only one value here, so there is nothing to choose",
                     by.name);
-    if (by.role == ROLE_AXIS && by.is_scattered && condition_is_single(condition) &&
+    if (by.role == ROLE_AXIS && by.is_scattered && !by.is_key && condition_is_single(condition) &&
         type_resolved(by.values->type)->class == TYPE_FLOAT)
         return fail(error, ENOENT,
                     "in a list that a slice has narrowed, %s has no nearest; choose it first, or "
@@ -247,7 +247,7 @@ static GArray *own_conditions(Binding *binding, const Step *step) {
         if (binding->question->outer)
             condition->lacking = schema_lacking(&binding->value->schema);
         if (question_leaves_out(binding->question, condition->name) ||
-            (i == 0 && step == binding->question->chose_members))
+            (i == 0 && question_chose_members(binding->question, step)))
             g_array_remove_index(conditions, i);
     }
     for (unsigned i = 0; i < conditions->len; i++) {

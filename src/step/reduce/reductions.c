@@ -91,7 +91,8 @@ static bool is_among(const GPtrArray *names, const char *name) {
     return g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, NULL);
 }
 
-/* A list that a slice has narrowed has one axis, which must not pass for one of those it had. */
+/* A list that a slice has narrowed has one axis, and so have the groups of several keys. It must
+ * not pass for just one of those that went into it. */
 static bool check_list(const Labels *labels, const GPtrArray *named, unsigned key_count,
                        Error *error) {
     uint64_t axes = 0;
@@ -102,9 +103,8 @@ static bool check_list(const Labels *labels, const GPtrArray *named, unsigned ke
         if (each->is_scattered && each->role == ROLE_AXIS && coordinate_axes(each) & axes &&
             !is_among(named, each->name))
             return fail(error, ENOENT,
-                        "a slice has narrowed one list of several axes, so %s would be reduced "
-                        "too; name it as well, "
-                        "keep it with @by=%s, or slice before choosing",
+                        "several axes or keys have become one list, so %s would be reduced too; "
+                        "name it as well, or keep it with @by=%s",
                         each->name, each->name);
     return true;
 }
@@ -150,6 +150,7 @@ static void add_keys(const Reducing *reducing, Labels *labels) {
                 : array_member(groups, &groups->type->members[i], &(Error){0});
         key.axes[0] = axis_in_result(reducing, (int)reducing->reduction.group_axis);
         key.is_key = true;
+        key.is_scattered = reducing->keys->coordinates->len > 1;
         labels_add(labels, &key);
     }
 }
@@ -166,9 +167,12 @@ static bool has_coordinate(const Labels *labels, const char *name) {
 static Labels *labels_left(const Reducing *reducing) {
     Labels *labels = labels_new(NULL);
     bool lacks_keys = reducing->reduction.groups;
+    uint64_t later_axes = UINT64_MAX << reducing->reduction.group_axis;
+    EACH_COORDINATE (each, reducing->values->labels)
+        if (each->role == ROLE_AXIS && coordinate_axes(each) >> reducing->reduction.group_axis & 1)
+            later_axes = UINT64_C(1) << reducing->reduction.group_axis;
     EACH_COORDINATE (each, reducing->values->labels) {
-        if (lacks_keys && each->role == ROLE_AXIS &&
-            coordinate_axes(each) >> reducing->reduction.group_axis) {
+        if (lacks_keys && each->role == ROLE_AXIS && coordinate_axes(each) & later_axes) {
             add_keys(reducing, labels);
             lacks_keys = false;
         }

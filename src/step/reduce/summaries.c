@@ -16,11 +16,19 @@ static Array *summarised_values(Binding *binding, const Step *step, Error *error
     return shown_values(binding, error);
 }
 
+/* The one variable of a table that @fields has left has its own name, also in a join. */
+static const char *title_of(const Binding *binding, const Step *step) {
+    const Step *first = question_step(binding->question, 0);
+    bool is_table =
+        binding->value->schema.has_fields || binding->value->array->type->class == TYPE_COMPOUND;
+    for (; is_table && step > first && step[-1].kind->effect < EFFECT_WIDEN; step--)
+        if (step[-1].kind == &fields_step)
+            return *step[-1].items;
+    return binding->subject->name;
+}
+
 static bool bind_stats(Binding *binding, const Step *step, Error *error) {
-    const Labels *labels = binding->value->array->labels;
-    const char *title = labels && labels->shown && *labels->shown && !labels->value_name
-                            ? *labels->shown
-                            : binding->subject->name;
+    const char *title = title_of(binding, step);
     g_autoptr(Array) values = summarised_values(binding, step, error);
     return values && selection_take(binding->value,
                                     array_statistics(values, title, binding->value->key, error));

@@ -37,6 +37,14 @@ bool content_last_byte(Job *job, const Content *content, uint8_t *byte, Error *e
     *byte = '\n';
     if (content->ops->is_lines)
         return true;
+    /* A join or a choice has no size when it is looked up, even in a view that needs no measuring.
+     */
+    if (content->kind == CONTENT_DIRECT) {
+        HeldPiece held = {.lock = PTHREAD_MUTEX_INITIALIZER};
+        bool done = content->ops->copy(job, content, content->size - 1, 1, byte, &held, error);
+        held_piece_clear(&held);
+        return done;
+    }
     g_autoptr(Piece) piece = piece_get(job, content, content->piece_count - 1, error);
     if (piece)
         *byte = piece->bytes.data[piece->length - 1];

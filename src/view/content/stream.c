@@ -59,8 +59,7 @@ static void stream_clear(void *self) {
     shared_unref(stream->index);
     shared_unref(stream->share);
     shared_unref(stream->push);
-    shared_unref(stream->held.piece);
-    room_clear(&stream->held.room);
+    held_piece_clear(&stream->held);
     if (stream->starts)
         g_array_unref(stream->starts);
 }
