@@ -46,6 +46,7 @@ typedef struct {
     Key key; /* names the value for the cache */
     /* Unless it is NULL, the array has one axis, and only the rows that this keeps exist. */
     Sieve *sieve;
+    Shared *plan;    /* of a join whose members differ in type, for a join that it is a member of */
     bool is_outline; /* It serves only to check the steps and the view; see parts.h. */
 } Selection;
 

@@ -40,6 +40,7 @@ void selection_clear(Selection *selection) {
     schema_clear(&selection->schema);
     shared_unref(selection->array);
     shared_unref(selection->sieve);
+    shared_unref(selection->plan);
     *selection = (Selection){0};
 }
 

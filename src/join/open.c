@@ -127,8 +127,7 @@ static bool open_joining(Joining *joining, Selection *selection, Error *error) {
         return open_each(joining, selection, error);
     g_autoptr(JoinPlan) plan = plan_after(joining, 0, is_each ? FIT_ANYHOW : FIT_ALL, false, error);
     return plan && weave(joining->job, plan, selection, error) &&
-           (!plan->has_mixed_types || plan->arrangement == SHOWN_ONCE ||
-            add_verdicts(joining, plan, selection, error));
+           (!selection->plan || add_verdicts(joining, plan, selection, error));
 }
 
 bool join_open(Job *job, const Subject *subject, const ColumnChoice *choice, SourceSet *sources,

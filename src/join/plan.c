@@ -149,7 +149,7 @@ static bool take_strand(JoinPlan *plan, const Finding *finding, int number, Erro
         return true;
     g_autoptr(Type) before = strand->type;
     const Type *first = strand_of(plan, plan->reference, number)->type;
-    plan->has_mixed_types |= !type_equal(first, own->type);
+    plan->has_mixed_types |= !type_equal(first, own->type) || finding->opened->given.plan;
     strand->type =
         before ? (only_shows(plan) ? type_unify_to_show : type_unify)(before, own->type, error)
                : type_ref(own->type);

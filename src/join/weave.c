@@ -24,6 +24,9 @@ static Array *array_of_bytes(const Type *type, const Shape *shape, const void *b
     return array_of_values(&values);
 }
 
+static Array *join_strand(Job *job, const JoinPlan *plan, int number, const Type *type,
+                          const Derivation *derivation, Error *error);
+
 static Array *own_part(Job *job, const Weaving *weaving, uint64_t part, Error *error) {
     const JoinPlan *plan = weaving->plan;
     const Participant *member = &g_array_index(plan->members, Participant, part);
@@ -45,6 +48,10 @@ static Array *own_part(Job *job, const Weaving *weaving, uint64_t part, Error *e
         error_set_stale(error);
         return NULL;
     }
+    /* The members of an inner join have their own types too. */
+    const JoinPlan *inner = (const JoinPlan *)opened->given.plan;
+    if (weaving->derivation && inner && weaving->number == VALUES_STRAND && !member->is_rearranged)
+        return join_strand(job, inner, VALUES_STRAND, NULL, weaving->derivation, error);
     return weaving->derivation
                ? weaving->derivation->make(job, weaving->derivation, opened->array, error)
                : shared_ref(own);
@@ -191,5 +198,7 @@ bool weave(Job *job, const JoinPlan *plan, Selection *selection, Error *error) {
     schema.title = g_steal_pointer(&selection->schema.title);
     selection_clear(selection);
     selection->schema = schema;
+    selection->plan =
+        plan->has_mixed_types && plan->arrangement != SHOWN_ONCE ? shared_ref(plan) : NULL;
     return selection_take(selection, weave_array(job, plan, error));
 }

@@ -171,7 +171,8 @@ static const char *name_of_time(const Array *array) {
     const char *found = NULL;
     unsigned count = 0;
     EACH_COORDINATE (each, array->labels)
-        found = is_instant(each->values->type) && ++count ? each->name : found;
+        found = each->role < ROLE_PICK && is_instant(each->values->type) && ++count ? each->name
+                                                                                    : found;
     for (size_t i = 0; array->type->class == TYPE_COMPOUND && i < array->type->member_count; i++)
         found = is_instant(array->type->members[i].type) && ++count ? array->type->members[i].name
                                                                     : found;

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from conditions import (Condition, check, column_named, east_of, is_eastward, meets, parse)
-from model import NUMBERS, Column, Refused, Unsettled, as_labelled, is_missing, take
+from model import LIST, NUMBERS, Column, Refused, Unsettled, as_labelled, is_missing, take
 
 
 def labels_of(column):
@@ -63,7 +63,7 @@ def keep(value, column, holds):
         free = value.order_is_free or bool(value.marks)
         value = (replace(value, stored_order=None, order_is_free=bool(value.marks)) if holds(0)
                  else replace(value, order_is_free=free))
-    mark = Column("", "mark", "bool", column.axes,
+    mark = Column("" if is_variable else column.name, "mark", "bool", column.axes,
                   {index: holds(cell) for index, cell in column.cells.items()})
     return replace(value, marks=(*value.marks, mark))
 
@@ -97,6 +97,10 @@ def choose_one(value, condition, elsewhere):
     if column.cf in ("lat", "lon") and column.axes[1:] and condition.sign == "=":
         if any(".." not in item for item in condition.items):
             raise Unsettled("half of a place")
+    if (column.role == "axis" and column.axes == (LIST,) and column.kind == "float"
+            and condition.sign == "=" and ".." not in condition.items[0]
+            and not condition.items[1:]):
+        raise Refused("the nearest coordinate in a list")
     if column.labels_axis and condition.sign == "=":
         return choose_on_axis(value, column, condition, elsewhere.get(column.name, ()))
     return keep(value, column, lambda cell: meets(column, cell, condition))

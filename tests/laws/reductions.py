@@ -50,7 +50,7 @@ def in_one_type(column):
     """Groups belong to no member, so a key has the precision and order that members share."""
     if column.kind == "text":
         return mapped(column, str)
-    types = set(map(type, column.cells.values()))
+    types = {type(cell) for cell in column.cells.values() if not is_missing(cell)}
     return mapped(column, float) if Single in types and types & {int, float} else column
 
 
@@ -148,7 +148,9 @@ def gather(value, request):
             sizes[group_axis] = len(groups)
         elif axis not in reduced:
             sizes[axis] = size
-    result = Value(value.name, sizes, (), value.layout,
+    # Places that a choice by coordinates left out stay so.
+    marks = tuple(mark for mark in value.marks if mark.name and not set(mark.axes) & reduced)
+    result = Value(value.name, sizes, (), value.layout, marks,
                    merged={**{a: names for a, names in value.merged.items() if a in sizes},
                            **({group_axis: tuple(k.name for k in keys)} if keys[1:] else {})})
 
@@ -167,7 +169,11 @@ def gather(value, request):
                 columns.append(column)
     columns = key_columns + columns
     if value.layout == "grid":
-        columns = [*indices(sizes, "axis"), *(c for c in columns if c.role != "axis")]
+        # The axes that stay keep their indices in the dataset, and are numbered anew.
+        axes = [c for c in columns if c.role == "axis"]
+        columns = [*(replace(c, name=new.name) for c, new in zip(axes, indices(
+            dict.fromkeys(range(len(axes)), 0), "axis"))),
+                   *(c for c in columns if c.role != "axis")]
 
     number = {group: i for i, group in enumerate(groups)}
     present = [(place, tuple(number[group_at(keys, place)] if axis == group_axis else place[axis]

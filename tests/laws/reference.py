@@ -227,6 +227,8 @@ def narrow_each(each, step):
         if each.shown or "," in step or any(v.order_is_free for v in each.values):
             raise Unsettled("a slice of several axes of the members' list")
         rows = joins.stack_tables(each.keys, each.members)
+        if rows.sizes[LIST] < 2 and "::-" in step:
+            raise Unsettled("whether a list of one has been reversed")
         return each if takes_all(step, rows.sizes[LIST]) else narrow(rows, step)
     items = slice_items(step, len(first.sizes) + (not each.dropped))
     if not each.dropped:
@@ -234,6 +236,9 @@ def narrow_each(each, step):
         members = tuple(each.members[i] for i in positions(item, len(each.members)))
         if not members or all(0 in value.sizes.values() for _, value in members):
             raise Unsettled("a join of no members, or of only those that lack a label")
+        if ":" not in item:
+            members = tuple((labels, replace(value, order_is_free=bool(value.stored_order)))
+                            for labels, value in members)
         each = replace(each, members=members, dropped=":" not in item)
     return for_members(each, lambda v: narrow(v, ",".join(items))) if items else each
 
@@ -337,9 +342,9 @@ def evaluate(source, steps, interpret=True):
                 request = replace(request, operation=word,
                                   axes=tuple(argument.split(",")) if argument else ())
             value = (apply_each if isinstance(value, Each) else apply)(value, step, request)
+            if form == "decoded" and word == "mean" and "long" in steps:
+                raise Unsettled("steps that imply two forms")
             if form == "decoded" and is_mean_by_area(value):
-                if "long" in steps:
-                    raise Unsettled("steps that imply two forms")
                 return evaluate(source, [step for step in steps if step != "decoded"])
             request = Request()
     if request != Request():

@@ -321,6 +321,8 @@ Array *sparse_rows(Job *job, const Labels *labels, Error *error) {
         g_autoptr(Array) column = array_lookup(job, codes, parts->labels[axis], error);
         if (!column)
             return NULL;
+        if (column->type->categories && !parts->labels[axis]->type->categories)
+            column->type->categories->is_only_for_speed = true;
         columns_add(&columns, parts->names[axis], column);
     }
     g_autoptr(Array) values = array_member(entries, &entries->type->members[2], error);

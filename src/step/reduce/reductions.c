@@ -171,7 +171,7 @@ static Labels *labels_left(const Reducing *reducing) {
     EACH_COORDINATE (each, reducing->values->labels)
         if (each->role == ROLE_AXIS && coordinate_axes(each) >> reducing->reduction.group_axis & 1)
             later_axes = UINT64_C(1) << reducing->reduction.group_axis;
-    EACH_COORDINATE (each, reducing->values->labels) {
+    EACH_COORDINATE (each, array_is_table(reducing->values) ? NULL : reducing->values->labels) {
         if (lacks_keys && each->role == ROLE_AXIS && coordinate_axes(each) & later_axes) {
             add_keys(reducing, labels);
             lacks_keys = false;
@@ -318,6 +318,16 @@ static bool reduce(Reducing *reducing, Error *error) {
     g_autoptr(Array) result =
         has_columns ? reduce_table(reducing, labels, masks, error)
                     : reduce_weighed(reducing, values, own_name, NULL, &schema->name, error);
+    /* One variable stays one, whichever coordinates @fields has shown beside it. */
+    const Labels *given = binding->value->array->labels;
+    if (result && has_columns && given && given->value_name && given->shown &&
+        result->type->member_count == 1) {
+        g_autoptr(Array) record = result;
+        g_free(schema->name);
+        schema->name = g_strdup(record->type->members->name);
+        result = array_member(record, record->type->members, error);
+        has_columns = false;
+    }
     labels->value_name = has_columns ? NULL : g_strdup(schema->name);
     note_computed(binding, reduction->operation != REDUCE_COUNT);
     if (!result || (!values->labels && !reduction->groups))
