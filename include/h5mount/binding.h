@@ -190,3 +190,5 @@ Array *choice_test(const Array *member, const Condition *condition, Error *error
 Array *member_periods(const Array *member, const char *name, bool as_start, Error *error);
 /* The name of the coordinate of ROLE_VERDICT for a condition. The caller frees it. */
 char *verdict_name(const Condition *condition);
+/* That of a key is named for the key, after this if it is the start of a period. */
+#define START_VERDICT "per="

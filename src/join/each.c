@@ -33,7 +33,7 @@ static bool end_with(Walk *walk, Fit fit) {
 
 static bool pass_choice(Walk *walk, const Step *step, Error *error) {
     g_autoptr(GArray) conditions = conditions_parse(step->items);
-    for (unsigned i = 0; i < conditions->len; i++) {
+    for (unsigned i = question_chose_members(walk->question, step); i < conditions->len; i++) {
         const Condition *condition = &g_array_index(conditions, Condition, i);
         bool is_own = is_own_name(walk, condition->name);
         walk->has_chosen |= !is_own;
@@ -59,6 +59,14 @@ static bool pass_slice_of_list(Walk *walk, const Step *step, Error *error) {
     if (!step_picks(step, &(Shape){1, {count}}, &picks, error))
         return false;
     walk->takes_rows = !picks.keep[0] || picks.is_reversed[0] || picks.slab.axes[0].count < count;
+    bool has_cells = labels_find(plan->first->given.array->labels, ROLE_CELLS);
+    for (unsigned i = walk->at; has_cells && walk->takes_rows && i < walk->question->count; i++) {
+        const StepKind *later = question_step(walk->question, i)->kind;
+        if (later == &grouping_step || later->effect == EFFECT_CHOOSE)
+            return fail(error, ENOENT,
+                        "a slice of the members' list leaves rows without their cells of time; "
+                        "choose and group before it");
+    }
     return !walk->takes_rows || end_with(walk, FIT_ANYHOW);
 }
 

@@ -110,7 +110,7 @@ class Value:
         named = self.having("axis", "coordinate", "data", "sibling", "annotation")
         found = [c for c in named if c.name == name] or [c for c in named if c.cf == name]
         if not found and self.layout != "table" and name in ("value", self.name):
-            variables = [c for c in self.visible() if c.role == "data"]
+            variables = [c for c in self.visible() if c.role == "data"] or self.having("data")
             found = variables if len(variables) == 1 else []
         if not found:
             raise Refused("no such column")

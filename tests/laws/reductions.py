@@ -5,6 +5,7 @@ Between the two, a join can pool the samples of its members.
 
 import math
 from dataclasses import dataclass, replace
+from datetime import timezone
 
 from conditions import column_named, mapped, period_start
 from model import (LIST, NUMBERS, Column, Refused, Single, Unsettled, Value, along, indices,
@@ -47,9 +48,11 @@ def summarise(operation, samples):
 
 
 def in_one_type(column):
-    """Groups belong to no member, so a key has the precision and order that members share."""
+    """Groups belong to no member, so a key has the precision, order and zone they share."""
     if column.kind == "text":
         return mapped(column, str)
+    if column.kind == "time" and len({str(c.tzinfo) for c in column.cells.values() if c}) > 1:
+        return mapped(column, lambda cell: cell and cell.astimezone(timezone.utc))
     types = {type(cell) for cell in column.cells.values() if not is_missing(cell)}
     return mapped(column, float) if Single in types and types & {int, float} else column
 
@@ -61,7 +64,7 @@ def key_column(value, kind, name):
     times = times or [c for c in value.visible() if c.kind == "time"]
     if len(times) != 1:
         raise Unsettled("@per with two times") if times else Refused("@per needs a time")
-    return mapped(times[0], lambda cell: period_start(cell, name))
+    return in_one_type(mapped(times[0], lambda cell: period_start(cell, name)))
 
 
 def axes_named(value, names):
@@ -100,8 +103,9 @@ def weights_of(value, column, reduced, request):
         return []
     over = {c.cf for c in value.columns if set(c.axes) & reduced}
     wanted = {role for role, cf in (("area", "lat"), ("length", "time")) if cf in over}
-    weights = [c for c in value.having(*wanted) if c.of == column.of or column.role != "data"]
-    if any(c.cells is None or column.role != "data" for c in weights):
+    is_coordinate = column.role != "data" or column.of is None
+    weights = [c for c in value.having(*wanted) if c.of == column.of or is_coordinate]
+    if any(c.cells is None or c.of != column.of or column.role != "data" for c in weights):
         raise Unsettled("weights of a coordinate, or of cells that were merged")
     return weights
 
@@ -180,6 +184,7 @@ def gather(value, request):
                              for axis in sizes))
                for place in value.places() if value.is_present(place)]
     for column in targets(value, request.operation, reduced, keys):
+        column = in_one_type(column) if is_table else column
         weights = weights_of(value, column, reduced, request)
         samples = result.tabulate(sizes, lambda place: [])
         for place, index in present:
@@ -240,7 +245,7 @@ def histogram(members, bins, limits):
     (column, cells), *others = pooled(members, NUMBERS)
     if others:
         raise Refused("@hist of several columns")
-    if members[0].layout == "table" and members[0].visible()[1:]:
+    if [c for c in members[0].visible() if c.role == "data"][1:]:
         raise Unsettled("@hist of a table that has other columns than its one of numbers")
     cells = [cell for cell in cells if not is_missing(cell)]
     low, high = limits or (min(cells, default=0), max(cells, default=1))

@@ -11,7 +11,7 @@ import joins
 from choices import choose, labels_of
 from conditions import parse
 from joins import Each
-from model import LIST, Refused, Unsettled, Value, as_labelled, as_list, take, text
+from model import LIST, Refused, TimeCell, Unsettled, Value, as_labelled, as_list, take, text
 from reductions import (OPERATIONS, Request, finish, gather, histogram, key_column, statistics)
 
 FORMS = ("stored", "decoded", "interpreted")
@@ -57,7 +57,7 @@ def form_of(steps, interpret):
             raise Refused("@stored or @decoded after a step that computes")
         if word in FORMS and "choice" in words[:i]:
             raise Unsettled("a form after a choice")
-    labelled = any(word in ("choice", "with", "by", "per", "interpreted")
+    labelled = any(word in ("choice", "with", "by", "per", "wide", "interpreted")
                    or word in OPERATIONS and re.search("=.*[a-z]", step)
                    for word, step in zip(words, steps))
     if asked := set(words) & set(FORMS[:2]):
@@ -290,6 +290,8 @@ def apply_each(each, step, request):
     if word == "choice":
         return choose_each(each, step)
     if word == "file":
+        if each.dropped:
+            raise Unsettled("a choice on what has no axis")
         paths = joins.pick_files([labels[0] for labels, _ in each.members], arguments)
         return replace(each, members=tuple(m for m in each.members if m[0][0] in paths))
     if word == "fields":
@@ -341,7 +343,13 @@ def evaluate(source, steps, interpret=True):
             if word in OPERATIONS:
                 request = replace(request, operation=word,
                                   axes=tuple(argument.split(",")) if argument else ())
+            has_cells = isinstance(value, Each) and any(
+                isinstance(cell, TimeCell)
+                for column in value.values[0].having("axis") for cell in column.cells.values())
             value = (apply_each if isinstance(value, Each) else apply)(value, step, request)
+            if (has_cells and word == "slice" and not isinstance(value, Each) and
+                    {"by", "per", "choice"} & set(map(word_of, steps[i:]))):
+                raise Refused("a choice or a group after a slice of the members' list of cells")
             if form == "decoded" and word == "mean" and "long" in steps:
                 raise Unsettled("steps that imply two forms")
             if form == "decoded" and is_mean_by_area(value):

@@ -12,10 +12,15 @@ static bool add_key(const Binding *binding, const char *name, bool is_period, La
                     : find_named(binding->value, name, &found, error)))
         return false;
     Coordinate key = found.coordinate;
-    const Coordinate *of_members = found.is_period ? verdict_of(binding->value->array, name) : NULL;
+    g_autofree char *judged = g_strconcat(is_period ? START_VERDICT : "", name, NULL);
+    const Coordinate *of_members =
+        found.is_period ? verdict_of(binding->value->array, judged) : NULL;
     if (of_members && coordinate_axes(of_members) == coordinate_axes(&key))
         key.values = of_members->values;
     key.name = is_period ? found.source : (char *)name;
+    /* The latitudes of stations do not become a grid's, which a later mean would weigh. */
+    if (key.sense == SENSE_LATITUDE && key.role != ROLE_AXIS)
+        key.sense = SENSE_NONE;
     key.role = ROLE_AXIS;
     key.is_scattered = false;
     EACH_COORDINATE (earlier, keys)

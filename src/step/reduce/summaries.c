@@ -22,8 +22,10 @@ static const char *title_of(const Binding *binding, const Step *step) {
     bool is_table =
         binding->value->schema.has_fields || binding->value->array->type->class == TYPE_COMPOUND;
     for (; is_table && step > first && step[-1].kind->effect < EFFECT_WIDEN; step--)
-        if (step[-1].kind == &fields_step)
-            return *step[-1].items;
+        for (char **item = step[-1].kind == &fields_step ? step[-1].items : NULL; item && *item;
+             item++)
+            if (!item[1] || (strcmp(*item, "file") != 0 && strcmp(*item, "name") != 0))
+                return *item;
     return binding->subject->name;
 }
 
