@@ -131,7 +131,8 @@ static bool pass_wide(Walk *walk, Error *error) {
     g_autoptr(JoinPlan) plan = plan_after(walk->joining, walk->at, FIT_NONE, false, error);
     bool runs_across = plan && (walk->is_turned || plan->first->given.array->shape.rank == 0);
     walk->at += !runs_across;
-    return plan && end_with(walk, runs_across ? FIT_BOX : FIT_ANYHOW);
+    return plan && check_station_labels(walk->joining->job, plan, runs_across, error) &&
+           end_with(walk, runs_across ? FIT_BOX : FIT_ANYHOW);
 }
 
 static bool pass(Walk *walk, const Step *step, Error *error) {
@@ -185,6 +186,9 @@ bool open_each(Joining *joining, Selection *selection, Error *error) {
     if (!plan || !weave(joining->job, plan, selection, error))
         return false;
     selection->schema.is_of_arrays = true;
+    /* An outer join that merges these totals has to know what they mean. */
+    if (is_partial && question->is_partial && !selection->plan)
+        selection->plan = shared_ref(plan);
 
     if (walk.is_turned && walk.fit == FIT_BOX)
         selection_take(selection, labelled_transpose(selection->array));

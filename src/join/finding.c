@@ -1,5 +1,6 @@
 #include "finding.h"
 
+#include "h5mount/reduce.h"
 #include "h5mount/text.h"
 
 #include <math.h>
@@ -88,8 +89,8 @@ static long double time_of(Datum datum) {
 }
 
 /* A member with no time at all comes last, and overlaps no other. */
-static bool note_times(Job *job, const JoinPlan *plan, const Array *times, Participant *member,
-                       Error *error) {
+static bool note_times(Job *job, const JoinPlan *plan, const Array *times, bool keeps,
+                       Participant *member, Error *error) {
     const Type *type = times->type;
     uint64_t total = shape_elements(&times->shape);
     member->first_time = INFINITY;
@@ -110,12 +111,24 @@ static bool note_times(Job *job, const JoinPlan *plan, const Array *times, Parti
         }
     }
     uint64_t bytes = total * type->size;
-    if (!type->variable && total > 0 && total <= TIMES_AT_ONCE &&
+    if (keeps && !type->variable && total > 0 && total <= TIMES_AT_ONCE &&
         bytes <= KEPT_TIMES_BYTES / plan->listing->len) {
         member->time_type = type_ref(type);
         buffer_put(&member->times, data.data, bytes);
     }
     return true;
+}
+
+/* Cells go by their middles, since one member may stamp their ends and the next their starts. */
+static bool place_in_time(Job *job, const JoinPlan *plan, const Array *array, Participant *member,
+                          Error *error) {
+    const Coordinate *time = strand_coordinate(plan, plan->time_strand);
+    g_autoptr(Array) middles = NULL;
+    EACH_COORDINATE (each, array->labels)
+        if (time && !middles && each->role == ROLE_CELLS && strcmp(each->name, time->name) == 0)
+            middles = array_middles(each->values);
+    return note_times(job, plan, strand_of(plan, array, plan->time_strand), true, member, error) &&
+           (!middles || note_times(job, plan, middles, false, member, error));
 }
 
 static bool compare_strand(Job *job, const JoinPlan *plan, const Array *array, int strand,
@@ -188,6 +201,5 @@ bool finding_examine(Job *job, const JoinPlan *plan, Finding *finding, Error *er
     if (finding->misfit)
         return true;
     member->length = plan->arrangement == LAID_ALONG ? opened->array->shape.dims[plan->axis] : 1;
-    return plan->time_strand == NO_STRAND ||
-           note_times(job, plan, strand_of(plan, opened->array, plan->time_strand), member, error);
+    return plan->time_strand == NO_STRAND || place_in_time(job, plan, opened->array, member, error);
 }

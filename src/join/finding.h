@@ -30,6 +30,8 @@ bool plan_may_turn(const JoinPlan *plan);
 /* Gives the member the ids of its stations, only to be compared, as a ROLE_PICK. */
 bool add_station_ids(Job *job, const JoinPlan *plan, Opened *opened, Error *error);
 
+#define WEIGHTS_MEANING "the weights"
+
 /* meanings.c: what the attributes say that the values are. */
 bool note_meanings(Job *job, const JoinPlan *plan, Finding *finding, Error *error);
 /* The attribute's words, or none. It is NULL only after a transient error. */

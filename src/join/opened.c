@@ -1,5 +1,6 @@
 /* Opens one member of a join, in the form in which it is joined. */
 #include "h5mount/cache.h"
+#include "h5mount/settings.h"
 #include "h5mount/text.h"
 #include "strands.h"
 
@@ -14,6 +15,7 @@ static void opened_clear(void *self) {
     selection_clear(&opened->given);
     shared_unref(opened->array);
     g_free(opened->absence);
+    g_free(opened->misfit);
     shared_unref(opened->file);
     source_set_clear(&opened->sources);
 }
@@ -116,8 +118,11 @@ static Opened *open_version(Job *job, const JoinPlan *plan, const HostFile *orig
         return NULL;
     bool is_open = opened->subject && plan->recipe->open(&own, plan->recipe, opened->subject,
                                                          sources, &opened->given, error);
+    if (opened->subject && opened->subject->is_join && !is_open && error->code == EIO &&
+        !is_transient(error) && !job->mount->settings->missing_is_fill)
+        opened->misfit = g_strdup(error->text);
     if (!source_set_check(sources, error) ||
-        (opened->subject && !is_open && error->code != ENOENT) ||
+        (opened->subject && !is_open && !opened->misfit && error->code != ENOENT) ||
         (is_open && !(opened->array = in_joined_form(&own, plan, &opened->given, error))))
         return NULL;
     opened->absence = opened->subject && !is_open ? g_strdup(error->text) : NULL;

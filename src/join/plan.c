@@ -125,9 +125,12 @@ static bool take_meanings(JoinPlan *plan, const Finding *finding, Error *error) 
         first->is_disputed |= strcmp(first->text, text) != 0;
         if (first->is_disputed && !only_shows(plan))
             return fail(error, EIO,
-                        "%s and %s differ in %s: %s against %s; choose members with @file=",
+                        "%s and %s differ in %s: %s against %s; %schoose members with @file=",
                         first->origin->path, finding->member.origin->path, (char *)name,
-                        first->text, (char *)text);
+                        first->text, (char *)text,
+                        g_str_has_prefix(name, WEIGHTS_MEANING)
+                            ? "average their own means with @by=file@mean@mean, or "
+                            : "");
     }
     return true;
 }
@@ -223,6 +226,8 @@ static bool take_finding(Job *job, Planning *planning, Finding *finding, Error *
                     "%s might be a member, and cannot be read (leave it out with @file= or -o "
                     "missing=fill): %s",
                     origin->path, finding->failure.text);
+    if (opened && opened->misfit)
+        return fail(error, EIO, "in %s, %s", origin->path, opened->misfit);
     planning->sources.has_gaps |= !opened;
     if (opened)
         source_set_add_all(&planning->sources, &opened->sources);

@@ -35,6 +35,8 @@ struct Recipe {
     /* Any thread may call it, at any time. ENOENT leaves the member out. */
     bool (*open)(Job *job, const Recipe *recipe, const Subject *member, SourceSet *sources,
                  Selection *selection, Error *error);
+    unsigned reductions; /* among its steps. Each has added a word to the names of columns. */
+    Recipe *before_mean; /* the steps before a weighted mean that is left partial; or NULL */
     bool is_inner; /* The join is a member itself, so it passes on what all of its own lack. */
 };
 DEFINE_SHARED(Recipe)
@@ -122,6 +124,7 @@ typedef struct Opened {
     Selection given; /* by the recipe */
     Array *array;    /* NULL if the member is left out */
     char *absence;   /* why the recipe left it out, or NULL */
+    char *misfit;    /* why it is a join whose own members do not fit, or NULL */
     SourceFile *file;
     SourceSet sources;
     Key sources_key;
@@ -140,6 +143,10 @@ const Coordinate *strand_coordinate(const JoinPlan *plan, int strand);
 const Array *strand_of(const JoinPlan *plan, const Array *member, int strand);
 /* Which axis of a strand is the plan's, or -1. */
 int strand_axis(const JoinPlan *plan, int strand);
+
+/* reference.c: refuses members in which one label stands for stations with other ids, on their last
+ * axis or on any. */
+bool check_station_labels(Job *job, const JoinPlan *plan, bool on_any_axis, Error *error);
 
 /* weave.c: gives the selection the joined values and their schema. */
 bool weave(Job *job, const JoinPlan *plan, Selection *selection, Error *error);

@@ -8,8 +8,20 @@ typedef struct {
 } Asking;
 
 static void asking_clear(void *self) {
+    shared_unref(((Recipe *)self)->before_mean);
     g_array_unref(((Asking *)self)->question.steps);
     g_strfreev((char **)((Asking *)self)->question.outer);
+}
+
+/* Whether no value is left, for another reason than that it has no groups. */
+static bool has_empty_axis(const Array *array) {
+    uint64_t keyed = 0;
+    EACH_COORDINATE (each, array->labels)
+        keyed |= each->is_key ? coordinate_axes(each) : 0;
+    for (unsigned axis = 0; axis < array->shape.rank; axis++)
+        if (array->shape.dims[axis] == 0 && !(keyed >> axis & 1))
+            return true;
+    return false;
 }
 
 static bool ask_member(Job *job, const Recipe *recipe, const Subject *member, SourceSet *sources,
@@ -18,6 +30,11 @@ static bool ask_member(Job *job, const Recipe *recipe, const Subject *member, So
     if (!steps_bind(job, member, asking->question, sources, selection, error) ||
         !selection_count(job, selection, error))
         return false;
+    /* A member that has none of the chosen labels adds nothing to a reduction. */
+    const GPtrArray *lacking = selection->schema.lacking;
+    if ((recipe->fit == FIT_LABELS || recipe->fit == FIT_GROUPS) && lacking && lacking->len > 0 &&
+        has_empty_axis(selection->array))
+        return fail(error, ENOENT, "no member has %s", (char *)lacking->pdata[0]);
     /* The join shows the fields that were named, since its own column may be among them. */
     const Labels *labels = selection->array->labels;
     g_autoptr(Labels) all = labels && labels->shown ? labels_copy(labels) : NULL;
@@ -46,6 +63,17 @@ static Key key_of(const Joining *joining, const Question *question) {
     return key;
 }
 
+static bool ends_in_weighted_mean(const Question *question, unsigned count) {
+    const Step *last = count > 0 ? question_step(question, count - 1) : NULL;
+    if (!last || last->kind->effect != EFFECT_REDUCE || strcmp(last->word, "mean") != 0)
+        return false;
+    /* @unweighted holds for every mean after it. */
+    for (unsigned i = 0; i < count; i++)
+        if (question_step(question, i)->kind == &unweighted_step)
+            return false;
+    return true;
+}
+
 static Asking *asking_new(const Joining *joining, unsigned count, Fit fit, bool is_partial) {
     const Question *own = joining->question;
     g_autoptr(GStrvBuilder) outer = g_strv_builder_new();
@@ -65,6 +93,10 @@ static Asking *asking_new(const Joining *joining, unsigned count, Fit fit, bool 
                                   .outer = fit == FIT_ALL ? NULL : g_strv_builder_end(outer)};
     for (unsigned i = 0; fit == FIT_BOX && i < count; i++)
         asking->turns_back ^= question_step(own, i)->kind->effect == EFFECT_TURN;
+    for (unsigned i = 0; i < count; i++)
+        asking->recipe.reductions += question_step(own, i)->kind->effect == EFFECT_REDUCE;
+    if (is_partial && ends_in_weighted_mean(own, count))
+        asking->recipe.before_mean = &asking_new(joining, count - 1, FIT_BOX, false)->recipe;
     asking->recipe.fit = fit;
     asking->recipe.key = key_with_number(key_of(joining, &asking->question), fit);
     asking->recipe.open = ask_member;

@@ -1,5 +1,6 @@
 /* What the first member decides: along which axis the others lie, and in which order. */
 #include "finding.h"
+#include "h5mount/text.h"
 
 static bool has_instants(const Array *array) {
     return type_resolved(array->type)->class == TYPE_INSTANT;
@@ -69,6 +70,44 @@ bool add_station_ids(Job *job, const JoinPlan *plan, Opened *opened, Error *erro
                                      .values = ids.array,
                                      .axes = {axis}});
     return (opened->array = array_with_labels(before, labels, error));
+}
+
+static const Coordinate *station_ids(const JoinPlan *plan, const Array *array) {
+    EACH_COORDINATE (each, array ? array->labels : NULL)
+        if (each->values->shape.rank == 1 && strcmp(each->name, plan->station_id) == 0)
+            return each;
+    return NULL;
+}
+
+bool check_station_labels(Job *job, const JoinPlan *plan, bool on_any_axis, Error *error) {
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (unsigned i = 0; plan->station_id && i < plan->members->len; i++) {
+        const HostFile *origin = g_array_index(plan->members, Participant, i).origin;
+        g_autoptr(Opened) opened = member_open(job, plan, origin, error);
+        if (!opened || (opened->array && !add_station_ids(job, plan, opened, error)))
+            return false;
+        const Coordinate *ids = station_ids(plan, opened->array);
+        const Coordinate *labels = ids ? axis_labels(opened->array, (unsigned)ids->axes[0]) : NULL;
+        if (!labels || (!on_any_axis && ids->axes[0] != (int)opened->array->shape.rank - 1))
+            continue;
+        g_auto(Values) names = {0};
+        g_auto(Values) stations = {0};
+        if (!array_load(job, labels->values, &names, error) ||
+            !array_load(job, ids->values, &stations, error))
+            return false;
+        for (uint64_t k = 0; k < values_count(&names); k++) {
+            g_autofree char *name = values_text_at(&names, k);
+            g_autofree char *id = values_text_at(&stations, k);
+            const char *earlier = g_hash_table_lookup(known, name);
+            if (earlier && strcmp(earlier, id) != 0)
+                return fail(error, EIO,
+                            "%s %s is %s in %s, but %s before it; list them without @wide, or "
+                            "choose members with @file=",
+                            labels->name, name, id, origin->path, earlier);
+            g_hash_table_insert(known, g_steal_pointer(&name), g_steal_pointer(&id));
+        }
+    }
+    return true;
 }
 
 /* A variable need not name the times or the ids that share an axis with it. `time_axis` is NULL if
@@ -165,7 +204,7 @@ bool plan_take_reference(Job *job, JoinPlan *plan, Opened *opened, const HostFil
             plan->axis = (unsigned)coordinate_at(array, i)->axes[0];
         }
     if ((fit == FIT_ALL && !arrange_all(job, plan, error)) ||
-        ((fit == FIT_LABELS || fit == FIT_GROUPS) && is_by(plan, "netCDF") &&
+        ((fit == FIT_LABELS || fit == FIT_GROUPS || fit == FIT_NONE) && is_by(plan, "netCDF") &&
          !look_beside(job, plan, NULL, error)) ||
         !add_station_ids(job, plan, opened, error))
         return false;

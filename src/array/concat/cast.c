@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define REFORM_SECONDS INT64_C(-12219292800) /* from 1970 to 1582-10-15 */
+
 typedef struct {
     const Type *from, *to; /* `from` is NULL for a column that is missing */
     size_t from_offset, to_offset;
@@ -55,6 +57,10 @@ static bool put_ticks(Datum datum, const TimeScale *to, uint8_t *out, Error *err
     const TimeScale *from = &datum.type->time;
     int64_t ticks = 0;
     memcpy(&ticks, datum.data, sizeof ticks);
+    if (from->calendar != to->calendar &&
+        divide_down(ticks, ticks_in_second(from->decimals)) < REFORM_SECONDS - from->epoch)
+        return fail(error, EIO,
+                    "the members differ in calendar before 1582-10-15; choose members with @file=");
     __int128 wide = (__int128)ticks * ticks_in_second(to->decimals - from->decimals) +
                     ((__int128)from->epoch - to->epoch) * ticks_in_second(to->decimals);
     memcpy(out, &(int64_t){(int64_t)wide}, sizeof ticks);

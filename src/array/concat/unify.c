@@ -38,14 +38,17 @@ static Type *unify_numbers(const Type *a, const Type *b) {
 }
 
 /* The finer ticks reach less far from their epoch, so that epoch is the one to keep. */
-static Type *unify_instants(const Type *a, const Type *b, Error *error) {
-    if (a->time.calendar != b->time.calendar)
+static Type *unify_instants(const Type *a, const Type *b, bool only_shows, Error *error) {
+    /* The two Gregorian calendars agree since the reform, and a cast refuses what is older. */
+    if (a->time.calendar != b->time.calendar &&
+        (only_shows || MAX(a->time.calendar, b->time.calendar) > CALENDAR_STANDARD))
         return fail_null(error, EIO, "calendar");
     if (a->time.is_utc != b->time.is_utc)
         return fail_null(error, EIO, "whether their times have a zone");
     TimeScale scale = b->time.decimals > a->time.decimals ? b->time : a->time;
     if (strcmp(a->time.zone, b->time.zone) != 0)
         scale.zone[0] = '\0';
+    scale.calendar = MIN(a->time.calendar, b->time.calendar);
     return type_new_instant(scale);
 }
 
@@ -67,7 +70,7 @@ static Type *unify_values(const Type *a, const Type *b, bool only_shows, Error *
     if (is_text(a) && is_text(b))
         return type_new_string();
     if (a->class == TYPE_INSTANT && b->class == TYPE_INSTANT) {
-        Type *instant = unify_instants(a, b, error);
+        Type *instant = unify_instants(a, b, only_shows, error);
         return instant || !only_shows ? instant : type_new_string();
     }
     if (only_shows && (is_text(a) || is_text(b)) &&

@@ -1,5 +1,5 @@
 /* What a file says of the areas of its cells: CF's cell measures, or else the bounds of latitude
- * and longitude. Only their proportions matter, so they have no unit. */
+ * and longitude. Only a measure has a unit, in which the members of a join must agree. */
 #include "group.h"
 #include "variable.h"
 
@@ -91,8 +91,10 @@ static bool to_polygon_areas(const void *unused G_GNUC_UNUSED, const Batch *batc
     return true;
 }
 
-static void add_weight(Labels *labels, const char *name, Array *values, const int *axes) {
-    Coordinate weight = {.name = (char *)name, .role = ROLE_WEIGHT, .values = values};
+static void add_weight(Labels *labels, const char *name, const char *units, Array *values,
+                       const int *axes) {
+    Coordinate weight = {
+        .name = (char *)name, .units = (char *)units, .role = ROLE_WEIGHT, .values = values};
     memcpy(weight.axes, axes, sizeof weight.axes);
     if (values)
         labels_add(labels, &weight);
@@ -126,7 +128,9 @@ static bool add_measure(Study *study, Labels *labels, const Variable *variable) 
     int axes[MAX_RANK] = {0};
     Array *areas =
         measure && match_axes(measure, variable, axes) ? open_numbers(study, measure) : NULL;
-    add_weight(labels, "the area of the cells", areas, axes);
+    if (areas)
+        add_weight(labels, "the area of the cells", study_text(study, measure->dataset, "units"),
+                   areas, axes);
     return areas;
 }
 
@@ -163,7 +167,8 @@ static void add_formula(Study *study, Labels *labels, const char *name, const An
         study_add_column(study, &columns, "other", other);
     Array *records = MAKE(study, columns_join(&columns, &shape, study->error));
     g_autoptr(Type) real = type_new_number(NUMBER_F64);
-    add_weight(labels, name, MAKE(study, array_convert(records, real, formula, NULL)), angle->axes);
+    add_weight(labels, name, NULL, MAKE(study, array_convert(records, real, formula, NULL)),
+               angle->axes);
 }
 
 void add_cell_areas(Study *study, Labels *labels, const Variable *variable,

@@ -1,0 +1,55 @@
+#!/usr/bin/env bats
+# What the members of a join must mean alike before their values are put together.
+
+load helpers
+
+@test "a mean over members refuses weights of another kind, unit or spacing" {
+    enter join_meanings/.
+    for pair in cells area area_units bounds spacing; do
+        for name in tas .table@fields=tas; do
+            assert_eio "$pair/@each/$name@mean.csv" "differ in the weights" @by=file@mean@mean
+        done
+        assert_lines "$pair/@each/tas@by=file@mean@mean.csv" tas_area_mean_mean 285
+    done
+    assert_eio area_units/@all/tas@mean.csv "m2 against km2"
+    assert_lines cells/@each/tas@unweighted@mean.csv tas_mean 285
+    assert_lines alike/@each/tas@mean.csv tas_area_mean 285
+    assert_equal "$(printf %.6f "$(tail -n 1 bounded/@each/tas@mean.csv)")" 285.000000
+}
+
+@test "a reduced column of a table needs the units that its dataset does" {
+    enter join_meanings/.
+    for steps in fields=tas@mean mean max fields=tas@mean=time@max; do
+        assert_eio "units/@each/.table@$steps.csv" "K against degC"
+    done
+    assert_lines units/@each/.table@fields=wind@max.csv wind_max 2
+}
+
+@test "@wide does not put stations with other ids in one column" {
+    enter join_meanings/.
+    assert_eio stations/@each/rain@wide.csv "station 0 is Paris in b.nc, but Rome"
+    assert_lines more_stations/@each/rain@wide.csv file,0,1 a.nc,4, b.nc,4,5
+}
+
+@test "the two Gregorian calendars join from the reform on" {
+    enter join_meanings/.
+    assert_lines gregorian/@all/tas@max=lat,lon.csv time,tas_max \
+        2000-01-0{1,2}T12:00:00,280 2000-01-0{3,4}T12:00:00,290
+    assert_eio medieval/@all/tas@max=lat,lon.csv calendar
+}
+
+@test "cells that only share a stamp do not overlap" {
+    enter join_meanings/.
+    assert_lines stamps/@all/tas@time=2000-01-02..2000-01-03@max=lat,lon.csv time,tas_max \
+        2000-01-03T00:00:00,{280,290}
+}
+
+@test "a member that lacks the chosen label adds nothing to a reduction" {
+    enter join_meanings/.
+    assert_lines genes/@each/x@gene=B@mean=file,cell.csv gene,x_mean B,290
+}
+
+@test "members of an inner join that do not fit are not called unreadable" {
+    enter join_meanings/.
+    assert_eio runs/@each/@each/x@mean=name.csv "in a.nc, run0 and run1 differ in shape"
+}
