@@ -23,6 +23,22 @@ load helpers
         assert_eio "units/@each/.table@$steps.csv" "K against degC"
     done
     assert_lines units/@each/.table@fields=wind@max.csv wind_max 2
+    assert_eio columns/@each/.table@mean.csv "units of p"
+    assert_eio columns/@each/.table@fields=p@stats.csv "units of p"
+    assert_lines columns/@each/.table@fields=w@mean.csv w_mean 2
+    assert_lines columns/@each/.table@by=file@max.csv file,p_max,w_max a.nc,280,3 b.nc,290,3
+}
+
+@test "a join of joins compares the weights and units of all its members" {
+    enter join_meanings/.
+    assert_lines groups_alike/@each/@each/tas@mean.csv tas_area_mean 285
+    assert_eio groups_cells/@each/@each/tas@mean.csv "differ in the weights"
+    assert_eio groups_units/@each/@each/.table@fields=tas@mean.csv "K against degC"
+}
+
+@test "periods of times with and without a zone are refused for that cause" {
+    enter join_meanings/.
+    assert_eio zones/@each/df@per=day@sum.csv "whether it has a zone"
 }
 
 @test "@wide does not put stations with other ids in one column" {

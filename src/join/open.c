@@ -119,6 +119,58 @@ static bool choose_first(Joining *joining, Error *error) {
     return true;
 }
 
+/* Stored tables are put together whatever their units, which matter once a step mixes the rows of
+ * several members. */
+static bool check_units_of_tables(const Joining *joining, const JoinPlan *plan, Error *error) {
+    const Question *question = joining->question;
+    const Type *type = g_array_index(plan->strands, Strand, VALUES_STRAND).type;
+    char **shown = NULL;
+    bool mixes = false;
+    for (unsigned i = 0; !mixes && i < question->count; i++) {
+        const Step *step = question_step(question, i);
+        Effect effect = step->kind->effect;
+        if (step->kind == &grouping_step && step->items &&
+            g_strv_contains((const char **)step->items, axis_name_of(joining->joined)))
+            return true;
+        if (effect == EFFECT_REDUCE && strcmp(step->word, "count") == 0)
+            return true;
+        shown = effect == EFFECT_FIELDS ? step->items : shown;
+        mixes = effect == EFFECT_REDUCE || effect == EFFECT_SUMMARISE;
+    }
+    for (size_t i = 0; mixes && type->class == TYPE_COMPOUND && i < type->member_count; i++) {
+        const char *name = type->members[i].name;
+        g_autofree char *about = g_strconcat("units of ", name, NULL);
+        const FirstMeaning *units = g_hash_table_lookup(plan->meanings, about);
+        if (units && units->is_disputed && (!shown || g_strv_contains((const char **)shown, name)))
+            return fail(error, EIO,
+                        "the members differ in %s, which %s has in %s; keep them apart with "
+                        "@by=%s, or choose members with @file=",
+                        about, units->origin->path, units->text, axis_name_of(joining->joined));
+    }
+    return true;
+}
+
+/* Times that share no calendar or zone are listed as text, which has no periods. */
+static bool check_times_of_tables(const Question *question, const JoinPlan *plan, Error *error) {
+    const Type *first = plan->reference->type;
+    const Type *joined = g_array_index(plan->strands, Strand, VALUES_STRAND).type;
+    const char *lost = NULL;
+    for (size_t i = 0; first->class == TYPE_COMPOUND && i < joined->member_count; i++) {
+        if (type_resolved(joined->members[i].type)->class == TYPE_INSTANT)
+            return true;
+        if (i < first->member_count && type_resolved(first->members[i].type)->class == TYPE_INSTANT)
+            lost = first->members[i].name;
+    }
+    for (unsigned i = 0; lost && i < question->count; i++)
+        if (question_step(question, i)->kind == &grouping_step &&
+            strcmp(question_step(question, i)->word, "per") == 0)
+            return fail(error, EIO,
+                        "the members differ in the calendar of %s, or in whether it has a zone or "
+                        "is a time at all; choose members with @file=",
+                        lost);
+    return true;
+}
+
 static bool open_joining(Joining *joining, Selection *selection, Error *error) {
     bool is_each = joining->joined->kind == JOIN_EACH;
     g_auto(Selection) first = {0};
@@ -127,6 +179,10 @@ static bool open_joining(Joining *joining, Selection *selection, Error *error) {
     if (is_each && (!first.array || !array_is_table(first.array) || first.schema.is_of_arrays))
         return open_each(joining, selection, error);
     g_autoptr(JoinPlan) plan = plan_after(joining, 0, is_each ? FIT_ANYHOW : FIT_ALL, false, error);
+    if (plan && is_each &&
+        !(check_units_of_tables(joining, plan, error) &&
+          check_times_of_tables(joining->question, plan, error)))
+        return false;
     return plan && weave(joining->job, plan, selection, error) &&
            (!selection->plan || add_verdicts(joining, plan, selection, error));
 }

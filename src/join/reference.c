@@ -73,7 +73,7 @@ bool add_station_ids(Job *job, const JoinPlan *plan, Opened *opened, Error *erro
 }
 
 static const Coordinate *station_ids(const JoinPlan *plan, const Array *array) {
-    EACH_COORDINATE (each, array ? array->labels : NULL)
+    EACH_COORDINATE (each, array->labels)
         if (each->values->shape.rank == 1 && strcmp(each->name, plan->station_id) == 0)
             return each;
     return NULL;
@@ -86,7 +86,7 @@ bool check_station_labels(Job *job, const JoinPlan *plan, bool on_any_axis, Erro
         g_autoptr(Opened) opened = member_open(job, plan, origin, error);
         if (!opened || (opened->array && !add_station_ids(job, plan, opened, error)))
             return false;
-        const Coordinate *ids = station_ids(plan, opened->array);
+        const Coordinate *ids = opened->array ? station_ids(plan, opened->array) : NULL;
         const Coordinate *labels = ids ? axis_labels(opened->array, (unsigned)ids->axes[0]) : NULL;
         if (!labels || (!on_any_axis && ids->axes[0] != (int)opened->array->shape.rank - 1))
             continue;
