@@ -24,6 +24,10 @@ class Single(float):
         return super().__new__(cls, struct.unpack("f", struct.pack("f", number))[0])
 
 
+class Widened(float):
+    """A float32 among other types, which has lost its precision for choices."""
+
+
 class Category(str):
     """A label that knows the order of its own member's categories."""
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 from pathlib import Path
 
-from model import Single, Text
+from model import Single, Text, Widened
 
 H5MOUNT = os.environ.get("H5MOUNT") or str(Path(__file__).parents[2] / "build/h5mount")
 
@@ -84,8 +84,8 @@ def is_cell(found, cell):
         return False
     if math.isnan(cell):
         return math.isnan(number)
-    return math.isclose(number, cell, rel_tol=1e-7 if isinstance(cell, Single) else 1e-10,
-                        abs_tol=1e-10)
+    is_single = isinstance(cell, Single) or isinstance(cell, Widened) and Single(cell) == cell
+    return math.isclose(number, cell, rel_tol=1e-7 if is_single else 1e-10, abs_tol=1e-10)
 
 
 def is_row(found, cells):

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import timezone
 
 from conditions import column_named, mapped, period_start
-from model import (LIST, NUMBERS, Column, Refused, Single, Unsettled, Value, along, indices,
-                   is_missing, table)
+from model import (LIST, NUMBERS, Column, Refused, Single, Unsettled, Value, Widened, along,
+                   indices, is_missing, table)
 
 OPERATIONS = ("sum", "mean", "min", "max", "std", "count")
 
@@ -47,14 +47,26 @@ def summarise(operation, samples):
     return math.sqrt(math.fsum((cell - mean) ** 2 for cell in cells) / len(cells))
 
 
+def has_several_zones(column):
+    return len({str(cell.tzinfo) for cell in column.cells.values() if cell}) > 1
+
+
+def in_utc(column):
+    return mapped(column, lambda cell: cell and cell.astimezone(timezone.utc))
+
+
 def in_one_type(column):
     """Groups belong to no member, so a key has the precision, order and zone they share."""
     if column.kind == "text":
         return mapped(column, str)
-    if column.kind == "time" and len({str(c.tzinfo) for c in column.cells.values() if c}) > 1:
-        return mapped(column, lambda cell: cell and cell.astimezone(timezone.utc))
+    if column.kind == "time" and has_several_zones(column):
+        return in_utc(column)
     types = {type(cell) for cell in column.cells.values() if not is_missing(cell)}
-    return mapped(column, float) if Single in types and types & {int, float} else column
+    if Single in types and types & {int, float}:
+        # Small integers fit a float32, so its width, and with it the digits shown, may stay.
+        return mapped(column, lambda cell: cell if is_missing(cell) else Widened(cell),
+                      rounded=column.rounded or column.role == "data" and float not in types)
+    return column
 
 
 def key_column(value, kind, name):
@@ -64,7 +76,8 @@ def key_column(value, kind, name):
     times = times or [c for c in value.visible() if c.kind == "time"]
     if len(times) != 1:
         raise Unsettled("@per with two times") if times else Refused("@per needs a time")
-    return in_one_type(mapped(times[0], lambda cell: period_start(cell, name)))
+    starts = mapped(times[0], lambda cell: period_start(cell, name))
+    return in_utc(starts) if has_several_zones(times[0]) else starts
 
 
 def axes_named(value, names):
@@ -184,7 +197,7 @@ def gather(value, request):
                              for axis in sizes))
                for place in value.places() if value.is_present(place)]
     for column in targets(value, request.operation, reduced, keys):
-        column = in_one_type(column) if is_table else column
+        column = in_one_type(column) if request.operation in ("min", "max") else column
         weights = weights_of(value, column, reduced, request)
         samples = result.tabulate(sizes, lambda place: [])
         for place, index in present:
@@ -254,7 +267,9 @@ def histogram(members, bins, limits):
     if low == high:
         low, high = low - 0.5, high + 0.5
     edges = [low + (high - low) / bins * i for i in range(bins)] + [high]
-    precision = Single if any(isinstance(cell, Single) for cell in cells) or not cells else float
+    stored = [cell for member in members for cell in member.find(column.name).cells.values()]
+    is_single = not cells or any(isinstance(cell, (Single, Widened)) for cell in stored)
+    precision = Single if is_single else float
     if any(abs(cell - edge) < 1e-6 and (column.rounded or cell != edge)
            for cell in cells for edge in (edges if limits else edges[1:-1])):
         raise Unsettled("a rounded value on the edge of a bin")

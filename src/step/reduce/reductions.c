@@ -320,7 +320,7 @@ static bool reduce(Reducing *reducing, Error *error) {
                     : reduce_weighed(reducing, values, own_name, NULL, &schema->name, error);
     /* One variable stays one, whichever coordinates @fields has shown beside it. */
     const Labels *given = binding->value->array->labels;
-    if (result && has_columns && given && given->value_name && given->shown &&
+    if (result && has_columns && given && !given->is_table && given->shown &&
         result->type->member_count == 1) {
         g_autoptr(Array) record = result;
         g_free(schema->name);
