@@ -76,9 +76,11 @@ static inline Coordinate *labels_at(const Labels *labels, unsigned position) {
 }
 
 /* Goes through the coordinates of some labels, which may be NULL. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name that it declares. */
 #define EACH_COORDINATE(each, labels)                                                              \
     for (Coordinate *each = coordinates_first(labels); each;                                       \
          (each) = coordinates_next(labels, each))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline Coordinate *coordinates_first(const Labels *labels) {
     return labels && labels->coordinates->len > 0 ? labels_at(labels, 0) : NULL;

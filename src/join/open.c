@@ -184,7 +184,8 @@ static bool open_joining(Joining *joining, Selection *selection, Error *error) {
           check_times_of_tables(joining->question, plan, error)))
         return false;
     return plan && weave(joining->job, plan, selection, error) &&
-           (!selection->plan || add_verdicts(joining, plan, selection, error));
+           (!selection->plan ||
+            add_verdicts(joining, (const JoinPlan *)selection->plan, selection, error));
 }
 
 bool join_open(Job *job, const Subject *subject, const ColumnChoice *choice, SourceSet *sources,

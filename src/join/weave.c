@@ -198,7 +198,8 @@ bool weave(Job *job, const JoinPlan *plan, Selection *selection, Error *error) {
     schema.title = g_steal_pointer(&selection->schema.title);
     selection_clear(selection);
     selection->schema = schema;
-    selection->plan =
-        plan->has_mixed_types && plan->arrangement != SHOWN_ONCE ? shared_ref(plan) : NULL;
+    selection->plan = plan->arrangement == SHOWN_ONCE ? shared_ref(plan->first->given.plan)
+                      : plan->has_mixed_types         ? shared_ref(&plan->shared)
+                                                      : NULL;
     return selection_take(selection, weave_array(job, plan, error));
 }

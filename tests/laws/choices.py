@@ -46,7 +46,9 @@ def choose_on_axis(value, column, condition, elsewhere):
     found = [i for item in condition.items for i in positions_of(column, item, elsewhere)]
     single = all(".." not in item for item in condition.items) and column.kind != "time"
     if len(set(found)) < len(found):
-        raise Refused("two items on one coordinate") if single else Unsettled("ranges overlap")
+        if single and column.kind == "float":
+            raise Refused("two items on one coordinate")
+        raise Unsettled("ranges overlap, or a label is repeated")
     drop = single and column.kind in NUMBERS and len(condition.items) == len(found) == 1
     return take(value, column.axes[0], found, drop)
 

@@ -116,7 +116,7 @@ def narrow(value, step):
         return value
     if value.stored_order and listed is not value:
         # The list of a sparse matrix's entries is a table of the columns that it shows.
-        listed = replace(listed, layout="table", shown=None, merged={},
+        listed = replace(listed, layout="table", name=None, shown=None, merged={},
                          columns=tuple(replace(c, role="data") for c in listed.visible()))
     for axis, item in items:
         listed = take(listed, axis, positions(item, listed.sizes[axis]), ":" not in item)
@@ -224,7 +224,7 @@ def narrow_each(each, step):
     if each.turned or each.keys[1:] or len({tuple(v.sizes) for v in each.values}) > 1:
         raise Unsettled("a slice of members that are turned or nested, or differ in axes")
     if any(v.marks or v.stored_order and v.shown for v in each.values):
-        if each.shown or "," in step or any(v.order_is_free for v in each.values):
+        if each.shown or each.dropped or "," in step or any(v.order_is_free for v in each.values):
             raise Unsettled("a slice of several axes of the members' list")
         rows = joins.stack_tables(each.keys, each.members)
         if rows.sizes[LIST] < 2 and "::-" in step:
@@ -264,6 +264,8 @@ def reduce_each(each, request):
     gathered = for_members(replace(each, shown=None), lambda value: gather(value, own))
     if not over:
         return for_members(gathered, lambda value: finish(value, request.operation))
+    if any(len({key_column(v, *key).units for v in each.values}) > 1 for key in own.keys):
+        raise Refused("members differ in units")
     keys = [key_column(each.values[0], *key).name for key in own.keys]
     return finish(joins.pool(gathered.values, keys), request.operation)
 
@@ -293,12 +295,17 @@ def apply_each(each, step, request):
         if each.dropped:
             raise Unsettled("a choice on what has no axis")
         paths = joins.pick_files([labels[0] for labels, _ in each.members], arguments)
-        return replace(each, members=tuple(m for m in each.members if m[0][0] in paths))
+        each = replace(each, members=tuple(m for m in each.members if m[0][0] in paths))
+        if all(0 in value.sizes.values() for value in each.values):
+            raise Unsettled("a join of no members, or of only those that lack a label")
+        return each
     if word == "fields":
         own = [name for name in arguments if name not in each.keys]
         if not own or not set(arguments) <= set(each.shown or arguments):
             raise Unsettled("@fields of no column of the members, or of one no longer shown")
         return for_members(replace(each, shown=tuple(arguments)), lambda v: show_fields(v, own))
+    if word == "wide" and not each.values[0].sizes:
+        raise Unsettled("@wide across the members")
     if word == "index":
         raise Unsettled("@index of what has no place in a dataset")
     each = replace(each, turned=each.turned != (word == "T"))
