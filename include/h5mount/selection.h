@@ -10,6 +10,7 @@ typedef struct {
     char *name;              /* of values that have no fields */
     char *omitted;           /* the names that a table leaves out, a line each; or NULL */
     GPtrArray *lacking;      /* the labels and columns that steps named, and a member was let off */
+    char *weights;           /* of a mean that is left partial, in words; or NULL */
     bool has_header;         /* even if the values have no fields */
     bool shows_indices;      /* Each line of text starts with its indices in the dataset. */
     bool is_logarithmic;     /* A picture is scaled so. */

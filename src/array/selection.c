@@ -12,6 +12,7 @@ Schema schema_copy(const Schema *schema) {
     copy.name = g_strdup(schema->name);
 
     copy.omitted = g_strdup(schema->omitted);
+    copy.weights = g_strdup(schema->weights);
     copy.title = g_strdup(schema->title);
     copy.units = g_strdup(schema->units);
     copy.palette_fault = g_strdup(schema->palette_fault);
@@ -24,6 +25,7 @@ void schema_clear(Schema *schema) {
     g_free(schema->name);
 
     g_free(schema->omitted);
+    g_free(schema->weights);
     g_free(schema->title);
     g_free(schema->units);
     g_free(schema->palette_fault);

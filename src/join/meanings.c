@@ -3,8 +3,6 @@
 #include "h5mount/sort.h"
 #include "h5mount/text.h"
 
-#include <math.h>
-
 #define MOST_ITEMS 4096
 
 char **attribute_words(Job *job, const Subject *subject, const char *name, Error *error) {
@@ -91,71 +89,6 @@ static bool note_dataset(Job *job, const JoinPlan *plan, Finding *finding, const
     return note_flags(job, finding, name, subject, error);
 }
 
-/* Adds the least step between neighbours on an axis of degrees, if it has two. */
-static bool append_spacing(Job *job, const Coordinate *angle, GString *text, Error *error) {
-    g_auto(Values) degrees = {0};
-    if (!array_load(job, angle->values, &degrees, error))
-        return false;
-    double least = INFINITY;
-    double last = NAN;
-    for (uint64_t i = 0; i < values_count(&degrees); i++) {
-        double own = datum_number(datum_resolve(
-            degrees.type, degrees.data.data + i * degrees.type->size, degrees.heap.data));
-        least = fmin(least, fabs(remainder(own - last, 360)));
-        last = own;
-    }
-    if (isfinite(least))
-        g_string_append_printf(text, "%s%s in steps of %.3g", text->len > 0 ? " and " : "",
-                               angle->sense == SENSE_LATITUDE ? "latitudes" : "longitudes", least);
-    return true;
-}
-
-/* Weights of two members have one scale only if they are of one kind and unit. Along an angle that
- * has no bounds they leave out the size of a cell, so there the grids must be equally fine. */
-static bool note_weights_of(Job *job, Finding *finding, const Array *array, const char *column,
-                            Error *error) {
-    g_autoptr(GString) text = g_string_new("");
-    const Coordinate *angles[SENSE_TIME + 1] = {0};
-    uint64_t measured = 0;
-    EACH_COORDINATE (each, array->labels) {
-        if (each->role == ROLE_AXIS && each->values->shape.rank == 1 && !each->is_scattered)
-            angles[each->sense] = each;
-        if (each->role != ROLE_WEIGHT ||
-            (column && each->column && strcmp(each->column, column) != 0))
-            continue;
-        measured |= coordinate_axes(each);
-        g_string_append_printf(text, "%s%s%s%s", text->len > 0 ? " and " : "", each->name,
-                               each->units ? " in " : "", each->units ?: "");
-    }
-    for (Sense sense = SENSE_LATITUDE; angles[SENSE_LATITUDE] && sense <= SENSE_LONGITUDE; sense++)
-        if (angles[sense] && !(coordinate_axes(angles[sense]) & measured) &&
-            !append_spacing(job, angles[sense], text, error))
-            return false;
-    note(finding, WEIGHTS_MEANING, column, g_strdup(text->len > 0 ? text->str : "none"));
-    return true;
-}
-
-/* Partial totals no longer show their weights, so it looks at the member before its mean. */
-static bool note_weights(Job *job, const JoinPlan *plan, Finding *finding, Error *error) {
-    const Recipe *recipe = plan->recipe->before_mean;
-    const Opened *opened = finding->opened;
-    if (!recipe || !opened->given.array->labels)
-        return true;
-    Job own = *job;
-    own.heap_limit = 0;
-    g_auto(SourceSet) sources = {.caller = own.caller = &plan->joined->caller};
-    g_auto(Selection) before = {0};
-    if (!recipe->open(&own, recipe, opened->subject, &sources, &before, error))
-        return error->code == ENOENT;
-    const Type *type = before.array->type;
-    bool has_columns = type->class == TYPE_COMPOUND;
-    for (size_t i = 0; i < (has_columns ? type->member_count : 1); i++)
-        if (!note_weights_of(&own, finding, before.array,
-                             has_columns ? type->members[i].name : NULL, error))
-            return false;
-    return true;
-}
-
 /* Notes the dataset of which so many reductions have made a column. `ice_area_mean` may be the mean
  * of `ice_area` or of `ice`, so both count. */
 static bool note_column(Job *job, const JoinPlan *plan, Finding *finding, const Children *children,
@@ -194,8 +127,7 @@ bool note_meanings(Job *job, const JoinPlan *plan, Finding *finding, Error *erro
     const JoinPlan *inner = (const JoinPlan *)finding->opened->given.plan;
     if (inner && inner->recipe->reductions > 0)
         note_inner(finding, inner);
-    if (!(inner && inner->recipe->before_mean) && !note_weights(job, plan, finding, error))
-        return false;
+    note(finding, WEIGHTS_MEANING, NULL, g_strdup(finding->opened->given.schema.weights));
     if (subject->is_join)
         note(finding, "units", NULL, g_strdup(finding->opened->given.schema.units));
     if (!subject_is_spread(subject) || subject_is_made(subject))

@@ -36,7 +36,6 @@ struct Recipe {
     bool (*open)(Job *job, const Recipe *recipe, const Subject *member, SourceSet *sources,
                  Selection *selection, Error *error);
     unsigned reductions; /* among its steps. Each has added a word to the names of columns. */
-    Recipe *before_mean; /* the steps before a weighted mean that is left partial; or NULL */
     bool is_inner; /* The join is a member itself, so it passes on what all of its own lack. */
 };
 DEFINE_SHARED(Recipe)

@@ -8,7 +8,6 @@ typedef struct {
 } Asking;
 
 static void asking_clear(void *self) {
-    shared_unref(((Recipe *)self)->before_mean);
     g_array_unref(((Asking *)self)->question.steps);
     g_strfreev((char **)((Asking *)self)->question.outer);
 }
@@ -63,17 +62,6 @@ static Key key_of(const Joining *joining, const Question *question) {
     return key;
 }
 
-static bool ends_in_weighted_mean(const Question *question, unsigned count) {
-    const Step *last = count > 0 ? question_step(question, count - 1) : NULL;
-    if (!last || last->kind->effect != EFFECT_REDUCE || strcmp(last->word, "mean") != 0)
-        return false;
-    /* @unweighted holds for every mean after it. */
-    for (unsigned i = 0; i < count; i++)
-        if (question_step(question, i)->kind == &unweighted_step)
-            return false;
-    return true;
-}
-
 static Asking *asking_new(const Joining *joining, unsigned count, Fit fit, bool is_partial) {
     const Question *own = joining->question;
     g_autoptr(GStrvBuilder) outer = g_strv_builder_new();
@@ -95,8 +83,6 @@ static Asking *asking_new(const Joining *joining, unsigned count, Fit fit, bool 
         asking->turns_back ^= question_step(own, i)->kind->effect == EFFECT_TURN;
     for (unsigned i = 0; i < count; i++)
         asking->recipe.reductions += question_step(own, i)->kind->effect == EFFECT_REDUCE;
-    if (is_partial && ends_in_weighted_mean(own, count))
-        asking->recipe.before_mean = &asking_new(joining, count - 1, FIT_BOX, false)->recipe;
     asking->recipe.fit = fit;
     asking->recipe.key = key_with_number(key_of(joining, &asking->question), fit);
     asking->recipe.open = ask_member;

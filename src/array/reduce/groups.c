@@ -161,8 +161,9 @@ static bool find_in_block(Job *job, void *context, uint64_t block, Error *error)
     uint64_t count = MIN(dictionary->block_length, shape_elements(&keys->shape) - first);
     /* It waits here, and not for each new group, since then it holds no lock. */
     g_auto(Room) room = {0};
-    uint64_t each = 3 * keys->type->size + 2 * keys->heap_guess + sizeof(Distinct) + BYTES_OF_PLUMBING;
- if (!room_take(job, &room, count * each, error))
+    uint64_t each =
+        3 * keys->type->size + 2 * keys->heap_guess + sizeof(Distinct) + BYTES_OF_PLUMBING;
+    if (!room_take(job, &room, count * each, error))
         return false;
     g_autofree uint8_t *elements = g_malloc(count * keys->type->size);
     g_autofree Memo *memos = g_new0(Memo, 1 << MEMO_BITS);

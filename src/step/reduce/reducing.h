@@ -12,6 +12,9 @@ bool find_keys(const Binding *binding, Labels *keys, GPtrArray *named, Error *er
  * that have a bit in `reduced`. Returns whether they include the areas of cells. */
 bool add_weights(const Array *array, const char *column, uint64_t reduced, bool is_partial,
                  Labels *beside);
+/* Adds to the schema what the weights of a column are, for a join to compare. */
+bool describe_weights(Job *job, const Array *array, const char *column, Schema *schema,
+                      Error *error);
 
 /* reductions.c */
 

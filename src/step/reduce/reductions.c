@@ -210,9 +210,13 @@ static Array *reduce_weighed(Reducing *reducing, const Array *values, const char
     Binding *binding = reducing->binding;
     Reduction reduction = reducing->reduction;
     g_autoptr(Labels) beside = labels_copy(reduction.beside);
-    bool is_by_area =
-        reduction.operation == REDUCE_MEAN && !binding->asked.is_unweighted && !reducing->merges &&
-        add_weights(reducing->values, column, reducing->reduced, reduction.is_partial, beside);
+    bool weighs =
+        reduction.operation == REDUCE_MEAN && !binding->asked.is_unweighted && !reducing->merges;
+    if (weighs && reduction.is_partial &&
+        !describe_weights(binding->job, reducing->values, column, &binding->value->schema, error))
+        return NULL;
+    bool is_by_area = weighs && add_weights(reducing->values, column, reducing->reduced,
+                                            reduction.is_partial, beside);
     binding->hides_labels &= !is_by_area;
     for (unsigned i = 0; !reducing->merges && i < (leaves ? leaves->len : 1); i++) {
         char **own = leaves ? &g_array_index(leaves, Leaf, i).name : name;
@@ -377,6 +381,8 @@ bool bind_merge(Binding *binding, const Step *step, Error *error) {
         if (each->is_key)
             labels_add(reducing.keys, each);
     reducing.reduced = reducing.keys->coordinates->len == 0;
+    if (!reducing.reduction.is_partial)
+        g_clear_pointer(&binding->value->schema.weights, g_free);
     if (reducing.reduction.operation == REDUCE_COUNT)
         reducing.reduction.operation = REDUCE_SUM;
     return reduce(&reducing, error);

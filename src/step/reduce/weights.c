@@ -61,3 +61,49 @@ bool add_weights(const Array *array, const char *column, uint64_t reduced, bool 
         add_factor(beside, *latitude);
     return true;
 }
+
+/* Adds the least step between neighbours on an axis of degrees, if it has two. */
+static bool append_spacing(Job *job, const Coordinate *angle, GString *text, Error *error) {
+    g_auto(Values) degrees = {0};
+    if (!array_load(job, angle->values, &degrees, error))
+        return false;
+    double least = INFINITY;
+    double last = NAN;
+    for (uint64_t i = 0; i < values_count(&degrees); i++) {
+        double own = datum_number(datum_resolve(
+            degrees.type, degrees.data.data + i * degrees.type->size, degrees.heap.data));
+        least = fmin(least, fabs(remainder(own - last, 360)));
+        last = own;
+    }
+    if (isfinite(least))
+        g_string_append_printf(text, "%s%s in steps of %.3g", text->len > 0 ? " and " : "",
+                               angle->sense == SENSE_LATITUDE ? "latitudes" : "longitudes", least);
+    return true;
+}
+
+/* Weights of two members have one scale only if they are of one kind and unit. Along an angle that
+ * has no bounds they leave out the size of a cell, so there the grids must be equally fine. */
+bool describe_weights(Job *job, const Array *array, const char *column, Schema *schema,
+                      Error *error) {
+    g_autoptr(GString) text = g_string_new("");
+    const Coordinate *angles[SENSE_TIME + 1] = {0};
+    uint64_t measured = 0;
+    EACH_COORDINATE (each, array->labels) {
+        if (each->role == ROLE_AXIS && each->values->shape.rank == 1 && !each->is_scattered)
+            angles[each->sense] = each;
+        if (each->role != ROLE_WEIGHT ||
+            (column && each->column && strcmp(each->column, column) != 0))
+            continue;
+        measured |= coordinate_axes(each);
+        g_string_append_printf(text, "%s%s%s%s", text->len > 0 ? " and " : "", each->name,
+                               each->units ? " in " : "", each->units ?: "");
+    }
+    for (Sense sense = SENSE_LATITUDE; angles[SENSE_LATITUDE] && sense <= SENSE_LONGITUDE; sense++)
+        if (angles[sense] && !(coordinate_axes(angles[sense]) & measured) &&
+            !append_spacing(job, angles[sense], text, error))
+            return false;
+    g_autofree char *earlier = schema->weights;
+    const char *own = text->len > 0 ? text->str : "none";
+    schema->weights = earlier ? g_strjoin("; ", earlier, own, NULL) : g_strdup(own);
+    return true;
+}
