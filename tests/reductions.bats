@@ -80,7 +80,7 @@ last_number() { # FILE: rounded to nine decimals
     assert_lines 'stations.nc/t@t>5@T@count=day,station.csv' t_count 2
     assert_lines networks/@each/t@lat=0,lon=0@mean=day@fields=file,t_mean.csv file,t_mean a.nc,1.5 b.nc,7.5
     assert_lines networks/@each/t@lat=0,lon=0@by=file@mean=day@fields=t_mean.csv t_mean 1.5 7.5
-    assert_lines alike/@each/rain@lat=11.1,lon=22.1@mean=file.csv rain_mean 1101.5
+    assert_lines alike/@each/rain@lat=11.1,lon=22.1@mean=file.csv nscan,Latitude,rain_mean 1,11,1101.5
     enter areas/cosine.nc
     assert_same_output cat 'tas@tas>260,lat=60.csv' -- cat 'tas@lat=60@tas>260.csv'
     assert_same_output cat 'tas@tas>260@lat=60.csv' -- cat 'tas@lat=60@tas>260.csv'
