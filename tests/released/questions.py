@@ -6,6 +6,7 @@ depends on what it says of a size that it has not measured. Times are not compar
 import csv
 import errno
 import hashlib
+import math
 import os
 import re
 import stat
@@ -14,6 +15,8 @@ import subprocess
 # Some public files declare terabytes that were never written.
 MOST_BYTES = 2 << 20
 LONGEST_TEXT = 32 * MOST_BYTES
+MOST_VALUES = 4 * LONGEST_TEXT
+TEXTS = (".csv", ".tsv")
 # So much of an answer is kept beside its hash, to show how it has changed.
 SHOWN_BYTES = 1024
 # Every listed name is read, but for these views. They, and the names that are not listed, are read
@@ -94,7 +97,12 @@ class Mount:
 
     def is_too_long(self, path):
         """An open or a stat may measure all of a text, so one that is huge is only streamed."""
-        status = attempt(os.lstat, f"{self.root}/{path}")
+        place = f"{self.root}/{path}"
+        shape = attempt(os.getxattr, place, "user.h5.shape") if path.endswith(TEXTS) else None
+        lengths = re.findall(rb"\d+", shape) if isinstance(shape, bytes) else ()
+        if math.prod(map(int, lengths)) > MOST_VALUES:
+            return True
+        status = attempt(os.lstat, place)
         return not isinstance(status, str) and status.st_size > LONGEST_TEXT
 
     def walk(self, directory=".", descends=True):
@@ -130,7 +138,7 @@ class Mount:
         return is_new
 
     def read(self, path, what="bytes"):
-        is_streamed = path.endswith((".csv", ".tsv")) and self.is_too_long(path)
+        is_streamed = path.endswith(TEXTS) and self.is_too_long(path)
         self.ask(path, "streamed bytes" if is_streamed else what)
 
     def read_unlisted(self, path):

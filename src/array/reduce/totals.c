@@ -205,8 +205,9 @@ static Moments moments_in_lanes(const Run *run, const double *values, double shi
     for (size_t i = 0; i < run->count; i += PADDING)
         for (size_t k = 0; k < 2; k++) {
             Lanes some = *(const Lanes *)(values + i + k * LANES) - shift;
-            Lanes weights = run->weight_step ? *(const Lanes *)(run->weights + i + k * LANES)
-                                             : (Lanes){weight, weight};
+            Lanes weights = run->weights && run->weight_step
+                                ? *(const Lanes *)(run->weights + i + k * LANES)
+                                : (Lanes){weight, weight};
             LaneMask counts_here = (some == some) & (weights > 0);
             some = (Lanes)((LaneMask)some & counts_here);
             weights = (Lanes)((LaneMask)weights & counts_here);
