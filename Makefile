@@ -49,6 +49,7 @@ READER_LIBS = $(CODEC_LIBS) $(call package_libs,libseccomp glib-2.0 libxxhash) -
 objects_in = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1:%=src/%/*.c) $(1:%=src/%/*/*.c)))
 MODEL_OBJECTS := $(call objects_in,model)
 CODEC_OBJECTS := $(call objects_in,reader/codec)
+CLASSIC_OBJECTS := $(call objects_in,reader/classic)
 READER_OBJECTS := $(call objects_in,reader)
 CORE_OBJECTS := $(MODEL_OBJECTS) \
 	$(call objects_in,base text cache source pool object array) \

@@ -16,5 +16,5 @@ $(BUILD)/tests/fuzz/%.run: $(BUILD)/tests/fuzz/%
 		{ tail -n 80 $<.log; exit 1; }
 
 $(BUILD)/tests/fuzz/%.o: FOLDER_CFLAGS = -Isrc
-$(FUZZERS): %: %.o $(CORE_OBJECTS) $(CODEC_OBJECTS) $(BUILD)/src/cli/options.o
+$(FUZZERS): %: %.o $(CORE_OBJECTS) $(CODEC_OBJECTS) $(CLASSIC_OBJECTS) $(BUILD)/src/cli/options.o
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(CODEC_LIBS) $(CORE_LIBS)

@@ -133,7 +133,7 @@ second_user() { # COMMAND...
     done
 }
 
-@test "a damaged or netCDF-3 file is refused by name, or left out with missing=fill" {
+@test "a damaged file is refused by name, or left out with missing=fill" {
     enter joins/
     for name in bad_{empty,cut,classic,time,lat}; do
         assert_eio "$name/@all/t.csv" "a.nc might be a member" @file= missing=fill

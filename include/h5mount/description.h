@@ -63,6 +63,8 @@ typedef struct {
     Buffer fill, fill_heap; /* one element, or empty if the file sets none */
     /* Where allocated contiguous data starts, user block included, if `type` is not variable. */
     uint64_t data_offset;
+    uint64_t record_stride; /* there, from one index of the first axis to the next; 0 if packed */
+    bool is_swapped; /* There, the bytes of each number are in the reverse of the type's order. */
     Buffer inline_data, inline_heap; /* all elements of a tiny dataset, or empty */
     uint64_t heap_guess;             /* heap bytes per element, erring high; it sizes blocks */
     size_t external_count;

@@ -9,6 +9,7 @@
 
 #include "h5mount/buffer.h"
 #include "h5mount/error.h"
+#include "h5mount/file_format.h"
 #include "h5mount/shape.h"
 
 #define READER_SOCKET_FD 3
@@ -31,10 +32,12 @@ typedef enum {
     /* A number that is 1 if all links follow, and then link_encode() of each, in any order. With a
      * name, a group of more than FEW_LINKS gives only the link of that name, if it has one. */
     REQUEST_LINKS,
-    REQUEST_DESCRIBE,        /* description_encode() for each address */
-    REQUEST_ATTRIBUTE_NAMES, /* wire strings in any order, to the end */
-    REQUEST_ATTRIBUTE,       /* values_encode() */
-    REQUEST_READ,            /* the heap, as bare bytes to the end */
+    REQUEST_DESCRIBE, /* description_encode() for each address */
+    /* A number, and then wire strings in any order, to the end. That many of the last are implied:
+     * the file does not store them, and they can only be asked for by address. */
+    REQUEST_ATTRIBUTE_NAMES,
+    REQUEST_ATTRIBUTE, /* values_encode() */
+    REQUEST_READ,      /* the heap, as bare bytes to the end */
     /* The pickle in `given` or, if that is empty, in the first element of the dataset, in the form
      * that pickle.h describes. */
     REQUEST_UNPICKLE,
@@ -56,6 +59,7 @@ typedef struct {
      * the part's descriptor comes with it, and otherwise says why not. */
     uint64_t part_span;
     uint64_t bytes; /* of all parts together */
+    FileFormat format;
 } RequestFile;
 
 /* Pointers are borrowed. */

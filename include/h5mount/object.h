@@ -71,6 +71,9 @@ typedef struct {
     Buffer strings;
     size_t count;
     const char **names; /* sorted */
+    /* So many more follow, sorted too. The file does not store them, so they are never shown: they
+     * say in netCDF-4's terms what another format says in its own. */
+    size_t implied_count;
 } AttributeNames;
 DEFINE_SHARED(AttributeNames)
 
@@ -87,6 +90,8 @@ Attribute *attribute_get(Job *job, const Object *object, const char *name, Error
 /* The same, but each reference reads as `#` and the address of its target. */
 Attribute *attribute_get_addresses(Job *job, const Object *object, const char *name, Error *error);
 bool attribute_names_hold(const AttributeNames *names, const char *name);
+/* Only attribute_get_addresses() gives an implied attribute. */
+bool attribute_names_imply(const AttributeNames *names, const char *name);
 /* The object in that file that such a reference points to. EIO if it is null or of another kind. */
 Object *object_of_reference(Job *job, const SourceFile *file, const uint8_t *slot,
                             const uint8_t *heap, Error *error);

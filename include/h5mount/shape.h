@@ -71,3 +71,5 @@ bool slab_next_part(uint64_t *position, const uint64_t *counts, const Slab *slab
 void strided_copy(uint8_t *to, const size_t *to_strides, const uint8_t *from,
                   const size_t *from_strides, const uint64_t *counts, unsigned rank,
                   size_t element_size);
+/* Reverses the bytes of each of `count` elements of 2, 4 or 8 bytes, and leaves any others. */
+void swap_bytes(uint8_t *elements, uint64_t count, size_t element_size);

@@ -1,6 +1,7 @@
 /* The files behind the mount: which may be reached, by whom, and whether they have changed. */
 #pragma once
 
+#include "h5mount/file_format.h"
 #include "h5mount/file_io.h"
 #include "h5mount/job.h"
 #include "h5mount/key.h"
@@ -18,7 +19,7 @@ typedef struct {
     char *named_in; /* the directory of the symlink that led here, if that is another; or NULL */
     struct stat status;
     Key version;
-    bool is_hdf5;
+    FileFormat format;
     bool is_flagged;      /* as open by a writer that does not allow readers */
     bool is_growing;      /* a SWMR writer holds it: it only gains data */
     uint64_t part_span;   /* not 0 if it is the first of several parts: see RequestFile */
@@ -58,7 +59,7 @@ int source_open(const SourceFile *file, Error *error);
 bool source_verify(const SourceFile *file, int fd, Error *error);
 /* Opens a later part of a family or split file. Negative on failure. */
 int source_open_part(const SourceFile *file, uint64_t number, Error *error);
-/* Fails with the cause unless libhdf5 may try to open it. */
+/* Fails with the cause unless a reader may try to open it. */
 bool source_check_hdf5(const SourceFile *file, Error *error);
 
 void path_set_mount_point(const char *path);

@@ -134,7 +134,7 @@ bool study_has(Study *study, const Subject *subject, const char *name) {
         subject && !study->has_failed ? subject_attribute_names(study->job, subject, study->error)
                                       : NULL;
     study->has_failed |= subject && !names;
-    return names && attribute_names_hold(names, name);
+    return names && (attribute_names_hold(names, name) || attribute_names_imply(names, name));
 }
 
 const Values *study_values(Study *study, const Subject *subject, const char *name) {

@@ -112,6 +112,8 @@ static void layout_encode(const Description *description, Buffer *out) {
     wire_put_bytes(out, description->fill.data, description->fill.length);
     wire_put_bytes(out, description->fill_heap.data, description->fill_heap.length);
     wire_put_number(out, description->data_offset);
+    wire_put_number(out, description->record_stride);
+    wire_put_number(out, description->is_swapped);
     wire_put_bytes(out, description->inline_data.data, description->inline_data.length);
     wire_put_bytes(out, description->inline_heap.data, description->inline_heap.length);
     wire_put_number(out, description->heap_guess);
@@ -136,6 +138,8 @@ static void layout_decode(Cursor *cursor, Description *description) {
     wire_copy_bytes(cursor, &description->fill);
     wire_copy_bytes(cursor, &description->fill_heap);
     description->data_offset = wire_number(cursor);
+    description->record_stride = wire_number(cursor);
+    description->is_swapped = wire_number(cursor);
     wire_copy_bytes(cursor, &description->inline_data);
     wire_copy_bytes(cursor, &description->inline_heap);
     description->heap_guess = wire_number(cursor);
@@ -195,6 +199,17 @@ static bool chunk_is_within_limit(const Description *description, bool is_conver
     return bytes <= MAX_CHUNK_BYTES;
 }
 
+/* Records neither overlap nor reach so far that an offset could overflow. */
+static bool records_are_sound(const Description *description) {
+    uint64_t stride = description->record_stride;
+    if (stride == 0)
+        return true;
+    uint64_t count = description->shape.rank > 0 ? description->shape.dims[0] : 0;
+    uint64_t bytes = saturating_multiply(count, stride);
+    return description->external_count == 0 && bytes >= most_bytes(description) &&
+           bytes <= MAX_ELEMENTS;
+}
+
 static bool is_complete(const Description *description, bool is_converted) {
     switch (description->kind) {
     case OBJECT_GROUP:
@@ -202,7 +217,7 @@ static bool is_complete(const Description *description, bool is_converted) {
     case OBJECT_DATASET:
         return description->type && description->has_layout &&
                description->shape.rank + array_axes(description->type) <= MAX_RANK &&
-               most_bytes(description) <= MAX_ELEMENTS &&
+               most_bytes(description) <= MAX_ELEMENTS && records_are_sound(description) &&
                chunk_is_within_limit(description, is_converted);
     case OBJECT_DATATYPE:
         return description->type != NULL;

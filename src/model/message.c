@@ -12,6 +12,7 @@ void request_encode(const Request *request, Buffer *out) {
         wire_put_number(out, request->files[i].is_salvaged);
         wire_put_number(out, request->files[i].part_span);
         wire_put_number(out, request->files[i].bytes);
+        wire_put_number(out, request->files[i].format);
     }
     wire_put_number(out, request->address_count);
     for (size_t i = 0; i < request->address_count; i++)
@@ -40,6 +41,7 @@ bool request_decode(Cursor *cursor, Request *request, uint64_t *addresses) {
         request->files[i].is_salvaged = wire_number(cursor);
         request->files[i].part_span = wire_number(cursor);
         request->files[i].bytes = wire_number(cursor);
+        request->files[i].format = (FileFormat)wire_number_upto(cursor, FILE_FORMAT_CLASSIC);
     }
     request->address_count = wire_number_upto(cursor, MAX_DESCRIBED);
     request->addresses = addresses;

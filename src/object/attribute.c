@@ -40,9 +40,13 @@ static void *load_names(Job *job, void *object, Error *error) {
         return NULL;
     g_autoptr(AttributeNames) names = shared_new(sizeof *names, names_clear);
     names->names = g_new(const char *, reply.body.left / sizeof(uint64_t) + 1);
+    uint64_t implied = wire_number(&reply.body);
     while (reply.body.left > 0 && !reply.body.failed)
         names->names[names->count++] = wire_string(&reply.body);
+    names->implied_count = MIN(implied, names->count);
+    names->count -= names->implied_count;
     qsort(names->names, names->count, sizeof *names->names, compare_strings);
+    qsort(names->names + names->count, names->implied_count, sizeof *names->names, compare_strings);
     names->strings = reply.message;
     reply.message = (Buffer){0};
     names->shared.bytes += 2 * names->strings.capacity;
@@ -87,7 +91,8 @@ static Attribute *get(Job *job, AttributeLoad *load, Error *error) {
     g_autoptr(AttributeNames) names = attribute_names_get(job, object, error);
     if (!names)
         return NULL;
-    if (!attribute_names_hold(names, load->name))
+    if (!attribute_names_hold(names, load->name) &&
+        !(load->by_address && attribute_names_imply(names, load->name)))
         return fail_null(error, ENODATA, "there is no attribute named %s", load->name);
     Key key = key_with_text(object_key(object->file, object->description.address), load->name);
     Request request = request_for(load, REQUEST_ATTRIBUTE);
@@ -97,6 +102,11 @@ static Attribute *get(Job *job, AttributeLoad *load, Error *error) {
 
 bool attribute_names_hold(const AttributeNames *names, const char *name) {
     return bsearch(&name, names->names, names->count, sizeof name, compare_strings);
+}
+
+bool attribute_names_imply(const AttributeNames *names, const char *name) {
+    return bsearch(&name, names->names + names->count, names->implied_count, sizeof name,
+                   compare_strings);
 }
 
 Attribute *attribute_get(Job *job, const Object *object, const char *name, Error *error) {

@@ -38,9 +38,12 @@ static void *load_survey(Job *job, void *file, Error *error) {
     return survey;
 }
 
-/* A growing file has a new version at every flush, and each would be surveyed anew. */
+/* A growing file has a new version at every flush, and each would be surveyed anew. A classic one
+ * has all of its answers in its header, whatever its size. */
 static bool is_surveyed(const SourceFile *file) {
-    return file->is_hdf5 && file->bytes <= LARGEST_SURVEYED_BYTES && !file->is_growing &&
+    if (file->format == FILE_FORMAT_CLASSIC)
+        return true;
+    return file->format && file->bytes <= LARGEST_SURVEYED_BYTES && !file->is_growing &&
            file->part_span == 0;
 }
 

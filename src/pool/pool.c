@@ -32,9 +32,13 @@ static void add_file(Exchange *exchange, const SourceFile *file, const char *nam
     size_t index = exchange->request->file_count++;
     exchange->files[index] = shared_ref(file);
     exchange->names[index] = g_strdup(name);
-    exchange->request->files[index] = (RequestFile){
-        file->version.low, file->is_growing, exchange->names[index], file->mount->settings->salvage,
-        file->part_span,   file->bytes};
+    exchange->request->files[index] = (RequestFile){file->version.low,
+                                                    file->is_growing,
+                                                    exchange->names[index],
+                                                    file->mount->settings->salvage,
+                                                    file->part_span,
+                                                    file->bytes,
+                                                    file->format};
 }
 
 static bool explain_death(Exchange *exchange, Process *process, Error *error) {

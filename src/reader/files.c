@@ -1,7 +1,6 @@
 #include "files.h"
 
 #include "datatype.h"
-#include "driver.h"
 #include "parts.h"
 
 #include <malloc.h>
@@ -23,24 +22,15 @@ static void close_file(OpenFile *file) {
     g_clear_pointer(&file->paths, g_hash_table_unref);
     g_clear_pointer(&file->large_groups, g_hash_table_unref);
     handle_clear(&file->id);
+    g_clear_pointer(&file->classic, classic_header_free);
+    file->format = NULL;
     file->last_use = 0;
 }
 
-static void explain_refusal(Error *error) {
-    if (library_error_mentions("truncated file"))
-        library_explain(error, "the file is truncated, or lacks a later part; fetch a whole copy, "
-                               "or read what is there with -o salvage");
-    else if (library_error_mentions("driver should be used"))
-        library_explain(error, "the file is the first of several parts, and the others are not "
-                               "beside it under their usual names, such as a-r.h5 for a-m.h5");
-    else
-        library_explain(error, "the file is damaged, or too new for this libhdf5");
-}
-
-OpenFile *files_open(const Request *request, Error *error) {
+OpenFile *files_open(const Request *request, const Format *format, Error *error) {
     OpenFile *file = kept;
     for (OpenFile *other = kept; other < kept + KEPT_FILES; other++) {
-        if (other->id > 0 && other->version == request->files[0].version) {
+        if (other->format && other->version == request->files[0].version) {
             other->last_use = ++uses;
             return other;
         }
@@ -48,11 +38,9 @@ OpenFile *files_open(const Request *request, Error *error) {
             file = other;
     }
     close_file(file);
-    file->id = driver_open_first();
-    if (file->id < 0) {
-        explain_refusal(error);
+    if (!format->open(file, request, error))
         return NULL;
-    }
+    file->format = format;
     file->version = request->files[0].version;
     file->last_use = ++uses;
     return file;

@@ -1,10 +1,14 @@
 /* The few files that a reader keeps open between requests. */
 #pragma once
 
+#include "classic/header.h"
 #include "dataset.h"
+#include "format.h"
 
-typedef struct OpenFile {
+struct OpenFile {
     uint64_t version, last_use;
+    const Format *format; /* NULL unless it is open */
+    ClassicHeader *classic;
     Handle id;
     GHashTable *paths; /* see reference.c */
     bool by_address;   /* as the present request says */
@@ -14,10 +18,10 @@ typedef struct OpenFile {
     Handle object;
     Dataset *dataset;
     GHashTable *large_groups; /* the addresses of those that are known to have many links */
-} OpenFile;
+};
 
 /* The request's first file. */
-OpenFile *files_open(const Request *request, Error *error);
+OpenFile *files_open(const Request *request, const Format *format, Error *error);
 /* These two stay the file's. */
 hid_t files_object(OpenFile *file, uint64_t address, Error *error);
 Dataset *files_dataset(OpenFile *file, uint64_t address, Error *error);

@@ -49,25 +49,29 @@ static bool serve_slab(OpenFile *file, const Request *request, int own_memory, B
 
 static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buffer *body,
                      Error *error) {
+    const Format *format = file->format;
+    if (!format->decodes_values &&
+        (request->kind == REQUEST_READ || request->kind == REQUEST_UNPICKLE))
+        return fail(error, EIO, "it has no values to decode");
     switch (request->kind) {
     case REQUEST_STORED_BYTES:
-        return serve_stored_bytes(file, request, body, error);
+        return format->stored_bytes(file, request, body, error);
     case REQUEST_SURVEY:
         return serve_survey(file, request, body);
     case REQUEST_UNPICKLE:
         return serve_pickle(file, request, body, error);
     case REQUEST_LINKS:
-        return serve_links(file, request, body, error);
+        return format->links(file, request, body, error);
     case REQUEST_DESCRIBE:
-        return serve_describe(file, request, body, error);
+        return format->describe(file, request, body, error);
     case REQUEST_ATTRIBUTE_NAMES:
-        return serve_attribute_names(file, request, body, error);
+        return format->attribute_names(file, request, body, error);
     case REQUEST_ATTRIBUTE:
-        if (files_object(file, request->addresses[0], error) < 0)
+        if (file->id > 0 && files_object(file, request->addresses[0], error) < 0)
             return false;
         sandbox_count_memory();
         allow_memory_for_values(request, 0);
-        return serve_attribute(file, request, body, error);
+        return format->attribute_within(file, request, UINT64_MAX, body, error);
     default:
         return serve_slab(file, request, own_memory, body, error);
     }
@@ -78,7 +82,8 @@ static bool serve(const Request *request, int own_memory, Buffer *body, Error *e
     allow_memory_for_metadata(request);
     if (request->kind == REQUEST_SURVEY)
         driver_expect_all();
-    OpenFile *file = files_open(request, error);
+    bool is_classic = request->files[0].format == FILE_FORMAT_CLASSIC;
+    OpenFile *file = files_open(request, is_classic ? &classic_format : &hdf5_format, error);
     if (!file)
         return false;
     file->by_address = request->by_address;

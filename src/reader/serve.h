@@ -6,8 +6,7 @@
 bool serve_links(OpenFile *file, const Request *request, Buffer *body, Error *error);
 bool serve_describe(OpenFile *file, const Request *request, Buffer *body, Error *error);
 bool serve_attribute_names(OpenFile *file, const Request *request, Buffer *body, Error *error);
-bool serve_attribute(OpenFile *file, const Request *request, Buffer *body, Error *error);
-/* These two fail, where the ones above would take long. */
+/* These two fail, where an answer would take long. */
 bool serve_few_links(OpenFile *file, const Request *request, Buffer *body, Error *error);
 bool serve_attribute_within(OpenFile *file, const Request *request, uint64_t most_bytes,
                             Buffer *body, Error *error);

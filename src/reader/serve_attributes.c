@@ -12,6 +12,7 @@ static herr_t put_name(hid_t object G_GNUC_UNUSED, const char *name,
 
 bool serve_attribute_names(OpenFile *file, const Request *request, Buffer *body, Error *error) {
     hid_t object = files_object(file, request->addresses[0], error);
+    wire_put_number(body, 0);
     return object >= 0 &&
            (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, put_name, body) >= 0 ||
             library_fail(error, "cannot list the attributes"));
@@ -51,8 +52,4 @@ bool serve_attribute_within(OpenFile *file, const Request *request, uint64_t mos
         return false;
     values_encode(&values, body);
     return true;
-}
-
-bool serve_attribute(OpenFile *file, const Request *request, Buffer *body, Error *error) {
-    return serve_attribute_within(file, request, UINT64_MAX, body, error);
 }

@@ -14,8 +14,6 @@
 /* Somebody may be waiting for just one of the answers, so slow storage ends the walk. */
 #define MOST_WAITED_MICROSECONDS 30000
 
-typedef bool Serve(OpenFile *file, const Request *request, Buffer *body, Error *error);
-
 typedef struct {
     OpenFile *file;
     const Request *request;
@@ -36,6 +34,8 @@ static bool goes_on(Surveyor *surveyor) {
 /* Replaces `body` with the answer, and adds that to the survey. */
 static bool answer(Surveyor *surveyor, Serve *serve, Question question, Buffer *body) {
     Request request = {.kind = question.kind,
+                       .file_count = 1,
+                       .files = {surveyor->request->files[0]},
                        .address_count = 1,
                        .addresses = &question.address,
                        .name = question.name};
@@ -70,7 +70,7 @@ static void meet(Surveyor *surveyor, uint64_t address) {
 static void survey_links(Surveyor *surveyor, uint64_t address) {
     g_auto(Buffer) body = {0};
     Question question = {REQUEST_LINKS, address, "", false};
-    if (!answer(surveyor, serve_few_links, question, &body)) {
+    if (!answer(surveyor, surveyor->file->format->few_links, question, &body)) {
         surveyor->has_ended = true;
         return;
     }
@@ -85,18 +85,20 @@ static void survey_links(Surveyor *surveyor, uint64_t address) {
 
 static bool serve_small_attribute(OpenFile *file, const Request *request, Buffer *body,
                                   Error *error) {
-    return serve_attribute_within(file, request, LARGEST_ATTRIBUTE_BYTES, body, error);
+    return file->format->attribute_within(file, request, LARGEST_ATTRIBUTE_BYTES, body, error);
 }
 
 static void survey_attributes(Surveyor *surveyor, uint64_t address) {
     g_auto(Buffer) names = {0};
     g_auto(Buffer) body = {0};
-    if (!answer(surveyor, serve_attribute_names,
+    if (!answer(surveyor, surveyor->file->format->attribute_names,
                 (Question){REQUEST_ATTRIBUTE_NAMES, address, "", false}, &names) ||
-        names.length == 0)
+        names.length == sizeof(uint64_t))
         return;
     allow_memory_for_values(surveyor->request, 0);
-    for (Cursor cursor = {names.data, names.length, false}; cursor.left > 0 && !cursor.failed;) {
+    Cursor cursor = {names.data, names.length, false};
+    wire_number(&cursor);
+    while (cursor.left > 0 && !cursor.failed) {
         Question question = {REQUEST_ATTRIBUTE, address, wire_string(&cursor), true};
         /* Paths take a walk of their own, so references are given only by address. */
         uint64_t references = surveyor->file->references_read;
@@ -114,8 +116,8 @@ static void survey_attributes(Surveyor *surveyor, uint64_t address) {
 
 static void survey_object(Surveyor *surveyor, uint64_t address) {
     g_auto(Buffer) body = {0};
-    if (!answer(surveyor, serve_describe, (Question){REQUEST_DESCRIBE, address, "", false},
-                &body)) {
+    if (!answer(surveyor, surveyor->file->format->describe,
+                (Question){REQUEST_DESCRIBE, address, "", false}, &body)) {
         sandbox_count_memory();
         return;
     }
@@ -136,8 +138,8 @@ static void survey_object(Surveyor *surveyor, uint64_t address) {
     if (is_sound && description.kind == OBJECT_GROUP)
         survey_links(surveyor, address);
     if (is_sound && description.has_layout && description.data_offset == NO_OFFSET && !is_virtual)
-        answer(surveyor, serve_stored_bytes, (Question){REQUEST_STORED_BYTES, address, "", false},
-               &body);
+        answer(surveyor, surveyor->file->format->stored_bytes,
+               (Question){REQUEST_STORED_BYTES, address, "", false}, &body);
     if (is_sound)
         survey_attributes(surveyor, address);
     description_clear(&description);
@@ -150,6 +152,11 @@ bool serve_survey(OpenFile *file, const Request *request, Buffer *body) {
                          .addresses = {ROOT_ADDRESS},
                          .count = 1,
                          .findings.is_closed = true};
+    g_autoptr(GArray) unlinked = g_array_new(false, false, sizeof(uint64_t));
+    if (file->format->list_unlinked)
+        file->format->list_unlinked(file, unlinked);
+    for (unsigned i = 0; i < unlinked->len && !surveyor.has_ended; i++)
+        meet(&surveyor, g_array_index(unlinked, uint64_t, i));
     for (size_t i = 0; i < surveyor.count && goes_on(&surveyor); i++)
         survey_object(&surveyor, surveyor.addresses[i]);
     surveyor.findings.is_closed &= !surveyor.has_ended;

@@ -52,21 +52,21 @@ static void outlast_tick(struct timespec changed) {
 
 static bool probe(SourceFile *file, int fd, Error *error) {
     uint64_t size = (uint64_t)file->status.st_size;
-    for (uint64_t at = 0; at < size && !file->is_hdf5; at = MAX(2 * at, FIRST_USER_BLOCK)) {
+    for (uint64_t at = 0; at < size && !file->format; at = MAX(2 * at, FIRST_USER_BLOCK)) {
         uint8_t prefix[SUPERBLOCK_FLAGS + 1] = {0};
         if (pread(fd, prefix, sizeof prefix, (off_t)at) < 0)
             return fail_as(error, CAUSE_TRANSIENT, EIO, "cannot read: %s", g_strerror(errno));
-        file->is_hdf5 = memcmp(prefix, HDF5_SIGNATURE, strlen(HDF5_SIGNATURE)) == 0;
-        if (file->is_hdf5 && at > 0 && archive_reaches(fd, at)) {
-            file->is_hdf5 = false;
+        if (at == 0 && is_classic_signature(prefix))
+            file->format = FILE_FORMAT_CLASSIC;
+        if (memcmp(prefix, HDF5_SIGNATURE, strlen(HDF5_SIGNATURE)) != 0)
+            continue;
+        if (at > 0 && archive_reaches(fd, at))
             break;
-        }
-        unsigned flags =
-            file->is_hdf5 && prefix[SUPERBLOCK_VERSION] == 3 ? prefix[SUPERBLOCK_FLAGS] : 0;
+        file->format = FILE_FORMAT_HDF5;
+        unsigned flags = prefix[SUPERBLOCK_VERSION] == 3 ? prefix[SUPERBLOCK_FLAGS] : 0;
         file->is_growing = flags == (FLAG_WRITER | FLAG_SWMR_WRITER);
         file->is_flagged = flags == FLAG_WRITER && !file->mount->settings->salvage;
-        if (file->is_hdf5)
-            source_find_parts(file, fd, at);
+        source_find_parts(file, fd, at);
     }
     if (file->is_growing)
         file->watch = writer_watch_get(fd);
@@ -213,9 +213,6 @@ static const char *what_it_is_instead(int fd) {
     static const struct {
         const char *start, *advice;
     } formats[] = {
-        {"CDF\001", "it is netCDF-3; convert it with 'nccopy -k nc4 IN OUT'"},
-        {"CDF\002", "it is netCDF-3; convert it with 'nccopy -k nc4 IN OUT'"},
-        {"CDF\005", "it is netCDF-3; convert it with 'nccopy -k nc4 IN OUT'"},
         {"\016\003\023\001", "it is HDF4; convert it with 'h4toh5 IN OUT'"},
         {"MATLAB 5", "it is MATLAB 5; convert it in MATLAB with s = load('IN'); save('OUT', "
                      "'-struct', 's', '-v7.3')"},
@@ -237,7 +234,7 @@ bool source_check_hdf5(const SourceFile *file, Error *error) {
         return fail_as(error, CAUSE_WRITER, EIO,
                        "the file is flagged as open by a writer; wait for it to finish or, if it "
                        "crashed, use -o salvage, or run 'h5clear -s' on the file");
-    if (file->is_hdf5)
+    if (file->format)
         return true;
     g_auto(Descriptor) fd = source_open(file, error);
     return fd >= 0 && fail_as(error, CAUSE_NOT_HDF5, EIO, "not an HDF5 file: %s",

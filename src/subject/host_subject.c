@@ -169,7 +169,7 @@ static bool leave_out(Search *search, const char *path, const char *real, const 
     g_autoptr(SourceFile) source = !real || is_named_like_hdf5(original)
                                        ? NULL
                                        : source_get(search->job, real, named_in, &(Error){0});
-    if (source && !source->is_hdf5)
+    if (source && !source->format)
         return true;
     HostFile file = {g_strdup(path), g_strdup(real), g_strdup(named_in), .left_out = reason};
     search->key = key_with_text(search->key, path);
@@ -270,7 +270,7 @@ bool host_file_open(Job *job, const HostFile *file, Subject **root, Error *error
     if (file->fault)
         return fail(error, EIO, "%s", file->fault);
     g_autoptr(SourceFile) source = source_get(job, file->real_path, file->named_in, error);
-    if (!source || !source->is_hdf5)
+    if (!source || !source->format)
         return source && (!is_named_like_hdf5(file->path) || source_check_hdf5(source, error));
     g_autoptr(Subject) found = subject_of_file(job, source, error);
     if (found && subject_check(found, error))

@@ -135,7 +135,7 @@ void examples_find(const Mount *mount, Examples *examples) {
                 ? NULL
                 : source_get(&job, file->real_path, file->named_in, &ignored);
         g_autoptr(Subject) top =
-            source && source->is_hdf5 ? root_subject(&job, source, &ignored) : NULL;
+            source && source->format ? root_subject(&job, source, &ignored) : NULL;
         if (top)
             hunt_in(&job, &hunt, top, file->path, 0);
     }

@@ -75,6 +75,8 @@ Extents *extents_new(Job *job, const Object *dataset, bool missing_is_fill, Sour
                      Error *error) {
     const Description *description = &dataset->description;
     uint64_t bytes = shape_elements(&description->shape) * description->type->size;
+    if (description->record_stride > 0)
+        bytes = description->shape.dims[0] * description->record_stride;
     g_autoptr(Extents) extents = shared_new(sizeof *extents, extents_clear);
     extents->dataset = shared_ref(dataset);
     extents->present = g_array_new(false, false, sizeof(Extent));
@@ -182,6 +184,8 @@ bool extents_read(const Extents *extents, const Slab *slab, uint8_t *out, Error 
     read.is_dense[slab->rank] = true;
     for (unsigned axis = slab->rank; axis-- > 0;) {
         Span span = slab->axes[axis];
+        if (axis == 0 && description->record_stride > 0)
+            stride = description->record_stride;
         start += span.start * stride;
         read.counts[axis] = span.count;
         read.strides[axis] = span.step * stride;
@@ -195,5 +199,7 @@ bool extents_read(const Extents *extents, const Slab *slab, uint8_t *out, Error 
     }
     bool done = read_box(&read, 0, start, out);
     g_free(read.sieve);
+    if (done && description->is_swapped)
+        swap_bytes(out, slab_elements(slab), description->type->size);
     return finish_file(&read) && done;
 }

@@ -79,7 +79,7 @@ static const Subject *dimension_named(Study *study, const Subject *dataset, cons
             study_says(study, scale, "CLASS", "DIMENSION_SCALE"))
             return scale;
     }
-    return NULL;
+    return name ? implied_dimension(study, dataset, name) : NULL;
 }
 
 static uint64_t length_of(Study *study, const Subject *scale) {

@@ -27,6 +27,9 @@ bool is_bare_dimension(Study *study, const Subject *dataset) {
 /* A dimension lies in the variable's group or one above it. Other scales may lie anywhere, and
  * are named by their own attribute. */
 static const Subject *with_its_name(Study *study, const Subject *dataset, const Subject *scale) {
+    const char *implied = study_text(study, scale, IMPLIED_DIMENSION_NAME);
+    if (scale && implied)
+        return study_take(study, subject_of_member(scale->object, dataset->parent, implied));
     for (const Subject *group = dataset->parent; scale && group; group = group->parent) {
         const Listing *listing = key_equal(group->file->version, scale->file->version)
                                      ? study_listing(study, group)
@@ -58,19 +61,38 @@ static const Subject *scale_numbered(Study *study, const Subject *dataset, doubl
     return NULL;
 }
 
+/* `lists` has the form of DIMENSION_LIST. */
+static const Subject *scale_listed(Study *study, const Subject *dataset, const Values *lists,
+                                   uint64_t index) {
+    if (!lists || lists->type->class != TYPE_SEQUENCE ||
+        lists->type->base->class != TYPE_REFERENCE || index >= values_count(lists))
+        return NULL;
+    uint64_t count = 0;
+    const uint8_t *references =
+        heap_items(lists->heap.data, lists->data.data + index * lists->type->size, &count);
+    return count > 0 ? with_its_name(study, dataset,
+                                     study_target(study, dataset, references, lists->heap.data))
+                     : NULL;
+}
+
+const Subject *implied_dimension(Study *study, const Subject *dataset, const char *name) {
+    const Values *lists = study_values(study, dataset->parent, IMPLIED_DIMENSIONS);
+    for (uint64_t i = 0; lists && i < values_count(lists); i++) {
+        const Subject *scale = scale_listed(study, dataset, lists, i);
+        if (scale && g_strcmp0(scale->name, name) == 0)
+            return scale;
+    }
+    return NULL;
+}
+
 static const Subject *scale_of(Study *study, const Subject *dataset, unsigned axis) {
     if (axis == 0 && study_says(study, dataset, "CLASS", "DIMENSION_SCALE"))
         return dataset;
-    const Values *lists = study_values(study, dataset, "DIMENSION_LIST");
-    uint64_t count = 0;
-    if (lists && lists->type->class == TYPE_SEQUENCE &&
-        lists->type->base->class == TYPE_REFERENCE && axis < values_count(lists)) {
-        const uint8_t *references =
-            heap_items(lists->heap.data, lists->data.data + axis * lists->type->size, &count);
-        if (count > 0)
-            return with_its_name(study, dataset,
-                                 study_target(study, dataset, references, lists->heap.data));
-    }
+    const Values *lists = study_values(study, dataset, IMPLIED_DIMENSIONS);
+    const Subject *scale = scale_listed(
+        study, dataset, lists ? lists : study_values(study, dataset, "DIMENSION_LIST"), axis);
+    if (scale)
+        return scale;
     return scale_numbered(study, dataset,
                           values_number(study_values(study, dataset, "_Netcdf4Coordinates"), axis));
 }

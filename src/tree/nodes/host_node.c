@@ -34,7 +34,7 @@ static Node *node_at(Job *job, Node *directory, const char *name, const char *pa
     if (!S_ISREG(status->st_mode))
         return fail_null(error, ENOENT, "special files are left out");
     g_autoptr(SourceFile) file = file_at(job, directory, name, path, status, error);
-    if (!file || !file->is_hdf5)
+    if (!file || !file->format)
         return file ? plain_file_node(job, directory, name, file) : NULL;
     g_auto(Place) place = place_of_host(&file->status, file);
     model.ops = &group_node_ops;
@@ -60,7 +60,7 @@ static Node *follow_symlink(Job *job, Node *directory, const char *name, const c
         return dangling_node(job, directory, name, name, has_entry, directory->path, error);
     if (S_ISREG(status.st_mode) && has_other_neighbours(real, directory->path)) {
         g_autoptr(SourceFile) file = file_at(job, directory, name, real, &status, error);
-        if (!file || file->is_hdf5)
+        if (!file || file->format)
             return file ? node_at(job, directory, name, real, &status, error) : NULL;
     }
     unsigned levels_up = 0;

@@ -21,7 +21,7 @@ SourceFile *root_catch_up(Job *job, Node *node, const Place *place, Error *error
     if (!file)
         return NULL;
     /* In a host directory, its name now stands for a plain file. The mount's root stays. */
-    if (!file->is_hdf5 && node->parent)
+    if (!file->format && node->parent)
         return fail_null(error, ENOENT, "it is gone");
     g_auto(Place) present = place_of_host(&file->status, file);
     node_move(node, &present);
