@@ -18,6 +18,7 @@ from pathlib import Path
 
 import h5py
 
+from classic import is_classic
 from compare import EQUAL, FAILED, TRUE_ERROR, UNCHECKED
 
 HERE = Path(__file__).resolve().parent
@@ -25,7 +26,8 @@ H5MOUNT = os.environ["H5MOUNT"]
 PYTHONS = list(dict.fromkeys(filter(None, [sys.executable, os.environ.get("SECOND_PYTHON")])))
 SECONDS_PER_FILE = int(os.environ.get("CORPUS_TIMEOUT", "600"))
 NOT_HDF5, DAMAGED, OPEN_BY_WRITER = 4, 5, 6
-NETCDF_MARKS = re.compile(rb"_NCProperties|_Netcdf4Dimid|_nc3_strict|not a netCDF variable")
+NETCDF_MARKS = re.compile(
+    rb"\ACDF[\x01\x02\x05]|_NCProperties|_Netcdf4Dimid|_nc3_strict|not a netCDF variable")
 
 Finding = collections.namedtuple("Finding", "path what verdict note")
 
@@ -56,6 +58,9 @@ def covers(doubt, finding):
 
 
 def compare(source, mount_point):
+    if is_classic(source):
+        python = python_with("netCDF4") or PYTHONS[0]
+        return report(python, HERE.parent / "lib/classic.py", "report", source, mount_point)
     command = HERE.parent / "lib/compare.py", "--report", source, mount_point
     findings = report(PYTHONS[0], *command)
     doubts = [finding for finding in findings if finding.verdict == UNCHECKED]
@@ -85,6 +90,9 @@ def walk(mount_point):
 
 
 def judge_refusal(source, status, message):
+    if is_classic(source):
+        return Finding("/", "mount", UNCHECKED if status == DAMAGED else FAILED,
+                       f"libnetcdf does not notice damage; exit {status}: {message}")
     if not h5py.is_hdf5(source):
         return Finding("/", "file that is not HDF5", TRUE_ERROR if status == NOT_HDF5 else FAILED,
                        message)

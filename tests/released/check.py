@@ -31,6 +31,14 @@ FILE_MOUNTS = {
 FOLDER_MOUNTS = {"folder ": ("views=csv", Mount.explore_folder)}
 
 
+def holds_classic(source):
+    """The release shows classic netCDF as plain files, so it has no answers to keep about them."""
+    if source.is_dir():
+        return any(holds_classic(path) for path in source.rglob("*") if path.is_file())
+    with open(source, "rb") as file:
+        return file.read(4) in (b"CDF\1", b"CDF\2", b"CDF\5")
+
+
 def mounts_of(source):
     return FOLDER_MOUNTS if source.is_dir() else FILE_MOUNTS
 
@@ -144,7 +152,8 @@ def main():
     files = [path for path in top.rglob("*") if path.is_file()]
     names = sorted(str(path.relative_to(top))
                    for path in {*files, *(file.parent for file in files)} - {top})
-    sources = fnmatch.filter(names, f"*{arguments.only}*")
+    sources = [name for name in fnmatch.filter(names, f"*{arguments.only}*")
+               if not holds_classic(top / name)]
     if not sources:
         sys.exit(f"no such files in {top}")
     try:

@@ -6,6 +6,9 @@
 /* The link of a variable that has the name of a dimension starts with this. */
 #define NETCDF_NAMESAKE_PREFIX "_nc4_non_coord_"
 
+/* The dimension of that name among those that the dataset's group implies, or NULL. */
+const Subject *implied_dimension(Study *study, const Subject *dataset, const char *name);
+
 typedef struct {
     const Subject *dataset;
     const char *name;
