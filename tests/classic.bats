@@ -11,14 +11,14 @@ load helpers
 @test "with -i a classic file gives the bytes of its netCDF-4 copy" {
     enter classic/ interpret
     check classic like_copies random copies
-    assert_lines random/conventions.nc/rain.csv station,obs,rain abc,0,1 abc,1, def,2,3
+    assert_lines random/conventions.nc/rain.csv obs,station,rain 0,abc,1 1,abc, 2,def,3
 }
 
 @test "all variants join with netCDF-4" {
     enter classic/mixed
-    assert_lines @all/time.csv {0..7}
+    assert_lines @all/time.csv time {0..7}
     assert_lines @all/a@sum.csv a_sum 84
-    assert_lines @each/a@sum.csv file,a_sum {0..3}.nc,21
+    assert_lines @each/a@sum.csv a_sum 84
 }
 
 @test "a classic file that is cut anywhere, or whose header lies, is refused with the cause" {

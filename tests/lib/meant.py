@@ -162,6 +162,15 @@ def netcdf_values(variable):
     return data.shape, functools.cache(value_at)
 
 
+def wrf_times(variable):
+    """WRF's texts label their dimension, unless they are the zeros of a static field."""
+    (count,), value_at = netcdf_values(variable)
+    texts = [value_at((index,)) for index in range(count)]
+    if all(re.fullmatch(r"\d{4}-(?!00)\d\d-\d\d_\d\d:\d\d:\d\d", text) for text in texts):
+        return lambda place: texts[place[0]].replace("_", "T")
+    return None
+
+
 def assert_variable(path, variable):
     def find(name):
         group = variable.group()
@@ -179,6 +188,9 @@ def assert_variable(path, variable):
         scale = find(name)
         is_coordinate = scale is not None and axes_of(scale) == (name,)
         columns[name] = (name,), netcdf_values(scale)[1] if is_coordinate else lambda at: at[0]
+        times = None if is_coordinate else find("Times")
+        if times is not None and is_string(times) and axes_of(times) == (name,):
+            columns[name] = (name,), wrf_times(times) or columns[name][1]
     for name in getattr(variable, "coordinates", "").split():
         other = find(name)
         if other is not None and name not in axes and set(axes_of(other)) <= set(axes):

@@ -5,6 +5,8 @@
 #include "h5mount/description.h"
 #include "header.h"
 
+#define CLASSIC_ROOT_ADDRESS 1
+
 /* The root has neither. A variable has a dimension if it is that one's scale. */
 typedef struct {
     const ClassicHeader *header;
