@@ -36,7 +36,8 @@ static void check_description(const ClassicObject *object) {
     description_clear(&description);
 }
 
-static void check(const Buffer *start) {
+/* Whether it parses. */
+static bool check(const Buffer *start) {
     ClassicInput input = {.start = start->data, .length = start->length, .file_bytes = FILE_BYTES};
     g_autoptr(ClassicHeader) header = classic_header_parse(&input, &(Error){0});
     ClassicObject object;
@@ -44,6 +45,7 @@ static void check(const Buffer *start) {
         check_description(&object);
         check_attributes(&object);
     }
+    return header;
 }
 
 /* Random bytes seldom make a header, so they are also taken as changes to one that is sound. */
@@ -69,7 +71,7 @@ static void check_changed(const uint8_t *changes, size_t size, uint8_t version) 
     }
     for (size_t i = 0; i + 1 < size; i += 2)
         start.data[changes[i] % start.length] = changes[i + 1];
-    check(&start);
+    g_assert(check(&start) || size > 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
