@@ -13,6 +13,7 @@ PACKAGES_filters := liblzo2-dev hdf5-filter-plugin hdf5-filter-plugin-zfp-serial
 PACKAGES_demo := $(PACKAGES_build) $(PACKAGES_filters) attr python3-h5py
 # python3-hdf5plugin only recommends the filters that the fixtures are written with.
 PACKAGES_test := $(PACKAGES_demo) bats bash-completion bsdutils gawk hdf5-filter-plugin \
+	archivemount avfs \
 	hdf5-filter-plugin-blosc-serial hdf5-tools cpio jq man-db mawk mount procps python3-hdf5plugin \
 	git gnuplot-nox python3-anndata python3-netcdf4 python3-pandas python3-pil python3-tables rsync
 PACKAGES_peers := $(PACKAGES_test) python3-distributed busybox cdo curl less \

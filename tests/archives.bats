@@ -15,7 +15,7 @@ setup() {
     done
 }
 
-@test "an archive is refused as a source by its kind, and passes no check" {
+@test "an archive is refused as a source by its kind, and a check names it" {
     for file in archives/*; do
         kind=${file#*/}
         cause=" ${kind%-*} archive"
@@ -23,8 +23,8 @@ setup() {
         assert_contains "$output" "$cause"
         run -4 timeout 60 h5cat "$file/x"
         assert_contains "$output" "$cause"
-        run -1 timeout 60 h5cat --check "$file"
-        assert_contains "$output" "$cause"
+        run -0 timeout 60 h5cat --check "$file"
+        assert_contains "$output" "did not look into $file (${kind%-*})"
     done
 }
 

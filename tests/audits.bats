@@ -58,7 +58,7 @@ PYTHON
 }
 
 @test "an audit finds a flipped chunk, a truncated file, a zeroed header and an empty file" {
-    run -1 h5cat --check archive
+    run -1 --separate-stderr h5cat --check archive
     assert_lines <(cut -d, -f1 <<<"$output") path empty.h5 flipped.h5/run/x.csv truncated.h5 zeroed.h5
     assert_contains "${lines[1]}" "it is empty"
     assert_contains "${lines[2]}" "rows 1200 to 1299 are lost"
@@ -72,19 +72,19 @@ PYTHON
 }
 
 @test "--check gives one table for many paths, and passes only what is sound" {
-    run -0 h5cat --check archive/sound.h5 scans
+    run -0 --separate-stderr h5cat --check archive/sound.h5 scans
     assert_equal "$output" path,error
-    run -1 h5cat --check archive/{empty,flipped,sound}.h5 attribute.h5
+    run -1 --separate-stderr h5cat --check archive/{empty,flipped,sound}.h5 attribute.h5
     assert_lines <(cut -d, -f1 <<<"$output") path archive/empty.h5 archive/flipped.h5/run/x.csv attribute.h5/x.csv
     assert_contains "${lines[3]}" "attribute note"
-    run -1 h5cat --check 'archive/[st]*.h5'
+    run -1 --separate-stderr h5cat --check 'archive/[st]*.h5'
     assert_lines <(cut -d, -f1 <<<"$output") path truncated.h5
     assert_fails_with "a join stores nothing" h5cat --check archive/@all
     assert_fails_with "cannot read absent.h5" h5cat --check absent.h5
 }
 
 @test "an audit of huge datasets goes through only what is written" {
-    run -1 h5cat -o "allow_path=$FILES" --check sparse/huge.h5
+    run -1 --separate-stderr h5cat -o "allow_path=$FILES" --check sparse/huge.h5
     assert_lines <(cut -d, -f1 <<<"$output") path few.csv lost virtual.csv
     assert_contains "${lines[1]}" "rows 8700000 to 8700009 are lost"
     assert_contains "${lines[3]}" "rows 1200 to 1299 are lost"

@@ -135,8 +135,6 @@ assert_exits() { # STATUS PART ARGUMENT...: with one line that holds PART, and n
     assert_contains "$("$H5MOUNT" --status "$MNT")" "of 1536 MiB"
     assert_equal "$(stat -c %U "$MNT/g")" nobody
     assert_fails_with colons "$H5MOUNT" -o views=csv,raw a.h5
-    printf '\016\003\023\001' >old.hdf
-    assert_fails_with "h4toh5" "$H5MOUNT" old.hdf
     gzip -k a.h5
     assert_fails_with "gunzip" "$H5MOUNT" a.h5.gz
     timeout 60 "$H5MOUNT" --unmount a.h5

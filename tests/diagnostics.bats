@@ -15,6 +15,15 @@ load helpers
     assert_contains "$(timeout 60 "$H5MOUNT" --log "$MNT")" "outside an axis"
 }
 
+@test "--why goes on after a path that it cannot explain" {
+    enter summaries/archive
+    run -1 timeout 60 "$H5MOUNT" --why "$BATS_TEST_TMPDIR"/absent{1..40} cut.h5 "$BATS_TEST_TMPDIR/last"
+    assert_equal "$(grep -c 'absent.*not in a mount of h5mount' <<<"$output")" 40
+    assert_contains "$(grep '^cut.h5' <<<"$output")" truncated
+    assert_contains "$output" "last: No such file"
+    assert_equal "${#lines[@]}" 42
+}
+
 has_a_measure() {
     [[ $(timeout 60 "$H5MOUNT" --status "$MNT") == *"measuring /words.tsv: "*% ]]
 }

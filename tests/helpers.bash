@@ -228,11 +228,12 @@ unmount_all() {
     for mount_point in "${!WATCHDOG_OF[@]}"; do
         unmount_h5 "$mount_point" || failed=1
     done
+    # The table is copied first: one that shrinks while it is read skips lines.
     while read -r _ mount_point _; do
         if [[ $mount_point == "$BATS_TEST_TMPDIR"/* ]]; then
             fusermount3 -uqz "$(printf '%b' "$mount_point")" || failed=1
         fi
-    done </proc/self/mounts
+    done <<<"$(</proc/self/mounts)"
     assert_no_sanitizer_report || failed=1
     return "$failed"
 }

@@ -44,6 +44,7 @@ typedef struct Mount {
     /* Only h5cat sets these, and `key` then depends on them. */
     GPtrArray *matches;   /* the paths of the only files that count beneath the source; or NULL */
     const char *shown_as; /* what the paths in `.errors` start with; or NULL */
+    struct Audit *audit;  /* the totals to which `.errors` adds; or NULL */
 } Mount;
 
 /* The counters of user.h5.stats. */

@@ -7,6 +7,8 @@ typedef struct Node Node;
 
 /* Checks the source, and opens it if it is a file. The errors tell the exit codes apart. */
 Node *tree_open_root(Job *job, Error *error);
+/* The same root, even of a file that does not open. */
+Node *tree_unchecked_root(Job *job, Error *error);
 
 typedef struct {
     struct stat status;
@@ -63,6 +65,8 @@ const char *tree_convention(Job *job);
 char *node_why(Job *job, Node *directory, const char *name, const Caller *caller);
 /* Whether a directory of the host may have the name in the mount, although the host lacks it. */
 bool name_may_be_synthetic(const char *name);
+/* Whether, at the top of a file, the name is that of the file's own bytes. */
+bool name_means_source(const char *name);
 /* Whether it is a directory only because a slash in a date may follow its name. */
 bool node_is_part_of_date(const Node *node);
 /* The view that a file shows, or NULL if the node is anything else. */

@@ -60,7 +60,8 @@ void welcome_print(const char *source, const Examples *examples);
 void progress_show(const char *name, unsigned percent);
 void progress_clear(void);
 
-/* inquiries.c: each takes its operands, and gives whether all is well. */
+/* inquiries.c: each takes its operands, and gives whether all is well. An error has no text if all
+ * has been said. */
 bool inquire_why(char **paths, Error *error);
 bool inquire_offers(char **paths, Error *error);
 bool inquire_status(char **mount_points, Error *error);

@@ -76,10 +76,13 @@ static bool explain(const char *path, Error *error) {
 }
 
 bool inquire_why(char **paths, Error *error) {
+    bool are_explained = true;
     for (; *paths; paths++)
-        if (!explain(*paths, error))
-            return false;
-    return true;
+        if (!explain(*paths, error)) {
+            log_trace("%s", error->text);
+            are_explained = false;
+        }
+    return are_explained || fail(error, EXIT_OTHER, "%s", "");
 }
 
 bool inquire_offers(char **paths, Error *error) {

@@ -72,7 +72,7 @@ static void print_help(void) {
         "  cat run/events@fields=t,e.csv     some columns; also @T @index @long @decoded\n"
         "  cat run/events@by=id@mean.csv     also @sum @min @max @std @count @hist\n"
         "  cat dir/@all/tas@mean=time.csv    all files end to end; @each keeps them apart\n"
-        "  cp run/frames@0.png run/y.svg .   pictures; x.meta.json has the metadata\n"
+        "  cp run/frames@0.png run/y.svg .   pictures; also x.meta.json and .source\n"
         "Options for -o:\n";
     output_text(help, strlen(help));
     options_describe();
@@ -202,7 +202,7 @@ int main(int argc, char **argv) {
         done = actions[command.action].inquire(command.operands, &error);
     else if (done)
         done = mount_and_serve(&command, &error);
-    if (!done)
+    if (!done && *error.text)
         log_line("%s", error.text);
     return done ? 0 : error.code;
 }

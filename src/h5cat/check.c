@@ -55,7 +55,7 @@ bool check_path(Job *job, const char *inside, const char *operand, bool *is_soun
     return done;
 }
 
-bool check_put_row(const char *path, const char *cause, Error *error) {
+static bool put_row(const char *path, const char *cause, Error *error) {
     g_autoptr(Type) type = type_new_string();
     g_auto(Lines) lines = {0};
     g_auto(Buffer) heap = {0};
@@ -68,4 +68,21 @@ bool check_put_row(const char *path, const char *cause, Error *error) {
         return false;
     lines_put(&lines, (Elements){0, 2, (const uint8_t *)slots, heap.data}, &text);
     return write_out(text.data, text.length, error);
+}
+
+int check_unopened(Job *job, const char *operand, Error *error) {
+    const Mount *mount = job->mount;
+    const ForeignFormat *format = error->code == EXIT_NOT_HDF5
+                                      ? foreign_format_of(job, mount->source, mount->link_directory)
+                                      : NULL;
+    if (format) {
+        audit_note_passed(mount->audit, mount->source, operand, format);
+        return 0;
+    }
+    audit_note_file(mount->audit, mount->source, true);
+    g_autofree char *start = g_strconcat(operand, ": ", NULL);
+    const char *cause = error->text + (g_str_has_prefix(error->text, start) ? strlen(start) : 0);
+    if (!put_row(operand, cause, error))
+        report(error);
+    return EXIT_OTHER;
 }

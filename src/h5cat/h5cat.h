@@ -1,6 +1,7 @@
 /* h5cat gives the files of a mount without one, by asking the same tree that the kernel would. */
 #pragma once
 
+#include "h5mount/audit.h"
 #include "h5mount/tree.h"
 
 /* The names that lead from the root to a node, with each node on the way. Zero-initialise. */
@@ -51,8 +52,11 @@ GPtrArray *pattern_matches(const char *start, const char *pattern, const char **
 /* check.c: writes the header, which all paths share. */
 bool check_begin(Error *error);
 bool check_path(Job *job, const char *inside, const char *operand, bool *is_sound, Error *error);
-/* For a file that cannot even be opened. */
-bool check_put_row(const char *path, const char *cause, Error *error);
+/* For a source that is there and cannot be opened, as `error` tells. It gives the exit status. */
+int check_unopened(Job *job, const char *operand, Error *error);
+
+/* totals.c: writes to standard error. */
+void totals_print(const AuditTotals *totals);
 
 /* dump.c: it reports an object that fails, clears `is_sound`, and goes on. */
 bool dump_all(Job *job, const char *inside, const char *operand, bool *is_sound, Error *error);

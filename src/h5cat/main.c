@@ -18,6 +18,7 @@
 typedef enum { MODE_COPY, MODE_FOLLOW, MODE_LIST, MODE_DUMP, MODE_CHECK } Mode;
 
 static Mode mode;
+static Audit *audit; /* only for a check */
 static char end_of_name = '\n';
 
 static void print_help(void) {
@@ -37,7 +38,7 @@ static void print_help(void) {
         "  -l, --list        print the paths in a group, or what may follow an @\n"
         "      --null        with -l, end each path with a NUL and not a line break\n"
         "  -r, --recursive   write every attribute and dataset, as for git's textconv\n"
-        "      --check       decode everything, print what fails, and exit 1 if anything does\n"
+        "      --check       decode everything, print what fails and totals, and exit 1 on damage\n"
         "  -o OPT,...        the options of h5mount, such as allow_path=DIR or missing=fill\n"
         "  -h, --help        print this\n"
         "  -V, --version     print the version\n\n"
@@ -123,8 +124,13 @@ static bool resolve(Operand *operand, Error *error) {
 static bool find(Job *job, Operand *operand, Error *error) {
     Mount *mount = &operand->mount;
     job->mount = mount;
-    if ((!mount->source && !resolve(operand, error)) ||
-        (!mount->root && !source_start(operand->source, mount, error)))
+    if (!mount->source && !resolve(operand, error))
+        return false;
+    /* A file that does not open still has its own bytes. */
+    if (!mount->root && mode == MODE_COPY &&
+        name_means_source(operand->inside + strspn(operand->inside, "/")))
+        mount->root = tree_unchecked_root(job, error);
+    if (!mount->root && !source_start(operand->source, mount, error))
         return false;
     return (mode != MODE_COPY && mode != MODE_FOLLOW) || operand->meant ||
            (operand->meant = path_meant(job, operand->inside, error)) ||
@@ -156,15 +162,9 @@ static bool give(Job *job, const Operand *operand, bool *is_sound, Error *error)
     }
 }
 
-/* To a check, a file that is there and cannot be opened is one more row. */
-static int status_of_unfound(const Operand *operand, Error *error) {
-    if (mode != MODE_CHECK || !operand->mount.source)
-        return report(error);
-    g_autofree char *start = g_strconcat(operand->source, ": ", NULL);
-    const char *cause = error->text + (g_str_has_prefix(error->text, start) ? strlen(start) : 0);
-    if (!check_put_row(operand->source, cause, error))
-        report(error);
-    return EXIT_OTHER;
+static int status_of_unfound(Job *job, const Operand *operand, Error *error) {
+    return mode == MODE_CHECK && operand->mount.source ? check_unopened(job, operand->source, error)
+                                                       : report(error);
 }
 
 static int status_of(Job *job, const Operand *operand, Error *error) {
@@ -173,15 +173,19 @@ static int status_of(Job *job, const Operand *operand, Error *error) {
         return is_sound ? 0 : EXIT_OTHER;
     error_prefix(error, "%s", operand->path);
     report(error);
-    return EXIT_OTHER;
+    /* A name that is not there is no sign of damage. */
+    return mode == MODE_CHECK && (error->code == ENOENT || error->code == ENOTDIR) ? EXIT_UNREADABLE
+                                                                                   : EXIT_OTHER;
 }
 
 /* Workers prepare the next few paths while this thread writes one. */
 static int give_all(char **paths, uint64_t count) {
+    audit = mode == MODE_CHECK ? audit_new() : NULL;
     operands = g_new0(Operand, count);
     has_many_operands = count > 1;
     for (uint64_t i = 0; i < count; i++) {
         operands[i].path = paths[i];
+        operands[i].mount.audit = audit;
         pthread_mutex_init(&operands[i].lock, NULL);
     }
     int status = 0;
@@ -194,10 +198,13 @@ static int give_all(char **paths, uint64_t count) {
         for (; queued < MIN(count, i + PATHS_AHEAD); queued++)
             scheduler_add(&job, WORK_DESCRIBE, prepare, NULL, queued);
         int own = is_found ? status_of(&job, &operands[i], &error)
-                           : status_of_unfound(&operands[i], &error);
-        status = own ? own : status;
+                           : status_of_unfound(&job, &operands[i], &error);
+        bool has_found_damage = mode == MODE_CHECK && status == EXIT_OTHER;
+        status = own && !has_found_damage ? own : status;
     }
     pool_stop();
+    if (audit)
+        totals_print(audit_finish(audit));
     return status;
 }
 

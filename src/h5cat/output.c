@@ -77,11 +77,12 @@ bool copy_content(Job *job, Content *content, const char *shown_name, Error *err
     return done;
 }
 
+/* What has no view is a file's own bytes. */
 static bool suits_output(const View *view, Error *error) {
-    return !view || !view->is_binary || !output_is_terminal(TO_OUTPUT) ||
+    return (view && !view->is_binary) || !output_is_terminal(TO_OUTPUT) ||
            fail(error, EINVAL,
                 "it is binary, and the output is a terminal; add > FILE%s, or a pipe",
-                view->suffix);
+                view ? view->suffix : "");
 }
 
 static void report_left_out(const Job *job, const char *shown_name, LeftOut left_out) {

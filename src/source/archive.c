@@ -83,14 +83,14 @@ static uint64_t zip_member(const Head head) {
 typedef struct {
     const char *signature;                     /* that comes before the first member */
     uint64_t (*member_bytes)(const Head head); /* with its header and padding */
-    const char *advice;
+    ForeignFormat foreign;
 } Format;
 
 static const Format formats[] = {
-    {"", tar_member, "it is a tar archive; unpack it with 'tar xf IN'"},
-    {"!<arch>\n", ar_member, "it is an ar archive; unpack it with 'ar x IN'"},
-    {"", cpio_member, "it is a cpio archive; unpack it with 'cpio -id < IN'"},
-    {"", zip_member, "it is a zip archive; unpack it with 'unzip IN'"},
+    {"", tar_member, ARCHIVE("a", "tar", "tar xf IN")},
+    {"!<arch>\n", ar_member, ARCHIVE("an", "ar", "ar x IN")},
+    {"", cpio_member, ARCHIVE("a", "cpio", "cpio -id < IN")},
+    {"", zip_member, ARCHIVE("a", "zip", "unzip IN")},
 };
 
 static uint64_t member_at(int fd, const Format *format, uint64_t place) {
@@ -122,7 +122,7 @@ bool archive_reaches(int fd, uint64_t place) {
     return true;
 }
 
-const char *archive_advice(int fd) {
+const ForeignFormat *archive_format(int fd) {
     const Format *format = format_of(fd);
-    return format ? format->advice : NULL;
+    return format ? &format->foreign : NULL;
 }

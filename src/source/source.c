@@ -209,24 +209,16 @@ int source_open(const SourceFile *file, Error *error) {
     return -1;
 }
 
-static const char *what_it_is_instead(int fd) {
-    static const struct {
-        const char *start, *advice;
-    } formats[] = {
-        {"\016\003\023\001", "it is HDF4; convert it with 'h4toh5 IN OUT'"},
-        {"MATLAB 5", "it is MATLAB 5; convert it in MATLAB with s = load('IN'); save('OUT', "
-                     "'-struct', 's', '-v7.3')"},
-        {"\037\213", "it is gzipped; unpack it with 'gunzip -k IN'"},
-    };
-    const char *archive = archive_advice(fd);
-    if (archive)
-        return archive;
-    char start[sizeof "MATLAB 5"] = "";
-    for (size_t i = 0;
-         i < G_N_ELEMENTS(formats) && (i > 0 || pread(fd, start, sizeof start - 1, 0) > 0); i++)
-        if (g_str_has_prefix(start, formats[i].start))
-            return formats[i].advice;
-    return "it has no HDF5 signature";
+const ForeignFormat *foreign_format_of(Job *job, const char *path, const char *named_in) {
+    Error ignored;
+    g_autoptr(SourceFile) file = source_get(job, path, named_in, &ignored);
+    g_auto(Descriptor) fd = file ? source_open(file, &ignored) : -1;
+    return fd >= 0 ? foreign_format_at(fd, path) : NULL;
+}
+
+static const char *what_it_is_instead(const SourceFile *file, int fd) {
+    const ForeignFormat *format = foreign_format_at(fd, file->path);
+    return format ? format->advice : "it has no HDF5 signature";
 }
 
 bool source_check_hdf5(const SourceFile *file, Error *error) {
@@ -238,5 +230,5 @@ bool source_check_hdf5(const SourceFile *file, Error *error) {
         return true;
     g_auto(Descriptor) fd = source_open(file, error);
     return fd >= 0 && fail_as(error, CAUSE_NOT_HDF5, EIO, "not an HDF5 file: %s",
-                              file->status.st_size ? what_it_is_instead(fd) : "it is empty");
+                              file->status.st_size ? what_it_is_instead(file, fd) : "it is empty");
 }

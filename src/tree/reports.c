@@ -1,6 +1,7 @@
 #include "reports.h"
 
 #include "h5mount/cache.h"
+#include "h5mount/foreign.h"
 #include "h5mount/host.h"
 #include "h5mount/log.h"
 #include "h5mount/meter.h"
@@ -54,13 +55,18 @@ static char *why_link_fails(Job *job, Node *directory, const char *name) {
                : NULL;
 }
 
-static char *why_plain(const Node *directory, const char *name, const Caller *caller) {
+static char *why_plain(Job *job, const Node *directory, const char *name, const Caller *caller) {
+    if (directory->ops != &host_node_ops)
+        return g_strdup_printf("%s is the file's own bytes, with no names inside", name);
     g_autofree char *path = g_build_filename(directory->path, name, NULL);
     if (!path_permits(path, caller))
         return NULL;
+    bool is_matched = may_be_hdf5(directory->mount, name);
+    const ForeignFormat *format = is_matched ? foreign_format_of(job, path, NULL) : NULL;
     return g_strdup_printf("%s is shown as it is, with no names inside, because %s", name,
-                           may_be_hdf5(directory->mount, name) ? "it is not an HDF5 file"
-                                                               : "-o match= leaves it out");
+                           format       ? format->advice
+                           : is_matched ? "it is not an HDF5 file"
+                                        : "-o match= leaves it out");
 }
 
 static bool may_ask_about(const Node *directory, const char *name, const Caller *caller) {
@@ -85,7 +91,7 @@ char *node_why(Job *job, Node *directory, const char *name, const Caller *caller
     }
     if (node->ops->type == S_IFREG && !node_view(node)) {
         node_forget(node, 1);
-        return why_plain(directory, name, caller);
+        return why_plain(job, directory, name, caller);
     }
     bool dangles = node->ops->type == S_IFLNK && g_str_has_prefix(node->target, MISSING_STEM);
     /* The steps of a postponed file, as every join is, are tried only when it is opened. */

@@ -13,7 +13,7 @@ static bool check_source(Job *job, const SourceFile *file, Error *error) {
     return subject && subject_check(subject, error);
 }
 
-Node *tree_open_root(Job *job, Error *error) {
+static Node *open_root(Job *job, bool checks, Error *error) {
     const Mount *mount = job->mount;
     struct stat status;
     if (!path_stat(mount->source, &status, error))
@@ -21,7 +21,7 @@ Node *tree_open_root(Job *job, Error *error) {
     bool is_directory = S_ISDIR(status.st_mode);
     g_autoptr(SourceFile) file =
         is_directory ? NULL : source_get(job, mount->source, mount->link_directory, error);
-    if (!is_directory && !(file && check_source(job, file, error)))
+    if (!is_directory && !(file && (!checks || check_source(job, file, error))))
         return NULL;
     g_auto(Place) place = place_of_host(&status, file);
     return node_intern(&(Node){.mount = mount,
@@ -31,6 +31,14 @@ Node *tree_open_root(Job *job, Error *error) {
                                .name = "",
                                .path = is_directory ? mount->source : NULL},
                        &place);
+}
+
+Node *tree_open_root(Job *job, Error *error) {
+    return open_root(job, true, error);
+}
+
+Node *tree_unchecked_root(Job *job, Error *error) {
+    return open_root(job, false, error);
 }
 
 Node *tree_lookup(Job *job, Node *directory, const char *name, const Caller *caller,

@@ -7,7 +7,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from harness import medians, on_fresh_mount, output_of, report_faster, shell, timed, written
+from harness import (medians, on_fresh_mount, output_of, report_faster, report_slower, shell, timed,
+                     written)
 
 SCANS = 4000
 DAYS = 100
@@ -85,4 +86,19 @@ def check():
                   "an h5py script that reads everything", theirs, 2)
 
 
-CASES = {"audit values": values, "audit check": check}
+def write_twins(root):
+    root.mkdir(exist_ok=True)
+    with h5py.File(root / "x.h5", "w") as file:
+        file["x"] = np.arange(2**25)
+    (root / "plain").write_bytes(b"text" + (root / "x.h5").read_bytes()[4:])
+
+
+def source():
+    root = written("a source and its twin", write_twins)
+    assert output_of(root, f"cmp x.h5/.source '{root}/x.h5'") == b""
+    ours, theirs = medians(*(on_fresh_mount(root, f"cat {name} >/dev/null")
+                             for name in ("x.h5/.source", "plain")))
+    report_slower("`cat .source`, 256 MiB", ours, "a file that passes through", theirs, 1.2)
+
+
+CASES = {"audit values": values, "audit check": check, "audit source": source}

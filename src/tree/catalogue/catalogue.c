@@ -1,6 +1,7 @@
 /* Plans a catalogue as parts that can be made side by side. The first has the directory's own rows.
  * In a directory of the host each file is then a part, and within a single file each run of a large
  * group's children is. */
+#include "h5mount/audit.h"
 #include "h5mount/cache.h"
 #include "h5mount/convention.h"
 #include "h5mount/host.h"
@@ -86,10 +87,32 @@ static void walk_clear(Walk *walk) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
 
-static bool put_file(const Walk *walk, const HostFile *file) {
+/* Whether an audit leaves alone a file that is no source. One that is named like a source must show
+ * by a signature that it is something else, or it is taken to be damaged. */
+static bool passes_over(const Walk *walk, const HostFile *file, bool is_named_like_source) {
+    const Mount *mount = walk->job->mount;
+    const ForeignFormat *format =
+        is_named_like_source || mount->audit
+            ? foreign_format_of(walk->job, file->real_path, file->named_in)
+            : NULL;
+    if (is_named_like_source && !format)
+        return false;
+    g_autofree char *name =
+        g_build_filename(mount->shown_as ? mount->shown_as : "", file->path, NULL);
+    if (mount->audit)
+        audit_note_passed(mount->audit, file->real_path, name, format);
+    return true;
+}
+
+/* `is_passed` is set for a file that an audit leaves alone. */
+static bool put_file(const Walk *walk, const HostFile *file, bool *is_passed) {
     Error failure;
     g_autoptr(Subject) stored = NULL;
-    if (!host_file_open(walk->job, file, &stored, &failure))
+    bool has_failed = !host_file_open(walk->job, file, &stored, &failure);
+    *is_passed = walk->kind == CATALOGUE_ERRORS &&
+                 (has_failed ? failure.cause == CAUSE_NOT_HDF5 : !stored) &&
+                 passes_over(walk, file, has_failed);
+    if (has_failed && !*is_passed)
         return walk_put_failure(walk, file->path, file->is_directory ? "directory" : "file",
                                 &failure);
     if (!stored)
@@ -102,15 +125,35 @@ static bool put_file(const Walk *walk, const HostFile *file) {
            walk_put_children(walk, root, file->path, 0, UINT64_MAX, true);
 }
 
-static bool put_part(const Walk *walk, const CatalogueParts *plan, uint64_t number) {
-    const Subject *directory = plan->catalogue->subject.parent;
-    if (number == 0)
-        return walk->kind == CATALOGUE_CONTENTS || walk_put_subject(walk, directory, "");
-    if (subject_is_host(directory))
-        return put_file(walk, &g_array_index(plan->parts, HostFile, number - 1));
-    const ChildRun *run = &g_array_index(plan->parts, ChildRun, number - 1);
+static void note_outcome(const Walk *walk, const char *file) {
+    if (walk->job->mount->audit)
+        audit_note_file(walk->job->mount->audit, file, walk->rows->data.length > 0);
+}
+
+static bool put_host_part(const Walk *walk, const HostFile *file) {
+    bool is_passed = false;
+    if (!put_file(walk, file, &is_passed))
+        return false;
+    if (!is_passed)
+        note_outcome(walk, file->real_path ? file->real_path : file->path);
+    return true;
+}
+
+static bool put_run(const Walk *walk, const ChildRun *run) {
     return walk_put_children(walk, run->directory, run->path, run->first, run->count,
                              run->descends);
+}
+
+static bool put_part(const Walk *walk, const CatalogueParts *plan, uint64_t number) {
+    const Subject *directory = plan->catalogue->subject.parent;
+    if (number > 0 && subject_is_host(directory))
+        return put_host_part(walk, &g_array_index(plan->parts, HostFile, number - 1));
+    bool done = number > 0
+                    ? put_run(walk, &g_array_index(plan->parts, ChildRun, number - 1))
+                    : walk->kind == CATALOGUE_CONTENTS || walk_put_subject(walk, directory, "");
+    if (done && !subject_is_host(directory))
+        note_outcome(walk, directory->file->path);
+    return done;
 }
 
 static Rows *make_part(Job *job, const void *plan, uint64_t number, Error *error) {

@@ -1,6 +1,7 @@
 #include "walk.h"
 
 #include "../names/names.h"
+#include "h5mount/audit.h"
 #include "h5mount/logical.h"
 #include "h5mount/settings.h"
 #include "h5mount/stored_facts.h"
@@ -238,6 +239,12 @@ static bool put_faults(const Walk *walk, const Subject *subject, const char *pat
     g_auto(SourceSet) sources = {.caller = walk->caller};
     bool is_sound = subject_verify(walk->job, subject, &sources, &failure);
     const Description *description = subject_description(subject);
+    Audit *audit = walk->job->mount->audit;
+    if (audit && is_sound && description->has_layout) {
+        uint64_t bytes = 0;
+        if ((is_sound = subject_stored_bytes(walk->job, subject, &bytes, &failure)))
+            audit_note_dataset(audit, subject, bytes);
+    }
     if (description->layout == LAYOUT_VIRTUAL || description->external_count > 0 ||
         subject->file->later_parts > 0)
         *walk->rests_on_others = true;

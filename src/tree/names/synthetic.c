@@ -79,3 +79,9 @@ bool name_may_be_synthetic(const char *name) {
             return true;
     return false;
 }
+
+/* No step applies to it, so a name with one must not pass for a suffix. */
+bool name_means_source(const char *name) {
+    static const char stem[] = ".source";
+    return g_str_has_prefix(name, stem) && strchr(".", name[strlen(stem)]) && !strpbrk(name, "@/");
+}

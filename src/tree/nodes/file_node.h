@@ -12,7 +12,7 @@ typedef struct {
 } ShownView;
 
 Node *view_file_node(Job *job, const NodeOrigin *found, const char *name, const ShownView *shown);
-/* A host file that is not HDF5. */
+/* The bytes of a host file: one that passes through, or `.source`. */
 Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceFile *file);
 
 /* The content of a file, for a question that must not wait for a pass over the data. */

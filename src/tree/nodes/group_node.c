@@ -103,8 +103,8 @@ static bool starts_selection(Job *job, const Group *group, const char *name, Err
     return entry_of_name(job, &group->space, as_csv, &entry, error) && entry.steps;
 }
 
-static Node *group_lookup(Job *job, Node *node, const char *name, const Caller *caller,
-                          Error *error) {
+static Node *lookup_within(Job *job, Node *node, const char *name, const Caller *caller,
+                           Error *error) {
     g_autoptr(Group) group = group_open(job, node, CHILDREN_BY_NAME, caller, error);
     if (!group)
         return NULL;
@@ -124,6 +124,22 @@ static Node *group_lookup(Job *job, Node *node, const char *name, const Caller *
         log_line("%s/%s: %s", path, name, error->text);
     }
     return NULL;
+}
+
+/* A file's own bytes give way to whatever it stores under that name, unless it is too damaged to
+ * tell. They pass through as those of any other file do. */
+static Node *group_lookup(Job *job, Node *node, const char *name, const Caller *caller,
+                          Error *error) {
+    Node *found = lookup_within(job, node, name, caller, error);
+    if (found || !name_means_source(name) || is_transient(error) || error->code == EACCES)
+        return found;
+    g_auto(Place) place = node_place(node);
+    if (!place.file || place.found.kind != FOUND_ON_HOST)
+        return NULL;
+    g_autoptr(SourceFile) file = root_catch_up(job, node, &place, error);
+    return file && caller_may_read(caller, file->path, error)
+               ? plain_file_node(job, node, name, file)
+               : NULL;
 }
 
 /* In a listing the children come first and then the synthetic names. Each has one index for every

@@ -1,4 +1,4 @@
-/* A file of a directory source that is not HDF5. */
+/* The bytes of a host file: one that passes through, or `.source`. */
 #include "../content.h"
 
 static bool copy(Job *job G_GNUC_UNUSED, const Content *content, uint64_t offset, size_t length,
