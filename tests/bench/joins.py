@@ -20,13 +20,13 @@ LATITUDES, LONGITUDES = np.linspace(90, -90, 181), np.arange(360.0)
 MANY_FILES = 40_000
 
 
-def write_year(root):
+def write_year(root, format="NETCDF4"):
     """They share one packing, since ncrcat would join other files wrongly."""
     root.mkdir(exist_ok=True)
     generator = np.random.default_rng(5)
     weights = np.cos(np.radians(LATITUDES))
     for day in range(DAYS):
-        with netCDF4.Dataset(root / f"day{day:03}.nc", "w") as file:
+        with netCDF4.Dataset(root / f"day{day:03}.nc", "w", format=format) as file:
             for name, units, values in (
                     ("time", "hours since 2023-01-01", day * 24.0 + np.arange(STEPS_A_DAY) * 6),
                     ("lat", "degrees_north", LATITUDES), ("lon", "degrees_east", LONGITUDES)):

@@ -16,6 +16,7 @@ import numpy as np
 import polars
 
 import audits
+import classic
 import faults
 import inputs
 import joins
@@ -260,6 +261,7 @@ CASES = {
     "cores": cores,
     **joins.CASES,
     **audits.CASES,
+    **classic.CASES,
     **producers.CASES,
     **reductions.CASES,
     **surveys.CASES,
