@@ -61,9 +61,8 @@ static unsigned axes_outside_row(const Boxes *boxes, const Slab *box, const Side
 }
 
 /* Gives a run the product of the factors. `done` elements of the row at `index` come before it. */
-static void weigh(const Boxes *boxes, const uint64_t *index, uint64_t done, double *weights,
-                  Run *run) {
-    unsigned rank = boxes->making->input.rank;
+static void weigh(const Boxes *boxes, const uint64_t *index, unsigned rank, uint64_t done,
+                  double *weights, Run *run) {
     for (unsigned i = 0; i < boxes->weights->len; i++)
         run->weight_step |=
             rank > 0 && g_array_index(boxes->weights, Side, i).strides[rank - 1] > 0;
@@ -120,7 +119,7 @@ static void add_box(const Boxes *boxes, const Slab *box, const uint8_t *elements
             for (size_t i = 0; code && code_step > 1 && i < run.count; i++)
                 gathered[i] = code[(done + i) * code_step];
             run.codes = code_step == 0 ? NULL : code_step == 1 ? code + done : gathered;
-            weigh(boxes, index, done, weights, &run);
+            weigh(boxes, index, box->rank, done, weights, &run);
             for (unsigned i = 0; i < reduced->leaves->len; i++)
                 totals_add(&making->totals[i], &run);
         }
