@@ -87,7 +87,7 @@ static inline Coordinate *coordinates_first(const Labels *labels) {
 }
 
 static inline Coordinate *coordinates_next(const Labels *labels, Coordinate *last) {
-    return last < labels_at(labels, labels->coordinates->len - 1) ? last + 1 : NULL;
+    return labels && last < labels_at(labels, labels->coordinates->len - 1) ? last + 1 : NULL;
 }
 
 /* A bit for each axis that it runs along. */

@@ -93,6 +93,8 @@ char *values_text_at(const Values *values, uint64_t position);
  * Gregorian at all times, so a Julian date keeps its name and not its day. False if the ticks
  * overflow, or no Gregorian date has that name. */
 bool ticks_since_1970(const Type *type, const uint8_t *value, int64_t *ticks);
+/* The text of an instant or a duration that is not missing. */
+void put_ticks(const Type *type, const uint8_t *value, Buffer *out);
 uint64_t ticks_in_second(unsigned decimals);
 
 /* A pickled value as a cell would have it, without quotes. EIO if it is not plain data. */

@@ -56,6 +56,7 @@ static void logical_encode(const Type *type, Buffer *out) {
     wire_put_number(out, (uint64_t)type->time.epoch);
     wire_put_number(out, type->time.calendar);
     wire_put_number(out, type->time.is_utc);
+    wire_put_bytes(out, type->time.zone, strlen(type->time.zone));
 }
 
 void type_encode(const Type *type, Buffer *out) {

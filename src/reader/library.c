@@ -95,13 +95,14 @@ bool library_object_info(hid_t object, ObjectInfo *info) {
     return true;
 }
 
+static herr_t stop_at_first(hid_t object G_GNUC_UNUSED, const char *name G_GNUC_UNUSED,
+                            const H5A_info_t *info G_GNUC_UNUSED, void *unused G_GNUC_UNUSED) {
+    return 1;
+}
+
+/* libhdf5's count of them is 0 in a header that has no message about them, as Julia writes it. */
 bool library_lacks_attributes(hid_t object) {
-    H5O_info_t found;
-#if HAS_TOKENS
-    return H5Oget_info3(object, &found, H5O_INFO_NUM_ATTRS) >= 0 && found.num_attrs == 0;
-#else
-    return H5Oget_info2(object, &found, H5O_INFO_NUM_ATTRS) >= 0 && found.num_attrs == 0;
-#endif
+    return H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_first, NULL) == 0;
 }
 
 uint64_t library_link_address(hid_t group, const H5L_info_t *link) {

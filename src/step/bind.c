@@ -26,6 +26,8 @@ static bool bind_step(Binding *binding, const Step *step, Error *error) {
 /* What the members of a join took, but which also speaks of what is done to them together. */
 static bool bind_again(Binding *binding, Error *error) {
     const Question *question = binding->question;
+    for (unsigned i = 0; i < question->bound; i++)
+        binding->asked.is_unweighted |= question_step(question, i)->kind == &unweighted_step;
     unsigned first = question->bound;
     while (first > 0 && question_step(question, first - 1)->kind->effect < EFFECT_WIDEN)
         first--;

@@ -39,8 +39,7 @@ void cell_align(size_t start, size_t width, Buffer *out);
 uint64_t cell_width(const Type *type);
 
 void put_number(const NumberFormat *format, const uint8_t *value, Buffer *out);
-/* An instant or a duration that is not missing, and the longest text of any. */
-void put_ticks(const Type *type, const uint8_t *value, Buffer *out);
+/* The longest text of any instant or duration of the type. */
 uint64_t ticks_width(const Type *type);
 void put_hex(const uint8_t *bytes, size_t length, Buffer *out);
 size_t longest_label(const Type *enumeration);

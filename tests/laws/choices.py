@@ -103,6 +103,12 @@ def choose_one(value, condition, elsewhere):
             and condition.sign == "=" and ".." not in condition.items[0]
             and not condition.items[1:]):
         raise Refused("the nearest coordinate in a list")
+    if column.role == "axis" and not column.labels_axis and condition.sign == "=" and not all(
+            ".." in item or any(meets(column, cell, Condition(column.name, "=", [item]))
+                                for cell in column.cells.values()) for item in condition.items):
+        raise Unsettled("a label that a list no longer has")
+    if column.kind == "category" and not column.cells:
+        raise Unsettled("the order of categories of which no row is left")
     if column.labels_axis and condition.sign == "=":
         return choose_on_axis(value, column, condition, elsewhere.get(column.name, ()))
     return keep(value, column, lambda cell: meets(column, cell, condition))

@@ -55,6 +55,11 @@ def in_utc(column):
     return mapped(column, lambda cell: cell and cell.astimezone(timezone.utc))
 
 
+def widened(column, rounded=True):
+    return mapped(column, lambda cell: cell if is_missing(cell) else Widened(cell),
+                  rounded=column.rounded or rounded)
+
+
 def in_one_type(column):
     """Groups belong to no member, so a key has the precision, order and zone they share."""
     if column.kind == "text":
@@ -64,8 +69,7 @@ def in_one_type(column):
     types = {type(cell) for cell in column.cells.values() if not is_missing(cell)}
     if Single in types and types & {int, float}:
         # Small integers fit a float32, so its width, and with it the digits shown, may stay.
-        return mapped(column, lambda cell: cell if is_missing(cell) else Widened(cell),
-                      rounded=column.rounded or column.role == "data" and float not in types)
+        return widened(column, column.role == "data" and float not in types)
     return column
 
 
@@ -159,6 +163,8 @@ def gather(value, request):
                     key=lambda group: group_order(keys, group))
     is_table = value.layout == "table"
     group_axis = LIST if is_table else ",".join(key.name for key in keys)
+    if group_axis in value.sizes and group_axis not in keyed and not is_table:
+        raise Unsettled("a key by an index that has been numbered anew")
     sizes = {}
     for axis, size in value.sizes.items():
         if axis in keyed[:1]:

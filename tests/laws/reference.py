@@ -11,8 +11,10 @@ import joins
 from choices import choose, labels_of
 from conditions import parse
 from joins import Each
-from model import LIST, Refused, TimeCell, Unsettled, Value, as_labelled, as_list, take, text
-from reductions import (OPERATIONS, Request, finish, gather, histogram, key_column, statistics)
+from model import (LIST, Refused, Single, TimeCell, Unsettled, Value, as_labelled, as_list,
+                   is_missing, take, text)
+from reductions import (OPERATIONS, Request, finish, gather, histogram, key_column, statistics,
+                        widened)
 
 FORMS = ("stored", "decoded", "interpreted")
 WORDS = (*FORMS, *OPERATIONS, "T", "fields", "index", "long", "wide", "header", "with", "by",
@@ -267,7 +269,18 @@ def reduce_each(each, request):
     if any(len({key_column(v, *key).units for v in each.values}) > 1 for key in own.keys):
         raise Refused("members differ in units")
     keys = [key_column(each.values[0], *key).name for key in own.keys]
-    return finish(joins.pool(gathered.values, keys), request.operation)
+    if any(len({c.units for v in each.values for c in v.having("data") if c.name == name}) > 1
+           for name in {c.name for c in each.values[0].having("data")} - set(each.shown or ())
+           if each.shown and len(each.values[0].having("data")) == 1):
+        raise Unsettled("members differ in the units of a variable that is not shown")
+    result = finish(joins.pool(gathered.values, keys), request.operation)
+    if request.operation not in ("min", "max"):
+        return result
+    if {Single} < {type(cell) for v in each.values for c in v.having("data")
+                   for cell in c.cells.values() if not is_missing(cell)}:
+        return replace(result, columns=tuple(
+            widened(c) if c.role == "data" and c.kind == "float" else c for c in result.columns))
+    return result
 
 
 def choose_each(each, step):
@@ -361,8 +374,8 @@ def evaluate(source, steps, interpret=True):
                 raise Unsettled("steps that imply two forms")
             if form == "decoded" and is_mean_by_area(value):
                 return evaluate(source, [step for step in steps if step != "decoded"])
-            request = Request()
-    if request != Request():
+            request = Request(weighted=request.weighted)
+    if request != Request(weighted=request.weighted) or steps[-1:] == ["unweighted"]:
         raise Unsettled("a step that qualifies nothing")
     return value
 

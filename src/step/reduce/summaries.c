@@ -26,11 +26,13 @@ static const char *title_of(const Binding *binding, const Step *step) {
              item++)
             if (!item[1] || (strcmp(*item, "file") != 0 && strcmp(*item, "name") != 0))
                 return *item;
-    return binding->subject->name;
+    const Labels *labels = binding->value->array->labels;
+    return binding->subject->is_table && labels && labels->value_name ? labels->value_name
+                                                                      : binding->subject->name;
 }
 
 static bool bind_stats(Binding *binding, const Step *step, Error *error) {
-    const char *title = title_of(binding, step);
+    g_autofree char *title = g_strdup(title_of(binding, step));
     g_autoptr(Array) values = summarised_values(binding, step, error);
     return values && selection_take(binding->value,
                                     array_statistics(values, title, binding->value->key, error));

@@ -35,11 +35,21 @@ static bool is_complex(const Type *type) {
 
 static Type *numpy_type(const Type *type);
 
+static Type *padded_string(size_t size) {
+    Type *padded = type_new(TYPE_STRING, size);
+    padded->pad = PAD_NULLS;
+    return padded;
+}
+
 static Type *numpy_container(const Type *type) {
     g_autoptr(Type) result = type_new(type->class, 0);
     g_autoptr(GHashTable) uses = name_uses_new();
     for (size_t i = 0; i < type->member_count; i++) {
         g_autoptr(Type) member = numpy_type(type->members[i].type);
+        /* A date that NumPy's calendar lacks must not cost a table its other columns. */
+        const Type *resolved = type_resolved(type->members[i].type);
+        if (!member && resolved->class == TYPE_INSTANT)
+            member = padded_string(text_most_bytes(resolved));
         if (!member)
             return NULL;
         g_autofree char *name = name_unused(uses, type->members[i].name);
@@ -62,12 +72,6 @@ static Type *numpy_ticks(const Type *type) {
     if (!has_unit || type->class == TYPE_DURATION)
         return has_unit ? type_ref(type) : NULL;
     return type_new_instant((TimeScale){.decimals = type->time.decimals});
-}
-
-static Type *padded_string(size_t size) {
-    Type *padded = type_new(TYPE_STRING, size);
-    padded->pad = PAD_NULLS;
-    return padded;
 }
 
 static Datum label_at(const Categories *categories, uint64_t code) {
@@ -136,9 +140,13 @@ static Type *numpy_type(const Type *type) {
 }
 
 static void put_padded(Datum string, const Type *to, uint8_t *out) {
-    size_t length = 0;
-    const uint8_t *text =
-        string.type ? text_of_string(string.type, string.data, string.heap, &length) : NULL;
+    g_auto(Buffer) date = {0};
+    if (string.type && string.type->class == TYPE_INSTANT)
+        put_ticks(string.type, string.data, &date);
+    size_t length = date.length;
+    const uint8_t *text = string.type && !date.data
+                              ? text_of_string(string.type, string.data, string.heap, &length)
+                              : date.data;
     memset(out, 0, to->size);
     if (length > 0)
         memcpy(out, text, length);
