@@ -53,7 +53,7 @@ static void put_missing(const Type *type, uint8_t *out) {
         memcpy(out, &(int64_t){MISSING_TICKS}, sizeof(int64_t));
 }
 
-static bool put_ticks(Datum datum, const TimeScale *to, uint8_t *out, Error *error) {
+static bool rescale_ticks(Datum datum, const TimeScale *to, uint8_t *out, Error *error) {
     const TimeScale *from = &datum.type->time;
     int64_t ticks = 0;
     memcpy(&ticks, datum.data, sizeof ticks);
@@ -111,7 +111,7 @@ static bool move_value(const Move *move, const uint8_t *in, uint8_t *out, Buffer
         return true;
     }
     if (to->class != TYPE_VARSTRING)
-        return type_has_ticks(to) ? put_ticks(datum, &to->time, out, error)
+        return type_has_ticks(to) ? rescale_ticks(datum, &to->time, out, error)
                                   : put_number(datum, to, out, error);
     text->length = 0;
     datum_put_plain(datum, text);
