@@ -69,3 +69,15 @@ load helpers
     enter join_meanings/.
     assert_eio runs/@each/@each/x@mean=name.csv "in a.nc, run0 and run1 differ in shape"
 }
+
+@test "members that differ in nothing but their zone each have their own days" {
+    enter join_meanings/east_and_west
+    assert_lines @all/df@per=day@count.csv t,count 2019-12-31T15:00:00Z,1 2020-01-01T05:00:00Z,1 \
+        2020-01-01T15:00:00Z,1 2020-01-02T05:00:00Z,1
+}
+
+@test "the npy view of a table has the dates of another calendar as text" {
+    enter join_meanings/noleap interpret
+    assert_equal "$("$PYTHON" -c 'import numpy
+print(numpy.load("@all/.table.npy")["time"][-1, 0, 0].decode())')" 2000-01-04T12:00:00
+}

@@ -16,7 +16,7 @@ import numpy as np
 import polars
 
 import audits
-import classic
+import classic_files
 import faults
 import inputs
 import joins
@@ -261,7 +261,7 @@ CASES = {
     "cores": cores,
     **joins.CASES,
     **audits.CASES,
-    **classic.CASES,
+    **classic_files.CASES,
     **producers.CASES,
     **reductions.CASES,
     **surveys.CASES,
