@@ -89,12 +89,12 @@ static bool read_rule(Zone *zone, const char *text) {
     for (unsigned i = 0; i < RULE_PARTS; i++)
         parts[i] = i < g_strv_length(found) ? found[i] : "";
     int64_t standard = -seconds_in(parts[STANDARD]);
-    int64_t daylight = *parts[DAYLIGHT] ? -seconds_in(parts[DAYLIGHT]) : standard + HOUR;
+    int64_t summer = *parts[DAYLIGHT] ? -seconds_in(parts[DAYLIGHT]) : standard + HOUR;
     zone->offsets[zone->count] = standard;
     zone->has_yearly_changes = g_strv_length(found) > CHANGES;
-    zone->yearly[0] = yearly_change_in(parts + CHANGES, daylight);
+    zone->yearly[0] = yearly_change_in(parts + CHANGES, summer);
     zone->yearly[1] = yearly_change_in(parts + CHANGES + CHANGE_PARTS, standard);
-    return ABS(standard) < MOST_OFFSET && ABS(daylight) < MOST_OFFSET;
+    return ABS(standard) < MOST_OFFSET && ABS(summer) < MOST_OFFSET;
 }
 
 static uint64_t big_endian(const uint8_t *bytes, size_t size) {

@@ -196,37 +196,51 @@ static void bound_in_lanes(Totals *totals, unsigned side, const Run *run, const 
             offer_bound(totals, side, run, i, values[i], run->place);
 }
 
-/* The moments about `shift` of values that go into one place. */
-static Moments moments_in_lanes(const Run *run, const double *values, double shift) {
-    Lanes counts = {0};
-    Lanes sums[2] = {{0}};
-    Lanes squares[2] = {{0}};
-    double weight = run->weights ? *run->weights : 1;
-    for (size_t i = 0; i < run->count; i += PADDING)
-        for (size_t k = 0; k < 2; k++) {
-            Lanes some = *(const Lanes *)(values + i + k * LANES) - shift;
-            Lanes weights = run->weights && run->weight_step
-                                ? *(const Lanes *)(run->weights + i + k * LANES)
-                                : (Lanes){weight, weight};
-            LaneMask counts_here = (some == some) & (weights > 0);
-            some = (Lanes)((LaneMask)some & counts_here);
-            weights = (Lanes)((LaneMask)weights & counts_here);
-            counts += weights;
-            sums[k] += some * weights;
-            squares[k] += some * some * weights;
-        }
-    return (Moments){sums[0][0] + sums[0][1] + sums[1][0] + sums[1][1],
-                     squares[0][0] + squares[0][1] + squares[1][0] + squares[1][1],
-                     counts[0] + counts[1], shift};
+typedef struct {
+    Lanes counts, sums, squares;
+} LaneMoments;
+
+/* `weights` is NULL where each value counts once. */
+static inline void add_lanes(LaneMoments *into, Lanes some, const double *weights) {
+    LaneMask is_there = some == some;
+    Lanes counts =
+        (Lanes)((LaneMask)(weights ? *(const Lanes *)weights : (Lanes){1, 1}) & is_there);
+    some = (Lanes)((LaneMask)some & (weights ? counts > 0 : is_there));
+    Lanes weighed = weights ? some * counts : some;
+    into->counts += counts;
+    into->sums += weighed;
+    into->squares += weighed * some;
 }
 
-/* A spread is summed about the mean of each run, and what rounding took from that mean comes back
- * as the sum of the deviations. */
+/* The moments about `shift` of values that go into one place. */
+static Moments moments_in_lanes(const Run *run, const double *values, double shift) {
+    LaneMoments a = {0};
+    LaneMoments b = {0};
+    const double *each = run->weight_step ? run->weights : NULL;
+    for (size_t i = 0; each && i < run->count; i += PADDING) {
+        add_lanes(&a, *(const Lanes *)(values + i) - shift, each + i);
+        add_lanes(&b, *(const Lanes *)(values + i + LANES) - shift, each + i + LANES);
+    }
+    for (size_t i = 0; !each && i < run->count; i += PADDING) {
+        add_lanes(&a, *(const Lanes *)(values + i) - shift, NULL);
+        add_lanes(&b, *(const Lanes *)(values + i + LANES) - shift, NULL);
+    }
+    double weight = run->weights && !each ? *run->weights : 1;
+    return (Moments){weight * (a.sums[0] + a.sums[1] + b.sums[0] + b.sums[1]),
+                     weight * (a.squares[0] + a.squares[1] + b.squares[0] + b.squares[1]),
+                     weight * (a.counts[0] + a.counts[1] + b.counts[0] + b.counts[1]), shift};
+}
+
+/* A spread is summed about a value that lies well within it, or else again about the run's own
+ * mean. What rounding took from that mean comes back as the sum of the deviations. */
 static void add_moments_in_lanes(Totals *totals, const Run *run, const double *values) {
     Moments *into = &totals->moments[run->place];
     Moments own = moments_in_lanes(run, values, into->shift);
     double mean = (double)(own.shift + own.sum / own.count);
-    if (isfinite(mean) && (totals->operation != REDUCE_MEAN || into->count == 0))
+    bool is_near = into->count > 0 &&
+                   (totals->operation == REDUCE_MEAN ||
+                    (isfinite(own.squares) && 4 * own.sum * own.sum <= own.squares * own.count));
+    if (isfinite(mean) && !is_near)
         own = moments_in_lanes(run, values, mean);
     if (own.count > 0)
         merge_moments(into, own);
