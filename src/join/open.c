@@ -44,8 +44,9 @@ static bool add_verdict(Job *job, const JoinPlan *plan, const Verdict *verdict, 
     Coordinate joined = {0};
     if (!weave_like(job, plan, strand, &verdict->derivation, &joined, error))
         return false;
-    g_autofree char *name = joined.name =
+    g_autofree char *name =
         g_strconcat(verdict->as_start ? START_VERDICT : "", verdict->name, NULL);
+    joined.name = name;
     joined.role = ROLE_VERDICT;
     labels_add(labels, &joined);
     shared_unref(joined.values);

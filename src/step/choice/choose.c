@@ -81,9 +81,9 @@ static bool mark(Selection *value, Coordinate mask, const Criterion *of_values, 
                                    ? labels_copy(given)
                                    : labels_with_gaps(given, given->value_name);
     bool is_spread = *mask.name || mask.values->shape.rank == labelled->shape.rank;
-    g_autoptr(Array) spread = mask.values =
-        is_spread ? shared_ref(mask.values)
-                  : array_broadcast(mask.values, mask.axes, &labelled->shape);
+    g_autoptr(Array) spread = is_spread ? shared_ref(mask.values)
+                                        : array_broadcast(mask.values, mask.axes, &labelled->shape);
+    mask.values = spread;
     for (unsigned axis = 0; !is_spread && axis < labelled->shape.rank; axis++)
         mask.axes[axis] = (int)axis;
     mask.test = of_values ? criterion_test : NULL;

@@ -144,10 +144,11 @@ static void add_keys(const Reducing *reducing, Labels *labels) {
     const Array *groups = reducing->reduction.groups->labels;
     for (unsigned i = 0; i < reducing->keys->coordinates->len; i++) {
         Coordinate key = *labels_at(reducing->keys, i);
-        g_autoptr(Array) values = key.values =
+        g_autoptr(Array) values =
             reducing->keys->coordinates->len == 1
                 ? shared_ref(groups)
                 : array_member(groups, &groups->type->members[i], &(Error){0});
+        key.values = values;
         key.axes[0] = axis_in_result(reducing, (int)reducing->reduction.group_axis);
         key.is_key = true;
         key.is_scattered = reducing->keys->coordinates->len > 1;
