@@ -81,3 +81,9 @@ load helpers
     assert_equal "$("$PYTHON" -c 'import numpy
 print(numpy.load("@all/.table.npy")["time"][-1, 0, 0].decode())')" 2000-01-04T12:00:00
 }
+
+@test "a narrowed list of members in different units is shown, and not reduced" {
+    enter join_meanings/units
+    assert_lines '@each/tas@value>0@-1:@fields=tas.csv' tas 290
+    assert_eio '@each/tas@value>0@1:@mean.csv' "differ in units"
+}

@@ -60,9 +60,16 @@ static bool pass_slice_of_list(Walk *walk, const Step *step, Error *error) {
         return false;
     walk->takes_rows = !picks.keep[0] || picks.is_reversed[0] || picks.slab.axes[0].count < count;
     bool has_cells = labels_find(plan->first->given.array->labels, ROLE_CELLS);
-    for (unsigned i = walk->at; has_cells && walk->takes_rows && i < walk->question->count; i++) {
+    const FirstMeaning *units = g_hash_table_lookup(plan->meanings, "units");
+    for (unsigned i = walk->at; walk->takes_rows && i < walk->question->count; i++) {
         const StepKind *later = question_step(walk->question, i)->kind;
-        if (later == &grouping_step || later->effect == EFFECT_CHOOSE)
+        if (units && units->is_disputed &&
+            (later->effect == EFFECT_REDUCE || later->effect == EFFECT_SUMMARISE))
+            return fail(
+                error, EIO,
+                "the members differ in units, which %s has in %s; choose members with @file=",
+                units->origin->path, units->text);
+        if (has_cells && (later == &grouping_step || later->effect == EFFECT_CHOOSE))
             return fail(error, ENOENT,
                         "a slice of the members' list leaves rows without their cells of time; "
                         "choose and group before it");

@@ -84,7 +84,7 @@ def key_column(value, kind, name):
     return in_utc(starts) if has_several_zones(times[0]) else starts
 
 
-def axes_named(value, names):
+def axes_named(value, names, kept):
     axes = set()
     for name in names:
         if name.isdigit():
@@ -97,7 +97,7 @@ def axes_named(value, names):
         column = value.find(name)
         if column.role != "axis" or not column.axes:
             raise Unsettled("a reduction names what is not an axis")
-        if not set(value.merged.get(column.axes[0], ())) <= set(names):
+        if not set(value.merged.get(column.axes[0], ())) <= {*names, *kept}:
             if column.axes[0] != LIST:
                 raise Unsettled("a reduction names one of several keys")
             raise Refused("only some of the axes of a list")
@@ -156,7 +156,7 @@ def gather(value, request):
         if len(value.having("data", "sibling")) == 1:
             raise Unsettled("an array grouped by itself")
     keyed = [axis for axis in value.sizes if any(axis in key.axes for key in keys)]
-    reduced = axes_named(value, request.axes or ()) | set(keyed)
+    reduced = axes_named(value, request.axes or (), [key.name for key in keys]) | set(keyed)
     if request.axes == () and not keys:
         reduced = set(value.sizes)
     groups = sorted({group_at(keys, place) for place in value.places(keyed)},
@@ -273,13 +273,12 @@ def histogram(members, bins, limits):
     if low == high:
         low, high = low - 0.5, high + 0.5
     edges = [low + (high - low) / bins * i for i in range(bins)] + [high]
-    stored = [cell for member in members for cell in member.find(column.name).cells.values()]
-    is_single = not cells or any(isinstance(cell, (Single, Widened)) for cell in stored)
-    precision = Single if is_single else float
     if any(abs(cell - edge) < 1e-6 and (column.rounded or cell != edge)
            for cell in cells for edge in (edges if limits else edges[1:-1])):
         raise Unsettled("a rounded value on the edge of a bin")
-    kind = "any" if precision is Single else "float"
-    return table({"low": kind, "high": kind, "count": "int"},
+    stored = [cell for member in members for cell in member.find(column.name).cells.values()]
+    is_single = not cells or any(isinstance(cell, (Single, Widened)) for cell in stored)
+    precision = Single if is_single else float
+    return table({"low": "any", "high": "any", "count": "int"},
                  [[precision(a), precision(b), sum(a <= c < b or c == b == high for c in cells)]
                   for a, b in zip(edges, edges[1:])], rounded=True)

@@ -228,6 +228,8 @@ def narrow_each(each, step):
     if any(v.marks or v.stored_order and v.shown for v in each.values):
         if each.shown or each.dropped or "," in step or any(v.order_is_free for v in each.values):
             raise Unsettled("a slice of several axes of the members' list")
+        if len({tuple(c.units for c in v.columns) for v in each.values}) > 1:
+            raise Unsettled("a list of members that differ in units")
         rows = joins.stack_tables(each.keys, each.members)
         if rows.sizes[LIST] < 2 and "::-" in step:
             raise Unsettled("whether a list of one has been reversed")
@@ -289,7 +291,10 @@ def choose_each(each, step):
     elsewhere = {}
     for column in (c for value in each.values for c in value.columns if c.labels_axis):
         elsewhere.setdefault(column.name, []).extend(labels_of(column))
-    return for_members(each, lambda value: choose(value, step, elsewhere))
+    chosen = for_members(each, lambda value: choose(value, step, elsewhere))
+    if parse(step)[1:] and all(0 in value.sizes.values() for value in chosen.values):
+        raise Unsettled("a label that an earlier condition has taken from every member")
+    return chosen
 
 
 def apply_each(each, step, request):
