@@ -90,7 +90,8 @@ void *budget_new(Job *job, uint64_t count, size_t size, Error *error) {
     Room room = {0};
     if (!room_take(job, &room, saturating_multiply(count, size), error))
         return NULL;
-    Header *header = g_try_malloc0(sizeof *header + room.bytes);
+    /* A pointer to no bytes would lie past its allocation, which a leak checker takes for lost. */
+    Header *header = g_try_malloc0(sizeof *header + MAX(room.bytes, 1));
     if (!header) {
         room_clear(&room);
         error_set(error, CAUSE_TRANSIENT, ENOMEM, "there is no memory for it");
