@@ -10,7 +10,7 @@ static void try_bytes(const uint8_t *bytes, size_t length) {
     Error error;
     /* The copy has no room to spare, so that a read past its end is caught. */
     size_t used = MIN(subsystem_size(bytes, length).used, length);
-    Buffer table = {g_memdup2(bytes, used), used, used};
+    Buffer table = {.data = g_memdup2(bytes, used), .length = used, .capacity = used};
     g_autoptr(Subsystem) subsystem = subsystem_parse(&table, &error);
     for (uint64_t object = 0; subsystem && object <= length; object++) {
         uint32_t class = subsystem_class_of(subsystem, object);
