@@ -188,7 +188,11 @@ def assert_variable(path, variable):
         scale = find(name)
         is_coordinate = scale is not None and axes_of(scale) == (name,)
         columns[name] = (name,), netcdf_values(scale)[1] if is_coordinate else lambda at: at[0]
-        times = None if is_coordinate else find("Times")
+        has_instants = any(
+            other is not None and axes_of(other) == (name,) and
+            " since " in getattr(other, "units", "")
+            for other in map(find, getattr(variable, "coordinates", "").split()))
+        times = None if is_coordinate or has_instants else find("Times")
         if times is not None and is_string(times) and axes_of(times) == (name,):
             columns[name] = (name,), wrf_times(times) or columns[name][1]
     for name in getattr(variable, "coordinates", "").split():
