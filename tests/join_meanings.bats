@@ -87,3 +87,8 @@ print(numpy.load("@all/.table.npy")["time"][-1, 0, 0].decode())')" 2000-01-04T12
     assert_lines '@each/tas@value>0@-1:@fields=tas.csv' tas 290
     assert_eio '@each/tas@value>0@1:@mean.csv' "differ in units"
 }
+
+@test "periods keep a zone that all members have, for the next reduction" {
+    enter join_meanings/west
+    assert_lines @each/df@per=month@count@per=day@sum.csv t,count_sum 2020-01-01T05:00:00Z,4
+}

@@ -15,7 +15,9 @@ static bool add_key(const Binding *binding, const char *name, bool is_period, La
     g_autofree char *judged = g_strconcat(is_period ? START_VERDICT : "", name, NULL);
     const Coordinate *of_members =
         found.is_period ? verdict_of(binding->value->array, judged) : NULL;
-    if (of_members && coordinate_axes(of_members) == coordinate_axes(&key))
+    /* Starts that have a zone are those of every member, and keep it for a later step. */
+    if (of_members && !(is_period && *type_resolved(key.values->type)->time.zone) &&
+        coordinate_axes(of_members) == coordinate_axes(&key))
         key.values = of_members->values;
     key.name = is_period ? found.source : (char *)name;
     /* The latitudes of stations do not become a grid's, which a later mean would weigh. */
