@@ -9,8 +9,6 @@ load helpers
     check scatter "$files/values.csv" {rows,tiles,contiguous,virtual}.csv
     check scatter "$files/values.raw" {rows,columns,contiguous,virtual}.raw
     check scatter "$files/words.csv" words.csv
-    # It is about 6,000, and 32,000 if the threads divide the cache into parts thinner than a read.
-    assert_at_most "$(counter misses)" 15000
 }
 
 @test "a block that several want at once is loaded once" {

@@ -7,6 +7,7 @@ here or in BUDGET_ONLY, is a label that `list` prints, or a name such as
 'arrays.h5/image@{n}:@log.png', in which {n} makes each reading differ.
 """
 import contextlib
+import ctypes
 import itertools
 import os
 import re
@@ -117,9 +118,16 @@ class Mount(contextlib.AbstractContextManager):
         expect(peaks, "the front has ended")
         return sum(map(int, peaks)) / 1024
 
-    def ticks(self):
-        return sum(int(field) for stat in self.of_processes("stat")
-                   for field in stat.rpartition(")")[2].split()[11:15])
+    def cpu_seconds(self):
+        """Of each process. The ticks in /proc would round up by two for a single system call."""
+        seconds = {}
+        for pid in map(int, [self.front, *children(self.front)]):
+            clock = ctypes.c_int()
+            if ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0:
+                with contextlib.suppress(OSError):
+                    seconds[pid] = time.clock_gettime(clock.value)
+        expect(seconds, "the front has ended")
+        return seconds
 
     def counters(self):
         return os.getxattr(self.path, "user.h5.stats").decode().split()
@@ -252,13 +260,12 @@ def check_leaving(case):
                 caller.kill()
         time.sleep(1)
         expect(all(caller.poll() is not None for caller in callers), "a killed caller still waits")
-        counters, ticks = mount.counters(), mount.ticks()
+        counters, before = mount.counters(), mount.cpu_seconds()
         time.sleep(0.25)
-        # The answer about the counters may itself round up to a tick.
-        ticks = mount.ticks() - ticks
-        expect(ticks <= 1, f"it took {ticks} ticks of CPU time after its callers had gone")
+        spent = sum(now - before.get(pid, 0) for pid, now in mount.cpu_seconds().items())
+        expect(spent <= 0.01, f"it took {spent:.3f} s of CPU time after its callers had gone")
         expect(mount.counters() == counters, f"{counters} went on to {mount.counters()}")
-    return f"idle after {' and '.join(running) or 'its end'}"
+    return f"idle after {' and '.join(running) or 'its end'}, but for {spent * 1000:.1f} ms"
 
 
 def run(check, cases, workers):

@@ -158,6 +158,27 @@ static void test_jumping_takes_no_turn(void) {
     }
 }
 
+/* Thinner parts would have each read decode its chunks several times. A budget that cannot be
+ * divided is also not waited for. */
+static void test_no_part_is_thinner_than_a_read(void) {
+    for (uint64_t mebibytes = 2; mebibytes <= 4; mebibytes += 2) {
+        budget_set(mebibytes * MIB);
+        Job jobs[6];
+        Demand claims[G_N_ELEMENTS(jobs)];
+        for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+            jobs[i] = (Job){.share = share_new(), .is_cancelled = is_always_cancelled};
+            claims[i] = (Demand){.bytes = 16 * MIB};
+            share_set_jumping(jobs[i].share, mebibytes > 2);
+            g_assert_true(share_enter(&jobs[i], &claims[i], &(Error){0}));
+            g_assert_cmpuint(claims[i].bytes, ==, i == 0 ? budget_total() : 2 * MIB);
+        }
+        for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++) {
+            share_leave(&jobs[i], &claims[i]);
+            shared_unref(jobs[i].share);
+        }
+    }
+}
+
 static void *fail_to_load(Job *job G_GNUC_UNUSED, void *cause, Error *error) {
     loads++;
     error_set(error, *(ErrorCause *)cause, EIO, "line\nbreak");
@@ -229,6 +250,7 @@ int main(int argc, char **argv) {
     g_test_add_func("/cache/loads-make-room-and-wait", test_loads_make_room_and_wait);
     g_test_add_func("/cache/passes-take-turns", test_passes_take_turns);
     g_test_add_func("/cache/jumping-takes-no-turn", test_jumping_takes_no_turn);
+    g_test_add_func("/cache/no-part-is-thinner-than-a-read", test_no_part_is_thinner_than_a_read);
     g_test_add_func("/cache/charges-what-is-kept-alive", test_charges_what_is_kept_alive);
     g_test_add_func("/cache/one-client-overdraws", test_one_client_overdraws);
     return g_test_run();
