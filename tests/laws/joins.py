@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, replace
 
 from choices import labels_of
-from model import (LIST, NUMBERS, Category, Refused, Text, Unsettled, Value, along, as_labelled,
-                   take, text)
+from model import (LIST, NUMBERS, Category, Refused, Single, Text, Unsettled, Value, along,
+                   as_labelled, take, text)
 from reductions import group_at, group_order
 
 
@@ -54,7 +54,8 @@ def common(columns):
         first = replace(first, kind="float")
     if len({c.levels for c in columns}) > 1:
         first = replace(first, kind="text", levels=None)
-    return replace(first, rounded=any(c.rounded for c in columns))
+    return replace(first, rounded=any(c.rounded for c in columns), has_singles=any(
+        c.has_singles or Single in map(type, c.cells.values()) for c in columns))
 
 
 def aligned(first, member, but):

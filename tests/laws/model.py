@@ -23,6 +23,11 @@ class Single(float):
     def __new__(cls, number):
         return super().__new__(cls, struct.unpack("f", struct.pack("f", number))[0])
 
+    def as_printed(self):
+        """The number with the fewest digits that is stored as this one."""
+        printed = (float(f"{self:.{digits}g}") for digits in range(1, 10))
+        return next((number for number in printed if Single(number) == self), self)
+
 
 class Widened(float):
     """A float32 among other types, which has lost its precision for choices."""
@@ -75,6 +80,8 @@ class Column:
     rounded: bool = False
     # Some members of a join lack it.
     partial: bool = False
+    # A member of its join stores it as float32, whether or not any of those cells is left.
+    has_singles: bool = False
 
     def at(self, place):
         return self.cells[tuple(place[axis] for axis in self.axes)]
@@ -99,6 +106,8 @@ class Value:
     # The axes that a sparse matrix lists its entries by, the slowest first.
     stored_order: tuple = None
     order_is_free: bool = False
+    # A reduction of several columns has made a table, whose fields have their own names.
+    has_fields: bool = False
     # The steps @index, @header and @wide, which only shape the text.
     view: frozenset = frozenset()
 
@@ -184,8 +193,13 @@ def as_list(value):
 def as_labelled(value):
     if value.layout != "grid":
         return value
-    return replace(value, layout="labelled", columns=tuple(
-        replace(c, name="value") if c.role == "data" else c for c in value.columns))
+    # A reduction numbers the axes anew, and from here on they go by those names.
+    names = {c.axes[0]: c.name for c in value.having("axis") if c.axes}
+    return replace(value, layout="labelled",
+                   sizes={names[axis]: size for axis, size in value.sizes.items()},
+                   columns=tuple(replace(c, name="value" if c.role == "data" else c.name,
+                                         axes=tuple(map(names.get, c.axes)))
+                                 for c in value.columns))
 
 
 def along(axis, name, role, kind, cells, **more):
@@ -238,7 +252,9 @@ def wide_text(value):
     labels, = [c for c in value.having("axis") if c.axes == (across,)]
     leading = [c for c in value.having("axis", "coordinate") if across not in c.axes]
     steps = list(value.places([across]))
-    return Text([c.name for c in leading] + [labels.at(step) for step in steps],
+    return Text([c.name for c in leading] +
+                [label.as_printed() if isinstance(label, Single) else label
+                 for label in map(labels.at, steps)],
                 [[c.at(p) for c in leading]
                  + [data[0].at(q) if value.is_present(q) else None
                     for q in ({**p, **step} for step in steps)] for p in value.places(down)])

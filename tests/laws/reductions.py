@@ -5,11 +5,11 @@ Between the two, a join can pool the samples of its members.
 
 import math
 from dataclasses import dataclass, replace
-from datetime import timezone
+from datetime import datetime, timezone
 
 from conditions import column_named, mapped, period_start
-from model import (LIST, NUMBERS, Column, Refused, Single, Unsettled, Value, Widened, along,
-                   indices, is_missing, table)
+from model import (LIST, NUMBERS, Column, Refused, Single, TimeCell, Unsettled, Value, Widened,
+                   along, indices, is_missing, table)
 
 OPERATIONS = ("sum", "mean", "min", "max", "std", "count")
 
@@ -38,7 +38,9 @@ def summarise(operation, samples):
     if not cells:
         return None
     if operation in ("min", "max"):
-        return min(cells) if operation == "min" else max(cells)
+        found = min(cells) if operation == "min" else max(cells)
+        # The least of some stamps is an instant, which has no bounds.
+        return datetime(*found.timetuple()[:6]) if isinstance(found, TimeCell) else found
     if operation == "sum":
         return sum(cells) if all(isinstance(c, int) for c in cells) else math.fsum(cells)
     mean = math.fsum(c * w for c, w in samples) / math.fsum(w for _, w in samples)
@@ -132,8 +134,6 @@ def targets(value, operation, reduced, keys):
     variables = [c for c in value.visible() if c.role == "data"]
     if operation == "count":
         if value.layout != "table" and len(value.shown or variables) == len(variables) == 1:
-            if variables[0].name == "count":
-                raise Unsettled("the name of the count of a count")
             return variables
         if not variables:
             raise Unsettled("@count of coordinates")
@@ -163,8 +163,6 @@ def gather(value, request):
                     key=lambda group: group_order(keys, group))
     is_table = value.layout == "table"
     group_axis = LIST if is_table else ",".join(key.name for key in keys)
-    if group_axis in value.sizes and group_axis not in keyed and not is_table:
-        raise Unsettled("a key by an index that has been numbered anew")
     sizes = {}
     for axis, size in value.sizes.items():
         if axis in keyed[:1]:
@@ -202,7 +200,10 @@ def gather(value, request):
     present = [(place, tuple(number[group_at(keys, place)] if axis == group_axis else place[axis]
                              for axis in sizes))
                for place in value.places() if value.is_present(place)]
-    for column in targets(value, request.operation, reduced, keys):
+    taken = targets(value, request.operation, reduced, keys)
+    is_counted = request.operation == "count" and taken[0].name
+    has_fields = len(taken) > 1 or value.has_fields and not (value.shown or is_counted)
+    for column in taken:
         column = in_one_type(column) if request.operation in ("min", "max") else column
         weights = weights_of(value, column, reduced, request)
         samples = result.tabulate(sizes, lambda place: [])
@@ -214,7 +215,7 @@ def gather(value, request):
         name = "_".join(filter(None, (column.name, area, request.operation)))
         columns.append(replace(column, name=name, role="data", axes=tuple(sizes), cells=samples,
                                cf=None, span=None))
-    return replace(result, columns=tuple(columns))
+    return replace(result, columns=tuple(columns), has_fields=has_fields)
 
 
 def finish(gathered, operation):
@@ -222,7 +223,8 @@ def finish(gathered, operation):
         kind = {"count": "int", "mean": "float", "std": "float"}.get(operation, column.kind)
         rounded = kind == "float" and (column.rounded or operation not in ("min", "max"))
         return mapped(column, lambda samples: summarise(operation, samples), kind=kind,
-                      rounded=rounded, units=None if operation == "count" else column.units)
+                      rounded=rounded, units=None if operation == "count" else column.units,
+                      has_singles=column.has_singles and operation in ("min", "max"))
 
     columns = [total(c) if c.role == "data" else c for c in gathered.columns]
     if gathered.layout == "table":
@@ -254,7 +256,8 @@ def statistics(members):
         count, *rest = (None if column.kind == "time" and operation in ("mean", "std")
                         else summarise(operation, [(cell, 1) for cell in cells])
                         for operation in ("count", "min", "max", "mean", "std"))
-        rows.append([len(found) == 1 and members[0].name or column.name,
+        rows.append([len(found) == 1 and not members[0].has_fields and members[0].name
+                     or column.name,
                      count, len(cells) - count, *rest])
     return table(dict.fromkeys(("name", "count", "missing", "min", "max", "mean", "std"), "any"),
                  rows)
@@ -264,8 +267,6 @@ def histogram(members, bins, limits):
     (column, cells), *others = pooled(members, NUMBERS)
     if others:
         raise Refused("@hist of several columns")
-    if [c for c in members[0].visible() if c.role == "data"][1:]:
-        raise Unsettled("@hist of a table that has other columns than its one of numbers")
     cells = [cell for cell in cells if not is_missing(cell)]
     low, high = limits or (min(cells, default=0), max(cells, default=1))
     if column.rounded and not limits and high - low < 1e-6:
@@ -277,7 +278,8 @@ def histogram(members, bins, limits):
            for cell in cells for edge in (edges if limits else edges[1:-1])):
         raise Unsettled("a rounded value on the edge of a bin")
     stored = [cell for member in members for cell in member.find(column.name).cells.values()]
-    is_single = not cells or any(isinstance(cell, (Single, Widened)) for cell in stored)
+    is_single = not cells or column.has_singles or any(
+        isinstance(cell, (Single, Widened)) for cell in stored)
     precision = Single if is_single else float
     return table({"low": "any", "high": "any", "count": "int"},
                  [[precision(a), precision(b), sum(a <= c < b or c == b == high for c in cells)]

@@ -191,8 +191,6 @@ def apply(value, step, request):
     if word in ("index", "header", "wide"):
         return replace(value, view=value.view | {word})
     if word in OPERATIONS:
-        if request.axes and any(column.name == word for column in value.columns):
-            raise Unsettled("a choice that looks like a reduction")
         return finish(gather(value, request), word)
     if word in ("stats", "hist"):
         return describe([value], step, request)
@@ -368,6 +366,9 @@ def evaluate(source, steps, interpret=True):
             if word in OPERATIONS:
                 request = replace(request, operation=word,
                                   axes=tuple(argument.split(",")) if argument else ())
+                first = value.values[0] if isinstance(value, Each) else value
+                if argument and any(column.name == word for column in first.columns):
+                    raise Unsettled("a choice that looks like a reduction")
             has_cells = isinstance(value, Each) and any(
                 isinstance(cell, TimeCell)
                 for column in value.values[0].having("axis") for cell in column.cells.values())
