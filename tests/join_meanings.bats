@@ -92,3 +92,53 @@ print(numpy.load("@all/.table.npy")["time"][-1, 0, 0].decode())')" 2000-01-04T12
     enter join_meanings/west
     assert_lines @each/df@per=month@count@per=day@sum.csv t,count_sum 2020-01-01T05:00:00Z,4
 }
+
+@test "the npy view matches stations by their ids" {
+    enter join_meanings/.
+    listed() { "$PYTHON" -c 'import numpy, sys; print(numpy.load(sys.argv[1]).tolist())' "$1"; }
+    assert_equal "$(listed stations/@each/rain.npy)" "[[4.0, 5.0], [4.0, 5.0]]"
+    assert_equal "$(listed stations/@each/rain@:,::-1.npy)" "[[5.0, 4.0], [5.0, 4.0]]"
+    assert_lines stations/@each/rain@T@0@fields=rain.csv rain 4 4
+    for name in other_stations/@each/rain stations/@each/rain@:,:1; do
+        run -1 cat "$name.npy"
+        assert_equal "${output##*: }" "No such file or directory"
+    done
+}
+
+@test "a narrowed list of members is chosen in the precision of each" {
+    enter join_meanings/widths
+    assert_lines '@each/x@value>0@1:@value=5.4@fields=file.csv' file a.nc b.nc
+    assert_lines '@each/x@value>0@1:@value=..5.4@count.csv' count 3
+}
+
+@test "a narrowed list of tables needs equal units only in what it reduces" {
+    enter join_meanings/units
+    assert_eio '@each/.table@tas>0@1:@mean.csv' "differ in units of tas"
+    assert_lines '@each/.table@tas>0@1:@fields=wind@max.csv' wind_max 2
+}
+
+@test "counts and coordinates do not have the units of their variable" {
+    enter join_meanings/units
+    assert_lines @each/tas@count=time@max.csv tas_count_max 2
+    assert_lines @each/tas@fields=lat,tas@count.csv count 16
+    assert_lines @each/tas@fields=lat@max.csv lat_max 45
+    assert_eio @each/tas@fields=lat,tas@max.csv "K against degC"
+}
+
+@test "a label is not refused because a later step leaves out the member that has it" {
+    enter join_meanings/genes
+    assert_lines @each/x@gene=A,B@:1@count.csv x_count 2
+    assert_lines @each/x@gene=A,B@file=a@count.csv x_count 2
+    for steps in file=a@gene=A,B gene=A,C@file=a; do
+        run -1 cat "@each/x@$steps@count.csv"
+        assert_equal "${output##*: }" "No such file or directory"
+    done
+}
+
+@test "the one variable of a table keeps its name, and is what is counted" {
+    enter join_meanings/alike
+    assert_lines @each/.table@fields=file,wind@max=time@stats@fields=name.csv name wind_max
+    assert_lines @all/.table@fields=wind@max=time@stats@fields=name.csv name wind_max
+    assert_lines a.nc/.table@count=lat@max=time@count.csv count_max_count 2
+    assert_lines @each/wind@0@fields=file,wind@hist=1.csv low,high,count 0.5,1.5,8
+}

@@ -47,7 +47,6 @@ struct Question {
     /* A join that is asked sets these. */
     unsigned bound;         /* It has bound so many steps to its members. */
     bool needs_merge;       /* The last of them was partial. */
-    bool lists_rows;        /* The next step is a slice of the rows of all members. */
     uint64_t chose_members; /* a bit for each step whose first condition it has taken */
 };
 

@@ -80,33 +80,6 @@ static bool term_takes(const Condition *condition, const Term *term, const HostF
     return term_takes_member(term, member->path, member->is_directory);
 }
 
-bool members_choose(GArray *listing, const Condition *condition, bool is_inner, Error *error) {
-    HostFile *members = (HostFile *)listing->data;
-    for (unsigned t = 0;
-         !is_inner && condition->relation <= OPERATOR_NOT_EQUAL && t < condition->terms->len; t++) {
-        const Term *term = term_at(condition, t);
-        unsigned i = 0;
-        while (i < listing->len && !term_takes(condition, term, &members[i]))
-            i++;
-        if (i == listing->len)
-            return condition->terms->len == 1 ? fail(error, ENOENT, "no member's path starts as @%s= says", condition->name)
-                : fail(error, ENOENT, "no member's path starts as @%s=%s says", condition->name, term->ends[0] ?: term->ends[1] ?: "..");
-    }
-    unsigned kept = 0;
-    for (unsigned i = 0; i < listing->len; i++) {
-        bool is_taken = false;
-        for (unsigned t = 0; t < condition->terms->len; t++)
-            is_taken |= term_takes(condition, term_at(condition, t), &members[i]);
-        if (is_taken != (condition->relation == OPERATOR_NOT_EQUAL)) {
-            HostFile dropped = members[kept];
-            members[kept++] = members[i];
-            members[i] = dropped;
-        }
-    }
-    g_array_set_size(listing, kept);
-    return kept > 0 || fail(error, ENOENT, "the choice by %s leaves no member", condition->name);
-}
-
 static void append_copy(GArray *listing, HostFile member) {
     char **texts[] = {&member.path, &member.real_path, &member.named_in, &member.fault};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -114,11 +87,30 @@ static void append_copy(GArray *listing, HostFile member) {
     g_array_append_val(listing, member);
 }
 
-GArray *members_copy(const GArray *listing) {
-    GArray *copy = host_files_new();
-    for (unsigned i = 0; i < listing->len; i++)
-        append_copy(copy, g_array_index(listing, HostFile, i));
-    return copy;
+GArray *members_choose(const GArray *listing, const Condition *condition, bool is_inner,
+                       Error *error) {
+    const HostFile *members = (const HostFile *)listing->data;
+    for (unsigned t = 0;
+         !is_inner && condition->relation <= OPERATOR_NOT_EQUAL && t < condition->terms->len; t++) {
+        const Term *term = term_at(condition, t);
+        unsigned i = 0;
+        while (i < listing->len && !term_takes(condition, term, &members[i]))
+            i++;
+        if (i == listing->len)
+            return fail_null(error, ENOENT, "no member's path starts as @%s=%s says", condition->name,
+                             condition->terms->len == 1 ? "" : term->ends[0] ?: term->ends[1] ?: "..");
+    }
+    g_autoptr(GArray) kept = host_files_new();
+    for (unsigned i = 0; i < listing->len; i++) {
+        bool is_taken = false;
+        for (unsigned t = 0; t < condition->terms->len; t++)
+            is_taken |= term_takes(condition, term_at(condition, t), &members[i]);
+        if (is_taken != (condition->relation == OPERATOR_NOT_EQUAL))
+            append_copy(kept, members[i]);
+    }
+    return kept->len > 0
+               ? g_steal_pointer(&kept)
+               : fail_null(error, ENOENT, "the choice by %s leaves no member", condition->name);
 }
 
 GArray *members_pick(const JoinPlan *plan, const char *item, bool *keeps_axis, Error *error) {

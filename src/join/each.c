@@ -17,7 +17,7 @@ typedef struct {
     bool is_turned, has_chosen;
     bool has_own_keys, has_member_keys; /* for the next reduction */
     /* How the members are put together, once a step has ended the walk. */
-    bool has_ended, drops_axis, takes_rows;
+    bool has_ended, drops_axis;
     Fit fit;
 } Walk;
 
@@ -37,8 +37,9 @@ static bool pass_choice(Walk *walk, const Step *step, Error *error) {
         const Condition *condition = &g_array_index(conditions, Condition, i);
         bool is_own = is_own_name(walk, condition->name);
         walk->has_chosen |= !is_own;
-        if (is_own &&
-            !members_choose(walk->joining->listing, condition, walk->question->is_member, error))
+        if (is_own && !keep_members(walk->joining, walk->at,
+                                    members_choose(members_left(walk->joining), condition,
+                                                   walk->question->is_member, error)))
             return false;
     }
     return true;
@@ -46,35 +47,13 @@ static bool pass_choice(Walk *walk, const Step *step, Error *error) {
 
 /* After a choice by value, a slice goes by the rows of all members together. */
 static bool pass_slice_of_list(Walk *walk, const Step *step, Error *error) {
-    Job *job = walk->joining->job;
-    g_autoptr(JoinPlan) plan = plan_after(walk->joining, walk->at, FIT_ANYHOW, false, error);
-    g_auto(Selection) rows = {0};
-    if (!plan || !weave(job, plan, &rows, error))
-        return false;
-    rows.key = plan->key;
+    g_autoptr(JoinPlan) plan = plan_after(walk->joining, walk->at, FIT_ROWS, false, error);
+    uint64_t count = plan ? g_array_index(plan->starts, uint64_t, plan->members->len) : 0;
     SlicePicks picks;
-    if (!selection_list(job, &rows, error))
+    if (!plan || !step_picks(step, &(Shape){1, {count}}, &picks, error))
         return false;
-    uint64_t count = shape_elements(&rows.array->shape);
-    if (!step_picks(step, &(Shape){1, {count}}, &picks, error))
-        return false;
-    walk->takes_rows = !picks.keep[0] || picks.is_reversed[0] || picks.slab.axes[0].count < count;
-    bool has_cells = labels_find(plan->first->given.array->labels, ROLE_CELLS);
-    const FirstMeaning *units = g_hash_table_lookup(plan->meanings, "units");
-    for (unsigned i = walk->at; walk->takes_rows && i < walk->question->count; i++) {
-        const StepKind *later = question_step(walk->question, i)->kind;
-        if (units && units->is_disputed &&
-            (later->effect == EFFECT_REDUCE || later->effect == EFFECT_SUMMARISE))
-            return fail(
-                error, EIO,
-                "the members differ in units, which %s has in %s; choose members with @file=",
-                units->origin->path, units->text);
-        if (has_cells && (later == &grouping_step || later->effect == EFFECT_CHOOSE))
-            return fail(error, ENOENT,
-                        "a slice of the members' list leaves rows without their cells of time; "
-                        "choose and group before it");
-    }
-    return !walk->takes_rows || end_with(walk, FIT_ANYHOW);
+    bool takes_all = picks.keep[0] && !picks.is_reversed[0] && picks.slab.axes[0].count == count;
+    return takes_all || end_with(walk, FIT_ROWS);
 }
 
 static bool pass_slice(Walk *walk, const Step *given, Error *error) {
@@ -92,8 +71,7 @@ static bool pass_slice(Walk *walk, const Step *given, Error *error) {
     if (!plan || !picks_members)
         return plan;
     bool keeps_axis = true;
-    g_array_unref(walk->joining->listing);
-    if (!(walk->joining->listing = members_pick(plan, *step.items, &keeps_axis, error)))
+    if (!keep_members(walk->joining, walk->at, members_pick(plan, *step.items, &keeps_axis, error)))
         return false;
     walk->drops_axis = !keeps_axis;
     walk->at += walk->drops_axis;
@@ -190,7 +168,8 @@ bool open_each(Joining *joining, Selection *selection, Error *error) {
         if (plan && !plan->schema.is_list && !plan->schema.has_fields)
             return false;
     }
-    if (!plan || !weave(joining->job, plan, selection, error))
+    if (!plan || !(walk.fit == FIT_ROWS ? put_together(joining, plan, selection, error)
+                                        : weave(joining->job, plan, selection, error)))
         return false;
     selection->schema.is_of_arrays = true;
     /* An outer join that merges these totals has to know what they mean. */
@@ -201,6 +180,5 @@ bool open_each(Joining *joining, Selection *selection, Error *error) {
         selection_take(selection, labelled_transpose(selection->array));
     if (walk.drops_axis && !array_is_table(selection->array))
         selection_take(selection, labelled_pick(selection->array, 0, 0));
-    question->lists_rows = walk.takes_rows;
     return true;
 }

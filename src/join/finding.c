@@ -171,7 +171,7 @@ static bool compare(Job *job, const JoinPlan *plan, Finding *finding, bool *is_a
         const Coordinate *own = strand_coordinate(plan, strand);
         *is_askew |= own && finding->strands[strand] == STRAND_DIFFERS &&
                      own->values->shape.rank == 1 &&
-                     own == axis_labels(plan->reference, (unsigned)own->axes[0]);
+                     own == matched_by(plan, plan->reference, (unsigned)own->axes[0]);
     }
     return true;
 }
@@ -190,9 +190,8 @@ bool finding_examine(Job *job, const JoinPlan *plan, Finding *finding, Error *er
         !compare(job, plan, finding, &is_askew, error))
         return false;
     if (is_askew && plan->recipe->fit != FIT_ANYHOW && opened != plan->first) {
-        g_autoptr(Array) stored = opened->array;
         member->is_rearranged = true;
-        if (!(opened->array = member_align(job, plan, stored, error)) ||
+        if (!member_align(job, plan, opened, error) ||
             !compare(job, plan, finding, &is_askew, error))
             return false;
     }

@@ -9,19 +9,33 @@ typedef struct {
     const ColumnChoice *choice;
     Question *question; /* that the join is asked */
     SourceSet *sources;
-    GArray *listing; /* the members that are left, which it owns */
+    /* The members before each step, as far as the last that chose among them; and those left. */
+    GPtrArray *listings;
 } Joining;
 
-static inline const char *axis_name_of(const Joined *joined) {
-    return subject_is_host(joined->directory) ? "file" : "name";
+static inline GArray *members_left(const Joining *joining) {
+    return joining->listings->pdata[joining->listings->len - 1];
 }
 
-/* recipe.c: the members after they have each taken so many steps. */
+static inline bool is_count(const Step *step) {
+    return step->kind->effect == EFFECT_REDUCE && strcmp(step->word, "count") == 0;
+}
+
+/* recipe.c: takes over the members that the step at a position has left. False if that is NULL. */
+bool keep_members(Joining *joining, unsigned at, GArray *kept);
+/* The members after they have each taken so many steps. */
 JoinPlan *plan_after(const Joining *joining, unsigned count, Fit fit, bool is_partial,
                      Error *error);
 /* The first member that has the name, with no step bound; or none. It fails only if the error is
  * transient. */
 bool open_first_member(const Joining *joining, Selection *first, Error *error);
+
+/* together.c: gives the selection the joined values, ready for the steps that the members have not
+ * taken; or refuses those. */
+bool put_together(const Joining *joining, const JoinPlan *plan, Selection *selection, Error *error);
+/* Refuses members in which one label stands for stations with other ids, on their last axis or on
+ * any. */
+bool check_station_labels(Job *job, const JoinPlan *plan, bool on_any_axis, Error *error);
 
 /* each.c: binds steps to each member, for as long as no step needs them together. */
 bool open_each(Joining *joining, Selection *selection, Error *error);

@@ -119,21 +119,26 @@ bool note_meanings(Job *job, const JoinPlan *plan, Finding *finding, Error *erro
     const Subject *subject = finding->opened->subject;
     const Array *array = finding->opened->array;
     finding->meanings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (unsigned i = 0; i < coordinate_count(array); i++) {
-        const Coordinate *own = coordinate_at(array, i);
+    const Array *labelled = plan->remedy.takes_rows ? finding->opened->given.array : array;
+    EACH_COORDINATE (own, labelled->labels)
         if (!type_has_ticks(type_resolved(own->values->type)))
             note(finding, "units", own->name, g_strdup(own->units));
-    }
     const JoinPlan *inner = (const JoinPlan *)finding->opened->given.plan;
     if (inner && inner->recipe->reductions > 0)
         note_inner(finding, inner);
     note(finding, WEIGHTS_MEANING, NULL, g_strdup(finding->opened->given.schema.weights));
     if (subject->is_join)
         note(finding, "units", NULL, g_strdup(finding->opened->given.schema.units));
-    if (!subject_is_spread(subject) || subject_is_made(subject))
+    if (plan->recipe->has_counted)
+        return true;
+    /* Values that are spread over a group have their attributes on its datasets. So have the
+     * coordinates of a variable, which @fields may have made its values. */
+    bool is_spread = subject_is_spread(subject) && !subject_is_made(subject);
+    if (!is_spread && (!plan->recipe->has_fields || only_shows(plan) || subject->is_join ||
+                       g_strcmp0(subject->convention, "netCDF") != 0 || !subject->parent))
         return note_dataset(job, plan, finding, NULL, array->type, subject, error);
-    /* Values that are spread over a group have their attributes on its datasets. */
-    g_autoptr(Children) children = subject_open_links(job, subject, CHILDREN_BY_NAME, error);
+    g_autoptr(Children) children =
+        subject_open_links(job, is_spread ? subject : subject->parent, CHILDREN_BY_NAME, error);
     bool has_columns = array->type->class == TYPE_COMPOUND;
     const char *value_name = array->labels ? array->labels->value_name : NULL;
     for (size_t i = 0; children && i < (has_columns ? array->type->member_count : !!value_name);

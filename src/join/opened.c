@@ -1,8 +1,8 @@
 /* Opens one member of a join, in the form in which it is joined. */
+#include "finding.h"
 #include "h5mount/cache.h"
 #include "h5mount/settings.h"
 #include "h5mount/text.h"
-#include "strands.h"
 
 /* Its subjects, descriptions and small allocations, which its array does not count. */
 #define OPENED_OVERHEAD (8 * KIB)
@@ -93,13 +93,14 @@ static Array *as_array(const JoinPlan *plan, const Array *array, Error *error) {
     return array_with_labels(values, labels, error);
 }
 
-static Array *in_joined_form(Job *job, const JoinPlan *plan, Selection *given, Error *error) {
+static Array *in_joined_form(Job *job, const JoinPlan *plan, const Selection *given, Error *error) {
     if (!plan->remedy.takes_rows)
-        return selection_count(job, given, error) ? as_array(plan, given->array, error) : NULL;
-    if (!selection_list(job, given, error) || !selection_as_rows(job, given, error) ||
-        !selection_count(job, given, error))
+        return as_array(plan, given->array, error);
+    g_auto(Selection) list = {.array = shared_ref(given->array), .key = given->key};
+    if (!selection_list(job, &list, error) || !selection_as_rows(job, &list, error) ||
+        !selection_count(job, &list, error))
         return NULL;
-    g_autoptr(Array) rows = array_flatten(given->array);
+    g_autoptr(Array) rows = array_flatten(list.array);
     Array *bare = array_alias(rows);
     g_clear_pointer(&bare->labels, shared_unref);
     return bare;
@@ -156,8 +157,8 @@ static void *open_again(Job *job, void *context, Error *error) {
     const Participant *member = again->member;
     g_autoptr(Opened) opened = open_version(job, again->plan, member->origin, member->file, error);
     if (opened && opened->array && key_equal(opened->sources_key, member->sources)) {
-        g_autoptr(Array) stored = member->is_rearranged ? opened->array : NULL;
-        if (stored && !(opened->array = member_align(job, again->plan, stored, error)))
+        if (member->is_rearranged && !(add_station_ids(job, again->plan, opened, error) &&
+                                       member_align(job, again->plan, opened, error)))
             return NULL;
         return g_steal_pointer(&opened);
     }

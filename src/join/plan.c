@@ -138,6 +138,7 @@ static bool take_meanings(JoinPlan *plan, const Finding *finding, Error *error) 
 /* A coordinate with one value, such as a forecast's lead time, may differ from member to member. */
 static bool may_vary(const JoinPlan *plan, const Coordinate *coordinate) {
     return coordinate && plan->arrangement != SHOWN_ONCE &&
+           !(plan->station_id && coordinate->role == ROLE_PICK) &&
            (only_shows(plan) || coordinate->values->shape.rank == 0 ||
             (coordinate->role > ROLE_ANNOTATION && coordinate->role != ROLE_PICK) ||
             (coordinate->role == ROLE_ANNOTATION && plan->recipe->fit != FIT_ALL));
@@ -166,19 +167,14 @@ static bool take_strand(JoinPlan *plan, const Finding *finding, int number, Erro
     return fail_on_member(plan, finding, what, !strand->type, error);
 }
 
-static bool has_gaps(const Array *array) {
-    for (unsigned i = 0; i < coordinate_count(array); i++)
-        if (coordinate_at(array, i)->role == ROLE_GAPS)
-            return true;
-    return false;
-}
-
 static bool take_strands(Job *job, Planning *planning, const Finding *finding, Error *error) {
     JoinPlan *plan = planning->plan;
     const Array *array = finding->opened->array;
     Fit fit = plan->recipe->fit;
     /* A listing has each sparse matrix's own entries. */
-    const char *misfit = fit == FIT_ANYHOW && has_gaps(array) ? "their entries" : finding->misfit;
+    const char *misfit = fit == FIT_ANYHOW && labels_find(array->labels, ROLE_GAPS)
+                             ? "their entries"
+                             : finding->misfit;
     bool fits = !misfit || fail_on_member(plan, finding, misfit, false, error);
     for (int strand = 0; fits && strand < (int)plan->strands->len; strand++)
         fits = take_strand(plan, finding, strand, error);
@@ -209,12 +205,9 @@ static void take_schema(Planning *planning, const Opened *opened, const char *pa
     if (g_strcmp0(schema->name, own->name) != 0)
         g_clear_pointer(&schema->name, g_free);
     schema->has_ragged_columns |= own->has_ragged_columns;
-    for (unsigned i = 0; before && own->lacking && i < before->len; i++)
-        if (g_ptr_array_find_with_equal_func(own->lacking, before->pdata[i], g_str_equal, NULL)) {
-            if (!schema->lacking)
-                schema->lacking = g_ptr_array_new_with_free_func(g_free);
-            g_ptr_array_add(schema->lacking, g_strdup(before->pdata[i]));
-        }
+    for (unsigned i = 0; before && i < before->len; i++)
+        if (lacks(own, before->pdata[i]))
+            g_ptr_array_add(schema_lacking(schema), g_strdup(before->pdata[i]));
 }
 
 static bool take_finding(Job *job, Planning *planning, Finding *finding, Error *error) {
@@ -299,8 +292,6 @@ static bool arrange(Planning *planning, Error *error) {
     JoinPlan *plan = planning->plan;
     Schema *schema = &plan->schema;
     const Array *reference = plan->reference;
-    if (schema->lacking && schema->lacking->len > 0 && !plan->recipe->is_inner)
-        return fail(error, ENOENT, "no member has %s", (char *)schema->lacking->pdata[0]);
     const FirstMeaning *units = g_hash_table_lookup(plan->meanings, "units");
     g_free(schema->units);
     g_free(schema->omitted);
@@ -363,15 +354,14 @@ static bool plan_make(Job *job, JoinPlan *plan, Remedy *remedy, Error *error) {
 JoinPlan *plan_get(Job *job, const Joined *joined, GArray *listing, const Recipe *recipe,
                    SourceSet *sources, Error *error) {
     static Cache plans = CACHE_INIT_AS("plans of joins", CACHE_COSTLY);
-    Key key = key_with_number(key_with_key(joined->subject.key, recipe->key),
-                              2 * recipe->fit + recipe->is_inner);
+    Key key = key_with_key(joined->subject.key, recipe->key);
     for (unsigned i = 0; i < listing->len; i++) {
         const HostFile *member = &g_array_index(listing, HostFile, i);
         key = key_with_key(key_with_text(key, member->path), member->version);
     }
     g_autoptr(JoinPlan) plan = cache_peek(&plans, key);
     bool is_made = plan && source_bundle_holds(plan->sources);
-    for (Remedy remedy = {0}; !is_made;) {
+    for (Remedy remedy = {.takes_rows = recipe->fit == FIT_ROWS}; !is_made;) {
         shared_unref(plan);
         plan = plan_new(joined, listing, recipe, key, remedy);
         Error failure = {0};

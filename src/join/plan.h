@@ -19,6 +19,7 @@
 typedef enum {
     FIT_ALL,
     FIT_ANYHOW, /* for a listing: stacked if shapes and coordinates fit, and else as rows */
+    FIT_ROWS,   /* as one table of the rows that each lists */
     FIT_BOX,    /* stacked, or ENOENT. The same labels are put in one order, and others may vary. */
     FIT_LABELS, /* stacked, to be reduced over. Labels agree in any order, and so do meanings. */
     FIT_GROUPS, /* the same, but end to end along the axis of the keys, and without `file` */
@@ -36,7 +37,8 @@ struct Recipe {
     bool (*open)(Job *job, const Recipe *recipe, const Subject *member, SourceSet *sources,
                  Selection *selection, Error *error);
     unsigned reductions; /* among its steps. Each has added a word to the names of columns. */
-    bool is_inner; /* The join is a member itself, so it passes on what all of its own lack. */
+    bool has_counted; /* One of them has left counts, which mean the same whatever was counted. */
+    bool has_fields;  /* A @fields is among them, so a coordinate may have become the values. */
 };
 DEFINE_SHARED(Recipe)
 
@@ -106,10 +108,20 @@ typedef struct {
     char text[];
 } FirstMeaning;
 
+static inline const char *axis_name_of(const Joined *joined) {
+    return subject_is_host(joined->directory) ? "file" : "name";
+}
+
 /* Whether the members are only shown together, so that they need not mean the same. */
 static inline bool only_shows(const JoinPlan *plan) {
     Fit fit = plan->recipe->fit;
-    return fit == FIT_ANYHOW || fit == FIT_BOX || fit == FIT_NONE;
+    return fit == FIT_ANYHOW || fit == FIT_ROWS || fit == FIT_BOX || fit == FIT_NONE;
+}
+
+/* Whether a step named that label or column in vain. In a plan's schema, it did in all members. */
+static inline bool lacks(const Schema *schema, const char *what) {
+    return schema->lacking &&
+           g_ptr_array_find_with_equal_func(schema->lacking, what, g_str_equal, NULL);
 }
 
 /* plan.c: examines the HostFiles of a listing, on all cores. `sources` gains what it rests on. */
@@ -142,10 +154,6 @@ const Coordinate *strand_coordinate(const JoinPlan *plan, int strand);
 const Array *strand_of(const JoinPlan *plan, const Array *member, int strand);
 /* Which axis of a strand is the plan's, or -1. */
 int strand_axis(const JoinPlan *plan, int strand);
-
-/* reference.c: refuses members in which one label stands for stations with other ids, on their last
- * axis or on any. */
-bool check_station_labels(Job *job, const JoinPlan *plan, bool on_any_axis, Error *error);
 
 /* weave.c: gives the selection the joined values and their schema. */
 bool weave(Job *job, const JoinPlan *plan, Selection *selection, Error *error);

@@ -69,44 +69,88 @@ static Asking *asking_new(const Joining *joining, unsigned count, Fit fit, bool 
         g_strv_builder_addv(outer, (const char **)own->outer);
     g_strv_builder_add(outer, axis_name_of(joining->joined));
     Asking *asking = shared_new(sizeof *asking, asking_clear);
-    asking->question = (Question){g_array_ref(own->steps),
-                                  count,
-                                  FORM_SHOWN,
-                                  .want = fit == FIT_FLAT                        ? WANT_FLAT
-                                          : fit == FIT_ANYHOW || fit == FIT_NONE ? WANT_LIST
-                                                                                 : WANT_BOX,
-                                  .is_member = true,
-                                  .is_anonymous = joins_datasets(joining->joined),
-                                  .is_partial = is_partial,
-                                  .outer = fit == FIT_ALL ? NULL : g_strv_builder_end(outer)};
-    for (unsigned i = 0; fit == FIT_BOX && i < count; i++)
-        asking->turns_back ^= question_step(own, i)->kind->effect == EFFECT_TURN;
-    for (unsigned i = 0; i < count; i++)
-        asking->recipe.reductions += question_step(own, i)->kind->effect == EFFECT_REDUCE;
+    asking->question =
+        (Question){g_array_ref(own->steps),
+                   count,
+                   FORM_SHOWN,
+                   .want = fit == FIT_FLAT                                           ? WANT_FLAT
+                           : fit == FIT_ANYHOW || fit == FIT_ROWS || fit == FIT_NONE ? WANT_LIST
+                                                                                     : WANT_BOX,
+                   .is_member = true,
+                   .is_anonymous = joins_datasets(joining->joined),
+                   .is_partial = is_partial,
+                   .outer = fit == FIT_ALL ? NULL : g_strv_builder_end(outer)};
+    for (unsigned i = 0; i < count; i++) {
+        const Step *step = question_step(own, i);
+        Effect effect = step->kind->effect;
+        asking->turns_back ^= fit == FIT_BOX && effect == EFFECT_TURN;
+        asking->recipe.reductions += effect == EFFECT_REDUCE;
+        asking->recipe.has_fields |= effect == EFFECT_FIELDS;
+        asking->recipe.has_counted |= is_count(step) && !(is_partial && i == count - 1);
+    }
     asking->recipe.fit = fit;
     asking->recipe.key = key_with_number(key_of(joining, &asking->question), fit);
     asking->recipe.open = ask_member;
-    asking->recipe.is_inner = own->is_member;
     return asking;
+}
+
+static JoinPlan *plan_of(const Joining *joining, GArray *listing, unsigned count, Fit fit,
+                         bool is_partial, Error *error) {
+    g_autoptr(Recipe) recipe = &asking_new(joining, count, fit, is_partial)->recipe;
+    return plan_get(joining->job, joining->joined, listing, recipe, joining->sources, error);
+}
+
+/* It is enough that some member had a label when a step named it, even if a later step has left
+ * that member out. Such members are opened only now, since they may be damaged. */
+static bool check_label(const Joining *joining, unsigned count, const char *label, Error *error) {
+    for (unsigned at = 1; at <= count && at < joining->listings->len - 1; at++) {
+        GArray *earlier = joining->listings->pdata[at];
+        if (earlier == joining->listings->pdata[at + 1])
+            continue;
+        g_autoptr(JoinPlan) left =
+            plan_of(joining, members_left(joining), at, FIT_NONE, false, error);
+        g_autoptr(JoinPlan) all =
+            left ? plan_of(joining, earlier, at, FIT_NONE, false, error) : NULL;
+        if (!all && is_transient(error))
+            return false;
+        if (all && lacks(&left->schema, label) && !lacks(&all->schema, label))
+            return true;
+    }
+    return fail(error, ENOENT, "no member has %s", label);
 }
 
 JoinPlan *plan_after(const Joining *joining, unsigned count, Fit fit, bool is_partial,
                      Error *error) {
-    g_autoptr(Recipe) recipe = &asking_new(joining, count, fit, is_partial)->recipe;
-    g_autoptr(GArray) listing = members_copy(joining->listing);
-    return plan_get(joining->job, joining->joined, listing, recipe, joining->sources, error);
+    g_autoptr(JoinPlan) plan =
+        plan_of(joining, members_left(joining), count, fit, is_partial, error);
+    /* A join that is a member itself passes on what all of its own lack. */
+    const GPtrArray *lacking = plan && !joining->question->is_member ? plan->schema.lacking : NULL;
+    for (unsigned i = 0; lacking && i < lacking->len; i++)
+        if (!check_label(joining, count, lacking->pdata[i], error))
+            return NULL;
+    return g_steal_pointer(&plan);
+}
+
+bool keep_members(Joining *joining, unsigned at, GArray *kept) {
+    if (!kept)
+        return false;
+    while (joining->listings->len <= at + 1)
+        g_ptr_array_add(joining->listings, g_array_ref(members_left(joining)));
+    g_array_unref(members_left(joining));
+    joining->listings->pdata[joining->listings->len - 1] = kept;
+    return true;
 }
 
 bool open_first_member(const Joining *joining, Selection *first, Error *error) {
     Job *job = joining->job;
     g_autoptr(Recipe) recipe = &asking_new(joining, 0, FIT_NONE, false)->recipe;
-    for (unsigned i = 0; i < joining->listing->len; i++) {
+    for (unsigned i = 0; i < members_left(joining)->len; i++) {
         g_autoptr(Subject) member = NULL;
         g_autoptr(Subject) named = NULL;
         g_auto(SourceSet) sources = {.caller = &joining->joined->caller};
         *error = (Error){0};
-        if (member_find(job, joining->joined, &g_array_index(joining->listing, HostFile, i), NULL,
-                        &member, error) &&
+        if (member_find(job, joining->joined, &g_array_index(members_left(joining), HostFile, i),
+                        NULL, &member, error) &&
             member)
             member_follow(job, joining->joined, member, NULL, &named, error);
         if (named && recipe->open(job, recipe, named, &sources, first, error))

@@ -50,6 +50,28 @@ static bool open_sibling(Job *job, const JoinPlan *plan, const Opened *opened,
     return true;
 }
 
+/* Steps may have cut or turned an axis. Its labels say which ids are left, and in which order. The
+ * result stays NULL if one of them is no station's. */
+static bool ids_left(Job *job, const Array *ids, const Array *labels, Array **left, Error *error) {
+    g_auto(Values) all = {0};
+    g_auto(Values) own = {0};
+    if (!array_load(job, axis_labels(ids, 0)->values, &all, error) ||
+        !array_load(job, labels, &own, error))
+        return false;
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (uint64_t i = 0; i < values_count(&all); i++)
+        g_hash_table_insert(places, values_text_at(&all, i), GSIZE_TO_POINTER(i + 1));
+    g_autoptr(GArray) runs = g_array_new(false, false, sizeof(Span));
+    for (uint64_t i = 0; i < values_count(&own); i++) {
+        g_autofree char *label = values_text_at(&own, i);
+        uint64_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, label));
+        if (place == 0)
+            return true;
+        runs_append(runs, (Span){place - 1, 1, 1});
+    }
+    return (*left = labelled_take(ids, 0, runs));
+}
+
 bool add_station_ids(Job *job, const JoinPlan *plan, Opened *opened, Error *error) {
     if (!plan->station_id || !opened->subject->parent)
         return true;
@@ -61,53 +83,23 @@ bool add_station_ids(Job *job, const JoinPlan *plan, Opened *opened, Error *erro
     if (!children || !children->ops->find(job, children, plan->station_id, &child, error) ||
         (child.subject && !open_sibling(job, plan, opened, child.subject, &ids, &axis, error)))
         return false;
-    if (axis < 0 || ids.array->shape.dims[0] != opened->array->shape.dims[axis])
+    if (axis < 0)
+        return true;
+    const Array *own = axis_labels(opened->array, (unsigned)axis)->values;
+    bool is_whole = false;
+    if (!arrays_agree(job, axis_labels(ids.array, 0)->values, own, false, &is_whole, error))
+        return false;
+    g_autoptr(Array) left = is_whole ? shared_ref(ids.array) : NULL;
+    if (!is_whole && !ids_left(job, ids.array, own, &left, error))
+        return false;
+    if (!left)
         return true;
     g_autoptr(Array) before = opened->array;
     g_autoptr(Labels) labels = labels_copy(before->labels);
-    labels_add(labels, &(Coordinate){.name = plan->station_id,
-                                     .role = ROLE_PICK,
-                                     .values = ids.array,
-                                     .axes = {axis}});
+    labels_add(
+        labels,
+        &(Coordinate){.name = plan->station_id, .role = ROLE_PICK, .values = left, .axes = {axis}});
     return (opened->array = array_with_labels(before, labels, error));
-}
-
-static const Coordinate *station_ids(const JoinPlan *plan, const Array *array) {
-    EACH_COORDINATE (each, array->labels)
-        if (each->values->shape.rank == 1 && strcmp(each->name, plan->station_id) == 0)
-            return each;
-    return NULL;
-}
-
-bool check_station_labels(Job *job, const JoinPlan *plan, bool on_any_axis, Error *error) {
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (unsigned i = 0; plan->station_id && i < plan->members->len; i++) {
-        const HostFile *origin = g_array_index(plan->members, Participant, i).origin;
-        g_autoptr(Opened) opened = member_open(job, plan, origin, error);
-        if (!opened || (opened->array && !add_station_ids(job, plan, opened, error)))
-            return false;
-        const Coordinate *ids = opened->array ? station_ids(plan, opened->array) : NULL;
-        const Coordinate *labels = ids ? axis_labels(opened->array, (unsigned)ids->axes[0]) : NULL;
-        if (!labels || (!on_any_axis && ids->axes[0] != (int)opened->array->shape.rank - 1))
-            continue;
-        g_auto(Values) names = {0};
-        g_auto(Values) stations = {0};
-        if (!array_load(job, labels->values, &names, error) ||
-            !array_load(job, ids->values, &stations, error))
-            return false;
-        for (uint64_t k = 0; k < values_count(&names); k++) {
-            g_autofree char *name = values_text_at(&names, k);
-            g_autofree char *id = values_text_at(&stations, k);
-            const char *earlier = g_hash_table_lookup(known, name);
-            if (earlier && strcmp(earlier, id) != 0)
-                return fail(error, EIO,
-                            "%s %s is %s in %s, but %s before it; list them without @wide, or "
-                            "choose members with @file=",
-                            labels->name, name, id, origin->path, earlier);
-            g_hash_table_insert(known, g_steal_pointer(&name), g_steal_pointer(&id));
-        }
-    }
-    return true;
 }
 
 /* A variable need not name the times or the ids that share an axis with it. `time_axis` is NULL if
@@ -126,7 +118,9 @@ static bool look_beside(Job *job, JoinPlan *plan, int *time_axis, Error *error) 
         g_auto(GStrv) units = role ? attribute_words(job, child.subject, "units", error) : NULL;
         if (!units)
             return false;
-        bool is_id = *role && g_str_has_suffix(*role, "_id") && !plan->station_id;
+        /* Profiles and trajectories are new in each member, and may be stacked all the same. */
+        const char *ending = plan->recipe->fit == FIT_BOX ? "timeseries_id" : "_id";
+        bool is_id = *role && g_str_has_suffix(*role, ending) && !plan->station_id;
         bool is_time = time_axis && g_strv_contains((const char **)units, "since");
         g_auto(Selection) sibling = {0};
         int axis = -1;
@@ -204,8 +198,8 @@ bool plan_take_reference(Job *job, JoinPlan *plan, Opened *opened, const HostFil
             plan->axis = (unsigned)coordinate_at(array, i)->axes[0];
         }
     if ((fit == FIT_ALL && !arrange_all(job, plan, error)) ||
-        ((fit == FIT_LABELS || fit == FIT_GROUPS || fit == FIT_NONE) && is_by(plan, "netCDF") &&
-         !look_beside(job, plan, NULL, error)) ||
+        ((fit == FIT_LABELS || fit == FIT_GROUPS || fit == FIT_BOX || fit == FIT_NONE) &&
+         is_by(plan, "netCDF") && !look_beside(job, plan, NULL, error)) ||
         !add_station_ids(job, plan, opened, error))
         return false;
     plan->reference = opened->array;

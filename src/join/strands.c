@@ -130,25 +130,39 @@ static void order_axes(Array **values, Array *labelled, const Array *reference) 
     }
 }
 
-Array *member_align(Job *job, const JoinPlan *plan, const Array *member, Error *error) {
+const Coordinate *station_ids(const JoinPlan *plan, const Array *array) {
+    EACH_COORDINATE (each, array->labels)
+        if (each->role == ROLE_PICK && g_strcmp0(each->name, plan->station_id) == 0)
+            return each;
+    return NULL;
+}
+
+/* In a box each member keeps its own numbers for the stations, so their ids can match them. */
+const Coordinate *matched_by(const JoinPlan *plan, const Array *array, unsigned axis) {
+    const Coordinate *ids = plan->recipe->fit == FIT_BOX ? station_ids(plan, array) : NULL;
+    return ids && ids->axes[0] == (int)axis ? ids : axis_labels(array, axis);
+}
+
+bool member_align(Job *job, const JoinPlan *plan, Opened *opened, Error *error) {
     const Array *reference = plan->reference;
+    const Array *member = opened->array;
     if (!member->labels || member->shape.rank != reference->shape.rank)
-        return shared_ref(member);
+        return true;
     g_autoptr(Labels) labels = labels_copy(member->labels);
     g_autoptr(Array) labelled = array_with_labels(member, labels, error);
     g_autoptr(Array) values = shared_ref(member);
     if (!labelled)
-        return NULL;
+        return false;
     rename_time(labelled, reference);
     order_axes(&values, labelled, reference);
     for (unsigned axis = 0; axis < values->shape.rank; axis++) {
-        const Coordinate *wanted = axis_labels(reference, axis);
-        const Coordinate *own = axis_labels(labelled, axis);
+        const Coordinate *wanted = matched_by(plan, reference, axis);
+        const Coordinate *own = matched_by(plan, labelled, axis);
         g_autoptr(Shuffle) shuffle = NULL;
         if (wanted && own && (int)axis != strand_axis(plan, VALUES_STRAND) &&
             !shuffle_find(job, wanted->values, own->values, wanted->sense != SENSE_TIME, &shuffle,
                           error))
-            return NULL;
+            return false;
         if (shuffle)
             replace(&values, array_shuffle(values, axis, shuffle));
         for (unsigned i = 0; shuffle && i < coordinate_count(labelled); i++) {
@@ -158,5 +172,6 @@ Array *member_align(Job *job, const JoinPlan *plan, const Array *member, Error *
                 replace(&each->values, array_shuffle(each->values, (unsigned)along, shuffle));
         }
     }
-    return array_with_labels(values, labels, error);
+    replace(&opened->array, array_with_labels(values, labels, error));
+    return opened->array;
 }

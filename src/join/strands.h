@@ -25,6 +25,10 @@ const Coordinate *axis_labels(const Array *array, unsigned axis);
 int axis_named(const Array *array, const char *name);
 /* Its only coordinate of times, or NULL. */
 const Coordinate *only_time(const Array *array);
-/* The member with the reference's name for time, and its order of axes and of labels, as far as it
+/* The ids that add_station_ids() has given it, or NULL. */
+const Coordinate *station_ids(const JoinPlan *plan, const Array *array);
+/* The labels by which members are matched along an axis, or NULL. */
+const Coordinate *matched_by(const JoinPlan *plan, const Array *array, unsigned axis);
+/* Gives the member the reference's name for time, and its order of axes and of labels, as far as it
  * has the same ones. */
-Array *member_align(Job *job, const JoinPlan *plan, const Array *member, Error *error);
+bool member_align(Job *job, const JoinPlan *plan, Opened *opened, Error *error);

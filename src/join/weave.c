@@ -109,11 +109,9 @@ static bool add_names(Job *job, const JoinPlan *plan, Labels *labels, Error *err
     g_autoptr(Type) type = type_new_category(&names, error);
     g_autoptr(Array) values = type ? join_strand(job, plan, NAMES_STRAND, type, NULL, error) : NULL;
     if (values)
-        labels_add(labels,
-                   &(Coordinate){.name = subject_is_host(plan->joined->directory) ? "file" : "name",
-                                 .is_scattered = plan->arrangement == LAID_ALONG,
-
-                                 .values = values});
+        labels_add(labels, &(Coordinate){.name = (char *)axis_name_of(plan->joined),
+                                         .is_scattered = plan->arrangement == LAID_ALONG,
+                                         .values = values});
     return values;
 }
 
@@ -181,8 +179,7 @@ static Array *weave_array(Job *job, const JoinPlan *plan, Error *error) {
     labels->is_table = plan->is_table;
     /* The new axis comes first, and so does its column. */
     int leading = plan->arrangement == STACKED ? plan->time_strand : NO_STRAND;
-    if (((fit == FIT_ANYHOW || fit == FIT_BOX || fit == FIT_LABELS) &&
-         !add_names(job, plan, labels, error)) ||
+    if (((only_shows(plan) || fit == FIT_LABELS) && !add_names(job, plan, labels, error)) ||
         (leading > VALUES_STRAND && !add_coordinate(job, plan, leading, labels, error)))
         return NULL;
     for (int number = 1; number < (int)plan->strands->len; number++)

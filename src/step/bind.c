@@ -90,10 +90,6 @@ bool steps_bind(Job *job, const Subject *subject, Question question, SourceSet *
          !bind_merge(&binding, question_step(&question, question.bound - 1), error)) ||
         !bind_again(&binding, error))
         return false;
-    if (question.lists_rows &&
-        !(selection_as_rows(job, selection, error) && selection_count(job, selection, error) &&
-          selection_take(selection, array_flatten(selection->array))))
-        return false;
     for (unsigned i = question.bound; i < question.count; i++) {
         selection->key = key_with_number(selection->key, i);
         if (!bind_step(&binding, question_step(&question, i), error))

@@ -139,10 +139,10 @@ static bool find_if_axis(Job *job, const Array *array, const Named *named,
         named->is_period || array_is_table(array))
         return true;
     /* Genes that are listed by their symbols come in the order asked, as they do by their ids. The
-     * first axis holds the rows, which keep their own. */
+     * cells are the rows, which keep their own, also after @T. */
     *is_axis = by->role == ROLE_AXIS || by->role == ROLE_KEY ||
-               (by->role == ROLE_ANNOTATION && by->axes[0] > 0 && condition->terms->len > 1 &&
-                type_is_string(type_resolved(by->values->type)));
+               (by->role == ROLE_ANNOTATION && g_str_has_prefix(by->name, "var.") &&
+                condition->terms->len > 1 && type_is_string(type_resolved(by->values->type)));
     /* A depth that labels an axis of levels is as good as that axis. The latitudes of stations are
      * not, even if they happen to rise. */
     return by->role != ROLE_BEFORE || is_half_of_place(array->labels, by) ||

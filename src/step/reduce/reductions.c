@@ -357,10 +357,26 @@ static Reducing reducing_new(Binding *binding, const Step *step, bool merges, Er
     return reducing;
 }
 
+/* A labelled table of one variable counts that variable, as it would after @fields. */
+static bool take_only_variable(Reducing *reducing, Error *error) {
+    const Array *table = reducing->values;
+    const Type *type = table->type;
+    if (!table->labels || table->labels->is_table || type->class != TYPE_COMPOUND ||
+        type->member_count != 1 || type->members->type->class == TYPE_COMPOUND ||
+        type->members->type->class == TYPE_ARRAY)
+        return true;
+    g_autoptr(Array) before = reducing->values;
+    g_autoptr(Labels) labels = labels_with_gaps(before->labels, type->members->name);
+    g_autoptr(Array) variable = array_member(before, type->members, error);
+    return (reducing->values = variable ? array_with_labels(variable, labels, error) : NULL);
+}
+
 static bool bind_reduction(Binding *binding, const Step *step, Error *error) {
     g_auto(Reducing) reducing = reducing_new(binding, step, false, error);
     g_autoptr(GPtrArray) named = g_ptr_array_new_with_free_func(g_free);
     if (!reducing.values || !find_keys(binding, reducing.keys, named, error))
+        return false;
+    if (reducing.reduction.operation == REDUCE_COUNT && !take_only_variable(&reducing, error))
         return false;
     unsigned key_count = named->len;
     if (!step->items && key_count == 0)

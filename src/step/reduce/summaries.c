@@ -27,8 +27,9 @@ static const char *title_of(const Binding *binding, const Step *step) {
             if (!item[1] || (strcmp(*item, "file") != 0 && strcmp(*item, "name") != 0))
                 return *item;
     const Labels *labels = binding->value->array->labels;
-    return binding->subject->is_table && labels && labels->value_name ? labels->value_name
-                                                                      : binding->subject->name;
+    return (is_table || binding->subject->is_table) && labels && labels->value_name
+               ? labels->value_name
+               : binding->subject->name;
 }
 
 static bool bind_stats(Binding *binding, const Step *step, Error *error) {
@@ -42,17 +43,27 @@ static bool parse_histogram(const char *text, Step *step) {
     return parse_worded(text, (const char *[]){"hist", NULL}, step);
 }
 
+/* The one column of numbers that a table has, or NULL. */
+static const Member *only_numbers(const Type *type) {
+    const Member *found = NULL;
+    unsigned count = 0;
+    for (size_t i = 0; type->class == TYPE_COMPOUND && i < type->member_count; i++)
+        if (operation_takes(REDUCE_SUM, type->members[i].type)) {
+            found = &type->members[i];
+            count++;
+        }
+    return count == 1 ? found : NULL;
+}
+
 static bool bind_histogram(Binding *binding, const Step *step, Error *error) {
     uint64_t bins = DEFAULT_BINS;
     if (step->items && (step->items[1] ||
                         !g_ascii_string_to_unsigned(*step->items, 10, 1, MOST_BINS, &bins, NULL)))
         return fail(error, ENOENT, "@hist= takes a number of bins from 1 to %d", (int)MOST_BINS);
     g_autoptr(Array) shown = summarised_values(binding, step, error);
-    bool is_one_column =
-        shown && shown->type->class == TYPE_COMPOUND && shown->type->member_count == 1;
-    g_autoptr(Array) column =
-        is_one_column ? array_member(shown, shown->type->members, error) : shared_ref(shown);
-    g_autoptr(Array) values = column && is_one_column && shown->labels
+    const Member *only = shown ? only_numbers(shown->type) : NULL;
+    g_autoptr(Array) column = only ? array_member(shown, only, error) : shared_ref(shown);
+    g_autoptr(Array) values = column && only && shown->labels
                                   ? array_with_labels(column, shown->labels, error)
                                   : shared_ref(column);
     if (values && !operation_takes(REDUCE_SUM, values->type))

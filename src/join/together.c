@@ -1,0 +1,189 @@
+/* Under @all, and for tables, steps take the members together. They must still give what they would
+ * give on the members, or be refused. */
+#include "finding.h"
+#include "h5mount/text.h"
+#include "joining.h"
+
+/* What each member works out for itself: the mask of a condition, or a key by period. */
+typedef struct {
+    Derivation derivation;
+    GArray *conditions; /* or NULL */
+    unsigned position;
+    char *name;
+    bool as_start;
+} Verdict;
+DEFINE_SHARED(Verdict)
+
+static void verdict_clear(void *self) {
+    g_clear_pointer(&((Verdict *)self)->conditions, g_array_unref);
+    g_free(((Verdict *)self)->name);
+}
+
+/* Another member may have a category that this one lacks. */
+static Array *judge(Job *job G_GNUC_UNUSED, const Derivation *derivation, const Array *member,
+                    Error *error) {
+    const Verdict *verdict = (const Verdict *)derivation;
+    if (!verdict->conditions)
+        return member_periods(member, verdict->name, verdict->as_start, error);
+    g_autoptr(GPtrArray) lacking = g_ptr_array_new_with_free_func(g_free);
+    Condition condition = g_array_index(verdict->conditions, Condition, verdict->position);
+    condition.lacking = lacking;
+    return choice_test(member, &condition, error);
+}
+
+/* Times on an axis differ in their epochs as a rule, which makes no difference to a choice. */
+static bool add_verdict(Job *job, const JoinPlan *plan, const Verdict *verdict, const char *about,
+                        Labels *labels, Error *error) {
+    const Coordinate *named = NULL;
+    if (!choice_goes_by(plan->reference, about, &named))
+        return true;
+    int strand = named ? 1 + (int)(named - labels_at(plan->reference->labels, 0)) : VALUES_STRAND;
+    g_autoptr(Array) trial =
+        verdict->conditions ? NULL : judge(job, &verdict->derivation, plan->reference, &(Error){0});
+    if ((named &&
+         (strand_axis(plan, strand) < 0 || named->role == ROLE_AXIS || named->role == ROLE_KEY)) ||
+        (!verdict->conditions && !trial))
+        return true;
+    Coordinate joined = {0};
+    if (!weave_like(job, plan, strand, &verdict->derivation, &joined, error))
+        return false;
+    g_autofree char *name =
+        g_strconcat(verdict->as_start ? START_VERDICT : "", verdict->name, NULL);
+    joined.name = name;
+    joined.role = ROLE_VERDICT;
+    labels_add(labels, &joined);
+    shared_unref(joined.values);
+    return true;
+}
+
+static bool add_verdicts_of(const Joining *joining, const JoinPlan *plan, const Step *step,
+                            Labels *labels, Error *error) {
+    g_autoptr(GArray) conditions =
+        step->kind->effect == EFFECT_CHOOSE ? conditions_parse(step->items) : NULL;
+    unsigned count = conditions                                    ? conditions->len
+                     : step->kind == &grouping_step && step->items ? g_strv_length(step->items)
+                                                                   : 0;
+    for (unsigned i = question_chose_members(joining->question, step); i < count; i++) {
+        const Condition *condition = conditions ? &g_array_index(conditions, Condition, i) : NULL;
+        g_autoptr(Verdict) verdict = shared_new(sizeof *verdict, verdict_clear);
+        verdict->derivation.make = judge;
+        verdict->conditions = conditions ? g_array_ref(conditions) : NULL;
+        verdict->position = i;
+        verdict->name = condition ? verdict_name(condition) : step_unescape(step->items[i]);
+        verdict->as_start = !condition && strcmp(step->word, "per") == 0;
+        if (!add_verdict(joining->job, plan, verdict, condition ? condition->name : verdict->name,
+                         labels, error))
+            return false;
+    }
+    return true;
+}
+
+/* Tables are listed together whatever their units, which matter once a step mixes their rows. */
+static bool check_units(const JoinPlan *plan, char **shown, Error *error) {
+    const Type *type = g_array_index(plan->strands, Strand, VALUES_STRAND).type;
+    const char *own = value_name_of(plan->first->given.array);
+    for (size_t i = 0; type->class == TYPE_COMPOUND && i < type->member_count; i++) {
+        const char *name = type->members[i].name;
+        g_autofree char *about =
+            g_strjoin(" of ", "units", g_strcmp0(name, own) ? name : NULL, NULL);
+        const FirstMeaning *units = g_hash_table_lookup(plan->meanings, about);
+        if (units && units->is_disputed && (!shown || g_strv_contains((const char **)shown, name)))
+            return fail(error, EIO,
+                        "the members differ in %s, which %s has in %s; keep them apart with "
+                        "@by=%s, or choose members with @file=",
+                        about, units->origin->path, units->text, axis_name_of(plan->joined));
+    }
+    return true;
+}
+
+/* Times that share no calendar or zone are listed as text, which has no periods. */
+static bool check_periods(const JoinPlan *plan, Error *error) {
+    const Type *first = plan->reference->type;
+    const Type *joined = g_array_index(plan->strands, Strand, VALUES_STRAND).type;
+    const char *lost = NULL;
+    for (size_t i = 0; first->class == TYPE_COMPOUND && i < joined->member_count; i++) {
+        if (type_resolved(joined->members[i].type)->class == TYPE_INSTANT)
+            return true;
+        if (i < first->member_count && type_resolved(first->members[i].type)->class == TYPE_INSTANT)
+            lost = first->members[i].name;
+    }
+    return !lost || fail(error, EIO,
+                         "the members differ in the calendar of %s, or in whether it has a zone or "
+                         "is a time at all; choose members with @file=",
+                         lost);
+}
+
+bool check_station_labels(Job *job, const JoinPlan *plan, bool on_any_axis, Error *error) {
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (unsigned i = 0; plan->station_id && i < plan->members->len; i++) {
+        const HostFile *origin = g_array_index(plan->members, Participant, i).origin;
+        g_autoptr(Opened) opened = member_open(job, plan, origin, error);
+        if (!opened || (opened->array && !add_station_ids(job, plan, opened, error)))
+            return false;
+        const Coordinate *ids = opened->array ? station_ids(plan, opened->array) : NULL;
+        const Coordinate *labels = ids ? axis_labels(opened->array, (unsigned)ids->axes[0]) : NULL;
+        if (!labels || (!on_any_axis && ids->axes[0] != (int)opened->array->shape.rank - 1))
+            continue;
+        g_auto(Values) names = {0};
+        g_auto(Values) stations = {0};
+        if (!array_load(job, labels->values, &names, error) ||
+            !array_load(job, ids->values, &stations, error))
+            return false;
+        for (uint64_t k = 0; k < values_count(&names); k++) {
+            g_autofree char *name = values_text_at(&names, k);
+            g_autofree char *id = values_text_at(&stations, k);
+            const char *earlier = g_hash_table_lookup(known, name);
+            if (earlier && strcmp(earlier, id) != 0)
+                return fail(error, EIO,
+                            "%s %s is %s in %s, but %s before it; list them without @wide, or "
+                            "choose members with @file=",
+                            labels->name, name, id, origin->path, earlier);
+            g_hash_table_insert(known, g_steal_pointer(&name), g_steal_pointer(&id));
+        }
+    }
+    return true;
+}
+
+/* A choice goes by each member's precision, order of categories and zone. Where their types differ,
+ * what they would each make of it goes along with the values. */
+bool put_together(const Joining *joining, const JoinPlan *plan, Selection *selection,
+                  Error *error) {
+    const Question *question = joining->question;
+    if (!weave(joining->job, plan, selection, error))
+        return false;
+    const JoinPlan *mixed = (const JoinPlan *)selection->plan;
+    const Array *array = selection->array;
+    g_autoptr(Labels) labels = array->labels ? labels_copy(array->labels) : labels_new(NULL);
+    labels->is_table = array_is_table(array);
+    labels->is_plain = !array->labels && !labels->is_table;
+    bool has_lost_cells =
+        plan->remedy.takes_rows && labels_find(plan->first->given.array->labels, ROLE_CELLS);
+    bool are_apart = false;
+    bool are_joined_values = true;
+    char **shown = NULL;
+    for (unsigned i = 0; i < question->count; i++) {
+        const Step *step = question_step(question, i);
+        Effect effect = step->kind->effect;
+        bool groups = step->kind == &grouping_step && step->items;
+        shown = effect == EFFECT_FIELDS ? step->items : shown;
+        are_apart |=
+            groups && g_strv_contains((const char **)step->items, axis_name_of(plan->joined));
+        if (i < question->bound) {
+            are_apart &= effect != EFFECT_REDUCE;
+            shown = effect == EFFECT_REDUCE ? NULL : shown;
+            continue;
+        }
+        if (has_lost_cells && (groups || effect == EFFECT_CHOOSE))
+            return fail(error, ENOENT,
+                        "a slice of the members' list leaves rows without their cells of time; "
+                        "choose and group before it");
+        if ((groups && strcmp(step->word, "per") == 0 && !check_periods(plan, error)) ||
+            (are_joined_values && effect > EFFECT_WIDEN && !are_apart && !is_count(step) &&
+             !check_units(plan, shown, error)) ||
+            (are_joined_values && mixed && !add_verdicts_of(joining, mixed, step, labels, error)))
+            return false;
+        are_joined_values &= effect < EFFECT_WIDEN;
+    }
+    return !labels_find(labels, ROLE_VERDICT) ||
+           selection_take(selection, array_with_labels(array, labels, error));
+}
