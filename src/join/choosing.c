@@ -1,7 +1,7 @@
-#include "choosing.h"
+/* Chooses among the members of a join, by their paths or positions. */
+#include "joining.h"
 
 #include "h5mount/sort.h"
-#include <errno.h>
 
 #include <fnmatch.h>
 
@@ -87,8 +87,17 @@ static void append_copy(GArray *listing, HostFile member) {
     g_array_append_val(listing, member);
 }
 
-GArray *members_choose(const GArray *listing, const Condition *condition, bool is_inner,
-                       Error *error) {
+static bool keep_members(Joining *joining, unsigned at, GArray *kept) {
+    while (joining->listings->len <= at + 1)
+        g_ptr_array_add(joining->listings, g_array_ref(members_left(joining)));
+    g_array_unref(members_left(joining));
+    joining->listings->pdata[joining->listings->len - 1] = kept;
+    return true;
+}
+
+bool members_choose(Joining *joining, unsigned at, const Condition *condition, Error *error) {
+    const GArray *listing = members_left(joining);
+    bool is_inner = joining->question->is_member;
     const HostFile *members = (const HostFile *)listing->data;
     for (unsigned t = 0;
          !is_inner && condition->relation <= OPERATOR_NOT_EQUAL && t < condition->terms->len; t++) {
@@ -97,7 +106,7 @@ GArray *members_choose(const GArray *listing, const Condition *condition, bool i
         while (i < listing->len && !term_takes(condition, term, &members[i]))
             i++;
         if (i == listing->len)
-            return fail_null(error, ENOENT, "no member's path starts as @%s=%s says", condition->name,
+            return fail(error, ENOENT, "no member's path starts as @%s=%s says", condition->name,
                              condition->terms->len == 1 ? "" : term->ends[0] ?: term->ends[1] ?: "..");
     }
     g_autoptr(GArray) kept = host_files_new();
@@ -109,19 +118,20 @@ GArray *members_choose(const GArray *listing, const Condition *condition, bool i
             append_copy(kept, members[i]);
     }
     return kept->len > 0
-               ? g_steal_pointer(&kept)
-               : fail_null(error, ENOENT, "the choice by %s leaves no member", condition->name);
+               ? keep_members(joining, at, g_steal_pointer(&kept))
+               : fail(error, ENOENT, "the choice by %s leaves no member", condition->name);
 }
 
-GArray *members_pick(const JoinPlan *plan, const char *item, bool *keeps_axis, Error *error) {
+bool members_pick(Joining *joining, unsigned at, const JoinPlan *plan, const char *item,
+                  bool *keeps_axis, Error *error) {
     SlicePicks picks;
     if (!step_picks(&(Step){.items = (char *[]){(char *)item, NULL}},
                     &(Shape){1, {plan->members->len}}, &picks, error))
-        return NULL;
+        return false;
     Span span = picks.slab.axes[0];
     if (span.count == 0)
-        return fail_null(error, ENOENT, "the slice %s leaves none of the %u members", item,
-                         plan->members->len);
+        return fail(error, ENOENT, "the slice %s leaves none of the %u members", item,
+                    plan->members->len);
     GArray *listing = host_files_new();
     for (uint64_t i = 0; i < span.count; i++) {
         uint64_t position =
@@ -129,5 +139,5 @@ GArray *members_pick(const JoinPlan *plan, const char *item, bool *keeps_axis, E
         append_copy(listing, *g_array_index(plan->members, Participant, position).origin);
     }
     *keeps_axis = picks.keep[0];
-    return listing;
+    return keep_members(joining, at, listing);
 }

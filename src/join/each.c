@@ -37,9 +37,7 @@ static bool pass_choice(Walk *walk, const Step *step, Error *error) {
         const Condition *condition = &g_array_index(conditions, Condition, i);
         bool is_own = is_own_name(walk, condition->name);
         walk->has_chosen |= !is_own;
-        if (is_own && !keep_members(walk->joining, walk->at,
-                                    members_choose(members_left(walk->joining), condition,
-                                                   walk->question->is_member, error)))
+        if (is_own && !members_choose(walk->joining, walk->at, condition, error))
             return false;
     }
     return true;
@@ -71,7 +69,7 @@ static bool pass_slice(Walk *walk, const Step *given, Error *error) {
     if (!plan || !picks_members)
         return plan;
     bool keeps_axis = true;
-    if (!keep_members(walk->joining, walk->at, members_pick(plan, *step.items, &keeps_axis, error)))
+    if (!members_pick(walk->joining, walk->at, plan, *step.items, &keeps_axis, error))
         return false;
     walk->drops_axis = !keeps_axis;
     walk->at += walk->drops_axis;

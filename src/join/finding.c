@@ -20,7 +20,7 @@ void finding_clear(Finding *finding) {
     participant_clear(&finding->member);
     g_clear_pointer(&finding->meanings, g_hash_table_unref);
     g_free(finding->misfit);
-    g_free(finding->strands);
+    g_free(finding->differs);
     *finding = (Finding){0};
 }
 
@@ -132,12 +132,12 @@ static bool place_in_time(Job *job, const JoinPlan *plan, const Array *array, Pa
 }
 
 static bool compare_strand(Job *job, const JoinPlan *plan, const Array *array, int strand,
-                           Likeness *likeness, Error *error) {
+                           bool *differs, Error *error) {
     const Coordinate *coordinate = strand_coordinate(plan, strand);
     const Array *own = strand_of(plan, array, strand);
     const Array *first = strand_of(plan, plan->reference, strand);
     bool is_once = plan->arrangement == SHOWN_ONCE;
-    *likeness = own ? STRAND_SAME : STRAND_ABSENT;
+    *differs = false;
     if (!own || strand == plan->time_strand || strand_axis(plan, strand) >= 0 ||
         (!coordinate && !is_once))
         return true;
@@ -154,7 +154,7 @@ static bool compare_strand(Job *job, const JoinPlan *plan, const Array *array, i
     bool is_equal = false;
     if (!is_own && !arrays_agree(job, first, own, rounds, &is_equal, error))
         return false;
-    *likeness = is_equal ? STRAND_SAME : STRAND_DIFFERS;
+    *differs = !is_equal;
     return true;
 }
 
@@ -165,12 +165,11 @@ static bool compare(Job *job, const JoinPlan *plan, Finding *finding, bool *is_a
     finding->has_other_masks = false;
     *is_askew = (finding->misfit = misfit_of(plan, finding));
     for (int strand = 0; !finding->misfit && strand < (int)plan->strands->len; strand++) {
-        if (!compare_strand(job, plan, finding->opened->array, strand, &finding->strands[strand],
+        if (!compare_strand(job, plan, finding->opened->array, strand, &finding->differs[strand],
                             error))
             return false;
         const Coordinate *own = strand_coordinate(plan, strand);
-        *is_askew |= own && finding->strands[strand] == STRAND_DIFFERS &&
-                     own->values->shape.rank == 1 &&
+        *is_askew |= own && finding->differs[strand] && own->values->shape.rank == 1 &&
                      own == matched_by(plan, plan->reference, (unsigned)own->axes[0]);
     }
     return true;
@@ -184,7 +183,7 @@ bool finding_examine(Job *job, const JoinPlan *plan, Finding *finding, Error *er
     if (plan->recipe->fit == FIT_NONE)
         return true;
     /* Bounded by the coordinates of one member. */
-    finding->strands = g_new0(Likeness, plan->strands->len);
+    finding->differs = g_new0(bool, plan->strands->len);
     bool is_askew = false;
     if ((opened != plan->first && !add_station_ids(job, plan, opened, error)) ||
         !compare(job, plan, finding, &is_askew, error))

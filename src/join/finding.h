@@ -3,8 +3,6 @@
 
 #include "strands.h"
 
-typedef enum { STRAND_SAME, STRAND_DIFFERS, STRAND_ABSENT } Likeness;
-
 /* It owns what it points to. Zero-initialise. */
 typedef struct {
     Opened *opened; /* NULL after a failure */
@@ -13,7 +11,7 @@ typedef struct {
     GHashTable *meanings; /* texts, by the same names as the plan's */
     char *misfit;         /* what keeps it from being laid beside the reference, or NULL */
     bool has_other_masks; /* That is the misfit. */
-    Likeness *strands;
+    bool *differs;        /* for each strand */
 } Finding;
 
 void participant_clear(void *self);

@@ -86,6 +86,12 @@ static Joined *joined_new(const Subject *parent, const char *name, const Joined 
     return joined;
 }
 
+static Subject *named(Joined *joined, const char *name) {
+    g_free(joined->subject.name);
+    joined->subject.name = g_strdup(name);
+    return &joined->subject;
+}
+
 static void go_down(Joined *joined, const char *name) {
     g_auto(GStrv) above = joined->path;
     g_autoptr(GStrvBuilder) path = g_strv_builder_new();
@@ -198,9 +204,7 @@ static Children *open_children(Job *job, const Subject *subject, ChildrenUse use
 static Subject *join_within_join(const Subject *directory, JoinKind kind) {
     Joined *joined = joined_new(directory, join_names[kind], (const Joined *)directory, true, true);
     go_down(joined, join_names[kind]);
-    g_free(joined->subject.name);
-    joined->subject.name = g_strdup("value");
-    return &joined->subject;
+    return named(joined, "value");
 }
 
 Subject *subject_of_join(const Job *job, const Subject *directory, JoinKind kind) {
@@ -216,9 +220,7 @@ Subject *subject_of_join(const Job *job, const Subject *directory, JoinKind kind
     for (const Subject *above = directory; above; above = above->parent)
         key = key_with_text(key_with_key(key, above->key), above->name ? above->name : "");
     joined->subject.key = key;
-    g_free(joined->subject.name);
-    joined->subject.name = g_strdup("value");
-    return &joined->subject;
+    return named(joined, "value");
 }
 
 /* Whether its members have the path shows when it is opened, so nothing is asked of them here. */
@@ -238,7 +240,5 @@ static Subject *inner_join(const Joined *outer, const Subject *directory, char *
 Subject *subject_of_joined_tables(const Subject *directory) {
     Joined *joined = joined_new(directory, "/table", (const Joined *)directory, true, false);
     joined->of_tables = true;
-    g_free(joined->subject.name);
-    joined->subject.name = g_strdup("table");
-    return &joined->subject;
+    return named(joined, "table");
 }

@@ -1,7 +1,7 @@
 /* A join while it is opened. */
 #pragma once
 
-#include "choosing.h"
+#include "plan.h"
 
 typedef struct {
     Job *job;
@@ -21,14 +21,19 @@ static inline bool is_count(const Step *step) {
     return step->kind->effect == EFFECT_REDUCE && strcmp(step->word, "count") == 0;
 }
 
-/* recipe.c: takes over the members that the step at a position has left. False if that is NULL. */
-bool keep_members(Joining *joining, unsigned at, GArray *kept);
-/* The members after they have each taken so many steps. */
+/* choosing.c: the step at a position leaves those that meet a condition on `file` or `name`. Each
+ * item of a list must match something, unless the join is a member itself. */
+bool members_choose(Joining *joining, unsigned at, const Condition *condition, Error *error);
+/* The same for those of a plan's members that one item of a slice picks. */
+bool members_pick(Joining *joining, unsigned at, const JoinPlan *plan, const char *item,
+                  bool *keeps_axis, Error *error);
+
+/* recipe.c: the members after they have each taken so many steps. */
 JoinPlan *plan_after(const Joining *joining, unsigned count, Fit fit, bool is_partial,
                      Error *error);
 /* The first member that has the name, with no step bound; or none. It fails only if the error is
  * transient. */
-bool open_first_member(const Joining *joining, Selection *first, Error *error);
+bool open_first_member(const Joining *joining, Opened **first, Error *error);
 
 /* together.c: gives the selection the joined values, ready for the steps that the members have not
  * taken; or refuses those. */

@@ -13,18 +13,16 @@ static bool choose_first(Joining *joining, Error *error) {
             break;
         if (effect != EFFECT_CHOOSE || !g_str_has_prefix(*step->items, "file="))
             continue;
-        g_auto(Selection) first = {0};
+        g_autoptr(Opened) first = NULL;
         const Coordinate *own = NULL;
         if (i > 0 && !open_first_member(joining, &first, error))
             return false;
-        if (first.array && (first.array->labels || array_is_table(first.array)) &&
-            choice_goes_by(first.array, "file", &own))
+        if (first && (first->given.array->labels || array_is_table(first->given.array)) &&
+            choice_goes_by(first->given.array, "file", &own))
             break;
         g_autoptr(GArray) conditions = conditions_parse(step->items);
         question->chose_members |= UINT64_C(1) << i;
-        if (!keep_members(joining, i,
-                          members_choose(members_left(joining),
-                                         &g_array_index(conditions, Condition, 0), false, error)))
+        if (!members_choose(joining, i, &g_array_index(conditions, Condition, 0), error))
             return false;
     }
     return true;
@@ -32,10 +30,11 @@ static bool choose_first(Joining *joining, Error *error) {
 
 static bool open_joining(Joining *joining, Selection *selection, Error *error) {
     bool is_each = joining->joined->kind == JOIN_EACH;
-    g_auto(Selection) first = {0};
+    g_autoptr(Opened) first = NULL;
     if (!choose_first(joining, error) || (is_each && !open_first_member(joining, &first, error)))
         return false;
-    if (is_each && (!first.array || !array_is_table(first.array) || first.schema.is_of_arrays))
+    if (is_each &&
+        (!first || !array_is_table(first->given.array) || first->given.schema.is_of_arrays))
         return open_each(joining, selection, error);
     g_autoptr(JoinPlan) plan = plan_after(joining, 0, is_each ? FIT_ANYHOW : FIT_ALL, false, error);
     return plan && put_together(joining, plan, selection, error);

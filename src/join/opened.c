@@ -32,37 +32,24 @@ static bool are_not_zero(const void *unused G_GNUC_UNUSED, const Batch *batch,
     return true;
 }
 
-static bool are_all_set(const void *unused G_GNUC_UNUSED, const Batch *batch,
-                        Error *error G_GNUC_UNUSED) {
-    for (size_t i = 0; i < batch->count; i++)
-        batch->out[i] = !memchr(batch->in + i * batch->from->size, 0, batch->from->size);
-    return true;
-}
-
-static void add_bytes(Labels *labels, Role role, const Array *array, Conversion *conversion) {
-    g_autoptr(Type) byte = type_new_number(NUMBER_U8);
-    g_autoptr(Array) values = array_convert(array, byte, conversion, NULL);
+/* It takes over the values, which have all of the axes. */
+static void add_bytes(Labels *labels, Role role, Array *values) {
     Coordinate coordinate = {.name = "", .role = role, .values = values};
     for (unsigned axis = 0; axis < values->shape.rank; axis++)
         coordinate.axes[axis] = (int)axis;
     labels_add(labels, &coordinate);
+    shared_unref(values);
 }
 
-/* A record of all the masks for each value. It has a 1 as well, so that it is never empty. */
-static Array *zip_masks(const Array *array, Error *error) {
-    g_auto(Values) one = {.type = type_new_number(NUMBER_U8)};
-    buffer_put_char(&one.data, 1);
-    g_autoptr(Array) set = array_of_values(&one);
-    const Coordinate always = {.role = ROLE_MASK, .values = set};
-    g_auto(Columns) columns = {0};
-    for (unsigned i = 0; i <= coordinate_count(array); i++) {
-        const Coordinate *own = i > 0 ? coordinate_at(array, i - 1) : &always;
-        g_autoptr(Array) mask =
-            own->role == ROLE_MASK ? array_broadcast(own->values, own->axes, &array->shape) : NULL;
-        if (mask)
-            columns_add(&columns, "mask", mask);
-    }
-    return columns_join(&columns, &array->shape, error);
+/* One mask in the shape of the values, even if nothing has marked them. */
+static Array *whole_mask(const Array *array, const Type *byte, Error *error) {
+    Coordinate presence = {0};
+    if (!labels_find(array->labels, ROLE_MASK))
+        presence.values = array_of_bytes(byte, &(Shape){0}, &(uint8_t){1});
+    else if (!labels_presence(array, false, &presence, error))
+        return NULL;
+    g_autoptr(Array) own = presence.values;
+    return array_broadcast(own, presence.axes, &array->shape);
 }
 
 /* A sparse matrix takes part with its zeros, since the entries of two cannot be listed as one. */
@@ -80,15 +67,14 @@ static Array *as_array(const JoinPlan *plan, const Array *array, Error *error) {
         if (!is_flat && role != ROLE_PICK && !(merges && role == ROLE_MASK))
             labels_add(labels, coordinate_at(array, i));
     }
+    g_autoptr(Type) byte = type_new_number(NUMBER_U8);
+    g_autoptr(Array) mask = merges ? whole_mask(array, byte, error) : NULL;
+    if (merges && !mask)
+        return NULL;
     if (given && given->sparse && !is_flat)
-        add_bytes(labels, ROLE_GAPS, array, are_not_zero);
-    if (merges) {
-        g_autoptr(Array) masks = zip_masks(array, error);
-        if (!masks)
-            return NULL;
-        g_autoptr(Array) shaped = is_flat ? array_flatten(masks) : shared_ref(masks);
-        add_bytes(labels, ROLE_MASK, shaped, are_all_set);
-    }
+        add_bytes(labels, ROLE_GAPS, array_convert(array, byte, are_not_zero, NULL));
+    if (mask)
+        add_bytes(labels, ROLE_MASK, is_flat ? array_flatten(mask) : shared_ref(mask));
     g_autoptr(Array) values = is_flat ? array_flatten(array) : shared_ref(array);
     return array_with_labels(values, labels, error);
 }
@@ -106,8 +92,41 @@ static Array *in_joined_form(Job *job, const JoinPlan *plan, const Selection *gi
     return bare;
 }
 
-static Opened *open_version(Job *job, const JoinPlan *plan, const HostFile *origin,
-                            const SourceFile *file, Error *error) {
+/* Whether no value is left, for another reason than that it has no groups. */
+static bool has_empty_axis(const Array *array) {
+    uint64_t keyed = 0;
+    EACH_COORDINATE (each, array->labels)
+        keyed |= each->is_key ? coordinate_axes(each) : 0;
+    for (unsigned axis = 0; axis < array->shape.rank; axis++)
+        if (array->shape.dims[axis] == 0 && !(keyed >> axis & 1))
+            return true;
+    return false;
+}
+
+/* ENOENT leaves the member out. */
+static bool ask_member(Job *job, const Recipe *recipe, const Subject *member, SourceSet *sources,
+                       Selection *selection, Error *error) {
+    if (!steps_bind(job, member, recipe->question, sources, selection, error) ||
+        !selection_count(job, selection, error))
+        return false;
+    /* A member that has none of the chosen labels adds nothing to a reduction. */
+    const GPtrArray *lacking = selection->schema.lacking;
+    if ((recipe->fit == FIT_LABELS || recipe->fit == FIT_GROUPS) && lacking && lacking->len > 0 &&
+        has_empty_axis(selection->array))
+        return fail(error, ENOENT, "no member has %s", (char *)lacking->pdata[0]);
+    /* The join shows the fields that were named, since its own column may be among them. */
+    const Labels *labels = selection->array->labels;
+    g_autoptr(Labels) all = labels && labels->shown ? labels_copy(labels) : NULL;
+    if (all)
+        g_clear_pointer(&all->shown, g_strfreev);
+    if (all && !selection_take(selection, array_with_labels(selection->array, all, error)))
+        return false;
+    /* The members' axis comes last after @T, so they are stacked first and then turned. */
+    return !recipe->turns_back || selection_take(selection, labelled_transpose(selection->array));
+}
+
+Opened *member_open(Job *job, const JoinPlan *plan, const HostFile *origin, const SourceFile *file,
+                    Error *error) {
     g_autoptr(Opened) opened = shared_new(sizeof *opened, opened_clear);
     g_autoptr(Subject) member = NULL;
     SourceSet *sources = &opened->sources;
@@ -117,8 +136,8 @@ static Opened *open_version(Job *job, const JoinPlan *plan, const HostFile *orig
     if (!member_find(&own, plan->joined, origin, file, &member, error) ||
         (member && !member_follow(&own, plan->joined, member, sources, &opened->subject, error)))
         return NULL;
-    bool is_open = opened->subject && plan->recipe->open(&own, plan->recipe, opened->subject,
-                                                         sources, &opened->given, error);
+    bool is_open = opened->subject &&
+                   ask_member(&own, plan->recipe, opened->subject, sources, &opened->given, error);
     if (opened->subject && opened->subject->is_join && !is_open && error->code == EIO &&
         !is_transient(error) && !job->mount->settings->missing_is_fill)
         opened->misfit = g_strdup(error->text);
@@ -139,10 +158,6 @@ static Key key_of(const JoinPlan *plan, const HostFile *origin, Key sources) {
         key_with_text(key_with_key(plan->key, plan->first->sources_key), origin->path), sources);
 }
 
-Opened *member_open(Job *job, const JoinPlan *plan, const HostFile *origin, Error *error) {
-    return open_version(job, plan, origin, NULL, error);
-}
-
 void member_keep(const JoinPlan *plan, const HostFile *origin, Opened *opened) {
     cache_put(&opened_members, key_of(plan, origin, opened->sources_key), opened);
 }
@@ -155,7 +170,7 @@ typedef struct {
 static void *open_again(Job *job, void *context, Error *error) {
     const Reopening *again = context;
     const Participant *member = again->member;
-    g_autoptr(Opened) opened = open_version(job, again->plan, member->origin, member->file, error);
+    g_autoptr(Opened) opened = member_open(job, again->plan, member->origin, member->file, error);
     if (opened && opened->array && key_equal(opened->sources_key, member->sources)) {
         if (member->is_rearranged && !(add_station_ids(job, again->plan, opened, error) &&
                                        member_align(job, again->plan, opened, error)))

@@ -65,7 +65,7 @@ static bool examine(Job *job, void *context, uint64_t number, Error *error) {
     Finding *finding = &planning->findings[number];
     const HostFile *origin = &g_array_index(plan->listing, HostFile, planning->first + number);
     finding->member.origin = origin;
-    Opened *opened = finding->opened = member_open(job, plan, origin, &finding->failure);
+    Opened *opened = finding->opened = member_open(job, plan, origin, NULL, &finding->failure);
     if (opened && opened->array) {
         if ((plan->reference ||
              plan_take_reference(job, plan, opened, origin, &finding->failure)) &&
@@ -157,7 +157,7 @@ static bool take_strand(JoinPlan *plan, const Finding *finding, int number, Erro
     strand->type =
         before ? (only_shows(plan) ? type_unify_to_show : type_unify)(before, own->type, error)
                : type_ref(own->type);
-    strand->varies |= finding->strands[number] == STRAND_DIFFERS;
+    strand->varies |= finding->differs[number];
     if (strand->type && (!strand->varies || may_vary(plan, coordinate)))
         return true;
     g_autofree char *what =

@@ -10,6 +10,7 @@
  *      lat         180             180             180         the reference's */
 #pragma once
 
+#include "h5mount/binding.h"
 #include "h5mount/budget.h"
 #include "h5mount/concat.h"
 #include "members.h"
@@ -27,19 +28,17 @@ typedef enum {
     FIT_NONE,   /* It only finds who takes part. */
 } Fit;
 
-/* How each member is opened. The plan keeps it, and a caller may embed it in its own. */
-typedef struct Recipe Recipe;
-struct Recipe {
+/* How each member is opened. */
+typedef struct {
     Shared shared;
     Fit fit;
     Key key;
-    /* Any thread may call it, at any time. ENOENT leaves the member out. */
-    bool (*open)(Job *job, const Recipe *recipe, const Subject *member, SourceSet *sources,
-                 Selection *selection, Error *error);
+    Question question; /* It owns the steps and the names. */
+    bool turns_back;
     unsigned reductions; /* among its steps. Each has added a word to the names of columns. */
     bool has_counted; /* One of them has left counts, which mean the same whatever was counted. */
     bool has_fields;  /* A @fields is among them, so a coordinate may have become the values. */
-};
+} Recipe;
 DEFINE_SHARED(Recipe)
 
 typedef enum {
@@ -142,8 +141,10 @@ typedef struct Opened {
 } Opened;
 DEFINE_SHARED(Opened)
 
-/* Opens the member as it is now. Once it has been examined, it can be kept for member_reopen(). */
-Opened *member_open(Job *job, const JoinPlan *plan, const HostFile *origin, Error *error);
+/* Opens that version of the member, or with NULL the present one. Once it has been examined, it can
+ * be kept for member_reopen(). */
+Opened *member_open(Job *job, const JoinPlan *plan, const HostFile *origin, const SourceFile *file,
+                    Error *error);
 void member_keep(const JoinPlan *plan, const HostFile *origin, Opened *opened);
 /* Opens it as it was planned, or gives ESTALE. */
 Opened *member_reopen(Job *job, const JoinPlan *plan, const Participant *member, Error *error);
@@ -158,16 +159,19 @@ int strand_axis(const JoinPlan *plan, int strand);
 /* weave.c: gives the selection the joined values and their schema. */
 bool weave(Job *job, const JoinPlan *plan, Selection *selection, Error *error);
 
-typedef struct Derivation Derivation;
-struct Derivation {
+/* What each member works out for itself: the mask of a condition, or a key by period. */
+typedef struct {
     Shared shared;
-    /* Any thread may call it, at any time. Its result has one type for all members. */
-    Array *(*make)(Job *job, const Derivation *derivation, const Array *member, Error *error);
-};
-/* Joins what `make` gives for each member, which has the shape of that member's part of the strand.
- * Without a derivation it joins those parts. It sets the axes of `joined`, and its values, which
- * the caller then owns. */
-bool weave_like(Job *job, const JoinPlan *plan, int strand, const Derivation *derivation,
+    GArray *conditions; /* or NULL */
+    unsigned position;
+    char *name;
+    bool as_start;
+} Verdict;
+DEFINE_SHARED(Verdict)
+
+/* Joins the members' parts of a strand or, with a verdict, what each makes of its part. It sets the
+ * axes of `joined`, and its values, which the caller then owns. */
+bool weave_like(Job *job, const JoinPlan *plan, int strand, const Verdict *verdict,
                 Coordinate *joined, Error *error);
 
 /* open.c: see SubjectOps. */

@@ -15,9 +15,9 @@ static Coordinate *namesake_in(const Array *other, const Array *array, unsigned 
     unsigned earlier = 0;
     for (unsigned i = 0; i < number; i++)
         earlier += are_namesakes(coordinate_at(array, i), wanted);
-    for (unsigned i = 0; i < coordinate_count(other); i++)
-        if (are_namesakes(coordinate_at(other, i), wanted) && earlier-- == 0)
-            return coordinate_at(other, i);
+    EACH_COORDINATE (each, other->labels)
+        if (are_namesakes(each, wanted) && earlier-- == 0)
+            return each;
     return NULL;
 }
 
@@ -51,12 +51,10 @@ int strand_axis(const JoinPlan *plan, int strand) {
 }
 
 const Coordinate *axis_labels(const Array *array, unsigned axis) {
-    for (unsigned i = 0; i < coordinate_count(array); i++) {
-        const Coordinate *own = coordinate_at(array, i);
+    EACH_COORDINATE (own, array->labels)
         if ((own->role == ROLE_AXIS || own->role == ROLE_KEY) && !own->is_scattered &&
             own->values->shape.rank == 1 && own->axes[0] == (int)axis)
             return own;
-    }
     return NULL;
 }
 
@@ -69,8 +67,7 @@ int axis_named(const Array *array, const char *name) {
 
 const Coordinate *only_time(const Array *array) {
     const Coordinate *time = NULL;
-    for (unsigned i = 0; i < coordinate_count(array); i++) {
-        const Coordinate *own = coordinate_at(array, i);
+    EACH_COORDINATE (own, array->labels) {
         if (own->role > ROLE_KEY ||
             (own->sense != SENSE_TIME && type_resolved(own->values->type)->class != TYPE_INSTANT))
             continue;

@@ -17,6 +17,12 @@ static inline const char *value_name_of(const Array *array) {
                                                  : "value";
 }
 
+static inline Array *array_of_bytes(const Type *type, const Shape *shape, const void *bytes) {
+    g_auto(Values) values = {.type = type_ref(type), .shape = *shape};
+    buffer_put(&values.data, bytes, shape_elements(shape) * type->size);
+    return array_of_values(&values);
+}
+
 /* The coordinate of `other` that plays the part of one of `array`, on the same axes; or NULL. */
 const Coordinate *counterpart_in(const Array *other, const Array *array, unsigned number);
 /* The coordinate that stands for an axis, or NULL. */

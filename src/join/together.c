@@ -4,31 +4,9 @@
 #include "h5mount/text.h"
 #include "joining.h"
 
-/* What each member works out for itself: the mask of a condition, or a key by period. */
-typedef struct {
-    Derivation derivation;
-    GArray *conditions; /* or NULL */
-    unsigned position;
-    char *name;
-    bool as_start;
-} Verdict;
-DEFINE_SHARED(Verdict)
-
 static void verdict_clear(void *self) {
     g_clear_pointer(&((Verdict *)self)->conditions, g_array_unref);
     g_free(((Verdict *)self)->name);
-}
-
-/* Another member may have a category that this one lacks. */
-static Array *judge(Job *job G_GNUC_UNUSED, const Derivation *derivation, const Array *member,
-                    Error *error) {
-    const Verdict *verdict = (const Verdict *)derivation;
-    if (!verdict->conditions)
-        return member_periods(member, verdict->name, verdict->as_start, error);
-    g_autoptr(GPtrArray) lacking = g_ptr_array_new_with_free_func(g_free);
-    Condition condition = g_array_index(verdict->conditions, Condition, verdict->position);
-    condition.lacking = lacking;
-    return choice_test(member, &condition, error);
 }
 
 /* Times on an axis differ in their epochs as a rule, which makes no difference to a choice. */
@@ -38,14 +16,15 @@ static bool add_verdict(Job *job, const JoinPlan *plan, const Verdict *verdict, 
     if (!choice_goes_by(plan->reference, about, &named))
         return true;
     int strand = named ? 1 + (int)(named - labels_at(plan->reference->labels, 0)) : VALUES_STRAND;
-    g_autoptr(Array) trial =
-        verdict->conditions ? NULL : judge(job, &verdict->derivation, plan->reference, &(Error){0});
+    g_autoptr(Array) trial = verdict->conditions ? NULL
+                                                 : member_periods(plan->reference, verdict->name,
+                                                                  verdict->as_start, &(Error){0});
     if ((named &&
          (strand_axis(plan, strand) < 0 || named->role == ROLE_AXIS || named->role == ROLE_KEY)) ||
         (!verdict->conditions && !trial))
         return true;
     Coordinate joined = {0};
-    if (!weave_like(job, plan, strand, &verdict->derivation, &joined, error))
+    if (!weave_like(job, plan, strand, verdict, &joined, error))
         return false;
     g_autofree char *name =
         g_strconcat(verdict->as_start ? START_VERDICT : "", verdict->name, NULL);
@@ -66,7 +45,6 @@ static bool add_verdicts_of(const Joining *joining, const JoinPlan *plan, const 
     for (unsigned i = question_chose_members(joining->question, step); i < count; i++) {
         const Condition *condition = conditions ? &g_array_index(conditions, Condition, i) : NULL;
         g_autoptr(Verdict) verdict = shared_new(sizeof *verdict, verdict_clear);
-        verdict->derivation.make = judge;
         verdict->conditions = conditions ? g_array_ref(conditions) : NULL;
         verdict->position = i;
         verdict->name = condition ? verdict_name(condition) : step_unescape(step->items[i]);
@@ -117,7 +95,7 @@ bool check_station_labels(Job *job, const JoinPlan *plan, bool on_any_axis, Erro
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (unsigned i = 0; plan->station_id && i < plan->members->len; i++) {
         const HostFile *origin = g_array_index(plan->members, Participant, i).origin;
-        g_autoptr(Opened) opened = member_open(job, plan, origin, error);
+        g_autoptr(Opened) opened = member_open(job, plan, origin, NULL, error);
         if (!opened || (opened->array && !add_station_ids(job, plan, opened, error)))
             return false;
         const Coordinate *ids = opened->array ? station_ids(plan, opened->array) : NULL;

@@ -7,32 +7,36 @@ typedef struct {
     Shared shared;
     JoinPlan *plan;
     int number;
-    Derivation *derivation; /* or NULL */
-    Type *type;             /* NULL if the parts have one already */
+    Verdict *verdict; /* or NULL */
+    Type *type;       /* NULL if the parts have one already */
 } Weaving;
 DEFINE_SHARED(Weaving)
 
 static void weaving_clear(void *self) {
     shared_unref(((Weaving *)self)->plan);
-    shared_unref(((Weaving *)self)->derivation);
+    shared_unref(((Weaving *)self)->verdict);
     g_clear_pointer(&((Weaving *)self)->type, type_unref);
 }
 
-static Array *array_of_bytes(const Type *type, const Shape *shape, const void *bytes) {
-    g_auto(Values) values = {.type = type_ref(type), .shape = *shape};
-    buffer_put(&values.data, bytes, shape_elements(shape) * type->size);
-    return array_of_values(&values);
+/* Another member may have a category that this one lacks. */
+static Array *judge(const Verdict *verdict, const Array *member, Error *error) {
+    if (!verdict->conditions)
+        return member_periods(member, verdict->name, verdict->as_start, error);
+    g_autoptr(GPtrArray) lacking = g_ptr_array_new_with_free_func(g_free);
+    Condition condition = g_array_index(verdict->conditions, Condition, verdict->position);
+    condition.lacking = lacking;
+    return choice_test(member, &condition, error);
 }
 
 static Array *join_strand(Job *job, const JoinPlan *plan, int number, const Type *type,
-                          const Derivation *derivation, Error *error);
+                          const Verdict *verdict, Error *error);
 
 static Array *own_part(Job *job, const Weaving *weaving, uint64_t part, Error *error) {
     const JoinPlan *plan = weaving->plan;
     const Participant *member = &g_array_index(plan->members, Participant, part);
     if (weaving->number == NAMES_STRAND)
         return array_of_bytes(weaving->type, &(Shape){0}, &(int32_t){(int32_t)part});
-    if (weaving->number == plan->time_strand && member->time_type && !weaving->derivation)
+    if (weaving->number == plan->time_strand && member->time_type && !weaving->verdict)
         return array_of_bytes(member->time_type,
                               &(Shape){plan->arrangement == LAID_ALONG, {member->length}},
                               member->times.data);
@@ -50,11 +54,9 @@ static Array *own_part(Job *job, const Weaving *weaving, uint64_t part, Error *e
     }
     /* The members of an inner join have their own types too. */
     const JoinPlan *inner = (const JoinPlan *)opened->given.plan;
-    if (weaving->derivation && inner && weaving->number == VALUES_STRAND && !member->is_rearranged)
-        return join_strand(job, inner, VALUES_STRAND, NULL, weaving->derivation, error);
-    return weaving->derivation
-               ? weaving->derivation->make(job, weaving->derivation, opened->array, error)
-               : shared_ref(own);
+    if (weaving->verdict && inner && weaving->number == VALUES_STRAND && !member->is_rearranged)
+        return join_strand(job, inner, VALUES_STRAND, NULL, weaving->verdict, error);
+    return weaving->verdict ? judge(weaving->verdict, opened->array, error) : shared_ref(own);
 }
 
 static int axis_of(const Weaving *weaving) {
@@ -81,12 +83,12 @@ static const char *name_part(const void *context, uint64_t part) {
 }
 
 static Array *join_strand(Job *job, const JoinPlan *plan, int number, const Type *type,
-                          const Derivation *derivation, Error *error) {
+                          const Verdict *verdict, Error *error) {
     g_autoptr(Weaving) weaving = shared_new(sizeof *weaving, weaving_clear);
     weaving->plan = shared_ref(plan);
     weaving->number = number;
     weaving->type = type ? type_ref(type) : NULL;
-    weaving->derivation = shared_ref(derivation);
+    weaving->verdict = shared_ref(verdict);
     uint64_t longest = 0;
     for (uint64_t i = 1; i < plan->members->len; i++)
         if (g_array_index(plan->members, Participant, i).length >
@@ -125,14 +127,14 @@ static void place_axes(const JoinPlan *plan, int strand, bool is_joined, int *ax
             (coordinate ? coordinate->axes[axis] : (int)axis) + (plan->arrangement == STACKED);
 }
 
-bool weave_like(Job *job, const JoinPlan *plan, int strand, const Derivation *derivation,
+bool weave_like(Job *job, const JoinPlan *plan, int strand, const Verdict *verdict,
                 Coordinate *joined, Error *error) {
     bool is_joined = plan->arrangement != SHOWN_ONCE;
-    const Type *type = derivation ? NULL : g_array_index(plan->strands, Strand, strand).type;
+    const Type *type = verdict ? NULL : g_array_index(plan->strands, Strand, strand).type;
     place_axes(plan, strand, is_joined, joined->axes);
-    joined->values = is_joined    ? join_strand(job, plan, strand, type, derivation, error)
-                     : derivation ? derivation->make(job, derivation, plan->reference, error)
-                                  : shared_ref(strand_of(plan, plan->reference, strand));
+    joined->values = is_joined ? join_strand(job, plan, strand, type, verdict, error)
+                     : verdict ? judge(verdict, plan->reference, error)
+                               : shared_ref(strand_of(plan, plan->reference, strand));
     return joined->values;
 }
 
