@@ -1,7 +1,10 @@
 #include "h5mount/shared.h"
 
+#include <string.h>
+
 void *shared_new(size_t size, void (*clear)(void *self)) {
-    Shared *shared = g_malloc0(size);
+    /* glibc's calloc() passes over the thread's own free lists, and takes the lock of the heap. */
+    Shared *shared = memset(g_malloc(size), 0, size);
     atomic_init(&shared->references, 1);
     shared->bytes = size;
     shared->clear = clear;

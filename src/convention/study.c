@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define MOST_TEXTS (4 * MIB) /* Each is allocated apart, however short it is. */
+#define USUALLY_OWNED 32
 
 typedef struct {
     void *thing;
@@ -20,7 +21,7 @@ void study_clear(Study *study) {
 
 void *study_own(Study *study, void *thing, GDestroyNotify release) {
     if (!study->owned)
-        study->owned = g_array_new(false, false, sizeof(Owned));
+        study->owned = g_array_sized_new(false, false, sizeof(Owned), USUALLY_OWNED);
     if (thing)
         g_array_append_val(study->owned, ((Owned){thing, release}));
     return thing;

@@ -178,10 +178,8 @@ bool type_finish(Type *type, Error *error) {
 }
 
 Type *type_new(TypeClass class, size_t size) {
-    Type *type = g_new0(Type, 1);
-    type->references = 1;
-    type->class = class;
-    type->size = size;
+    Type *type = g_new(Type, 1);
+    *type = (Type){.references = 1, .class = class, .size = size};
     return type;
 }
 

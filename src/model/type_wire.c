@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define USUAL_ENCODED_BYTES 512
+
 static bool has_base(TypeClass class) {
     return class == TYPE_ENUM || class == TYPE_ARRAY || class == TYPE_SEQUENCE ||
            class == TYPE_OPTIONAL;
@@ -141,8 +143,12 @@ Type *type_decode(Cursor *cursor) {
 }
 
 bool type_equal(const Type *a, const Type *b) {
+    if (a == b)
+        return true;
     g_auto(Buffer) left = {0};
     g_auto(Buffer) right = {0};
+    buffer_reserve(&left, USUAL_ENCODED_BYTES);
+    buffer_reserve(&right, USUAL_ENCODED_BYTES);
     type_encode(a, &left);
     type_encode(b, &right);
     return left.length == right.length && memcmp(left.data, right.data, left.length) == 0;

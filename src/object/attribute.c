@@ -1,5 +1,4 @@
 #include "h5mount/object.h"
-#include "h5mount/settings.h"
 #include "h5mount/sort.h"
 #include "surveyed.h"
 
@@ -15,16 +14,12 @@ typedef struct {
     bool by_address;
 } AttributeLoad;
 
-static Request request_for(const AttributeLoad *load, RequestKind kind) {
-    return (Request){.kind = kind,
-                     .address_count = 1,
-                     .addresses = &load->object->description.address,
-                     .name = load->name,
-                     .by_address = load->by_address};
-}
-
 static bool ask(Job *job, const AttributeLoad *load, RequestKind kind, Reply *reply, Error *error) {
-    Request request = request_for(load, kind);
+    Request request = {.kind = kind,
+                       .address_count = 1,
+                       .addresses = &load->object->description.address,
+                       .name = load->name,
+                       .by_address = load->by_address};
     return surveyed_ask(job, load->object->file, &request, reply, error);
 }
 
@@ -61,13 +56,9 @@ AttributeNames *attribute_names_get(Job *job, const Object *object, Error *error
         none->names = g_new(const char *, 1);
         return none;
     }
-    Key key = object_key(object->file, object->description.address);
-    /* Conventions ask about dozens of names for each object, so even a short list is kept. */
-    if (job->mount->settings->interpret)
-        return cache_get(job, &name_lists, key, load_names, (void *)object, error);
-    Request request = request_for(&(AttributeLoad){.object = object}, REQUEST_ATTRIBUTE_NAMES);
-    return surveyed_get(job, object->file, &request, &name_lists, key, load_names, (void *)object,
-                        error);
+    Question question = {REQUEST_ATTRIBUTE_NAMES, object->description.address, "", false};
+    return surveyed_get(job, object->file, question, &name_lists, object->key, load_names,
+                        (void *)object, error);
 }
 
 static void attribute_clear(void *self) {
@@ -94,9 +85,10 @@ static Attribute *get(Job *job, AttributeLoad *load, Error *error) {
     if (!attribute_names_hold(names, load->name) &&
         !(load->by_address && attribute_names_imply(names, load->name)))
         return fail_null(error, ENODATA, "there is no attribute named %s", load->name);
-    Key key = key_with_text(object_key(object->file, object->description.address), load->name);
-    Request request = request_for(load, REQUEST_ATTRIBUTE);
-    return surveyed_get(job, object->file, &request, &attributes,
+    Key key = key_with_text(object->key, load->name);
+    Question question = {REQUEST_ATTRIBUTE, object->description.address, load->name,
+                         load->by_address};
+    return surveyed_get(job, object->file, question, &attributes,
                         key_with_number(key, load->by_address), load_attribute, load, error);
 }
 

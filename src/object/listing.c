@@ -156,12 +156,12 @@ static bool check_group(const Object *group, Error *error) {
 Listing *listing_get(Job *job, const Object *group, Error *error) {
     if (!check_group(group, error))
         return NULL;
-    Key key = object_key(group->file, group->description.address);
+    Key key = group->key;
     Listing *listing = cache_peek(&large_listings, key);
     if (listing)
         return listing;
-    Request request = {.kind = REQUEST_LINKS, .addresses = &group->description.address};
-    listing = surveyed_get(job, group->file, &request, &listings, key, load_listing,
+    Question question = {REQUEST_LINKS, group->description.address, "", false};
+    listing = surveyed_get(job, group->file, question, &listings, key, load_listing,
                            &(ListingLoad){group, NULL}, error);
     if (listing && listing->count > FEW_LINKS)
         note_listed(key, listing->count);
@@ -175,7 +175,7 @@ Listing *listing_get(Job *job, const Object *group, Error *error) {
 Listing *listing_for_name(Job *job, const Object *group, const char *name, Error *error) {
     if (!check_group(group, error))
         return NULL;
-    Key key = object_key(group->file, group->description.address);
+    Key key = group->key;
     Listing *listing = cache_peek(&listings, key);
     if (listing || (listing = cache_peek(&large_listings, key)))
         return listing;

@@ -34,6 +34,7 @@ bool objects_describe(Job *job, const SourceFile *file, const uint64_t *addresse
         Description *description = &objects[i]->description;
         sound =
             sound && description_decode(&reply.body, request.encoded_type_length > 0, description);
+        objects[i]->key = object_key(file, description->address);
         objects[i]->lacks_attributes = wire_number_upto(&reply.body, true);
         sound = sound && !reply.body.failed;
         objects[i]->shared.bytes += sizeof *file + before - reply.body.left +
@@ -59,6 +60,7 @@ static void *load_object(Job *job, void *context, Error *error) {
     object = object_new(load->file);
     object->description =
         (Description){.address = load->address, .link_count = 1, .fault = g_strdup(error->text)};
+    object->key = object_key(load->file, load->address);
     return object;
 }
 
@@ -67,8 +69,8 @@ Key object_key(const SourceFile *file, uint64_t address) {
 }
 
 Object *object_get(Job *job, const SourceFile *file, uint64_t address, Error *error) {
-    Request request = {.kind = REQUEST_DESCRIBE, .addresses = &address};
-    return surveyed_get(job, file, &request, &objects_by_address, object_key(file, address),
+    Question question = {REQUEST_DESCRIBE, address, "", false};
+    return surveyed_get(job, file, question, &objects_by_address, object_key(file, address),
                         load_object, &(ObjectLoad){file, address, NULL}, error);
 }
 

@@ -1,10 +1,11 @@
 #include "surveyed.h"
 
 #include "h5mount/object.h"
-#include "h5mount/survey.h"
 
 #define LARGEST_SURVEYED_BYTES (4 * MIB)
 #define SHORT_ANSWER_BYTES 512
+#define RECENT_ANSWERS 64
+#define LARGEST_RECENT_SURVEY_BYTES (64 * KIB)
 
 typedef struct {
     Shared shared;
@@ -14,6 +15,36 @@ typedef struct {
 DEFINE_SHARED(Survey)
 
 static Cache surveys = CACHE_INIT("surveys");
+
+typedef struct {
+    const Cache *kind;
+    Key key;
+    void *value; /* made of a short answer */
+} Decoded;
+
+/* What one thread used last. A convention asks about one object dozens of times in a row, and
+ * finds it here without a lock. The constants above bound this memory, which no budget counts. */
+typedef struct {
+    Key version;
+    Survey *survey;
+    Decoded decoded[RECENT_ANSWERS];
+} Recent;
+
+static void recent_free(void *self) {
+    Recent *recent = self;
+    shared_unref(recent->survey);
+    for (size_t i = 0; i < RECENT_ANSWERS; i++)
+        shared_unref(recent->decoded[i].value);
+    g_free(recent);
+}
+
+static Recent *recent_of_thread(void) {
+    static GPrivate own = G_PRIVATE_INIT(recent_free);
+    Recent *recent = g_private_get(&own);
+    if (!recent)
+        g_private_set(&own, recent = g_new0(Recent, 1));
+    return recent;
+}
 
 static void survey_clear(void *self) {
     Survey *survey = self;
@@ -47,47 +78,66 @@ static bool is_surveyed(const SourceFile *file) {
            file->part_span == 0;
 }
 
-static const Answer *find(const Survey *survey, const Request *request, size_t index) {
-    bool is_attribute = request->kind == REQUEST_ATTRIBUTE;
-    Question question = {request->kind, request->addresses[index],
-                         is_attribute ? request->name : "", request->by_address};
+static const Answer *find(const Survey *survey, Question question) {
     const Answer *answer = survey_find(&survey->table, &question);
+    if (answer || !question.by_address)
+        return answer;
     /* An attribute that has no references reads the same either way. */
     question.by_address = false;
-    return answer || !request->by_address ? answer : survey_find(&survey->table, &question);
+    return survey_find(&survey->table, &question);
 }
 
-/* Leaves `survey` NULL if there is none for such a request. */
-static bool survey_for(Job *job, const SourceFile *file, const Request *request, Survey **survey,
-                       Error *error) {
-    return !is_surveyed(file) || request->encoded_type_length > 0 ||
-           (*survey = cache_get(job, &surveys, file->version, load_survey, (void *)file, error));
+/* Leaves `survey` NULL if there is none for such a file. */
+static bool survey_for(Job *job, const SourceFile *file, Survey **survey, Error *error) {
+    if (!is_surveyed(file))
+        return true;
+    Recent *recent = recent_of_thread();
+    if (recent->survey && key_equal(recent->version, file->version))
+        return (*survey = shared_ref(recent->survey));
+    *survey = cache_get(job, &surveys, file->version, load_survey, (void *)file, error);
+    if (*survey && (*survey)->shared.bytes <= LARGEST_RECENT_SURVEY_BYTES) {
+        shared_unref(recent->survey);
+        recent->survey = shared_ref(*survey);
+        recent->version = file->version;
+    }
+    return *survey;
 }
 
 bool surveyed_ask(Job *job, const SourceFile *file, Request *request, Reply *reply, Error *error) {
     g_autoptr(Survey) survey = NULL;
-    if (!survey_for(job, file, request, &survey, error))
+    if (request->encoded_type_length == 0 && !survey_for(job, file, &survey, error))
         return false;
-    buffer_reserve(&reply->message, 0);
     for (size_t i = 0; i < request->address_count; i++) {
-        const Answer *answer = survey ? find(survey, request, i) : NULL;
+        Question question = {request->kind, request->addresses[i],
+                             request->kind == REQUEST_ATTRIBUTE ? request->name : "",
+                             request->by_address};
+        const Answer *answer = survey ? find(survey, question) : NULL;
         if (!answer)
             return pool_ask(job, file, request, reply, error);
         buffer_put(&reply->message, answer->body, answer->length);
     }
+    buffer_reserve(&reply->message, 0);
     reply->body = (Cursor){reply->message.data, reply->message.length, false};
     return true;
 }
 
-void *surveyed_get(Job *job, const SourceFile *file, const Request *request, Cache *cache, Key key,
+void *surveyed_get(Job *job, const SourceFile *file, Question question, Cache *cache, Key key,
                    CacheLoader *load, void *context, Error *error) {
+    Decoded *last = &recent_of_thread()->decoded[(key.low + question.kind) % RECENT_ANSWERS];
+    if (last->kind == cache && key_equal(last->key, key))
+        return shared_ref(last->value);
     g_autoptr(Survey) survey = NULL;
-    if (!survey_for(job, file, request, &survey, error))
+    if (!survey_for(job, file, &survey, error))
         return NULL;
-    const Answer *answer = survey ? find(survey, request, 0) : NULL;
-    return answer && answer->length <= SHORT_ANSWER_BYTES
-               ? load(job, context, error)
-               : cache_get(job, cache, key, load, context, error);
+    const Answer *answer = survey ? find(survey, question) : NULL;
+    if (!answer || answer->length > SHORT_ANSWER_BYTES)
+        return cache_get(job, cache, key, load, context, error);
+    void *value = load(job, context, error);
+    if (value) {
+        shared_unref(last->value);
+        *last = (Decoded){cache, key, shared_ref(value)};
+    }
+    return value;
 }
 
 /* It claims no entry of the cache, where a caller would have to wait for work in the background. */

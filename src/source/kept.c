@@ -8,6 +8,7 @@
 
 #define USUALLY_KEPT 32
 #define MOST_KEPT (2 * USUALLY_KEPT)
+#define CLOSED_AT_ONCE 12
 #define IDLE_SECONDS 5
 
 typedef struct {
@@ -90,6 +91,7 @@ void kept_descriptor_put(Key version, int fd) {
     if (kept.fd < 0)
         return;
     g_queue_push_head(&by_use, g_memdup2(&kept, sizeof kept));
-    if (by_use.length == 1 || by_use.length > USUALLY_KEPT)
+    /* Waking the thread costs more than closing a file, so it is given several at a time. */
+    if (by_use.length == 1 || by_use.length >= USUALLY_KEPT + CLOSED_AT_ONCE)
         pthread_cond_signal(&added);
 }

@@ -10,7 +10,7 @@ void *subject_new(size_t size, void (*clear)(void *self), const SubjectOps *ops,
     subject->shared.bytes += object->shared.bytes;
     subject->ops = ops;
     subject->kind = description->kind;
-    subject->key = object_key(object->file, description->address);
+    subject->key = object->key;
     subject->object = shared_ref(object);
     subject->parent = shared_ref(parent);
     subject->name = g_strdup(name);
