@@ -63,3 +63,10 @@ with netCDF4.Dataset("0.nc", "a") as file:
     file["a"][2] = 7, 8, 9'
     wait_until has_three_rows
 }
+
+@test "a view that is open while a classic file gains records gives the old bytes or ESTALE" {
+    local file=$BATS_TEST_TMPDIR/log.nc
+    check classic_append write "$file"
+    mount_h5 "$file" cache_size=1M
+    check classic_append append "$file" "$MNT"
+}
