@@ -152,6 +152,7 @@ static bool compare_strand(Job *job, const JoinPlan *plan, const Array *array, i
     bool rounds = coordinate && coordinate->sense != SENSE_TIME && !only_shows(plan);
     /* The reference is compared with itself too, which shows whether it can be read. */
     bool is_equal = false;
+    first = g_array_index(plan->strands, Strand, strand).held ?: first;
     if (!is_own && !arrays_agree(job, first, own, rounds, &is_equal, error))
         return false;
     *differs = !is_equal;

@@ -21,6 +21,7 @@ typedef struct {
 
 static void strand_clear(void *self) {
     g_clear_pointer(&((Strand *)self)->type, type_unref);
+    shared_unref(((Strand *)self)->held);
 }
 
 static void plan_clear(void *self) {

@@ -64,7 +64,8 @@ typedef struct {
 #define NO_STRAND (-1)
 
 typedef struct {
-    Type *type; /* which holds the values of every member */
+    Type *type;  /* which holds the values of every member */
+    Array *held; /* the labels of the reference, if they are few, to compare members with */
     bool varies;
     bool is_left_out; /* Only some members have it. */
 } Strand;

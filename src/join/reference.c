@@ -2,6 +2,8 @@
 #include "finding.h"
 #include "h5mount/text.h"
 
+#define HELD_LABEL_BYTES (64 * KIB)
+
 static bool has_instants(const Array *array) {
     return type_resolved(array->type)->class == TYPE_INSTANT;
 }
@@ -177,6 +179,18 @@ bool plan_may_turn(const JoinPlan *plan) {
            plan->remedy.along == VALUES_STRAND;
 }
 
+/* Labels that cannot be loaded stay in their file, where comparing them shows the cause. */
+static void hold_labels(Job *job, JoinPlan *plan) {
+    for (int strand = 1; SHORTCUTS && strand < (int)plan->strands->len; strand++) {
+        const Coordinate *own = strand_coordinate(plan, strand);
+        g_auto(Values) values = {0};
+        if (own->role == ROLE_AXIS && strand != plan->time_strand &&
+            strand_axis(plan, strand) < 0 &&
+            array_load_within(job, own->values, HELD_LABEL_BYTES, &values, &(Error){0}))
+            g_array_index(plan->strands, Strand, strand).held = array_of_values(&values);
+    }
+}
+
 bool plan_take_reference(Job *job, JoinPlan *plan, Opened *opened, const HostFile *origin,
                          Error *error) {
     const Array *array = opened->array;
@@ -203,7 +217,9 @@ bool plan_take_reference(Job *job, JoinPlan *plan, Opened *opened, const HostFil
         !add_station_ids(job, plan, opened, error))
         return false;
     plan->reference = opened->array;
+    g_array_set_size(plan->strands, 0); /* An earlier reference may have been damaged. */
     g_array_set_size(plan->strands, 1 + coordinate_count(plan->reference));
+    hold_labels(job, plan);
     return true;
 }
 
