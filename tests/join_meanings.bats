@@ -109,6 +109,8 @@ print(numpy.load("@all/.table.npy")["time"][-1, 0, 0].decode())')" 2000-01-04T12
     enter join_meanings/widths
     assert_lines '@each/x@value>0@1:@value=5.4@fields=file.csv' file a.nc b.nc
     assert_lines '@each/x@value>0@1:@value=..5.4@count.csv' count 3
+    assert_lines '@each/@each/x@value>0@1:@value=5.4@fields=file,name.csv' file,name {a,b}.nc,{g,h}
+    assert_lines '@each/@each/x@value>0@1:@name=h@count.csv' count 2
 }
 
 @test "a narrowed list of tables needs equal units only in what it reduces" {

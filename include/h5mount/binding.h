@@ -29,7 +29,7 @@ typedef struct {
 } Step;
 
 /* In which form the members of @each are wanted, once the steps have gone to each. */
-typedef enum { WANT_LIST, WANT_BOX, WANT_FLAT } Want;
+typedef enum { WANT_LIST, WANT_ROWS, WANT_BOX, WANT_FLAT } Want;
 
 /* What is asked of a subject. All of it is borrowed. */
 struct Question {

@@ -154,9 +154,10 @@ bool open_each(Joining *joining, Selection *selection, Error *error) {
             return false;
     bool is_for_view = !walk.has_ended && question->want == WANT_BOX;
     if (!walk.has_ended)
-        end_with(&walk,
-                 (Fit[]){[WANT_LIST] = FIT_ANYHOW, [WANT_BOX] = FIT_BOX, [WANT_FLAT] = FIT_FLAT}
-                     [question->want]);
+        end_with(&walk, (Fit[]){[WANT_LIST] = FIT_ANYHOW,
+                                [WANT_ROWS] = FIT_ROWS,
+                                [WANT_BOX] = FIT_BOX,
+                                [WANT_FLAT] = FIT_FLAT}[question->want]);
     question->bound = walk.at;
     bool is_partial = question->needs_merge || (question->is_partial && walk.at == question->count);
     g_autoptr(JoinPlan) plan = plan_after(joining, walk.at, walk.fit, is_partial, error);

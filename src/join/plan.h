@@ -166,6 +166,7 @@ typedef struct {
     GArray *conditions; /* or NULL */
     unsigned position;
     char *name;
+    const char *about; /* the name that it goes by, which one of the above owns */
     bool as_start;
 } Verdict;
 DEFINE_SHARED(Verdict)

@@ -30,17 +30,18 @@ static Recipe *recipe_new(const Joining *joining, unsigned count, Fit fit, bool 
         g_strv_builder_addv(outer, (const char **)own->outer);
     g_strv_builder_add(outer, axis_name_of(joining->joined));
     Recipe *recipe = shared_new(sizeof *recipe, recipe_clear);
-    recipe->question =
-        (Question){g_array_ref(own->steps),
-                   count,
-                   FORM_SHOWN,
-                   .want = fit == FIT_FLAT                                           ? WANT_FLAT
-                           : fit == FIT_ANYHOW || fit == FIT_ROWS || fit == FIT_NONE ? WANT_LIST
-                                                                                     : WANT_BOX,
-                   .is_member = true,
-                   .is_anonymous = joins_datasets(joining->joined),
-                   .is_partial = is_partial,
-                   .outer = fit == FIT_ALL ? NULL : g_strv_builder_end(outer)};
+    Want want = fit == FIT_FLAT                        ? WANT_FLAT
+                : fit == FIT_ROWS                      ? WANT_ROWS
+                : fit == FIT_ANYHOW || fit == FIT_NONE ? WANT_LIST
+                                                       : WANT_BOX;
+    recipe->question = (Question){g_array_ref(own->steps),
+                                  count,
+                                  FORM_SHOWN,
+                                  want,
+                                  .is_member = true,
+                                  .is_anonymous = joins_datasets(joining->joined),
+                                  .is_partial = is_partial,
+                                  .outer = fit == FIT_ALL ? NULL : g_strv_builder_end(outer)};
     for (unsigned i = 0; i < count; i++) {
         const Step *step = question_step(own, i);
         Effect effect = step->kind->effect;

@@ -10,10 +10,10 @@ static void verdict_clear(void *self) {
 }
 
 /* Times on an axis differ in their epochs as a rule, which makes no difference to a choice. */
-static bool add_verdict(Job *job, const JoinPlan *plan, const Verdict *verdict, const char *about,
-                        Labels *labels, Error *error) {
+static bool add_verdict(Job *job, const JoinPlan *plan, const Verdict *verdict, Labels *labels,
+                        Error *error) {
     const Coordinate *named = NULL;
-    if (!choice_goes_by(plan->reference, about, &named))
+    if (!choice_goes_by(plan->reference, verdict->about, &named))
         return true;
     int strand = named ? 1 + (int)(named - labels_at(plan->reference->labels, 0)) : VALUES_STRAND;
     g_autoptr(Array) trial = verdict->conditions ? NULL
@@ -49,8 +49,8 @@ static bool add_verdicts_of(const Joining *joining, const JoinPlan *plan, const 
         verdict->position = i;
         verdict->name = condition ? verdict_name(condition) : step_unescape(step->items[i]);
         verdict->as_start = !condition && strcmp(step->word, "per") == 0;
-        if (!add_verdict(joining->job, plan, verdict, condition ? condition->name : verdict->name,
-                         labels, error))
+        verdict->about = condition ? condition->name : verdict->name;
+        if (!add_verdict(joining->job, plan, verdict, labels, error))
             return false;
     }
     return true;

@@ -31,6 +31,16 @@ static Array *judge(const Verdict *verdict, const Array *member, Error *error) {
 static Array *join_strand(Job *job, const JoinPlan *plan, int number, const Type *type,
                           const Verdict *verdict, Error *error);
 
+/* The members of an inner join have their own types too. Rows must be theirs, with no step bound
+ * since, and have a column for the inner join's names, which its members cannot judge. */
+static bool passes_on(const JoinPlan *plan, const JoinPlan *inner, const Verdict *verdict) {
+    return verdict && inner &&
+           (!plan->remedy.takes_rows ||
+            (inner->recipe->fit == FIT_ROWS &&
+             inner->recipe->question.count == plan->recipe->question.count &&
+             strcmp(verdict->about, axis_name_of(inner->joined)) != 0));
+}
+
 static Array *own_part(Job *job, const Weaving *weaving, uint64_t part, Error *error) {
     const JoinPlan *plan = weaving->plan;
     const Participant *member = &g_array_index(plan->members, Participant, part);
@@ -52,9 +62,9 @@ static Array *own_part(Job *job, const Weaving *weaving, uint64_t part, Error *e
         error_set_stale(error);
         return NULL;
     }
-    /* The members of an inner join have their own types too. */
     const JoinPlan *inner = (const JoinPlan *)opened->given.plan;
-    if (weaving->verdict && inner && weaving->number == VALUES_STRAND && !member->is_rearranged)
+    if (weaving->number == VALUES_STRAND && !member->is_rearranged &&
+        passes_on(plan, inner, weaving->verdict))
         return join_strand(job, inner, VALUES_STRAND, NULL, weaving->verdict, error);
     return weaving->verdict ? judge(weaving->verdict, opened->array, error) : shared_ref(own);
 }
