@@ -23,7 +23,7 @@ typedef struct {
     const StepKind *kind;
     Basis basis; /* its kind's, unless the parser has changed it */
     char *text;
-    const char *word; /* see parse_worded() */
+    const char *word; /* which of its kind's `words` it has, or NULL */
     char **items;     /* what its parser found between the commas, or NULL */
     bool takes_all;   /* It is a slice that leaves nothing out, whatever the shape. */
 } Step;
@@ -108,21 +108,29 @@ typedef enum {
     EFFECT_SUMMARISE,
 } Effect;
 
+typedef enum {
+    KEEPS_SIEVE = 1 << 0,  /* It works on each row by itself, so they need not be counted for it. */
+    MIXES_ROWS = 1 << 1,   /* A new row can change earlier ones of its result, so -f refuses it. */
+    SHOWS_NAME = 1 << 2,   /* the subject's, in the result */
+    OPENS_OTHERS = 1 << 3, /* near the subject, so its result depends on where that was found */
+    NEEDS_ALL_COLUMNS = 1 << 4, /* even if a later @fields= leaves some out */
+    COMPUTES = 1 << 5, /* with the values of any column, which are masked and scaled first */
+} Trait;
+
 struct StepKind {
-    /* A step is either this word, or whatever `parse` accepts. Parsing reads no file. */
+    /* A step is this word alone; or one of `words`, with any `=` and items after it; or whatever
+     * `parse` accepts, which also has the last say on the others. Parsing reads no file. Where the
+     * array has an axis or column named as one of `words`, a step with items is a choice by that.
+     */
     const char *word;
+    const char *const *words;
     bool (*parse)(const char *text, Step *step);
     /* Says what the subject must know before it opens its array. It may be NULL. */
     void (*prepare)(const Step *step, ColumnChoice *choice);
     const char *usage; /* for a hint, if it has no word */
     Basis basis;
     Effect effect;
-    bool keeps_sieve; /* It works on each row by itself, so the rows need not be counted for it. */
-    bool computes;    /* with the values, which are therefore masked and scaled first */
-    bool mixes_rows;  /* A new row can change earlier ones of its result, so -f cannot follow it. */
-    bool shows_name;  /* the subject's, in the result */
-    bool opens_others;      /* near the subject, so its result depends on where that was found */
-    bool needs_all_columns; /* even if a later @fields= leaves some out */
+    unsigned traits;
     /* Gives ENOENT if the step does not fit the value. */
     bool (*bind)(Binding *binding, const Step *step, Error *error);
 };
@@ -154,10 +162,6 @@ struct StepKind {
 
 #define DECLARE_STEP(name) extern const StepKind name;
 STEPS(DECLARE_STEP)
-
-/* Parses one of the words, which end with NULL, and any `=` and items after it. Where the array has
- * an axis or column of that name, such a step with items is a choice by that instead. */
-bool parse_worded(const char *text, const char *const *words, Step *step);
 
 /* An array of Step, from text like "0:10,3@T" or from NULL. NULL, with ENOENT, if it is malformed.
  */

@@ -4,14 +4,12 @@
 #include "h5mount/convention.h"
 #include "reduce/reducing.h"
 
-#include <errno.h>
-
 static bool bind_step(Binding *binding, const Step *step, Error *error) {
     bool is_choice = step_is_choice(step, binding->value->array);
     g_auto(GStrv) parts = is_choice ? g_strsplit(step->text, ",", -1) : NULL;
     Step as_choice = {.kind = &label_step, .items = parts};
     step = is_choice ? &as_choice : step;
-    bool is_bound = (step->kind->keeps_sieve || step->takes_all ||
+    bool is_bound = (step->kind->traits & KEEPS_SIEVE || step->takes_all ||
                      selection_count(binding->job, binding->value, error)) &&
                     step->kind->bind(binding, step, error);
     /* Even why it failed must not be told to a caller who may not read what it opened. */
@@ -129,7 +127,7 @@ bool steps_name_axis(const char *text) {
 bool steps_show_name(const char *text) {
     g_autoptr(GArray) steps = steps_parse(text, &(Error){0});
     for (unsigned i = 0; steps && i < steps->len; i++)
-        if (g_array_index(steps, Step, i).kind->shows_name)
+        if (g_array_index(steps, Step, i).kind->traits & SHOWS_NAME)
             return true;
     return false;
 }

@@ -6,8 +6,6 @@
 #include "h5mount/settings.h"
 #include "naming.h"
 
-#include <errno.h>
-
 bool step_is_choice(const Step *step, const Array *array) {
     return step->word && step->items && has_axis_or_column(array, step->word);
 }
@@ -49,7 +47,7 @@ static Subject *form_for(Job *job, const Subject *subject, const GArray *steps, 
         basis = MAX(basis, step->basis);
         if (basis < BASIS_INTERPRETED && chooses_when_interpreted(job, subject, step))
             basis = BASIS_INTERPRETED;
-        computes |= form != FORM_STORED && step->kind->computes;
+        computes |= form != FORM_STORED && step->kind->traits & COMPUTES;
     }
     if (subject->is_join)
         return basis == BASIS_STORED ? fail_null(error, ENOENT,
@@ -79,7 +77,7 @@ Subject *subject_in_form(Job *job, const Subject *subject, const GArray *steps, 
                          Error *error) {
     g_autoptr(Subject) start = form_for(job, subject, steps, form, error);
     for (unsigned i = 0; start && i < steps->len; i++)
-        if (g_array_index(steps, Step, i).kind->opens_others)
+        if (g_array_index(steps, Step, i).kind->traits & OPENS_OTHERS)
             return subject_in_its_place(start);
     return g_steal_pointer(&start);
 }
@@ -148,8 +146,8 @@ static void prepare(const Question *question, ColumnChoice *choice, GPtrArray *s
     bool has_own_values = true;
     for (unsigned i = 0; i < question->steps->len; i++) {
         const Step *step = question_step(question, i);
-        needs_all_columns |= step->kind->needs_all_columns && !choice->fields;
-        computes |= step->kind->computes;
+        needs_all_columns |= step->kind->traits & (NEEDS_ALL_COLUMNS | COMPUTES) && !choice->fields;
+        computes = computes || step->kind->traits & COMPUTES;
         stays_stored |= step->basis == BASIS_STORED;
         has_own_values &= step->kind->effect < EFFECT_WIDEN;
         if (step->word)

@@ -59,22 +59,18 @@ static bool after_slice(const Step *step, const Shape *shape, Axes *axes) {
 }
 
 static bool is_fixed_in(const Array *array, const char *name) {
-    for (unsigned i = 0; array->labels && i < array->labels->coordinates->len; i++) {
-        const Coordinate *coordinate = &g_array_index(array->labels->coordinates, Coordinate, i);
-        if (coordinate->values->shape.rank == 0 && g_strcmp0(coordinate->name, name) == 0)
+    EACH_COORDINATE (each, array->labels)
+        if (each->values->shape.rank == 0 && g_strcmp0(each->name, name) == 0)
             return true;
-    }
     return false;
 }
 
 /* A range only gains rows. One value drops its axis, and a later row may be nearer to it. */
 static bool after_labels(const Array *before, const Array *after, Axes *axes) {
     Axes dropped = 0;
-    for (unsigned i = 0; before->labels && i < before->labels->coordinates->len; i++) {
-        const Coordinate *coordinate = &g_array_index(before->labels->coordinates, Coordinate, i);
-        if (coordinate->values->shape.rank == 1 && is_fixed_in(after, coordinate->name))
-            dropped |= AXIS(coordinate->axes[0]);
-    }
+    EACH_COORDINATE (each, before->labels)
+        if (each->values->shape.rank == 1 && is_fixed_in(after, each->name))
+            dropped |= coordinate_axes(each);
     bool keeps_rows = !(*axes & dropped);
     *axes = without(*axes, dropped);
     return keeps_rows;
@@ -92,7 +88,7 @@ static bool after_step(const Step *step, const Array *before, const Array *after
             turned |= *axes & AXIS(axis) ? AXIS(rank - 1 - axis) : 0;
         *axes = turned;
     }
-    return !step->kind->mixes_rows || *axes == 0;
+    return !(step->kind->traits & MIXES_ROWS) || *axes == 0;
 }
 
 static bool refuse(const char *steps, Error *error) {

@@ -238,3 +238,9 @@ bool answers_to_name(const Selection *value, const char *name) {
     g_auto(Named) found = {0};
     return find_named(value, name, &found, &(Error){0});
 }
+
+/* In a group the members' axis is called `name`, and @file= chooses among them all the same. */
+bool question_leaves_out(const Question *question, const char *name) {
+    return question->outer && (g_strv_contains((const char *const *)question->outer, name) ||
+                               strcmp(name, "file") == 0);
+}

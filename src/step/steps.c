@@ -11,11 +11,25 @@ static void step_clear(void *self) {
     g_free(((Step *)self)->text);
 }
 
+static bool parse_worded(const char *text, const char *const *words, Step *step) {
+    size_t length = strcspn(text, "=");
+    const char *items = text[length] ? text + length + 1 : NULL;
+    while (*words && (strlen(*words) != length || strncmp(text, *words, length) != 0))
+        words++;
+    if (!*words || (items && (!*items || strpbrk(items, "=<>"))))
+        return false;
+    step->word = *words;
+    step->items = items ? g_strsplit(items, ",", -1) : NULL;
+    return true;
+}
+
 static bool parse_step(const char *text, Step *step) {
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        step->kind = kinds[i];
-        step->basis = kinds[i]->basis;
-        if (step->kind->word ? strcmp(text, step->kind->word) == 0 : step->kind->parse(text, step))
+        const StepKind *kind = kinds[i];
+        *step = (Step){kind, kind->basis, .text = step->text};
+        if ((!kind->word || strcmp(text, kind->word) == 0) &&
+            (!kind->words || parse_worded(text, kind->words, step)) &&
+            (!kind->parse || kind->parse(text, step)))
             return true;
         g_clear_pointer(&step->items, g_strfreev);
     }

@@ -6,11 +6,6 @@
  *     by value, or along several    a mask of what is present, and the axes stay */
 #include "../naming.h"
 #include "choice.h"
-#include "criterion.h"
-#include "h5mount/compose.h"
-#include "h5mount/logical.h"
-
-#include <errno.h>
 
 char *verdict_name(const Condition *condition) {
     GString *name = g_string_new(condition->name);
@@ -19,17 +14,6 @@ char *verdict_name(const Condition *condition) {
         g_string_append_printf(name, "\n%s\n%s", term_at(condition, i)->ends[0] ?: "\r",
                                term_at(condition, i)->ends[1] ?: "\r");
     return g_string_free(name, false);
-}
-
-static Criterion *test(const Coordinate *by, const Condition *condition, Coordinate *mask,
-                       Error *error) {
-    Criterion *criterion =
-        criterion_new(condition, by->values->type, by->sense == SENSE_LONGITUDE, error);
-    *mask = (Coordinate){.name = by->role == ROLE_SIBLING ? "" : by->name,
-                         .role = ROLE_MASK,
-                         .values = criterion ? criterion_mask(criterion, by->values) : NULL};
-    memcpy(mask->axes, by->axes, sizeof mask->axes);
-    return criterion;
 }
 
 bool choice_goes_by(const Array *array, const char *name, const Coordinate **coordinate) {
@@ -63,9 +47,8 @@ Array *choice_test(const Array *member, const Condition *condition, Error *error
         g_autoptr(Array) one = array_of_values(&none);
         return array_broadcast(one, (int[]){0}, &member->shape);
     }
-    Coordinate mask;
-    g_autoptr(Criterion) criterion G_GNUC_UNUSED = test(&named.coordinate, condition, &mask, error);
-    return mask.values;
+    g_autoptr(Criterion) criterion = criterion_on(condition, &named.coordinate, error);
+    return criterion ? criterion_mask(criterion, named.coordinate.values) : NULL;
 }
 
 /* Elements that have no labels need to say where they were. */
@@ -96,18 +79,16 @@ static bool mark(Selection *value, Coordinate mask, const Criterion *of_values, 
 static bool filter(Binding *binding, const Coordinate *by, const Condition *condition,
                    Error *error) {
     Selection *value = binding->value;
-    Coordinate mask;
-    g_autoptr(Criterion) criterion = test(by, condition, &mask, error);
-    g_autoptr(Array) own G_GNUC_UNUSED = mask.values;
+    g_autoptr(Criterion) criterion = criterion_on(condition, by, error);
     g_autofree char *name = verdict_name(condition);
     const Coordinate *verdict = verdict_of(value->array, name);
     if (!criterion && !verdict)
         return false;
-    if (verdict) {
-        mask.values = verdict->values;
-        memcpy(mask.axes, verdict->axes, sizeof mask.axes);
-    }
-    g_autoptr(Array) before G_GNUC_UNUSED = shared_ref(value->array);
+    g_autoptr(Array) met =
+        verdict ? shared_ref(verdict->values) : criterion_mask(criterion, by->values);
+    Coordinate mask = {
+        .name = by->role == ROLE_SIBLING ? "" : by->name, .role = ROLE_MASK, .values = met};
+    memcpy(mask.axes, (verdict ?: by)->axes, sizeof mask.axes);
     value->schema.is_computed |= by->role == ROLE_SIBLING;
     if (mask.values->shape.rank == 1 && (by->role != ROLE_SIBLING || array_is_table(value->array)))
         return selection_filter(binding->job, value, &mask, error);
@@ -173,13 +154,12 @@ static bool choose(Binding *binding, const Condition *condition, Error *error) {
         return fail(error, ENOENT,
                     "on this grid a place needs both in one step, as in @lat=48.85,lon=2.35; for a "
                     "band, give a range");
-    if (by.sense == SENSE_LONGITUDE && !check_lone_longitude(binding->job, &by, condition, error))
+    if (!check_lone_longitude(binding->job, &by, condition, error))
         return false;
     const Coordinate *cells = named.is_period ? NULL : cells_of(array, &by);
     if (cells && coordinate_axes(cells) == coordinate_axes(&by))
         by.values = cells->values;
-    return is_axis ? selection_take(value, choose_on_axis(&(Chooser){binding->job, array, value},
-                                                          &by, condition, error))
+    return is_axis ? choose_on_axis(binding, &by, condition, error)
                    : filter(binding, &by, condition, error);
 }
 
@@ -188,33 +168,32 @@ static bool is_range(const Condition *condition) {
 }
 
 /* If a latitude and a longitude name one place together, it takes both out of the conditions. */
-static Array *choose_any_place(const Chooser *chooser, GArray *conditions, Error *error) {
+static bool choose_any_place(Binding *binding, GArray *conditions, Error *error) {
     const Coordinate *coordinates[2] = {NULL};
     const Condition *pair[2] = {NULL};
     for (unsigned i = 0; i < conditions->len; i++) {
         const Condition *condition = &g_array_index(conditions, Condition, i);
         const Coordinate *found = NULL;
-        if (find_coordinate(chooser->array, condition->name, BY_OWN_NAME, BY_SENSE, &found,
-                            error) &&
-            found && is_position(found)) {
+        if (coordinate_named(binding->value->array, condition->name, &found, error) && found &&
+            is_position(found)) {
             coordinates[found->sense == SENSE_LONGITUDE] = found;
             pair[found->sense == SENSE_LONGITUDE] = condition;
         }
     }
     if (!pair[0] || !pair[1] || !have_same_axes(coordinates[0], coordinates[1]) ||
         (is_range(pair[0]) && is_range(pair[1])))
-        return shared_ref(chooser->array);
+        return true;
     if (!condition_is_single(pair[0]) || !condition_is_single(pair[1]))
-        return fail_null(error, ENOENT,
-                         "its %s and %s lie along the same axes, so give one value of each for the "
-                         "nearest place, or a range of each for the places inside",
-                         pair[0]->name, pair[1]->name);
-    Array *array = choose_place(chooser, coordinates, pair, error);
+        return fail(error, ENOENT,
+                    "its %s and %s lie along the same axes, so give one value of each for the "
+                    "nearest place, or a range of each for the places inside",
+                    pair[0]->name, pair[1]->name);
+    bool is_chosen = choose_place(binding, coordinates, pair, error);
     const Condition *all = (const Condition *)conditions->data;
     unsigned positions[] = {pair[0] - all, pair[1] - all};
     g_array_remove_index(conditions, MAX(positions[0], positions[1]));
     g_array_remove_index(conditions, MIN(positions[0], positions[1]));
-    return array;
+    return is_chosen;
 }
 
 /* Every condition must hold, so `var=a,var=b` would leave nothing. `time=2020,time=2020-02` is
@@ -263,11 +242,9 @@ static GArray *own_conditions(Binding *binding, const Step *step) {
 static bool bind_choice(Binding *binding, const Step *step, Error *error) {
     Selection *value = binding->value;
     g_autoptr(GArray) conditions = own_conditions(binding, step);
-    g_autoptr(Array) whole = count_for_labels(binding, error) ? shared_ref(value->array) : NULL;
     binding->is_whole = binding->hides_labels = false;
-    if (!whole || !check_repeats(conditions, error) ||
-        !selection_take(
-            value, choose_any_place(&(Chooser){binding->job, whole, value}, conditions, error)))
+    if (!count_for_labels(binding, error) || !check_repeats(conditions, error) ||
+        !choose_any_place(binding, conditions, error))
         return false;
     for (unsigned i = 0; i < conditions->len; i++) {
         value->key = key_with_number(value->key, i);
@@ -298,8 +275,5 @@ const StepKind label_step = {.parse = parse_labels,
                              .usage = "NAME=A,B @NAME=LOW..HIGH @NAME!=A @NAME>A",
                              .basis = BASIS_INTERPRETED,
                              .effect = EFFECT_CHOOSE,
-                             .keeps_sieve = true,
-                             .computes = true,
-                             .opens_others = true,
-                             .needs_all_columns = true,
+                             .traits = KEEPS_SIEVE | COMPUTES | OPENS_OTHERS,
                              .bind = bind_choice};

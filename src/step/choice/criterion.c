@@ -4,10 +4,8 @@
 #include "h5mount/spelling.h"
 #include "typed_time.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* As doubles, 349.9 and -10.1 are not quite a turn apart. On the ground this is 0.01 mm. */
 #define TURN_ERROR 1e-10L
@@ -20,14 +18,9 @@ bool is_bin(const Type *type) {
 }
 
 void edges_of(Datum datum, long double edges[2]) {
-    if (!datum.type || datum.type->class != TYPE_COMPOUND) {
-        edges[0] = edges[1] = datum_exact(datum);
-        return;
-    }
-    for (int side = 0; side < 2; side++) {
-        const Member *edge = &datum.type->members[side];
-        edges[side] = datum_exact(datum_resolve(edge->type, datum.data + edge->offset, NULL));
-    }
+    bool has_two = datum.type && datum.type->class == TYPE_COMPOUND;
+    edges[0] = datum_exact(has_two ? datum_member(datum, 0) : datum);
+    edges[1] = has_two ? datum_exact(datum_member(datum, 1)) : edges[0];
 }
 
 long double degrees_east(long double from, long double longitude) {

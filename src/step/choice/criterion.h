@@ -39,6 +39,11 @@ DEFINE_SHARED(Criterion)
 Criterion *criterion_new(const Condition *condition, const Type *type, bool is_longitude,
                          Error *error);
 
+static inline Criterion *criterion_on(const Condition *condition, const Coordinate *by,
+                                      Error *error) {
+    return criterion_new(condition, by->values->type, by->sense == SENSE_LONGITUDE, error);
+}
+
 /* A longitude beyond this is a fill value that nothing declares. */
 #define MOST_LONGITUDE 720
 #define FULL_TURN 360
@@ -54,10 +59,10 @@ Conversion criterion_test;
 /* A byte for each of the values, which is 1 if it meets the criterion. */
 Array *criterion_mask(const Criterion *criterion, const Array *values);
 
-/* Refuses a comparison on a longitude whose bound lies outside the stored convention or at its
- * edge, where the stored numbers would not give what is meant. Any other condition passes. */
-bool check_lone_longitude(Job *job, const Coordinate *coordinate, const Condition *condition,
-                          Error *error);
+static inline Datum datum_member(Datum record, size_t position) {
+    const Member *member = &record.type->members[position];
+    return datum_resolve(member->type, record.data + member->offset, record.heap);
+}
 
 /* Two numbers as one value, which are the edges of a bin. */
 bool is_bin(const Type *type);

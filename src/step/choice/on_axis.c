@@ -3,7 +3,6 @@
 #include "h5mount/budget.h"
 #include "h5mount/spelling.h"
 
-#include <errno.h>
 #include <math.h>
 
 #define SCANNED_AT_ONCE (16 * KIB)
@@ -11,87 +10,78 @@
 #define WIDE_GAP_DEGREES 30
 #define ROUNDING_DEGREES 1e-4L
 
-bool look_at_each(Job *job, const Array *values, Look *look, void *context, Error *error) {
+static bool sweep_read(Sweep *sweep, Error *error) {
+    const Array *values = sweep->values;
     size_t size = values->type->size;
-    uint64_t total = shape_elements(&values->shape);
-    if (!job_afford(job, array_whole_cost(values), error))
-        return false;
-    Job paid = *job;
+    sweep->left = MIN(shape_elements(&values->shape) - sweep->position,
+                      CLAMP(MIB / (size + values->heap_guess), 1, SCANNED_AT_ONCE));
+    if (!sweep->data && job_afford(sweep->job, array_whole_cost(values), error))
+        sweep->data = budget_new(sweep->job, sweep->left, size, error);
+    Job paid = *sweep->job;
     paid.allowance = NULL;
-    uint64_t at_once = CLAMP(MIB / (size + values->heap_guess), 1, SCANNED_AT_ONCE);
-    budgeted uint8_t *data = budget_new(job, MIN(at_once, total), size, error);
-    if (!data)
-        return false;
-    g_auto(Buffer) heap = {0};
-    for (uint64_t done = 0; done < total; done += at_once, heap.length = 0) {
-        uint64_t count = MIN(total - done, at_once);
-        if (!job_check(job, error) ||
-            !array_read_range(&paid, values, done, count, data, &heap, error))
-            return false;
-        for (uint64_t i = 0; i < count; i++)
-            if (!look(context, done + i, data + i * size, heap.data, error))
-                return false;
+    sweep->heap.length = 0;
+    sweep->value = sweep->data;
+    return sweep->data &&
+           (sweep->left == 0 || (job_check(sweep->job, error) &&
+                                 array_read_range(&paid, values, sweep->position, sweep->left,
+                                                  sweep->data, &sweep->heap, error)));
+}
+
+bool sweep_next(Sweep *sweep, Error *error) {
+    if (sweep->left > 0) {
+        sweep->left--;
+        sweep->position++;
+        sweep->value += sweep->values->type->size;
     }
+    sweep->has_failed = sweep->left == 0 && !sweep_read(sweep, error);
+    if (sweep->has_failed || sweep->left == 0)
+        return false;
+    sweep->datum = datum_resolve(sweep->values->type, sweep->value, sweep->heap.data);
     return true;
 }
 
-typedef struct {
-    const Type *type;
-    long double last;
-    bool rises, falls;
-} Trend;
-
-static bool follow_trend(void *context, uint64_t position, const uint8_t *value,
-                         const uint8_t *heap, Error *error G_GNUC_UNUSED) {
-    Trend *trend = context;
-    long double number = datum_exact(datum_resolve(trend->type, value, heap));
-    trend->rises &= position == 0 || number > trend->last;
-    trend->falls &= position == 0 || number < trend->last;
-    trend->last = number;
-    return true;
+void sweep_clear(Sweep *sweep) {
+    budget_free(sweep->data);
+    buffer_clear(&sweep->heap);
 }
 
 bool coordinate_is_monotonic(Job *job, const Coordinate *coordinate, bool *is_monotonic,
                              Error *error) {
-    Trend trend = {coordinate->values->type, 0, true, true};
-    bool done = look_at_each(job, coordinate->values, follow_trend, &trend, error);
-    *is_monotonic = trend.rises || trend.falls;
-    return done;
-}
-
-typedef struct {
-    const Type *type;
-    long double lowest, highest;
-} Extent;
-
-static bool widen_extent(void *context, uint64_t position G_GNUC_UNUSED, const uint8_t *value,
-                         const uint8_t *heap, Error *error G_GNUC_UNUSED) {
-    Extent *extent = context;
-    long double edges[2];
-    edges_of(datum_resolve(extent->type, value, heap), edges);
-    long double middle = (edges[0] + edges[1]) / 2;
-    if (fabsl(middle) <= MOST_LONGITUDE)
-        *extent = (Extent){extent->type, MIN(extent->lowest, middle), MAX(extent->highest, middle)};
-    return true;
+    g_auto(Sweep) sweep = {job, .values = coordinate->values};
+    bool rises = true, falls = true;
+    for (long double last = 0; sweep_next(&sweep, error); last = datum_exact(sweep.datum)) {
+        rises &= sweep.position == 0 || datum_exact(sweep.datum) > last;
+        falls &= sweep.position == 0 || datum_exact(sweep.datum) < last;
+    }
+    *is_monotonic = rises || falls;
+    return !sweep.has_failed;
 }
 
 bool check_lone_longitude(Job *job, const Coordinate *coordinate, const Condition *condition,
                           Error *error) {
     if (coordinate->sense != SENSE_LONGITUDE || condition->relation <= OPERATOR_NOT_EQUAL)
         return true;
-    g_autoptr(Criterion) criterion =
-        criterion_new(condition, coordinate->values->type, true, error);
-    Extent stored = {coordinate->values->type, INFINITY, -INFINITY};
+    g_autoptr(Criterion) criterion = criterion_on(condition, coordinate, error);
     if (!criterion || criterion->comparison != BY_NUMBER)
         return criterion;
-    if (!look_at_each(job, coordinate->values, widen_extent, &stored, error))
+    long double lowest = INFINITY, highest = -INFINITY, edges[2];
+    g_auto(Sweep) sweep = {job, .values = coordinate->values};
+    while (sweep_next(&sweep, error)) {
+        edges_of(sweep.datum, edges);
+        long double middle = (edges[0] + edges[1]) / 2;
+        if (fabsl(middle) <= MOST_LONGITUDE) {
+            lowest = MIN(lowest, middle);
+            highest = MAX(highest, middle);
+        }
+    }
+    if (sweep.has_failed)
         return false;
     /* Longitudes from 0 to 180 fit both conventions, and those that fit neither make their own. */
-    long double west = stored.highest > HALF_TURN ? 0 : -HALF_TURN;
-    long double east = stored.lowest < 0 ? HALF_TURN : FULL_TURN;
-    if (stored.lowest < west || stored.highest > east) {
-        west = stored.lowest;
-        east = MAX(west + FULL_TURN, stored.highest);
+    long double west = highest > HALF_TURN ? 0 : -HALF_TURN;
+    long double east = lowest < 0 ? HALF_TURN : FULL_TURN;
+    if (lowest < west || highest > east) {
+        west = lowest;
+        east = MAX(west + FULL_TURN, highest);
     }
     long double bound = criterion->intervals->typed[condition->relation <= OPERATOR_AT_MOST];
     return (bound > west && bound < east) ||
@@ -186,26 +176,24 @@ static bool add_match(Scan *scan, unsigned term, uint64_t position, long double 
                 (int)MOST_RUNS);
 }
 
-static bool look_on_axis(void *context, uint64_t position, const uint8_t *value,
-                         const uint8_t *heap, Error *error) {
-    Scan *scan = context;
+static bool look_on_axis(Scan *scan, const Sweep *sweep, Error *error) {
     const Criterion *criterion = scan->criterion;
     long double edges[2] = {NAN, NAN};
     if (criterion->comparison == BY_NUMBER)
-        edges_of(datum_resolve(criterion->type, value, heap), edges);
+        edges_of(sweep->datum, edges);
     if (!isnan(edges[0] + edges[1])) {
         scan->lowest = MIN(scan->lowest, MIN(edges[0], edges[1]));
         scan->highest = MAX(scan->highest, MAX(edges[0], edges[1]));
         for (unsigned i = 0; scan->takes_nearest && i < criterion->count; i++)
             if (!term_at(scan->condition, i)->is_range)
-                consider(&scan->nearest[i], &criterion->intervals[i], position, edges,
+                consider(&scan->nearest[i], &criterion->intervals[i], sweep->position, edges,
                          is_bin(type_resolved(criterion->type)));
     }
-    unsigned term = criterion_match(criterion, value, heap);
+    unsigned term = criterion_match(criterion, sweep->value, sweep->heap.data);
     if (term == NO_MATCH || (scan->takes_nearest && !term_at(scan->condition, term)->is_range))
         return true;
     scan->nearest[term].is_found = true;
-    return add_match(scan, term, position, edges[0], error);
+    return add_match(scan, term, sweep->position, edges[0], error);
 }
 
 static bool is_matched(const GArray *matches, uint64_t position) {
@@ -224,33 +212,20 @@ static bool repeats_earlier(const Condition *condition, unsigned term) {
     return false;
 }
 
-typedef struct {
-    const Type *type;
-    Spelling spelling;
-    Buffer label;
-} LabelSearch;
-
-static bool consider_label(void *context, uint64_t position G_GNUC_UNUSED, const uint8_t *value,
-                           const uint8_t *heap, Error *error G_GNUC_UNUSED) {
-    LabelSearch *search = context;
-    Datum datum = datum_resolve(search->type, value, heap);
-    search->label.length = 0;
-    if (datum.type)
-        datum_put_plain(datum, &search->label);
-    buffer_put_char(&search->label, '\0');
-    spelling_consider(&search->spelling, (const char *)search->label.data);
-    return true;
-}
-
 static bool fail_on_label(const Job *job, const Scan *scan, const char *text, Error *error) {
     const Coordinate *axis = scan->axis;
-    LabelSearch search = {.type = axis->values->type, .spelling.typed = text};
+    Spelling spelling = {.typed = text};
     Job paid = *job; /* The same labels have just been afforded. */
     paid.allowance = NULL;
-    bool is_searched = scan->criterion->comparison != BY_TEXT ||
-                       look_at_each(&paid, axis->values, consider_label, &search, error);
-    buffer_clear(&search.label);
-    if (!is_searched)
+    g_auto(Sweep) sweep = {&paid, .values = axis->values};
+    g_auto(Buffer) label = {0};
+    for (; scan->criterion->comparison == BY_TEXT && sweep_next(&sweep, error); label.length = 0) {
+        if (sweep.datum.type)
+            datum_put_plain(sweep.datum, &label);
+        buffer_put_char(&label, '\0');
+        spelling_consider(&spelling, (const char *)label.data);
+    }
+    if (sweep.has_failed)
         return false;
     if (axis->role == ROLE_ANNOTATION)
         error_set(error, CAUSE_OTHER, ENOENT, "%s has no %s; the table %.*s lists what it has",
@@ -258,7 +233,7 @@ static bool fail_on_label(const Job *job, const Scan *scan, const char *text, Er
     else
         error_set(error, CAUSE_OTHER, ENOENT, "%s has no %s; @fields=%s lists what it has",
                   axis->name, text, axis->name);
-    return spelling_suggest(&search.spelling, "", "", error);
+    return spelling_suggest(&spelling, "", "", error);
 }
 
 /* A range or the start of a time may match nothing. Any other term must name a place. */
@@ -293,21 +268,19 @@ static int compare_matches(const void *a, const void *b) {
                : (first->rank > second->rank) - (first->rank < second->rank);
 }
 
-static GArray *runs_in_order(GArray *matches) {
-    GArray *runs = g_array_new(false, false, sizeof(Span));
-    g_array_sort(matches, compare_matches);
-    for (unsigned i = 0; i < matches->len; i++)
-        runs_append(runs, g_array_index(matches, Match, i).span);
-    return runs;
+bool keep_runs(Selection *value, int axis, GArray *runs, bool may_drop) {
+    const Span *only = runs->len == 1 ? &g_array_index(runs, Span, 0) : NULL;
+    return selection_take(value, may_drop && only && only->count == 1
+                                     ? labelled_pick(value->array, (unsigned)axis, only->start)
+                                     : labelled_take(value->array, (unsigned)axis, runs));
 }
 
-Array *choose_on_axis(const Chooser *chooser, const Coordinate *axis, const Condition *condition,
-                      Error *error) {
+bool choose_on_axis(Binding *binding, const Coordinate *axis, const Condition *condition,
+                    Error *error) {
     const Type *type = type_resolved(axis->values->type);
-    g_autoptr(Criterion) criterion =
-        criterion_new(condition, axis->values->type, axis->sense == SENSE_LONGITUDE, error);
+    g_autoptr(Criterion) criterion = criterion_on(condition, axis, error);
     if (!criterion)
-        return NULL;
+        return false;
     /* Bounded by the length of a name. */
     g_autofree Nearest *nearest = g_new(Nearest, criterion->count);
     for (unsigned i = 0; i < criterion->count; i++)
@@ -317,15 +290,17 @@ Array *choose_on_axis(const Chooser *chooser, const Coordinate *axis, const Cond
     bool takes_nearest =
         criterion->comparison == BY_NUMBER && (type->class == TYPE_FLOAT || is_bin(type));
     Scan scan = {criterion, condition, axis, takes_nearest, nearest, matches, INFINITY, -INFINITY};
-    if (!look_at_each(chooser->job, axis->values, look_on_axis, &scan, error))
-        return NULL;
+    g_auto(Sweep) sweep = {binding->job, .values = axis->values};
+    while (sweep_next(&sweep, error))
+        if (!look_on_axis(&scan, &sweep, error))
+            return false;
     for (unsigned term = 0; term < criterion->count; term++)
-        if (!settle_term(chooser->job, &scan, term, error))
-            return NULL;
-    g_autoptr(GArray) runs = runs_in_order(matches);
-    unsigned along = (unsigned)axis->axes[0];
-    bool is_one_place = condition_is_single(condition) && criterion->comparison == BY_NUMBER &&
-                        runs->len == 1 && g_array_index(runs, Span, 0).count == 1;
-    return is_one_place ? labelled_pick(chooser->array, along, g_array_index(runs, Span, 0).start)
-                        : labelled_take(chooser->array, along, runs);
+        if (sweep.has_failed || !settle_term(binding->job, &scan, term, error))
+            return false;
+    g_array_sort(matches, compare_matches);
+    g_autoptr(GArray) runs = g_array_new(false, false, sizeof(Span));
+    for (unsigned i = 0; i < matches->len; i++)
+        runs_append(runs, g_array_index(matches, Match, i).span);
+    return keep_runs(binding->value, axis->axes[0], runs,
+                     condition_is_single(condition) && criterion->comparison == BY_NUMBER);
 }

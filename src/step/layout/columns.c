@@ -2,8 +2,6 @@
 #include "h5mount/binding.h"
 #include "h5mount/compose.h"
 
-#include <errno.h>
-
 #define FIELDS_PREFIX "fields="
 
 static bool parse_fields(const char *text, Step *step) {
@@ -111,16 +109,16 @@ const StepKind fields_step = {.parse = parse_fields,
                               .prepare = prepare_fields,
                               .usage = "fields=a,b",
                               .effect = EFFECT_FIELDS,
-                              .keeps_sieve = true,
+                              .traits = KEEPS_SIEVE,
                               .bind = bind_fields};
 const StepKind index_step = {.word = "index", .effect = EFFECT_ON_WHOLE, .bind = bind_index};
-const StepKind long_step = {.word = "long", .needs_all_columns = true, .bind = bind_long};
+const StepKind long_step = {.word = "long", .traits = NEEDS_ALL_COLUMNS, .bind = bind_long};
 const StepKind wide_step = {.word = "wide",
                             .basis = BASIS_INTERPRETED,
                             .effect = EFFECT_WIDEN,
-                            .needs_all_columns = true,
+                            .traits = NEEDS_ALL_COLUMNS,
                             .bind = bind_wide};
 const StepKind header_step = {
-    .word = "header", .keeps_sieve = true, .shows_name = true, .bind = bind_header};
+    .word = "header", .traits = KEEPS_SIEVE | SHOWS_NAME, .bind = bind_header};
 const StepKind log_step = {.word = "log", .bind = bind_scale};
 const StepKind gray_step = {.word = "gray", .bind = bind_scale};

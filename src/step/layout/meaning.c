@@ -3,8 +3,6 @@
 #include "h5mount/binding.h"
 #include "h5mount/convention.h"
 
-#include <errno.h>
-
 static void prepare_decoded(const Step *step G_GNUC_UNUSED, ColumnChoice *choice) {
     choice->decoding = DECODE_BY_CF;
 }
@@ -29,9 +27,8 @@ static bool bind_form(Binding *binding, const Step *step, Error *error) {
                                                    : shared_ref(decoded));
 }
 
-static bool parse_with(const char *text, Step *step) {
-    return g_str_has_prefix(text, "with=") &&
-           parse_worded(text, (const char *const[]){"with", NULL}, step);
+static bool parse_with(const char *text G_GNUC_UNUSED, Step *step) {
+    return step->items;
 }
 
 static Neighbour neighbour_of(const char *item) {
@@ -63,19 +60,17 @@ static bool bind_with(Binding *binding, const Step *step, Error *error) {
 const StepKind decoded_step = {.word = "decoded",
                                .prepare = prepare_decoded,
                                .basis = BASIS_RATHER_STORED,
-                               .keeps_sieve = true,
+                               .traits = KEEPS_SIEVE,
                                .bind = bind_form};
 const StepKind stored_step = {
-    .word = "stored", .basis = BASIS_STORED, .keeps_sieve = true, .bind = bind_form};
+    .word = "stored", .basis = BASIS_STORED, .traits = KEEPS_SIEVE, .bind = bind_form};
 const StepKind interpreted_step = {
-    .word = "interpreted", .basis = BASIS_INTERPRETED, .keeps_sieve = true, .bind = bind_form};
+    .word = "interpreted", .basis = BASIS_INTERPRETED, .traits = KEEPS_SIEVE, .bind = bind_form};
 /* It counts as mixing rows because it goes by lengths, which differ while a writer adds to them. */
-const StepKind with_step = {.parse = parse_with,
+const StepKind with_step = {.words = (const char *const[]){"with", NULL},
+                            .parse = parse_with,
                             .usage = "with=NAME",
                             .basis = BASIS_INTERPRETED,
                             .effect = EFFECT_ON_WHOLE,
-                            .mixes_rows = true,
-                            .shows_name = true,
-                            .needs_all_columns = true,
-                            .opens_others = true,
+                            .traits = MIXES_ROWS | SHOWS_NAME | NEEDS_ALL_COLUMNS | OPENS_OTHERS,
                             .bind = bind_with};

@@ -2,7 +2,6 @@
 #include "../naming.h"
 #include "reducing.h"
 
-#include <errno.h>
 #include <math.h>
 
 static bool add_key(const Binding *binding, const char *name, bool is_period, Labels *keys,
@@ -46,10 +45,6 @@ bool find_keys(const Binding *binding, Labels *keys, GPtrArray *named, Error *er
     return true;
 }
 
-static bool parse_grouping(const char *text, Step *step) {
-    return parse_worded(text, (const char *[]){"by", "per", NULL}, step);
-}
-
 static void prepare_grouping(const Step *step, ColumnChoice *choice) {
     for (char **item = step->items; item && *item; item++)
         g_ptr_array_add(choice->keys, step_unescape(*item));
@@ -67,10 +62,6 @@ static bool bind_unweighted(Binding *binding, const Step *step G_GNUC_UNUSED,
     return binding->asked.is_unweighted = true;
 }
 
-static bool parse_range(const char *text, Step *step) {
-    return parse_worded(text, (const char *[]){"range", NULL}, step);
-}
-
 static bool bind_range(Binding *binding, const Step *step, Error *error) {
     Qualifiers *asked = &binding->asked;
     g_auto(GStrv) ends = g_strsplit(step->items && !step->items[1] ? *step->items : "", "..", 2);
@@ -85,24 +76,17 @@ static bool bind_range(Binding *binding, const Step *step, Error *error) {
            fail(error, ENOENT, "@range= takes two numbers from low to high, as in @range=0..100");
 }
 
-const StepKind grouping_step = {.parse = parse_grouping,
+const StepKind grouping_step = {.words = (const char *const[]){"by", "per", NULL},
                                 .prepare = prepare_grouping,
                                 .usage = "by=KEY @per=month",
                                 .basis = BASIS_INTERPRETED,
                                 .effect = EFFECT_QUALIFY,
-                                .computes = true,
-                                .mixes_rows = true,
-                                .keeps_sieve = true,
-                                .opens_others = true,
-                                .needs_all_columns = true,
+                                .traits = COMPUTES | MIXES_ROWS | KEEPS_SIEVE | OPENS_OTHERS,
                                 .bind = bind_grouping};
 const StepKind unweighted_step = {
-    .word = "unweighted", .effect = EFFECT_QUALIFY, .keeps_sieve = true, .bind = bind_unweighted};
-const StepKind range_step = {.parse = parse_range,
+    .word = "unweighted", .effect = EFFECT_QUALIFY, .traits = KEEPS_SIEVE, .bind = bind_unweighted};
+const StepKind range_step = {.words = (const char *const[]){"range", NULL},
                              .usage = "range=LOW..HIGH",
                              .effect = EFFECT_QUALIFY,
-                             .keeps_sieve = true,
-                             .computes = true,
-                             .mixes_rows = true,
-                             .needs_all_columns = true,
+                             .traits = KEEPS_SIEVE | COMPUTES | MIXES_ROWS,
                              .bind = bind_range};

@@ -3,8 +3,6 @@
 #include "h5mount/compose.h"
 #include "reducing.h"
 
-#include <errno.h>
-
 static const char *const operation_words[] = {[REDUCE_SUM] = "sum",
                                               [REDUCE_MEAN] = "mean",
                                               [REDUCE_MIN] = "min",
@@ -405,9 +403,7 @@ bool bind_merge(Binding *binding, const Step *step, Error *error) {
     return reduce(&reducing, error);
 }
 
-static bool parse_reduction(const char *text, Step *step) {
-    if (!parse_worded(text, operation_words, step))
-        return false;
+static bool parse_reduction(const char *text G_GNUC_UNUSED, Step *step) {
     for (char **item = step->items; item && *item; item++)
         if (!g_ascii_string_to_signed(*item, 10, INT64_MIN, INT64_MAX, NULL, NULL))
             step->basis = BASIS_INTERPRETED;
@@ -418,13 +414,10 @@ static void prepare_reduction(const Step *step, ColumnChoice *choice) {
     choice->wants_weights |= strcmp(step->word, operation_words[REDUCE_MEAN]) == 0;
 }
 
-const StepKind reduce_step = {.parse = parse_reduction,
+const StepKind reduce_step = {.words = operation_words,
+                              .parse = parse_reduction,
                               .prepare = prepare_reduction,
                               .usage = "sum @mean @min @max @std @count (each also =AXIS)",
                               .effect = EFFECT_REDUCE,
-                              .computes = true,
-                              .mixes_rows = true,
-                              .shows_name = true,
-                              .opens_others = true,
-                              .needs_all_columns = true,
+                              .traits = COMPUTES | MIXES_ROWS | SHOWS_NAME | OPENS_OTHERS,
                               .bind = bind_reduction};

@@ -2,8 +2,6 @@
 #include "h5mount/compose.h"
 #include "reducing.h"
 
-#include <errno.h>
-
 #define DEFAULT_BINS 10
 #define MOST_BINS MIB
 
@@ -39,10 +37,6 @@ static bool bind_stats(Binding *binding, const Step *step, Error *error) {
                                     array_statistics(values, title, binding->value->key, error));
 }
 
-static bool parse_histogram(const char *text, Step *step) {
-    return parse_worded(text, (const char *[]){"hist", NULL}, step);
-}
-
 /* The one column of numbers that a table has, or NULL. */
 static const Member *only_numbers(const Type *type) {
     const Member *found = NULL;
@@ -76,15 +70,10 @@ static bool bind_histogram(Binding *binding, const Step *step, Error *error) {
 
 const StepKind stats_step = {.word = "stats",
                              .effect = EFFECT_SUMMARISE,
-                             .computes = true,
-                             .mixes_rows = true,
-                             .shows_name = true,
-                             .needs_all_columns = true,
+                             .traits = COMPUTES | MIXES_ROWS | SHOWS_NAME,
                              .bind = bind_stats};
-const StepKind histogram_step = {.parse = parse_histogram,
+const StepKind histogram_step = {.words = (const char *const[]){"hist", NULL},
                                  .usage = "hist=BINS",
                                  .effect = EFFECT_SUMMARISE,
-                                 .computes = true,
-                                 .mixes_rows = true,
-                                 .needs_all_columns = true,
+                                 .traits = COMPUTES | MIXES_ROWS,
                                  .bind = bind_histogram};
