@@ -120,8 +120,7 @@ typedef enum {
 struct StepKind {
     /* A step is this word alone; or one of `words`, with any `=` and items after it; or whatever
      * `parse` accepts, which also has the last say on the others. Parsing reads no file. Where the
-     * array has an axis or column named as one of `words`, a step with items is a choice by that.
-     */
+     * array has an axis or column named as one of `words`, a step with items chooses by that. */
     const char *word;
     const char *const *words;
     bool (*parse)(const char *text, Step *step);
@@ -130,7 +129,7 @@ struct StepKind {
     const char *usage; /* for a hint, if it has no word */
     Basis basis;
     Effect effect;
-    unsigned traits;
+    unsigned traits; /* a sum of Trait */
     /* Gives ENOENT if the step does not fit the value. */
     bool (*bind)(Binding *binding, const Step *step, Error *error);
 };

@@ -4,21 +4,16 @@
 #include "h5mount/convention.h"
 #include "reduce/reducing.h"
 
+#include <errno.h>
+
 static bool bind_step(Binding *binding, const Step *step, Error *error) {
     bool is_choice = step_is_choice(step, binding->value->array);
     g_auto(GStrv) parts = is_choice ? g_strsplit(step->text, ",", -1) : NULL;
     Step as_choice = {.kind = &label_step, .items = parts};
     step = is_choice ? &as_choice : step;
-    bool is_bound = (step->kind->traits & KEEPS_SIEVE || step->takes_all ||
-                     selection_count(binding->job, binding->value, error)) &&
-                    step->kind->bind(binding, step, error);
-    /* Even why it failed must not be told to a caller who may not read what it opened. */
-    if (step->kind == &with_step && !source_set_check(binding->sources, error))
-        return false;
-    if (step->kind == &with_step)
-        binding->value->key =
-            key_with_key(binding->value->key, source_set_finish(binding->sources));
-    return is_bound;
+    return (step->kind->traits & KEEPS_SIEVE || step->takes_all ||
+            selection_count(binding->job, binding->value, error)) &&
+           step->kind->bind(binding, step, error);
 }
 
 /* What the members of a join took, but which also speaks of what is done to them together. */

@@ -6,6 +6,8 @@
 #include "h5mount/settings.h"
 #include "naming.h"
 
+#include <errno.h>
+
 bool step_is_choice(const Step *step, const Array *array) {
     return step->word && step->items && has_axis_or_column(array, step->word);
 }

@@ -2,12 +2,17 @@
 
 #include "h5mount/logical.h"
 #include "h5mount/reduce.h"
+#include "h5mount/spelling.h"
 #include "h5mount/text.h"
 
 #define NAMES_IN_HINT 20
 
 static const char *const sense_names[] = {
     [SENSE_NONE] = "", [SENSE_LATITUDE] = "lat", [SENSE_LONGITUDE] = "lon", [SENSE_TIME] = "time"};
+
+static size_t column_count(const Array *array) {
+    return array->type->class == TYPE_COMPOUND ? array->type->member_count : 0;
+}
 
 static bool answers_to(const Coordinate *coordinate, const char *name, Way way) {
     if (coordinate->role >= ROLE_PICK)
@@ -44,7 +49,7 @@ bool coordinate_named(const Array *array, const char *name, const Coordinate **f
 
 bool has_axis_or_column(const Array *array, const char *name) {
     const Coordinate *found = NULL;
-    for (size_t i = 0; array->type->class == TYPE_COMPOUND && i < array->type->member_count; i++)
+    for (size_t i = 0; i < column_count(array); i++)
         if (strcmp(array->type->members[i].name, name) == 0)
             return true;
     return !find_coordinate(array, name, BY_OWN_NAME, BY_SHORT_NAME, &found, &(Error){0}) ||
@@ -67,22 +72,24 @@ GPtrArray *names_in(const Array *array) {
         if (coordinate->role < ROLE_PICK && coordinate->values->shape.rank > 0)
             g_ptr_array_add(names, g_strdup(coordinate->name));
     }
-    for (size_t i = 0; array->type->class == TYPE_COMPOUND && i < array->type->member_count; i++)
+    for (size_t i = 0; i < column_count(array); i++)
         g_ptr_array_add(names, g_strdup(array->type->members[i].name));
     return names;
 }
 
-void consider_names_in(const Array *array, Spelling *spelling) {
+bool suggest_name(const Array *array, const char *typed, Error *error) {
+    Spelling spelling = {.typed = typed};
     g_autoptr(GPtrArray) names = names_in(array);
     for (unsigned i = 0; i < names->len; i++)
-        spelling_consider(spelling, names->pdata[i]);
+        spelling_consider(&spelling, names->pdata[i]);
     const char *others = array->labels ? array->labels->other_names : NULL;
     g_auto(GStrv) annotations = g_strsplit(others ? others : "", ", ", -1);
     for (char **name = annotations; *name; name++)
-        spelling_consider(spelling, *name);
+        spelling_consider(&spelling, *name);
+    return spelling_suggest(&spelling, "", "", error);
 }
 
-static Array *fail_on_name(const Array *array, const char *name, Error *error) {
+static bool fail_on_name(const Array *array, const char *name, Error *error) {
     g_autofree char *axes = axis_names(array);
     g_autoptr(GString) names = g_string_new(axes);
     bool has_fields = array->type->class == TYPE_COMPOUND;
@@ -93,10 +100,7 @@ static Array *fail_on_name(const Array *array, const char *name, Error *error) {
         g_string_append_printf(names, ", %s", array->labels->other_names);
     error_set(error, CAUSE_OTHER, ENOENT,
               "it has no axis or column named %s; it can be chosen by %s", name, names->str);
-    Spelling spelling = {.typed = name};
-    consider_names_in(array, &spelling);
-    spelling_suggest(&spelling, "", "", error);
-    return NULL;
+    return suggest_name(array, name, error);
 }
 
 Array *values_named(const Selection *value, const char *name, Error *error) {
@@ -173,7 +177,7 @@ static const char *name_of_time(const Array *array) {
     EACH_COORDINATE (each, array->labels)
         found = each->role < ROLE_PICK && is_instant(each->values->type) && ++count ? each->name
                                                                                     : found;
-    for (size_t i = 0; array->type->class == TYPE_COMPOUND && i < array->type->member_count; i++)
+    for (size_t i = 0; i < column_count(array); i++)
         found = is_instant(array->type->members[i].type) && ++count ? array->type->members[i].name
                                                                     : found;
     return count == 1 ? found : "time";

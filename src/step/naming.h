@@ -3,11 +3,10 @@
 
 #include "h5mount/binding.h"
 #include "h5mount/condition.h"
-#include "h5mount/spelling.h"
 
 /* In the order in which they are tried. A short name is `type` for `obs.type`, and a sense is
  * `lat`. */
-typedef enum { BY_OWN_NAME, BY_SHORT_NAME, AS_AXIS_BY_SENSE, BY_SENSE, WAY_COUNT } Way;
+typedef enum { BY_OWN_NAME, BY_SHORT_NAME, AS_AXIS_BY_SENSE, BY_SENSE } Way;
 
 /* These leave `found` NULL, and succeed, if no coordinate has the name in those ways, or in any. */
 bool find_coordinate(const Array *array, const char *name, Way first, Way last,
@@ -42,4 +41,5 @@ bool has_axis_or_column(const Array *array, const char *name);
 char *axis_names(const Array *array);
 /* Those of its axes and columns. */
 GPtrArray *names_in(const Array *array);
-void consider_names_in(const Array *array, Spelling *spelling);
+/* Ends an error with the one of those, or of its annotations, that is nearest. It yields false. */
+bool suggest_name(const Array *array, const char *typed, Error *error);

@@ -7,6 +7,8 @@
 #include "../naming.h"
 #include "choice.h"
 
+#include <errno.h>
+
 char *verdict_name(const Condition *condition) {
     GString *name = g_string_new(condition->name);
     g_string_append_printf(name, "\n%d", condition->relation);

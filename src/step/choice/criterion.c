@@ -4,8 +4,10 @@
 #include "h5mount/spelling.h"
 #include "typed_time.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* As doubles, 349.9 and -10.1 are not quite a turn apart. On the ground this is 0.01 mm. */
 #define TURN_ERROR 1e-10L

@@ -3,6 +3,7 @@
 #include "h5mount/budget.h"
 #include "h5mount/spelling.h"
 
+#include <errno.h>
 #include <math.h>
 
 #define SCANNED_AT_ONCE (16 * KIB)
@@ -49,9 +50,12 @@ bool coordinate_is_monotonic(Job *job, const Coordinate *coordinate, bool *is_mo
                              Error *error) {
     g_auto(Sweep) sweep = {job, .values = coordinate->values};
     bool rises = true, falls = true;
-    for (long double last = 0; sweep_next(&sweep, error); last = datum_exact(sweep.datum)) {
-        rises &= sweep.position == 0 || datum_exact(sweep.datum) > last;
-        falls &= sweep.position == 0 || datum_exact(sweep.datum) < last;
+    long double last = 0;
+    while (sweep_next(&sweep, error)) {
+        long double number = datum_exact(sweep.datum);
+        rises &= sweep.position == 0 || number > last;
+        falls &= sweep.position == 0 || number < last;
+        last = number;
     }
     *is_monotonic = rises || falls;
     return !sweep.has_failed;

@@ -2,7 +2,9 @@
  * swath or a curved grid. */
 #include "choice.h"
 
+#include <errno.h>
 #include <math.h>
+#include <string.h>
 
 #define EARTH_KILOMETRES 6371
 #define RADIANS_IN_DEGREE (G_PI / 180)

@@ -2,6 +2,8 @@
 #include "h5mount/binding.h"
 #include "h5mount/compose.h"
 
+#include <errno.h>
+
 #define FIELDS_PREFIX "fields="
 
 static bool parse_fields(const char *text, Step *step) {

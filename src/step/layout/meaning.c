@@ -3,6 +3,8 @@
 #include "h5mount/binding.h"
 #include "h5mount/convention.h"
 
+#include <errno.h>
+
 static void prepare_decoded(const Step *step G_GNUC_UNUSED, ColumnChoice *choice) {
     choice->decoding = DECODE_BY_CF;
 }
@@ -54,7 +56,12 @@ static bool bind_with(Binding *binding, const Step *step, Error *error) {
                                          count, binding->sources, error);
     for (size_t i = 0; i < count; i++)
         g_free(wanted[i].name);
-    return selection_take(value, array);
+    selection_take(value, array);
+    /* Even why it failed must not be told to a caller who may not read what it opened. */
+    if (!source_set_check(binding->sources, error))
+        return false;
+    value->key = key_with_key(value->key, source_set_finish(binding->sources));
+    return array;
 }
 
 const StepKind decoded_step = {.word = "decoded",

@@ -2,6 +2,7 @@
 #include "../naming.h"
 #include "reducing.h"
 
+#include <errno.h>
 #include <math.h>
 
 static bool add_key(const Binding *binding, const char *name, bool is_period, Labels *keys,

@@ -3,6 +3,8 @@
 #include "h5mount/compose.h"
 #include "reducing.h"
 
+#include <errno.h>
+
 static const char *const operation_words[] = {[REDUCE_SUM] = "sum",
                                               [REDUCE_MEAN] = "mean",
                                               [REDUCE_MIN] = "min",
@@ -79,10 +81,7 @@ static bool mark_axis(Reducing *reducing, const char *name, GPtrArray *named, Er
     error_set(error, CAUSE_OTHER, ENOENT, "it has no axis %s; it has %d, counted from 0%s%s", name,
               (int)(rank + depth),
               *names ? ", or named " : "; @fields= picks the columns of a table", names);
-    Spelling spelling = {.typed = name};
-    if (*names)
-        consider_names_in(array, &spelling);
-    return spelling_suggest(&spelling, "", "", error);
+    return *names && suggest_name(array, name, error);
 }
 
 static bool is_among(const GPtrArray *names, const char *name) {

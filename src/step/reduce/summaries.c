@@ -2,6 +2,8 @@
 #include "h5mount/compose.h"
 #include "reducing.h"
 
+#include <errno.h>
+
 #define DEFAULT_BINS 10
 #define MOST_BINS MIB
 
