@@ -2,17 +2,18 @@
 # Storage that is slow, can stall, and counts; see fixtures/store.c. Load it after helpers.
 
 # Mirrors DIRECTORY on $STORE.
-mount_store() { # DIRECTORY [MILLISECONDS_AN_OPEN [BYTES_A_SECOND]]
+mount_store() { # DIRECTORY [MILLISECONDS_AN_OPEN [BYTES_A_SECOND [MILLISECONDS_A_READ]]]
     STORE=$BATS_TEST_TMPDIR/store
     STORE_CONTROL=$BATS_TEST_TMPDIR/control
     mkdir -p "$STORE" "$STORE_CONTROL"/{stall,fail-read,fail-stat}
     timeout --foreground -s KILL "$MOUNT_TIMEOUT" \
-        "$(fixture store)/store" "$1" "$STORE_CONTROL" "$STORE" "${2:-0}" "${3:-0}" 3>&- &
+        "$(fixture store)/store" "$1" "$STORE_CONTROL" "$STORE" "${2:-0}" "${3:-0}" "${4:-0}" 3>&- &
     wait_until is_mounted "$STORE"
 }
 
-stall() { # NAME
-    touch "$STORE_CONTROL/stall/$1"
+stall() { # NAME [FROM_OFFSET]
+    echo "${2:-0}" >"$STORE_CONTROL/order"
+    mv "$STORE_CONTROL/order" "$STORE_CONTROL/stall/$1"
 }
 
 end_stalls() {

@@ -1,5 +1,4 @@
 """How long programs wait before they start: on a huge text, and on slow storage."""
-import contextlib
 import tempfile
 from pathlib import Path
 
@@ -7,8 +6,9 @@ import h5py
 import numpy as np
 
 import inputs
-from harness import (DIRECTORY, compiled, medians, milliseconds, mounted, on_fresh_mount, report,
-                     report_slower, seconds_of, served, shell, written)
+from harness import (DIRECTORY, medians, milliseconds, mounted, on_fresh_mount, report,
+                     report_slower, seconds_of, shell, written)
+from latency import on_storage
 
 MILLISECONDS_AN_OPEN, BYTES_A_SECOND = 10, 50_000_000
 UUTILS = "/usr/lib/cargo/bin/coreutils"
@@ -89,14 +89,6 @@ def huge_start():
     report_estimate("huge")
 
 
-@contextlib.contextmanager
-def on_slow_storage(directory):
-    program = compiled(Path(__file__).parent.parent / "fixtures/store.c")
-    with tempfile.TemporaryDirectory() as control, served(
-            [program, directory, control], str(MILLISECONDS_AN_OPEN), str(BYTES_A_SECOND)) as store:
-        yield store[0]
-
-
 def write_slow(root):
     (root / "many").mkdir(parents=True, exist_ok=True)
     for number in range(1000):
@@ -109,7 +101,8 @@ def write_slow(root):
 def slow_storage():
     for name, command, work in (("twenty.h5", "ls -l", "`ls -l` of twenty 16 MB datasets"),
                                 ("many", "ls -f", "`ls -f` of 1,000 files")):
-        with on_slow_storage(written("slow", write_slow)) as store:
+        with on_storage(written("slow", write_slow), MILLISECONDS_AN_OPEN, BYTES_A_SECOND,
+                        0) as (store, _):
             seconds = on_fresh_mount(store / name, command)()
         report(f"{work}, at 10 ms an open and 50 MB/s", milliseconds(seconds), "", "",
                "about a second", seconds < 1.5)
