@@ -11,6 +11,10 @@ laws() { # PROGRAM ARGUMENT...
     laws run --count 1440
 }
 
+@test "rare chains give what the reference does" {
+    laws rare
+}
+
 @test "a step's result depends only on what precedes it" {
     laws properties 1
 }

@@ -304,7 +304,10 @@ def apply_each(each, step, request):
     if word in OPERATIONS:
         return reduce_each(each, request)
     if word in ("stats", "hist"):
-        return describe(each.values, step, request)
+        # The name of the one member is a coordinate like any other, and makes a second field.
+        has_fields = each.dropped and bool(set(each.keys) & set(each.shown or ()))
+        return describe([replace(value, has_fields=value.has_fields or has_fields)
+                         for value in each.values], step, request)
     if word == "choice":
         return choose_each(each, step)
     if word == "file":
