@@ -19,6 +19,7 @@ typedef struct {
 } Access;
 
 typedef struct Labels Labels;
+typedef struct Possession Possession;
 
 typedef struct Array Array;
 struct Array {
@@ -33,6 +34,7 @@ struct Array {
     uint64_t grain[MAX_RANK]; /* the box that is stored as one piece */
     uint64_t heap_guess;      /* bytes for one element */
     Labels *labels;           /* see labels.h; or NULL */
+    Possession *possessions;  /* what is freed with it */
     bool is_cached;           /* else reading ahead gains nothing */
     bool is_resident;         /* reading it takes no time */
     bool is_made_whole;       /* reading any part takes as long as reading all */

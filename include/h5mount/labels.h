@@ -102,8 +102,8 @@ bool coordinates_zip(const Labels *some, const Shape *shape, Coordinate *zipped,
 /* These two take NULL. The first coordinate in a role, or NULL; and all of them. */
 const Coordinate *labels_find(const Labels *labels, Role role);
 Labels *labels_in_role(const Labels *labels, Role role);
-/* Sets a byte for each value, which is 1 if it passes the test of every mask that has one. */
-bool labels_test_values(const Labels *labels, const Batch *batch, Error *error);
+/* A Conversion to a byte that is 1 if the value passes the test of every mask that has one. */
+bool labels_test_values(const void *labels, const Batch *batch, Error *error);
 
 Labels *labels_new(const char *value_name);
 Labels *labels_copy(const Labels *labels);

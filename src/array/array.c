@@ -7,29 +7,62 @@ void *array_new(size_t size, void (*clear)(void *self), const Type *type, const 
     Array *array = shared_new(size, clear);
     array->shape = *shape;
     array->type = type_ref(type_unfold(type, &array->shape));
-    array->origin_rank = array->shape.rank;
-    for (unsigned axis = 0; axis < array->shape.rank; axis++) {
-        array->grain[axis] = axis < shape->rank ? 1 : array->shape.dims[axis];
-        array->origins[axis] = (Origin){(int)axis, 0, 1};
-    }
+    array_reshape(array, &array->shape);
+    for (unsigned axis = shape->rank; axis < array->shape.rank; axis++)
+        array->grain[axis] = array->shape.dims[axis];
     return array;
+}
+
+struct Possession {
+    void *thing;
+    GDestroyNotify release;
+    Possession *next;
+};
+
+void *array_own(Array *array, void *thing, GDestroyNotify release) {
+    if (thing) {
+        array->possessions =
+            g_memdup2(&(Possession){thing, release, array->possessions}, sizeof(Possession));
+        array->shared.bytes += sizeof(Possession);
+    }
+    return thing;
+}
+
+void *array_keep(Array *array, const void *shared) {
+    return array_own(array, shared_ref(shared), shared_unref);
+}
+
+GArray *array_own_list(Array *array, GArray *list) {
+    return array_own(array, list, (GDestroyNotify)g_array_unref);
 }
 
 void array_clear(void *self) {
     Array *array = self;
     type_unref(array->type);
     shared_unref(array->labels);
+    while (array->possessions) {
+        g_autofree Possession *first = array->possessions;
+        array->possessions = first->next;
+        first->release(first->thing);
+    }
+}
+
+static void wrapper_clear(void *self) {
+    array_clear(self);
+    shared_unref(((Wrapper *)self)->inner);
 }
 
 static uint64_t cost_of_inner(const Array *array, const Slab *box) {
-    return array_cost_of_rows(((const Wrapper *)array)->inner, box);
+    return array_cost_of_rows(inner_of(array), box);
 }
 
-void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, const Type *type) {
-    Wrapper *wrapper = shared_new(size, clear);
+void *wrapper_new(size_t size, const Array *inner, const Type *type, ArrayReader *read) {
+    Wrapper *wrapper = shared_new(size, wrapper_clear);
     memcpy((Shared *)wrapper + 1, (const Shared *)inner + 1, sizeof(Array) - sizeof(Shared));
     wrapper->array.shared.bytes += inner->shared.bytes;
     wrapper->array.type = type_ref(type);
+    wrapper->array.read = read;
+    wrapper->array.possessions = NULL;
     wrapper->array.cost = cost_of_inner;
     wrapper->array.holding = NULL;
     wrapper->array.labels = NULL;
@@ -37,13 +70,8 @@ void *wrapper_new(size_t size, void (*clear)(void *self), const Array *inner, co
     return wrapper;
 }
 
-void wrapper_clear(void *self) {
-    array_clear(self);
-    shared_unref(((Wrapper *)self)->inner);
-}
-
 static bool read_alias(const Array *array, const Access *access, Error *error) {
-    return array_read(((const Wrapper *)array)->inner, access, error);
+    return array_read(inner_of(array), access, error);
 }
 
 Array *array_holding(const Array *array, size_t *offset, size_t size) {
@@ -51,13 +79,12 @@ Array *array_holding(const Array *array, size_t *offset, size_t size) {
 }
 
 static Array *inner_holding(const Array *array, size_t *offset, size_t size) {
-    const Array *inner = ((const Wrapper *)array)->inner;
+    const Array *inner = inner_of(array);
     return inner->holding ? inner->holding(inner, offset, size) : shared_ref(array);
 }
 
 Array *array_alias(const Array *array) {
-    Array *alias = wrapper_new(sizeof(Wrapper), wrapper_clear, array, array->type);
-    alias->read = read_alias;
+    Array *alias = wrapper_new(sizeof(Wrapper), array, array->type, read_alias);
     alias->holding = inner_holding;
     alias->labels = shared_ref(array->labels);
     return alias;
@@ -152,6 +179,21 @@ bool array_read_range(Job *job, const Array *array, uint64_t first, uint64_t cou
     return true;
 }
 
+Shape slab_shape(const Slab *slab) {
+    Shape shape = {.rank = slab->rank};
+    for (unsigned axis = 0; axis < slab->rank; axis++)
+        shape.dims[axis] = slab->axes[axis].count;
+    return shape;
+}
+
+uint64_t slab_part_at(Slab *part, const Slab *slab, uint64_t first, uint64_t most) {
+    Shape shape = slab_shape(slab);
+    uint64_t count = slab_at(part, &shape, first, most);
+    for (unsigned axis = 0; axis < slab->rank; axis++)
+        part->axes[axis] = span_compose(slab->axes[axis], part->axes[axis]);
+    return count;
+}
+
 static void place(const Array *array, const Access *access, uint8_t *out, const uint64_t *counts,
                   const uint8_t *from, const size_t *from_strides, const uint8_t *heap) {
     unsigned rank = array->shape.rank;
@@ -187,19 +229,18 @@ void access_copy(const Array *array, const Access *access, const Slab *part, con
 void access_fill(const Array *array, const Access *access, const Description *description) {
     g_autofree uint8_t *zeros = description->fill.length ? NULL : g_malloc0(array->type->size);
     const uint8_t *fill = zeros ? zeros : description->fill.data;
-    uint64_t counts[MAX_RANK];
     size_t strides[MAX_RANK];
     size_t stride = zeros ? 0 : array->type->size;
     for (unsigned axis = array->shape.rank; axis-- > 0;) {
         Span span = access->want.axes[axis];
         if (axis < description->shape.rank)
             stride = 0; /* the axes before those of an array type repeat the value */
-        counts[axis] = span.count;
         fill += span.start * stride;
         strides[axis] = span.step * stride;
         stride *= array->shape.dims[axis];
     }
-    place(array, access, access->out, counts, fill, strides, description->fill_heap.data);
+    Shape wanted = slab_shape(&access->want);
+    place(array, access, access->out, wanted.dims, fill, strides, description->fill_heap.data);
 }
 
 void array_reshape(Array *array, const Shape *shape) {
@@ -211,19 +252,40 @@ void array_reshape(Array *array, const Shape *shape) {
     }
 }
 
-bool access_read_runs(const Array *array, const Access *access, RunReader *read, Error *error) {
-    Span want = access->want.axes[0];
-    size_t size = array->type->size;
-    if (!access->out)
-        return true;
-    bool is_packed = access->strides[0] == size;
-    g_autofree uint8_t *room = is_packed ? NULL : g_malloc(want.count * size);
-    uint64_t length = want.step == 1 ? want.count : 1;
-    for (uint64_t done = 0; done < want.count; done += length)
-        if (!read(array, access, (Span){want.start + done * want.step, 1, length},
-                  (is_packed ? access->out : room) + done * size, error))
+bool access_clip(Access *part, const Access *whole, unsigned axis, uint64_t low, uint64_t high) {
+    uint64_t skipped = 0;
+    part->want.axes[axis] = span_clip(whole->want.axes[axis], low, high, &skipped);
+    part->want.axes[axis].start -= low;
+    part->out = whole->out ? whole->out + skipped * whole->strides[axis] : NULL;
+    return part->want.axes[axis].count > 0;
+}
+
+bool access_read_lines(const Array *array, const Access *access, bool in_runs, LineReader *read,
+                       const void *context, Error *error) {
+    const Span *want = access->want.axes;
+    Shape lines = slab_shape(&access->want);
+    Line line = {.positions = {0, 1, 1}};
+    /* The lines lie along the longest axis that will do. */
+    unsigned along = 0;
+    for (uint64_t axis = lines.rank, apart = 1; axis-- > 0; apart *= array->shape.dims[axis])
+        if (want[axis].count > line.positions.count && (!in_runs || apart * want[axis].step == 1)) {
+            line =
+                (Line){{0, apart * want[axis].step, want[axis].count}, NULL, access->strides[axis]};
+            along = (unsigned)axis;
+        }
+    lines.dims[along] /= line.positions.count;
+    uint64_t at[MAX_RANK] = {0};
+    for (bool has_more = access->out; has_more;
+         has_more = position_next(at, lines.dims, lines.rank)) {
+        line.positions.start = 0;
+        line.out = access->out;
+        for (unsigned axis = 0; axis < lines.rank; axis++) {
+            line.positions.start = line.positions.start * array->shape.dims[axis] +
+                                   want[axis].start + at[axis] * want[axis].step;
+            line.out += at[axis] * access->strides[axis];
+        }
+        if (!read(context, access, line, error))
             return false;
-    if (!is_packed)
-        access_copy(array, access, &access->want, &access->want, room, NULL);
+    }
     return true;
 }

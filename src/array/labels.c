@@ -87,11 +87,10 @@ bool coordinate_read(Job *job, const Coordinate *coordinate, const Slab *box, Va
     const Array *array = coordinate->values;
     Access access;
     access_whole(job, &access, array);
-    *values =
-        (Values){.type = type_ref(array->type), .shape.rank = access.want.rank = array->shape.rank};
+    access.want.rank = array->shape.rank;
     for (unsigned axis = 0; axis < array->shape.rank; axis++)
-        values->shape.dims[axis] =
-            (access.want.axes[axis] = box->axes[coordinate->axes[axis]]).count;
+        access.want.axes[axis] = box->axes[coordinate->axes[axis]];
+    *values = (Values){.type = type_ref(array->type), .shape = slab_shape(&access.want)};
     uint8_t *out = buffer_reserve(&values->data, values_count(values) * array->type->size);
     return array_read_packed(array, &access, out, &values->heap, error);
 }
@@ -144,8 +143,7 @@ static Array *attach(Array *array, Labels *labels) {
 }
 
 Array *array_with_labels(const Array *array, const Labels *labels, Error *error) {
-    for (unsigned i = 0; i < labels->coordinates->len; i++) {
-        const Coordinate *coordinate = &g_array_index(labels->coordinates, Coordinate, i);
+    EACH_COORDINATE (coordinate, labels) {
         for (unsigned axis = 0; axis < coordinate->values->shape.rank; axis++) {
             unsigned along = (unsigned)coordinate->axes[axis];
             if (along >= array->shape.rank ||
@@ -187,8 +185,8 @@ static Array *with_labels_of(const Array *before, Array *after, Follow *follow,
     if (!before->labels)
         return after;
     Labels *labels = labels_copy(before->labels);
-    for (unsigned i = 0; i < labels->coordinates->len; i++)
-        follow(&g_array_index(labels->coordinates, Coordinate, i), context);
+    EACH_COORDINATE (coordinate, labels)
+        follow(coordinate, context);
     return attach(after, labels);
 }
 
@@ -302,7 +300,6 @@ Array *labelled_reverse(const Array *array, unsigned axis) {
 typedef struct {
     const Shape *shape;
     int first, count;
-
 } Merging;
 
 /* A coordinate along any of the merged axes is first spread over all of them. It then no longer

@@ -9,22 +9,23 @@ typedef struct {
     uint64_t start, step;
 } Progression;
 
-static bool make_run(const Array *array, const Access *access G_GNUC_UNUSED, Span run, uint8_t *out,
-                     Error *error G_GNUC_UNUSED) {
-    const Progression *range = (const Progression *)array;
-    for (uint64_t i = 0; i < run.count; i++)
-        memcpy(out + i * sizeof i, &(uint64_t){range->start + (run.start + i) * range->step},
-               sizeof i);
+static bool count_along(const void *context, const Access *access G_GNUC_UNUSED, Line line,
+                        Error *error G_GNUC_UNUSED) {
+    const Progression *range = context;
+    uint64_t value = range->start + line.positions.start * range->step;
+    uint64_t step = line.positions.step * range->step;
+    for (uint64_t i = 0; i < line.positions.count; i++, value += step)
+        memcpy(line.out + i * line.stride, &value, sizeof value);
     return true;
 }
 
 static bool read_progression(const Array *array, const Access *access, Error *error) {
-    return access_read_runs(array, access, make_run, error);
+    return access_read_lines(array, access, false, count_along, array, error);
 }
 
-Array *array_range(uint64_t start, uint64_t step, uint64_t count) {
+static Array *progression_new(uint64_t start, uint64_t step, const Shape *shape) {
     g_autoptr(Type) type = type_new_number(NUMBER_U64);
-    Progression *range = array_new(sizeof *range, array_clear, type, &(Shape){1, {count}});
+    Progression *range = array_new(sizeof *range, array_clear, type, shape);
     range->array.read = read_progression;
     range->array.is_resident = true;
     range->start = start;
@@ -32,42 +33,18 @@ Array *array_range(uint64_t start, uint64_t step, uint64_t count) {
     return &range->array;
 }
 
-static bool read_positions(const Array *array, const Access *access, Error *error G_GNUC_UNUSED) {
-    const Slab *want = &access->want;
-    uint64_t at[MAX_RANK] = {0};
-    uint64_t counts[MAX_RANK];
-    for (unsigned axis = 0; axis < want->rank; axis++)
-        counts[axis] = want->axes[axis].count;
-    for (bool has_more = access->out; has_more; has_more = position_next(at, counts, want->rank)) {
-        uint8_t *out = access->out;
-        uint64_t position = 0;
-        for (unsigned axis = 0; axis < want->rank; axis++) {
-            out += at[axis] * access->strides[axis];
-            position = position * array->shape.dims[axis] + want->axes[axis].start +
-                       at[axis] * want->axes[axis].step;
-        }
-        memcpy(out, &position, sizeof position);
-    }
-    return true;
+Array *array_range(uint64_t start, uint64_t step, uint64_t count) {
+    return progression_new(start, step, &(Shape){1, {count}});
 }
 
 Array *array_positions(const Shape *shape) {
-    g_autoptr(Type) type = type_new_number(NUMBER_U64);
-    Array *array = array_new(sizeof *array, array_clear, type, shape);
-    array->read = read_positions;
-    array->is_resident = true;
-    return array;
+    return progression_new(0, 1, shape);
 }
 
 typedef struct {
     Array array;
     Values values;
 } Held;
-
-static void held_clear(void *self) {
-    array_clear(self);
-    values_clear(&((Held *)self)->values);
-}
 
 static bool read_held(const Array *array, const Access *access, Error *error G_GNUC_UNUSED) {
     const Values *values = &((const Held *)array)->values;
@@ -79,12 +56,13 @@ static bool read_held(const Array *array, const Access *access, Error *error G_G
 }
 
 Array *array_of_values(Values *values) {
-    Held *held = array_new(sizeof *held, held_clear, values->type, &values->shape);
+    Held *held = array_new(sizeof *held, array_clear, values->type, &values->shape);
     held->array.read = read_held;
     held->array.is_resident = true;
     held->array.shared.bytes +=
         values->data.account ? 0 : values->data.capacity + values->heap.capacity;
     held->values = *values;
+    array_own(&held->array, &held->values, (GDestroyNotify)values_clear);
     *values = (Values){0};
     return &held->array;
 }

@@ -10,7 +10,6 @@ void names_append(GString *names, const char *name) {
 Schema schema_copy(const Schema *schema) {
     Schema copy = *schema;
     copy.name = g_strdup(schema->name);
-
     copy.omitted = g_strdup(schema->omitted);
     copy.weights = g_strdup(schema->weights);
     copy.title = g_strdup(schema->title);
@@ -23,7 +22,6 @@ Schema schema_copy(const Schema *schema) {
 
 void schema_clear(Schema *schema) {
     g_free(schema->name);
-
     g_free(schema->omitted);
     g_free(schema->weights);
     g_free(schema->title);
@@ -105,10 +103,6 @@ static bool drop_unlisted(Job *job, Selection *selection, Error *error) {
            selection_filter(job, selection, &presence, error);
 }
 
-static bool test_entries(const void *labels, const Batch *batch, Error *error) {
-    return labels_test_values(labels, batch, error);
-}
-
 /* The rows of a sparse matrix are its entries, and not the indices that a sieve or @index speaks
  * of. Its masks all follow from its values, which are the last column. */
 static bool list_entries(Job *job, Selection *selection, Error *error) {
@@ -124,7 +118,8 @@ static bool list_entries(Job *job, Selection *selection, Error *error) {
             ? array_leaf(rows, &(Leaf){last->name, last->offset, last->type}, error)
             : NULL;
     g_autoptr(Type) byte = type_new_number(NUMBER_U8);
-    g_autoptr(Array) mask = values ? array_convert_with(values, byte, test_entries, masks) : NULL;
+    g_autoptr(Array) mask =
+        values ? array_convert_with(values, byte, labels_test_values, masks) : NULL;
     return masks->coordinates->len == 0 ||
            (mask && selection_filter(job, selection, &(Coordinate){.values = mask}, error));
 }

@@ -1,13 +1,8 @@
 /* The same elements in another shape: repeated, merged, padded or reversed. */
 #include "../internal.h"
 
-static void counts_of(const Slab *slab, uint64_t *counts) {
-    for (unsigned axis = 0; axis < slab->rank; axis++)
-        counts[axis] = slab->axes[axis].count;
-}
-
 uint64_t cost_in_proportion(const Array *array, const Slab *box) {
-    return divide_up(array_whole_cost(((const Wrapper *)array)->inner),
+    return divide_up(array_whole_cost(inner_of(array)),
                      shape_elements(&array->shape) / slab_elements(box));
 }
 
@@ -32,22 +27,20 @@ static bool read_broadcast(const Array *array, const Access *access, Error *erro
     g_autofree uint8_t *packed = g_malloc(slab_elements(&inner.want) * values->type->size);
     if (!array_read_packed(values, &inner, packed, access->heap, error))
         return false;
-    uint64_t counts[MAX_RANK];
+    Shape wanted = slab_shape(&access->want);
     size_t strides[MAX_RANK] = {0};
-    counts_of(&access->want, counts);
     for (unsigned axis = 0; axis < values->shape.rank; axis++)
         strides[broadcast->axes[axis]] += inner.strides[axis];
-    strided_copy(access->out, access->strides, packed, strides, counts, array->shape.rank,
+    strided_copy(access->out, access->strides, packed, strides, wanted.dims, wanted.rank,
                  array->type->size);
     return true;
 }
 
 Array *array_broadcast(const Array *array, const int *axes, const Shape *shape) {
-    Broadcast *broadcast = wrapper_new(sizeof *broadcast, wrapper_clear, array, array->type);
+    Broadcast *broadcast = wrapper_new(sizeof *broadcast, array, array->type, read_broadcast);
     Array *result = &broadcast->wrapper.array;
     memcpy(broadcast->axes, axes, array->shape.rank * sizeof *axes);
     array_reshape(result, shape);
-    result->read = read_broadcast;
     result->cost = cost_in_proportion;
     return result;
 }
@@ -93,7 +86,7 @@ static bool read_merged(const Array *array, const Access *access, Error *error) 
 Array *array_merge_axes(const Array *array, unsigned first, unsigned count) {
     if (count == 1)
         return shared_ref(array);
-    Merged *own = wrapper_new(sizeof *own, wrapper_clear, array, array->type);
+    Merged *own = wrapper_new(sizeof *own, array, array->type, read_merged);
     own->first = first;
     own->merged.rank = count;
     memcpy(own->merged.dims, array->shape.dims + first, count * sizeof(uint64_t));
@@ -104,7 +97,6 @@ Array *array_merge_axes(const Array *array, unsigned first, unsigned count) {
         shape.dims[axis] = array->shape.dims[axis + count - 1];
     Array *result = &own->wrapper.array;
     array_reshape(result, &shape);
-    result->read = read_merged;
     result->cost = cost_in_proportion;
     return result;
 }
@@ -119,7 +111,7 @@ static void clip_to(Slab *slab, const Shape *shape) {
 }
 
 static bool read_padded(const Array *array, const Access *access, Error *error) {
-    const Array *values = ((const Wrapper *)array)->inner;
+    const Array *values = inner_of(array);
     Access inner = *access;
     clip_to(&inner.want, &values->shape);
     clip_to(&inner.scope, &values->shape);
@@ -129,7 +121,7 @@ static bool read_padded(const Array *array, const Access *access, Error *error) 
 }
 
 static uint64_t padded_cost(const Array *array, const Slab *box) {
-    const Array *values = ((const Wrapper *)array)->inner;
+    const Array *values = inner_of(array);
     Slab clipped = *box;
     clip_to(&clipped, &values->shape);
     return array_cost(values, &clipped);
@@ -138,9 +130,8 @@ static uint64_t padded_cost(const Array *array, const Slab *box) {
 Array *array_pad(const Array *array, const Shape *shape) {
     if (memcmp(array->shape.dims, shape->dims, shape->rank * sizeof *shape->dims) == 0)
         return shared_ref(array);
-    Array *padded = wrapper_new(sizeof(Wrapper), wrapper_clear, array, array->type);
+    Array *padded = wrapper_new(sizeof(Wrapper), array, array->type, read_padded);
     padded->shape = *shape;
-    padded->read = read_padded;
     padded->cost = padded_cost;
     for (unsigned axis = 0; axis < shape->rank; axis++)
         padded->grain[axis] = MAX(padded->grain[axis], 1);
@@ -167,21 +158,19 @@ static bool read_reversed(const Array *array, const Access *access, Error *error
         access->out ? g_malloc(slab_elements(&inner.want) * array->type->size) : NULL;
     if (!array_read_packed(reversed->wrapper.inner, &inner, packed, access->heap, error))
         return false;
-    uint64_t counts[MAX_RANK];
-    counts_of(&access->want, counts);
-    counts[axis] = 1;
+    Shape wanted = slab_shape(&access->want);
+    wanted.dims[axis] = 1;
     for (uint64_t i = 0; packed && i < count; i++)
         strided_copy(access->out + i * access->strides[axis], access->strides,
-                     packed + (count - 1 - i) * inner.strides[axis], inner.strides, counts,
-                     array->shape.rank, array->type->size);
+                     packed + (count - 1 - i) * inner.strides[axis], inner.strides, wanted.dims,
+                     wanted.rank, array->type->size);
     return true;
 }
 
 Array *array_reverse(const Array *array, unsigned axis) {
-    Reversed *reversed = wrapper_new(sizeof *reversed, wrapper_clear, array, array->type);
+    Reversed *reversed = wrapper_new(sizeof *reversed, array, array->type, read_reversed);
     Array *result = &reversed->wrapper.array;
     reversed->axis = axis;
-    result->read = read_reversed;
     for (Origin *origin = result->origins; origin < result->origins + result->origin_rank; origin++)
         if (origin->axis == (int)axis)
             *origin =

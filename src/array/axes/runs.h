@@ -19,6 +19,13 @@ static inline uint64_t runs_length(const Runs *runs) {
 /* Reads from `inner` as if its axis had only the runs. */
 bool runs_read(const Array *inner, unsigned axis, const Runs *runs, const Access *access,
                Error *error);
-/* A wrapper whose axis has `length` indices that follow from no formula. */
-void *taken_new(size_t size, void (*clear)(void *self), const Array *inner, unsigned axis,
-                uint64_t length);
+
+/* A wrapper whose indices on one axis follow from no formula. */
+typedef struct {
+    Wrapper wrapper;
+    unsigned axis;
+    const void *indices; /* a Shared value, which only its reader understands */
+} Taken;
+
+Array *taken_new(const Array *inner, unsigned axis, uint64_t length, ArrayReader *read,
+                 const void *indices);

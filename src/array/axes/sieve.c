@@ -206,32 +206,18 @@ Counted *sieve_count(Job *job, const Sieve *sieve, Error *error) {
     return cache_get(&own, &cache, sieve->key, count_all, (void *)sieve, error);
 }
 
-typedef struct {
-    Wrapper wrapper;
-    unsigned axis;
-    Counted *counted;
-} Sifted;
-
-static void sifted_clear(void *self) {
-    wrapper_clear(self);
-    shared_unref(((Sifted *)self)->counted);
-}
-
 static bool read_sifted(const Array *array, const Access *access, Error *error) {
-    const Sifted *sifted = (const Sifted *)array;
-    const uint64_t *before = sifted->counted->before;
-    const Sieve *sieve = sifted->counted->sieve;
+    const Taken *sifted = (const Taken *)array;
+    const Counted *counted = sifted->indices;
+    const uint64_t *before = counted->before;
+    const Sieve *sieve = counted->sieve;
     unsigned axis = sifted->axis;
     Span want = access->want.axes[axis];
     Access part = *access;
     for (size_t block = last_not_above(before, block_count(sieve), want.start);
          before[block] <= span_last(want); block++) {
-        uint64_t skipped = 0;
-        part.want.axes[axis] = span_clip(want, before[block], before[block + 1], &skipped);
-        if (part.want.axes[axis].count == 0)
+        if (!access_clip(&part, access, axis, before[block], before[block + 1]))
             continue;
-        part.want.axes[axis].start -= before[block];
-        part.out = access->out ? access->out + skipped * access->strides[axis] : NULL;
         g_autoptr(Runs) runs = runs_of_block(access->job, sieve, block, error);
         if (!runs)
             return false;
@@ -245,8 +231,8 @@ static bool read_sifted(const Array *array, const Access *access, Error *error) 
 }
 
 static uint64_t sifted_cost(const Array *array, const Slab *box) {
-    const Sieve *sieve = ((const Sifted *)array)->counted->sieve;
-    return divide_up(sieve_cost(sieve, ((const Wrapper *)array)->inner),
+    const Counted *counted = ((const Taken *)array)->indices;
+    return divide_up(sieve_cost(counted->sieve, inner_of(array)),
                      shape_elements(&array->shape) / slab_elements(box));
 }
 
@@ -255,13 +241,9 @@ static Array *kept_rows(const Array *array, unsigned axis, const Counted *counte
     /* Rows with no gap between them are a slice, which is planned better and keeps its indices. */
     if (counted->extent.count == total)
         return array_narrow(array, axis, counted->extent, true);
-    Sifted *sifted = taken_new(sizeof *sifted, sifted_clear, array, axis, total);
-    sifted->axis = axis;
-    sifted->counted = shared_ref(counted);
-    sifted->wrapper.array.shared.bytes += counted->shared.bytes;
-    sifted->wrapper.array.read = read_sifted;
-    sifted->wrapper.array.cost = sifted_cost;
-    return &sifted->wrapper.array;
+    Array *sifted = taken_new(array, axis, total, read_sifted, counted);
+    sifted->cost = sifted_cost;
+    return sifted;
 }
 
 /* The gaps between parts are no rows that were left out, so they take no indices. */

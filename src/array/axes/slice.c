@@ -39,9 +39,8 @@ static uint64_t slice_cost(const Array *array, const Slab *box) {
 }
 
 static Array *slice_new(const Array *inner, const Slab *slab, const int *own_axes) {
-    Slice *slice = wrapper_new(sizeof *slice, wrapper_clear, inner, inner->type);
+    Slice *slice = wrapper_new(sizeof *slice, inner, inner->type, read_slice);
     Array *array = &slice->wrapper.array;
-    array->read = read_slice;
     array->cost = slice_cost;
     array->shape.rank = 0;
     slice->slab = *slab;
@@ -71,12 +70,10 @@ Array *array_slice(const Array *array, const Slab *slab, const bool *keep) {
 }
 
 Array *array_transpose(const Array *array) {
-    Slab whole;
-    int own_axes[MAX_RANK];
-    slab_whole(&whole, &array->shape);
-    for (unsigned axis = 0; axis < whole.rank; axis++)
-        own_axes[axis] = (int)(whole.rank - 1 - axis);
-    return slice_new(array, &whole, own_axes);
+    int axes[MAX_RANK] = {0};
+    for (unsigned axis = 0; axis < array->shape.rank; axis++)
+        axes[axis] = (int)(array->shape.rank - 1 - axis);
+    return array_permute(array, axes);
 }
 
 Array *array_permute(const Array *array, const int *axes) {

@@ -28,11 +28,11 @@ Runs *runs_new(GArray *spans) {
     return runs;
 }
 
-/* The wanted part of one run, in indices of the inner array. `skipped` gets its place in `want`. */
-static Span part_of_run(const Runs *runs, size_t run, Span want, uint64_t *skipped) {
-    Span part = span_clip(want, runs->offsets[run], runs->offsets[run + 1], skipped);
-    part.start += g_array_index(runs->spans, Span, run).start - runs->offsets[run];
-    return part;
+/* Has `part` want what `whole` does of one run, in indices of the inner array. */
+static void want_run(Access *part, const Access *whole, unsigned axis, const Runs *runs,
+                     size_t run) {
+    access_clip(part, whole, axis, runs->offsets[run], runs->offsets[run + 1]);
+    part->want.axes[axis].start += g_array_index(runs->spans, Span, run).start;
 }
 
 /* The last run that is worth reading along with `first`. A gap is never as long as a grain, so no
@@ -53,20 +53,18 @@ static size_t last_to_gather(const Array *inner, unsigned axis, const Runs *runs
 
 static bool gather(const Array *inner, unsigned axis, const Runs *runs, size_t first, size_t last,
                    const Access *access, Error *error) {
-    Span want = access->want.axes[axis];
     Access cover = *access;
-    uint64_t start = part_of_run(runs, first, want, NULL).start;
-    cover.want.axes[axis] =
-        (Span){start, 1, span_last(part_of_run(runs, last, want, NULL)) + 1 - start};
+    want_run(&cover, access, axis, runs, last);
+    uint64_t end = span_last(cover.want.axes[axis]) + 1;
+    want_run(&cover, access, axis, runs, first);
+    cover.want.axes[axis].count = end - cover.want.axes[axis].start;
     g_autofree uint8_t *packed = g_malloc(slab_elements(&cover.want) * inner->type->size);
     g_auto(Buffer) heap = {0};
     if (!array_read_packed(inner, &cover, packed, &heap, error))
         return false;
     Access part = *access;
     for (size_t run = first; run <= last; run++) {
-        uint64_t skipped = 0;
-        part.want.axes[axis] = part_of_run(runs, run, want, &skipped);
-        part.out = access->out + skipped * access->strides[axis];
+        want_run(&part, access, axis, runs, run);
         access_copy(inner, &part, &part.want, &cover.want, packed, heap.data);
     }
     return true;
@@ -91,9 +89,7 @@ bool runs_read(const Array *inner, unsigned axis, const Runs *runs, const Access
         if (last > run && is_transient(error))
             return false;
         for (; run <= last; run++) {
-            uint64_t skipped = 0;
-            part.want.axes[axis] = part_of_run(runs, run, want, &skipped);
-            part.out = access->out ? access->out + skipped * access->strides[axis] : NULL;
+            want_run(&part, access, axis, runs, run);
             if (!array_read(inner, &part, error))
                 return false;
         }
@@ -102,40 +98,28 @@ bool runs_read(const Array *inner, unsigned axis, const Runs *runs, const Access
     return true;
 }
 
-void *taken_new(size_t size, void (*clear)(void *self), const Array *inner, unsigned axis,
-                uint64_t length) {
-    Array *result = wrapper_new(size, clear, inner, inner->type);
+Array *taken_new(const Array *inner, unsigned axis, uint64_t length, ArrayReader *read,
+                 const void *indices) {
+    Taken *taken = wrapper_new(sizeof *taken, inner, inner->type, read);
+    Array *result = &taken->wrapper.array;
+    taken->axis = axis;
+    taken->indices = array_keep(result, indices);
+    result->shared.bytes += ((const Shared *)indices)->bytes;
     result->shape.dims[axis] = length;
     result->origin_rank = 0;
     result->cost = cost_in_proportion;
     return result;
 }
 
-typedef struct {
-    Wrapper wrapper;
-    unsigned axis;
-    Runs *runs;
-} Taken;
-
-static void taken_clear(void *self) {
-    wrapper_clear(self);
-    shared_unref(((Taken *)self)->runs);
-}
-
 static bool read_taken(const Array *array, const Access *access, Error *error) {
     const Taken *taken = (const Taken *)array;
-    return runs_read(taken->wrapper.inner, taken->axis, taken->runs, access, error);
+    return runs_read(taken->wrapper.inner, taken->axis, taken->indices, access, error);
 }
 
 Array *array_take(const Array *array, unsigned axis, GArray *spans) {
     if (spans->len <= 1)
         return array_narrow(array, axis,
                             spans->len ? g_array_index(spans, Span, 0) : (Span){0, 1, 0}, true);
-    Runs *runs = runs_new(spans);
-    Taken *taken = taken_new(sizeof *taken, taken_clear, array, axis, runs_length(runs));
-    taken->axis = axis;
-    taken->runs = runs;
-    taken->wrapper.array.read = read_taken;
-    taken->wrapper.array.shared.bytes += runs->shared.bytes;
-    return &taken->wrapper.array;
+    g_autoptr(Runs) runs = runs_new(spans);
+    return taken_new(array, axis, runs_length(runs), read_taken, runs);
 }

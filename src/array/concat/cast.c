@@ -14,16 +14,6 @@ typedef struct {
     bool has_same_values; /* once both are resolved */
 } Move;
 
-typedef struct {
-    Shared shared;
-    GArray *moves;
-} Moves;
-DEFINE_SHARED(Moves)
-
-static void moves_clear(void *self) {
-    g_array_unref(((Moves *)self)->moves);
-}
-
 static void plan_moves(GArray *moves, const Type *from, size_t from_offset, const Type *to,
                        size_t to_offset) {
     Move move = {from, to, from_offset, to_offset, .is_copy = from && type_equal(from, to)};
@@ -121,7 +111,7 @@ static bool move_value(const Move *move, const uint8_t *in, uint8_t *out, Buffer
 }
 
 static bool cast(const void *context, const Batch *batch, Error *error) {
-    const GArray *moves = ((const Moves *)context)->moves;
+    const GArray *moves = context;
     g_auto(Buffer) text = {0};
     memset(batch->out, 0, batch->count * batch->to->size);
     for (unsigned number = 0; number < moves->len; number++) {
@@ -142,8 +132,7 @@ static bool cast(const void *context, const Batch *batch, Error *error) {
 Array *array_cast(const Array *array, const Type *type) {
     if (array->type == type || type_equal(array->type, type))
         return shared_ref(array);
-    g_autoptr(Moves) moves = shared_new(sizeof *moves, moves_clear);
-    moves->moves = g_array_new(false, false, sizeof(Move));
-    plan_moves(moves->moves, array->type, 0, type, 0);
-    return array_convert_with(array, type, cast, moves);
+    GArray *moves = g_array_new(false, false, sizeof(Move));
+    plan_moves(moves, array->type, 0, type, 0);
+    return array_convert_owning(array, type, cast, moves, (GDestroyNotify)g_array_unref);
 }

@@ -12,13 +12,6 @@ typedef struct {
     Concatenation parts;
 } Concat;
 
-static void concat_clear(void *self) {
-    Concat *concat = self;
-    wrapper_clear(self);
-    g_array_unref(concat->parts.starts);
-    shared_unref((void *)concat->parts.context);
-}
-
 static uint64_t part_holding(const Concatenation *parts, uint64_t index) {
     return last_not_above((const uint64_t *)parts->starts->data, parts->starts->len - 1, index);
 }
@@ -48,18 +41,14 @@ static bool read_part(Job *job, void *context, uint64_t number, Error *error) {
     const uint64_t *ends = &g_array_index(parts->starts, uint64_t, reading->first_part + number);
     unsigned axis = parts->axis;
     Access own = *reading->access;
-    uint64_t skipped = 0;
     own.job = job;
-    own.want.axes[axis] = span_clip(own.want.axes[axis], ends[0], ends[1], &skipped);
-    if (own.want.axes[axis].count == 0)
+    if (!access_clip(&own, reading->access, axis, ends[0], ends[1]))
         return true;
     own.scope.axes[axis] = span_clip(own.scope.axes[axis], ends[0], ends[1], NULL);
     /* A strided scope need not hold each index that is wanted. */
     if (reading->access->scope.axes[axis].step > 1)
         own.scope.axes[axis] = (Span){ends[0], 1, ends[1] - ends[0]};
-    own.want.axes[axis].start -= ends[0];
     own.scope.axes[axis].start -= ends[0];
-    own.out = own.out ? own.out + skipped * own.strides[axis] : NULL;
     if (parts->adds_axis)
         access_drop_first_axis(&own);
     g_autoptr(Array) part = parts->open(job, parts->context, reading->first_part + number, error);
@@ -100,11 +89,11 @@ static uint64_t concat_cost(const Array *array, const Slab *box) {
 
 Array *array_concat(const Concatenation *parts) {
     const Array *model = parts->model;
-    Concat *concat = wrapper_new(sizeof *concat, concat_clear, model, model->type);
+    Concat *concat = wrapper_new(sizeof *concat, model, model->type, read_concat);
     Array *array = &concat->wrapper.array;
     concat->parts = *parts;
-    g_array_ref(parts->starts);
-    shared_ref(parts->context);
+    array_own_list(array, g_array_ref(parts->starts));
+    array_keep(array, parts->context);
     Shape shape = {model->shape.rank + parts->adds_axis, {0}};
     memcpy(shape.dims + parts->adds_axis, model->shape.dims, model->shape.rank * sizeof(uint64_t));
     shape.dims[parts->axis] = g_array_index(parts->starts, uint64_t, parts->starts->len - 1);
@@ -112,7 +101,6 @@ Array *array_concat(const Concatenation *parts) {
     for (unsigned axis = 0; axis < model->shape.rank; axis++)
         array->grain[axis + parts->adds_axis] =
             CLAMP(model->grain[axis], 1, MAX(model->shape.dims[axis], 1));
-    array->read = read_concat;
     array->cost = concat_cost;
     array->is_resident = array->is_made_whole = false;
     return array;

@@ -32,8 +32,7 @@ static Label *sorted_labels(Job *job, const Array *array, bool *repeats, Error *
     if (!labels)
         return NULL;
     for (uint64_t i = 0; i < count; i++, text.length = 0) {
-        Datum datum =
-            datum_resolve(values.type, values.data.data + i * values.type->size, values.heap.data);
+        Datum datum = values_datum(&values, i);
         buffer_put_char(&text, datum.type ? '=' : '-');
         datum_put_plain(datum, &text);
         double number = datum.type && type_is_number(datum.type) ? datum_number(datum) : NAN;
@@ -84,17 +83,6 @@ bool shuffle_find(Job *job, const Array *wanted, const Array *own, bool rounds, 
     return true;
 }
 
-typedef struct {
-    Wrapper wrapper;
-    unsigned axis;
-    Shuffle *shuffle;
-} Shuffled;
-
-static void shuffled_clear(void *self) {
-    wrapper_clear(self);
-    shared_unref(((Shuffled *)self)->shuffle);
-}
-
 /* The least and greatest of the wanted sources that lie in [low, high), as a span. */
 static Span sources_within(const uint64_t *sources, Span want, uint64_t low, uint64_t high) {
     uint64_t least = UINT64_MAX;
@@ -111,9 +99,9 @@ static Span sources_within(const uint64_t *sources, Span want, uint64_t low, uin
 
 /* It reads windows in the stored order, since a read for each gene would scan a sparse row anew. */
 static bool read_shuffled(const Array *array, const Access *access, Error *error) {
-    const Shuffled *own = (const Shuffled *)array;
+    const Taken *own = (const Taken *)array;
     const Array *inner = own->wrapper.inner;
-    const uint64_t *sources = own->shuffle->sources;
+    const uint64_t *sources = ((const Shuffle *)own->indices)->sources;
     Span want = access->want.axes[own->axis];
     uint64_t slice = slab_elements(&access->want) / want.count;
     uint64_t window = divide_up(WINDOW_BYTES, slice * (inner->type->size + inner->heap_guess));
@@ -143,9 +131,5 @@ static bool read_shuffled(const Array *array, const Access *access, Error *error
 }
 
 Array *array_shuffle(const Array *array, unsigned axis, const Shuffle *shuffle) {
-    Shuffled *own = taken_new(sizeof *own, shuffled_clear, array, axis, array->shape.dims[axis]);
-    own->axis = axis;
-    own->shuffle = shared_ref(shuffle);
-    own->wrapper.array.read = read_shuffled;
-    return &own->wrapper.array;
+    return taken_new(array, axis, array->shape.dims[axis], read_shuffled, shuffle);
 }

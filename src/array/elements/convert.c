@@ -6,14 +6,8 @@
 typedef struct {
     Wrapper wrapper;
     Conversion *conversion;
-    void *context;
-    GDestroyNotify release;
+    const void *context;
 } Converted;
-
-static void converted_clear(void *self) {
-    wrapper_clear(self);
-    ((Converted *)self)->release(((Converted *)self)->context);
-}
 
 /* Where a part of what is wanted goes, if its elements lie packed there; and otherwise NULL. */
 static uint8_t *packed_place(const Access *access, const Slab *part, size_t size) {
@@ -31,19 +25,14 @@ static uint8_t *packed_place(const Access *access, const Slab *part, size_t size
 static bool read_converted(const Array *array, const Access *access, Error *error) {
     const Converted *converted = (const Converted *)array;
     const Array *inner = converted->wrapper.inner;
-    Shape wanted = {.rank = access->want.rank};
-    for (unsigned axis = 0; axis < wanted.rank; axis++)
-        wanted.dims[axis] = access->want.axes[axis].count;
-    uint64_t total = shape_elements(&wanted);
+    uint64_t total = slab_elements(&access->want);
     uint64_t batch = CLAMP(BATCH_BYTES / (inner->type->size + inner->heap_guess), 1, total);
     g_autofree uint8_t *in = access->out ? g_malloc(batch * inner->type->size) : NULL;
     g_autofree uint8_t *out = NULL;
     g_auto(Buffer) unused_heap = {0};
     Access part = *access;
     for (uint64_t done = 0, count = 0; done < total; done += count) {
-        count = slab_at(&part.want, &wanted, done, batch);
-        for (unsigned axis = 0; axis < wanted.rank; axis++)
-            part.want.axes[axis] = span_compose(access->want.axes[axis], part.want.axes[axis]);
+        count = slab_part_at(&part.want, &access->want, done, batch);
         unused_heap.length = 0;
         Buffer *heap = array->type->variable ? access->heap : &unused_heap;
         if (!array_read_packed(inner, &part, in, heap, error))
@@ -64,21 +53,22 @@ static bool read_converted(const Array *array, const Access *access, Error *erro
     return true;
 }
 
-Array *array_convert(const Array *array, const Type *type, Conversion *conversion, void *context) {
-    Converted *converted = wrapper_new(sizeof *converted, converted_clear, array, type);
-    converted->wrapper.array.read = read_converted;
+Array *array_convert_owning(const Array *array, const Type *type, Conversion *conversion,
+                            void *context, GDestroyNotify release) {
+    Converted *converted = wrapper_new(sizeof *converted, array, type, read_converted);
     converted->wrapper.array.shared.bytes += type->footprint;
     if (!type->variable)
         converted->wrapper.array.heap_guess = 0;
     converted->conversion = conversion;
-    converted->context = context;
-    converted->release = g_free;
+    converted->context = array_own(&converted->wrapper.array, context, release);
     return &converted->wrapper.array;
+}
+
+Array *array_convert(const Array *array, const Type *type, Conversion *conversion, void *context) {
+    return array_convert_owning(array, type, conversion, context, g_free);
 }
 
 Array *array_convert_with(const Array *array, const Type *type, Conversion *conversion,
                           const void *context) {
-    Array *result = array_convert(array, type, conversion, shared_ref(context));
-    ((Converted *)result)->release = shared_unref;
-    return result;
+    return array_convert_owning(array, type, conversion, shared_ref(context), shared_unref);
 }

@@ -120,7 +120,7 @@ Array *array_categorize(Job *job, const Array *array, Error *error) {
         !(suits_category(array) || (array->type->variable && array->shape.rank == 1)))
         return shared_ref(array);
     if (array->shape.rank == 1) {
-        g_autoptr(Array) positions = array_range(0, 1, array->shape.dims[0]);
+        g_autoptr(Array) positions = array_positions(&array->shape);
         g_autoptr(Type) signed_type = type_new_number(NUMBER_I64);
         g_autoptr(Array) codes = array_retype(positions, signed_type);
         return only_for_speed(array_lookup(job, codes, array, error));

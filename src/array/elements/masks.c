@@ -92,7 +92,7 @@ bool labels_presence(const Array *array, bool heeds_gaps, Coordinate *presence, 
                 array_convert(records, records->type->members[0].type, all_of, NULL));
 }
 
-bool labels_test_values(const Labels *labels, const Batch *batch, Error *error) {
+bool labels_test_values(const void *labels, const Batch *batch, Error *error) {
     g_autofree uint8_t *own = g_malloc(batch->count);
     Batch one = *batch;
     one.out = own;

@@ -12,11 +12,6 @@
         memcpy(batch->out + i * sizeof(int64_t), &(int64_t){value}, sizeof(int64_t));              \
     }
 
-static bool is_native(const Type *type, NumberKind kind) {
-    return type_is_number(type) && type->number.kind == kind &&
-           type->number.order == (G_BYTE_ORDER == G_BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE);
-}
-
 static bool to_integers(const void *unused G_GNUC_UNUSED, const Batch *batch, Error *error) {
     if (is_native(batch->from, NUMBER_I32)) {
         WIDEN(int32_t)

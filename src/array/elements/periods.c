@@ -8,16 +8,10 @@
 #define MONTHS_IN_SEASON 3
 
 typedef struct {
-    Shared shared;
     Period period;
     bool as_start;
     Zone *zone;
 } Periods;
-DEFINE_SHARED(Periods)
-
-static void periods_clear(void *self) {
-    g_clear_pointer(&((Periods *)self)->zone, shared_unref);
-}
 
 /* Where the clocks repeat a midnight, the day starts at the first. */
 static int64_t start_of_date(const Periods *periods, Calendar calendar, Date date) {
@@ -96,11 +90,8 @@ static Type *type_of_seasons(Error *error) {
 
 Array *array_periods(const Array *instants, Period period, bool as_start, Error *error) {
     TimeScale scale = type_resolved(instants->type)->time;
-    g_autoptr(Periods) periods = shared_new(sizeof *periods, periods_clear);
-    periods->period = period;
-    periods->as_start = as_start;
-    periods->zone = zone_open(*scale.zone ? scale.zone : "+00:00");
-    if (!periods->zone)
+    g_autoptr(Zone) zone = zone_open(*scale.zone ? scale.zone : "+00:00");
+    if (!zone)
         return fail_null(
             error, ENOENT,
             "the time zone of the data (%s) is not known here, and so nor are its days",
@@ -110,7 +101,12 @@ Array *array_periods(const Array *instants, Period period, bool as_start, Error 
     g_autoptr(Type) base = as_start ? type_new_instant(scale) : type_new_number(NUMBER_I64);
     g_autoptr(Type) type = period == PERIOD_SEASON && !as_start ? type_of_seasons(error)
                                                                 : type_new_optional(base, error);
-    return type ? array_convert_with(instants, type, to_periods, periods) : NULL;
+    if (!type)
+        return NULL;
+    Array *periods = array_convert(instants, type, to_periods,
+                                   g_memdup2(&(Periods){period, as_start, zone}, sizeof(Periods)));
+    array_keep(periods, zone);
+    return periods;
 }
 
 int64_t middle_of_cell(Datum cell, int64_t ticks[2]) {

@@ -12,11 +12,6 @@ typedef struct {
     Object *dataset;
 } Pickled;
 
-static void pickled_clear(void *self) {
-    array_clear(self);
-    shared_unref(((Pickled *)self)->dataset);
-}
-
 /* A pickle can repeat one long string any number of times, and so stand for a text without end. */
 static bool is_within_limit(Job *job, const Pickle *pickle, Error *error) {
     PickleNode elements = pickle_elements(pickle, pickle->root);
@@ -88,10 +83,18 @@ static inline bool put_cell(const Pickle *pickle, PickleNode node, Buffer *heap,
     return true;
 }
 
-typedef struct {
-    uint64_t count, step;
-    size_t stride;
-} CellRun;
+static bool read_cells(const void *context, const Access *access, Line line, Error *error) {
+    const Pickle *pickle = context;
+    PickleNode elements = pickle_elements(pickle, pickle->root);
+    for (uint64_t i = 0; i < line.positions.count; i++) {
+        PickleNode node =
+            pickle_item(pickle, elements, line.positions.start + i * line.positions.step);
+        if (!put_cell(pickle, node, access->heap, line.out + i * line.stride, error) ||
+            (access->heap->length > access->job->heap_limit && !access_check_heap(access, error)))
+            return false;
+    }
+    return true;
+}
 
 static bool read_pickled(const Array *array, const Access *access, Error *error) {
     Shape own;
@@ -102,38 +105,7 @@ static bool read_pickled(const Array *array, const Access *access, Error *error)
     if (shape_elements(&own) != shape_elements(&array->shape) ||
         (own.rank == array->shape.rank && own.rank > 0 && own.dims[0] != array->shape.dims[0]))
         return fail_on_lie(error, "its pickle differs in length from the other columns");
-    const Pickle *pickle = &unpickled->pickle;
-    PickleNode elements = pickle_elements(pickle, pickle->root);
-    uint64_t counts[MAX_RANK];
-    uint64_t position[MAX_RANK] = {0};
-    /* The longest axis is gone through in a loop of its own. */
-    unsigned longest = 0;
-    for (unsigned axis = 0; axis < array->shape.rank; axis++) {
-        counts[axis] = access->want.axes[axis].count;
-        longest = counts[axis] >= counts[longest] ? axis : longest;
-    }
-    CellRun run = {.count = 1};
-    for (unsigned axis = longest; axis < array->shape.rank; axis++)
-        if (axis == longest)
-            run = (CellRun){counts[axis], access->want.axes[axis].step, access->strides[axis]};
-        else
-            run.step *= array->shape.dims[axis];
-    counts[longest] = 1;
-    do {
-        uint64_t place = 0;
-        uint8_t *out = access->out;
-        for (unsigned axis = 0; axis < array->shape.rank; axis++) {
-            place = place * array->shape.dims[axis] + access->want.axes[axis].start +
-                    position[axis] * access->want.axes[axis].step;
-            out += position[axis] * access->strides[axis];
-        }
-        for (uint64_t i = 0; i < run.count; i++, place += run.step, out += run.stride)
-            if (!put_cell(pickle, pickle_item(pickle, elements, place), access->heap, out, error) ||
-                (access->heap->length > access->job->heap_limit &&
-                 !access_check_heap(access, error)))
-                return false;
-    } while (position_next(position, counts, array->shape.rank));
-    return true;
+    return access_read_lines(array, access, false, read_cells, &unpickled->pickle, error);
 }
 
 static Type *cell_type(const Object *dataset, Error *error) {
@@ -150,8 +122,8 @@ Array *array_of_pickled(const Object *dataset, const Shape *shape, Error *error)
     g_autoptr(Type) type = cell_type(dataset, error);
     if (!type)
         return NULL;
-    Pickled *pickled = array_new(sizeof *pickled, pickled_clear, type, shape);
-    pickled->dataset = shared_ref(dataset);
+    Pickled *pickled = array_new(sizeof *pickled, array_clear, type, shape);
+    pickled->dataset = array_keep(&pickled->array, dataset);
     pickled->array.read = read_pickled;
     pickled->array.heap_guess = TEXT_GUESS;
     return &pickled->array;

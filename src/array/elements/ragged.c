@@ -6,16 +6,11 @@ typedef struct {
     Array *values;
 } Ragged;
 
-static void ragged_clear(void *self) {
-    wrapper_clear(self);
-    shared_unref(((Ragged *)self)->values);
-}
-
-static bool read_rows(const Array *array, const Access *access, Span run, uint8_t *out,
-                      Error *error) {
-    const Ragged *ragged = (const Ragged *)array;
+static bool read_rows(const void *context, const Access *access, Line line, Error *error) {
+    const Ragged *ragged = context;
+    Span run = line.positions;
     const Array *values = ragged->values;
-    size_t size = array->type->base->size;
+    size_t size = ragged->wrapper.array.type->base->size;
     g_autofree int64_t *ends = g_new0(int64_t, run.count + 1);
     bool has_before = run.start > 0;
     if (!array_read_range(access->job, ragged->wrapper.inner, run.start - has_before,
@@ -40,13 +35,13 @@ static bool read_rows(const Array *array, const Access *access, Span run, uint8_
     for (uint64_t i = 0; i < run.count; i++) {
         uint64_t slot = heap_add(access->heap, items + (uint64_t)(ends[i] - ends[0]) * size,
                                  (uint64_t)(ends[i + 1] - ends[i]), size);
-        memcpy(out + i * SLOT_BYTES, &slot, SLOT_BYTES);
+        memcpy(line.out + i * line.stride, &slot, SLOT_BYTES);
     }
     return true;
 }
 
 static bool read_ragged(const Array *array, const Access *access, Error *error) {
-    return access_read_runs(array, access, read_rows, error);
+    return access_read_lines(array, access, true, read_rows, array, error);
 }
 
 static uint64_t ragged_cost(const Array *array, const Slab *box) {
@@ -66,11 +61,10 @@ Array *array_ragged(const Array *values, const Array *ends, Error *error) {
     g_autoptr(Type) type = integers && item ? type_new_sequence(item, error) : NULL;
     if (!type)
         return NULL;
-    Ragged *ragged = wrapper_new(sizeof *ragged, ragged_clear, integers, type);
+    Ragged *ragged = wrapper_new(sizeof *ragged, integers, type, read_ragged);
     Array *array = &ragged->wrapper.array;
     uint64_t count = shape_elements(shape);
-    ragged->values = shared_ref(values);
-    array->read = read_ragged;
+    ragged->values = array_keep(array, values);
     array->cost = ragged_cost;
     array->is_resident &= values->is_resident;
     array->heap_guess =

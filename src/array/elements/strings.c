@@ -74,7 +74,7 @@ Array *array_sequences_as_text(const Array *array, Error *error) {
 }
 
 static bool read_joined(const Array *array, const Access *access, Error *error) {
-    const Array *characters = ((const Wrapper *)array)->inner;
+    const Array *characters = inner_of(array);
     Access inner = *access;
     access_append_axis(&inner, array->type->size, 1);
     return array_read(characters, &inner, error);
@@ -86,8 +86,7 @@ Array *array_join_bytes(const Array *characters, Error *error) {
     type->pad = PAD_NULLS;
     if (!type_finish(type, error))
         return NULL;
-    Array *array = wrapper_new(sizeof(Wrapper), wrapper_clear, characters, type);
-    array->read = read_joined;
+    Array *array = wrapper_new(sizeof(Wrapper), characters, type, read_joined);
     array->shape.rank--;
     array->origin_rank = 0;
     for (unsigned i = 0; i < characters->origin_rank; i++)

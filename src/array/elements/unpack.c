@@ -125,8 +125,7 @@ static bool unpack_in_runs(const void *context, const Batch *batch, Error *error
 
 /* netCDF's usual packing needs so few tests that one pass is quicker than several over a run. */
 static bool is_usual(const Type *type, const Packing *packing) {
-    return type->class == TYPE_INTEGER && type->number.kind == NUMBER_I16 &&
-           type->number.order == (G_BYTE_ORDER == G_BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE) &&
+    return type->class == TYPE_INTEGER && is_native(type, NUMBER_I16) &&
            packing->kind == NUMBER_F64 && packing->masks && packing->marker_count > 0 &&
            packing->marker_count <= 2 && packing->range[0] <= INT16_MIN &&
            packing->range[1] >= INT16_MAX && packing->scaled_range[0] == -INFINITY &&

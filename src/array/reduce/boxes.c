@@ -83,18 +83,16 @@ static void add_box(const Boxes *boxes, const Slab *box, const uint8_t *elements
     const Making *making = boxes->making;
     const Reduced *reduced = making->reduced;
     size_t size = reduced->wrapper.inner->type->size;
-    uint64_t counts[MAX_RANK];
+    Shape counts = slab_shape(box);
     uint64_t position[MAX_RANK] = {0};
     uint64_t length = 1;
     unsigned outer = axes_outside_row(boxes, box, codes, &length);
-    for (unsigned axis = 0; axis < outer; axis++)
-        counts[axis] = box->axes[axis].count;
     size_t code_step = box->rank > 0 ? codes->strides[box->rank - 1] : 0;
     double weights[TOTALS_AT_ONCE];
     if (boxes->weights->len > 0)
         memset(weights, 0, sizeof weights);
     int32_t gathered[TOTALS_AT_ONCE];
-    for (uint64_t first = 0; first == 0 || position_next(position, counts, outer);
+    for (uint64_t first = 0; first == 0 || position_next(position, counts.dims, outer);
          first += length) {
         Run run = {.stride = size,
                    .step = box->rank > 0 && !reduced->plan.is_reduced[box->rank - 1]};
@@ -130,8 +128,7 @@ static void add_box(const Boxes *boxes, const Slab *box, const uint8_t *elements
 static bool read_mask(const Reduced *reduced, const Access *access, Buffer *mask, Error *error) {
     uint64_t count = slab_elements(&access->want);
     mask->length = 0;
-    const Coordinate *own = NULL;
-    for (unsigned i = 0; (own = beside_at(reduced, i)); i++) {
+    EACH_COORDINATE (own, reduced->plan.beside) {
         if (own->role != ROLE_MASK)
             continue;
         g_autoptr(Array) spread =
@@ -164,16 +161,13 @@ static bool read_and_add(Job *job, void *context, uint64_t unit, Error *error) {
     Making *making = boxes->making;
     const Reduced *reduced = making->reduced;
     const Array *input = reduced->wrapper.inner;
-    Shape shape = {.rank = input->shape.rank};
-    uint64_t corner[MAX_RANK];
-    for (uint64_t axis = shape.rank, rest = unit; axis-- > 0;) {
+    Slab box = making->input;
+    for (uint64_t axis = box.rank, rest = unit; axis-- > 0;) {
         Span whole = making->input.axes[axis];
         uint64_t length = reduced->unit.dims[axis];
         uint64_t across = MAX(units_across(whole, length), 1);
         uint64_t start = (whole.start / length + rest % across) * length;
-        Span part = span_clip(whole, start, start + length, NULL);
-        corner[axis] = part.start;
-        shape.dims[axis] = part.count;
+        box.axes[axis] = span_clip(whole, start, start + length, NULL);
         rest /= across;
     }
     Access access;
@@ -181,18 +175,15 @@ static bool read_and_add(Job *job, void *context, uint64_t unit, Error *error) {
     access.scope = making->input;
     access.by_grain = true;
     uint64_t at_once =
-        CLAMP(MOST_READ_BYTES / (input->type->size + input->heap_guess), 1, shape_elements(&shape));
+        CLAMP(MOST_READ_BYTES / (input->type->size + input->heap_guess), 1, slab_elements(&box));
     g_auto(Buffer) room = {0};
     uint8_t *elements = budget_buffer(job, &room, at_once * input->type->size, error);
     if (!elements)
         return false;
     g_auto(Buffer) heap = {0};
     g_auto(Buffer) mask = {0};
-    for (uint64_t done = 0, count = 0; done < shape_elements(&shape);
-         done += count, heap.length = 0) {
-        count = slab_at(&access.want, &shape, done, at_once);
-        for (unsigned axis = 0; axis < shape.rank; axis++)
-            access.want.axes[axis].start += corner[axis];
+    for (uint64_t done = 0, count = 0; done < slab_elements(&box); done += count, heap.length = 0) {
+        count = slab_part_at(&access.want, &box, done, at_once);
         if (!job_check(job, error) || !array_read_packed(input, &access, elements, &heap, error))
             return false;
         g_autofree int32_t *codes =
@@ -215,8 +206,7 @@ bool add_boxes(Job *job, Making *making, Error *error) {
     g_autoptr(GArray) weights = g_array_new(false, false, sizeof(Side));
     g_autoptr(GArray) loaded = g_array_new(false, true, sizeof(Values));
     g_array_set_clear_func(loaded, (GDestroyNotify)values_clear);
-    const Coordinate *factor = NULL;
-    for (unsigned i = 0; (factor = beside_at(reduced, i)); i++) {
+    EACH_COORDINATE (factor, reduced->plan.beside) {
         if (factor->role != ROLE_WEIGHT)
             continue;
         Values *own =

@@ -16,12 +16,11 @@
 typedef struct {
     Making *making;
     const SparseParts *parts;
-    unsigned line_axis, slot_axis; /* of the input, which may be transposed */
     uint64_t lines_in_unit;
-    Span hull;            /* of the stored minor indices that are wanted */
-    uint8_t *picked;      /* a bit for each stored minor index */
-    int32_t *first_slots; /* for each stored minor index */
-    int32_t *next_slots;  /* for each slot, another of the same stored index */
+    const Coordinate *lines, *slots; /* the picks of the input, which may be transposed */
+    IndexSet minors;                 /* the stored indices that are wanted */
+    int32_t *first_slots;            /* for each stored minor index */
+    int32_t *next_slots;             /* for each slot, another of the same stored index */
     int32_t *slot_places;
     uint64_t *last_lines;   /* for each slot, 1 + the last line that had an entry there */
     uint64_t *entry_counts; /* for each place */
@@ -39,45 +38,18 @@ typedef struct {
     uint8_t *values;
 } Haul;
 
-static const Coordinate *pick_of(const Array *array, unsigned stored_axis) {
-    for (unsigned i = 0; i < array->labels->coordinates->len; i++) {
-        const Coordinate *pick = &g_array_index(array->labels->coordinates, Coordinate, i);
-        if (pick->role == ROLE_PICK && pick->stored_axis == stored_axis &&
-            pick->values->shape.rank == 1)
-            return pick;
-    }
-    return NULL;
-}
-
-static const SparseParts *parts_of(const Array *array) {
-    return &((const Sparse *)array->labels->sparse)->parts;
-}
-
 bool has_entries(const Reduced *reduced) {
     const Array *array = reduced->wrapper.inner;
-    if (!SHORTCUTS || !array->labels || !array->labels->sparse || array->shape.rank != 2 ||
-        reduced->plan.leaves || (reduced->plan.groups && !reduced->keys))
+    if (!SHORTCUTS || !has_both_axes(array) || reduced->plan.leaves ||
+        (reduced->plan.groups && !reduced->keys))
         return false;
-    const Coordinate *own = NULL;
-    for (unsigned i = 0; (own = beside_at(reduced, i)); i++)
+    EACH_COORDINATE (own, reduced->plan.beside)
         if (own->role == ROLE_KEY ? own->values->shape.rank != 1 : !own->test)
             return false;
-    const SparseParts *parts = parts_of(array);
-    const Coordinate *lines = pick_of(array, parts->major);
-    const Coordinate *slots = pick_of(array, !parts->major);
-    return lines && slots && lines->axes[0] != slots->axes[0] &&
-           type_equal(array->type, parts->values->type) &&
+    const SparseParts *parts = parts_of(array->labels);
+    const Coordinate *slots = pick_of(array->labels, !parts->major);
+    return type_equal(array->type, parts->values->type) &&
            MAX(parts->shape.dims[!parts->major], slots->values->shape.dims[0]) <= MOST_SLOTS;
-}
-
-/* The stored indices for some of an axis. The caller frees them. */
-static uint64_t *read_picks(Job *job, const Adding *adding, unsigned stored_axis, Span span,
-                            Error *error) {
-    const Array *picks = pick_of(adding->making->reduced->wrapper.inner, stored_axis)->values;
-    g_autofree uint64_t *indices = g_new(uint64_t, span.count);
-    return array_read_range(job, picks, span.start, span.count, (uint8_t *)indices, NULL, error)
-               ? g_steal_pointer(&indices)
-               : NULL;
 }
 
 /* What each index adds to the place of a value, or a negative number if it is not in the tile. */
@@ -92,33 +64,27 @@ static int32_t *places_along(Job *job, const Making *making, unsigned axis, Span
     return places;
 }
 
+static bool add_slot(void *context, uint64_t slot, uint64_t stored, Error *error G_GNUC_UNUSED) {
+    Adding *adding = context;
+    if (adding->slot_places[slot] >= 0) {
+        adding->next_slots[slot] =
+            is_picked(adding->minors.bits, stored) ? adding->first_slots[stored] : NO_SLOT;
+        adding->first_slots[stored] = (int32_t)slot;
+        index_set_add(&adding->minors, stored);
+    }
+    return true;
+}
+
 static bool find_slots(Job *job, Adding *adding, Error *error) {
-    unsigned minor = !adding->parts->major;
-    uint64_t length = adding->parts->shape.dims[minor];
-    Span span = adding->making->input.axes[adding->slot_axis];
-    g_autofree uint64_t *indices = read_picks(job, adding, minor, span, error);
-    if (!indices ||
-        !(adding->slot_places = places_along(job, adding->making, adding->slot_axis, span, error)))
-        return false;
-    adding->picked = g_malloc0(length / 8 + 1);
+    uint64_t length = adding->parts->shape.dims[!adding->parts->major];
+    unsigned axis = (unsigned)adding->slots->axes[0];
+    Span span = adding->making->input.axes[axis];
+    adding->minors = (IndexSet){{0, 1, 0}, g_malloc0(length / 8 + 1)};
     adding->first_slots = g_new(int32_t, length);
     adding->next_slots = g_new(int32_t, span.count);
     adding->last_lines = g_new0(uint64_t, span.count);
-    uint64_t least = length;
-    uint64_t end = 0;
-    for (uint64_t slot = 0; slot < span.count; slot++) {
-        uint64_t index = indices[slot];
-        if (adding->slot_places[slot] < 0)
-            continue;
-        adding->next_slots[slot] =
-            is_picked(adding->picked, index) ? adding->first_slots[index] : NO_SLOT;
-        adding->first_slots[index] = (int32_t)slot;
-        adding->picked[index / 8] |= 1 << index % 8;
-        least = MIN(least, index);
-        end = MAX(end, index + 1);
-    }
-    adding->hull = (Span){least, 1, end - MIN(least, end)};
-    return true;
+    adding->slot_places = places_along(job, adding->making, axis, span, error);
+    return adding->slot_places && each_pick(job, adding->slots, span, add_slot, adding, error);
 }
 
 static bool add_haul(Haul *haul, Error *error) {
@@ -178,28 +144,27 @@ static bool take_found(void *context, const Found *found, Error *error) {
 static bool add_lines(Job *job, void *context, uint64_t unit, Error *error) {
     const Adding *adding = context;
     const SparseParts *parts = adding->parts;
-    Span all = adding->making->input.axes[adding->line_axis];
+    unsigned axis = (unsigned)adding->lines->axes[0];
+    Span all = adding->making->input.axes[axis];
     uint64_t skipped = unit * adding->lines_in_unit;
     Span span = {all.start + skipped, 1, MIN(all.count - skipped, adding->lines_in_unit)};
-    g_autofree uint64_t *majors = read_picks(job, adding, parts->major, span, error);
-    g_autofree int32_t *places =
-        majors ? places_along(job, adding->making, adding->line_axis, span, error) : NULL;
-    if (!places)
+    g_autofree uint64_t *majors = g_new(uint64_t, span.count);
+    g_autofree int32_t *places = places_along(job, adding->making, axis, span, error);
+    if (!places || !array_read_range(job, adding->lines->values, span.start, span.count,
+                                     (uint8_t *)majors, NULL, error))
         return false;
     g_autofree int32_t *lines = g_new(int32_t, ENTRIES_IN_UNIT);
     g_autofree int32_t *slots = g_new(int32_t, ENTRIES_IN_UNIT);
     g_autofree uint8_t *values = g_malloc(ENTRIES_IN_UNIT * parts->values->type->size);
     Haul haul = {job, adding, unit, span.start, 0, places, 0, lines, slots, values};
-    Slab box = {.rank = 2};
-    box.axes[!parts->major] = adding->hull;
     for (uint64_t first = 0, end = 1; first < span.count; first = end++) {
         if (places[first] < 0)
             continue;
         while (end < span.count && places[end] >= 0 && majors[end] == majors[end - 1] + 1)
             end++;
-        box.axes[parts->major] = (Span){majors[first], 1, end - first};
         haul.shift = first - majors[first];
-        if (!sparse_scan(job, parts, &box, adding->picked, true, take_found, &haul, error))
+        if (!sparse_scan(job, parts, (Span){majors[first], 1, end - first}, adding->minors, true,
+                         take_found, &haul, error))
             return false;
     }
     return add_haul(&haul, error);
@@ -257,7 +222,7 @@ static bool add_gaps(Job *job, const Adding *adding, Error *error) {
 }
 
 static void adding_clear(Adding *adding) {
-    g_free(adding->picked);
+    g_free(adding->minors.bits);
     g_free(adding->first_slots);
     g_free(adding->next_slots);
     g_free(adding->slot_places);
@@ -268,19 +233,19 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Adding, adding_clear)
 
 bool add_entries(Job *job, Making *making, Error *error) {
     const Array *input = making->reduced->wrapper.inner;
-    const SparseParts *parts = parts_of(input);
+    const SparseParts *parts = parts_of(input->labels);
     if (slab_elements(&making->input) == 0)
         return true;
     uint64_t entries_in_line = parts->values->shape.dims[0] / parts->shape.dims[parts->major];
     g_auto(Adding) adding = {
         .making = making,
         .parts = parts,
-        .line_axis = (unsigned)pick_of(input, parts->major)->axes[0],
-        .slot_axis = (unsigned)pick_of(input, !parts->major)->axes[0],
+        .lines = pick_of(input->labels, parts->major),
+        .slots = pick_of(input->labels, !parts->major),
         .lines_in_unit = CLAMP(ENTRIES_IN_UNIT / (entries_in_line + 1), 1, MOST_LINES_IN_UNIT),
         .entry_counts = g_new0(uint64_t, slab_elements(&making->tile))};
     uint64_t unit_count =
-        divide_up(making->input.axes[adding.line_axis].count, adding.lines_in_unit);
+        divide_up(making->input.axes[adding.lines->axes[0]].count, adding.lines_in_unit);
     g_auto(Room) room = {0};
     return room_take(job, &room,
                      parts->shape.dims[!parts->major] * BYTES_OF_SLOT +

@@ -28,11 +28,6 @@ static inline bool is_grouped(const Reduced *reduced, unsigned axis) {
     return reduced->plan.groups && axis == reduced->plan.group_axis;
 }
 
-static inline const Coordinate *beside_at(const Reduced *reduced, unsigned position) {
-    const Labels *beside = reduced->plan.beside;
-    return beside && position < beside->coordinates->len ? labels_at(beside, position) : NULL;
-}
-
 /* The making of one tile. */
 typedef struct {
     const Reduced *reduced;

@@ -6,14 +6,6 @@
 #define LEAST_TILE_BYTES (8 * MIB)
 #define MOST_TILE_PLACES GIB /* A place is counted in an int32. */
 
-static void reduced_clear(void *self) {
-    Reduced *reduced = self;
-    wrapper_clear(self);
-    shared_unref((Groups *)reduced->plan.groups);
-    shared_unref((Labels *)reduced->plan.beside);
-    g_array_unref(reduced->leaves);
-}
-
 static Span extent_of_groups(const Groups *groups, Span some) {
     uint64_t start = UINT64_MAX;
     uint64_t last = 0;
@@ -64,7 +56,7 @@ static Array *make_tile(Job *job, Making *making, Error *error) {
     uint64_t places = slab_elements(&making->tile);
     unsigned count = reduced->leaves->len;
     g_auto(Room) room = {0};
-    g_auto(Values) result = {.type = type_ref(type), .shape = {1, {places}}};
+    g_auto(Values) result = {.type = type_ref(type), .shape = slab_shape(&making->tile)};
     if (!room_take(job, &room, places * (reduced->place_bytes - type->size), error) ||
         !budget_buffer(job, &result.data, places * type->size, error))
         return NULL;
@@ -86,9 +78,6 @@ static Array *make_tile(Job *job, Making *making, Error *error) {
         totals_clear(&totals[i]);
     }
     result.data.length = places * type->size;
-    result.shape.rank = making->tile.rank;
-    for (unsigned axis = 0; axis < making->tile.rank; axis++)
-        result.shape.dims[axis] = making->tile.axes[axis].count;
     return done ? array_of_values(&result) : NULL;
 }
 
@@ -221,18 +210,18 @@ Array *array_reduce(const Array *array, const Reduction *plan, Error *error) {
                                   : NULL;
     if (!type)
         return NULL;
-    Reduced *reduced = wrapper_new(sizeof *reduced, reduced_clear, array, type);
+    Reduced *reduced = wrapper_new(sizeof *reduced, array, type, read_reduced);
     Array *result = &reduced->wrapper.array;
     reduced->plan = *plan;
     reduced->plan.key =
         key_with_bytes(plan->key, array->shape.dims, array->shape.rank * sizeof(uint64_t));
-    shared_ref(plan->groups);
-    shared_ref(plan->beside);
+    array_keep(result, plan->groups);
+    array_keep(result, plan->beside);
     reduced->keys = labels_find(plan->beside, ROLE_KEY);
-    reduced->leaves = g_steal_pointer(&leaves);
-    reduced->intake =
-        (Intake){1, SHORTCUTS && !plan->groups && !beside_at(reduced, 0) && !has_entries(reduced),
-                 labels_find(plan->beside, ROLE_WEIGHT)};
+    reduced->leaves = array_own_list(result, g_steal_pointer(&leaves));
+    reduced->intake = (Intake){
+        1, SHORTCUTS && !plan->groups && !coordinates_first(plan->beside) && !has_entries(reduced),
+        labels_find(plan->beside, ROLE_WEIGHT)};
     Shape shape = {0};
     for (unsigned axis = 0; axis < array->shape.rank; axis++) {
         bool groups = plan->groups && axis == plan->group_axis;
@@ -253,7 +242,6 @@ Array *array_reduce(const Array *array, const Reduction *plan, Error *error) {
                          origin->step};
     reduced->unit = unit_of(array);
     choose_tile(reduced, budget_total());
-    result->read = read_reduced;
     result->cost = reduced_cost;
     result->heap_guess = 0;
     result->is_cached = true;

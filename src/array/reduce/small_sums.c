@@ -1,4 +1,4 @@
-#include "small_sums.h"
+#include "totals.h"
 
 #define GROUP 32 /* Compilers vectorise a loop whose length they know. */
 

@@ -17,11 +17,6 @@ typedef struct {
     double range[2]; /* of a histogram; NaN unless it was given */
 } Summarised;
 
-static void summarised_clear(void *self) {
-    wrapper_clear(self);
-    g_clear_pointer(&((Summarised *)self)->leaves, g_array_unref);
-}
-
 static bool read_summarised(const Array *array, const Access *access, Error *error) {
     static Cache cache = CACHE_INIT_AS("summaries", CACHE_COSTLY);
     const Summarised *own = (const Summarised *)array;
@@ -31,17 +26,16 @@ static bool read_summarised(const Array *array, const Access *access, Error *err
 }
 
 static uint64_t whole_cost(const Array *array, const Slab *box G_GNUC_UNUSED) {
-    return array_whole_cost(((const Wrapper *)array)->inner);
+    return array_whole_cost(inner_of(array));
 }
 
 static Summarised *summarised_new(const Array *values, const Type *type, uint64_t count,
                                   CacheLoader *make, Key key) {
-    Summarised *own = wrapper_new(sizeof *own, summarised_clear, values, type);
+    Summarised *own = wrapper_new(sizeof *own, values, type, read_summarised);
     Array *array = &own->wrapper.array;
     array_reshape(array, &(Shape){1, {count}});
     own->make = make;
     own->key = key_with_bytes(key, values->shape.dims, values->shape.rank * sizeof(uint64_t));
-    array->read = read_summarised;
     array->cost = whole_cost;
     array->heap_guess = 0;
     array->is_made_whole = count <= TOTALS_AT_ONCE;
@@ -127,13 +121,6 @@ static void *make_statistics(Job *job, void *context, Error *error) {
     return array_of_values(&result);
 }
 
-static Type *record_of(const Member *members, size_t count, Error *error) {
-    g_autoptr(Type) record = type_new(TYPE_COMPOUND, 0);
-    for (size_t i = 0; i < count; i++)
-        type_append_member(record, members[i].name, members[i].type);
-    return type_finish(record, error) ? g_steal_pointer(&record) : NULL;
-}
-
 /* The extremes keep the type of their columns. Where those differ, they are text. */
 static Type *statistics_type(const GArray *leaves, Error *error) {
     g_autoptr(Type) string = type_new_string();
@@ -171,7 +158,7 @@ Array *array_statistics(const Array *array, const char *title, Key key, Error *e
     if (!type)
         return NULL;
     Summarised *own = summarised_new(array, type, leaves->len, make_statistics, key);
-    own->leaves = g_steal_pointer(&leaves);
+    own->leaves = array_own_list(&own->wrapper.array, g_steal_pointer(&leaves));
     own->wrapper.array.heap_guess = longest + 3 * (uint64_t)SLOT_BYTES;
     return &own->wrapper.array;
 }

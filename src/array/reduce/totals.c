@@ -3,8 +3,8 @@
  * use vector instructions. */
 #include "totals.h"
 
+#include "../internal.h"
 #include "h5mount/number.h"
-#include "small_sums.h"
 
 #include <math.h>
 #include <string.h>
@@ -42,9 +42,8 @@ static unsigned bits_of_sum(const Type *type, const Intake *intake) {
 
 /* The size of one of `small_sums`, or 0 if they will not do. */
 static size_t small_size_for(Operation operation, const Type *type, const Intake *intake) {
-    bool is_plain = type_is_number(type) && type->number.kind != NUMBER_OTHER &&
-                    !type->number.is_float &&
-                    type->number.order == (G_BYTE_ORDER == G_BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE);
+    bool is_plain = is_native(type, type->number.kind) && type->number.kind != NUMBER_OTHER &&
+                    !type->number.is_float;
     if (!is_plain || !intake->is_regular || (operation != REDUCE_SUM && operation != REDUCE_MEAN))
         return 0;
     unsigned bits = bits_of_sum(type, intake);

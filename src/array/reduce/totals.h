@@ -62,6 +62,10 @@ typedef struct {
 
 void totals_add(Totals *totals, const Run *run);
 
+/* small_sums.c has the loops for totals that have those. */
+void small_sums_add(Totals *totals, const Run *run);
+int64_t small_sum_at(const Totals *totals, uint64_t place);
+
 /* The type of a result. `may_be_empty` says that a place may get no value at all. */
 Type *totals_type(const Reduction *reduction, const Type *type, bool may_be_empty, Error *error);
 /* Writes the results `stride` bytes apart, into zeroed memory. EIO if a sum overflows. */

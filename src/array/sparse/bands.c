@@ -67,17 +67,16 @@ typedef struct {
 static bool scan_lane(Job *job, uint64_t number, Span minors, FoundVisit *visit, Lane *lane,
                       Error *error) {
     const Sorting *sorting = lane->sorting;
-    unsigned major = sorting->parts->major;
-    Slab box = *sorting->scope;
-    uint64_t each = divide_up(box.axes[major].count, sorting->census->lane_count);
-    uint64_t first = MIN(number * each, box.axes[major].count);
-    box.axes[major].start += first * box.axes[major].step;
-    box.axes[major].count = MIN(each, box.axes[major].count - first);
-    box.axes[!major] = minors;
+    Span majors = sorting->scope->axes[sorting->parts->major];
+    uint64_t each = divide_up(majors.count, sorting->census->lane_count);
+    uint64_t first = MIN(number * each, majors.count);
+    majors =
+        (Span){majors.start + first * majors.step, majors.step, MIN(each, majors.count - first)};
     Job own = *job;
     own.share = NULL;
     own.progress = NULL;
-    return sparse_scan(&own, sorting->parts, &box, NULL, sorting->band, visit, lane, error);
+    return sparse_scan(&own, sorting->parts, majors, (IndexSet){minors, NULL}, sorting->band, visit,
+                       lane, error);
 }
 
 static bool count_found(void *context, const Found *found, Error *error G_GNUC_UNUSED) {
@@ -192,7 +191,6 @@ static void *fill_band(Job *job, void *context, Error *error) {
     band->shared.bytes += bytes;
     memory_allocate(&band->entries, bytes);
     bool done = scheduler_for_each(job, sorting.census->lane_count, sort_lane, &sorting, error);
-
     return done ? g_steal_pointer(&band) : NULL;
 }
 

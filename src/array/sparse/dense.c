@@ -3,16 +3,6 @@
 
 #include "../internal.h"
 
-static void sparse_clear(void *self) {
-    SparseParts *parts = &((Sparse *)self)->parts;
-    array_clear(self);
-    shared_unref(parts->values);
-    shared_unref(parts->indices);
-    shared_unref(parts->starts);
-    shared_unref(parts->labels[0]);
-    shared_unref(parts->labels[1]);
-}
-
 typedef struct {
     const SparseParts *parts;
     const Access *access;
@@ -40,17 +30,12 @@ static bool read_dense(const Array *array, const Access *access, Error *error) {
             return false;
     }
     access_fill(array, access, &(Description){0});
-    return sparse_scan(access->job, &sparse->parts, &access->want, NULL, true, scatter,
+    return sparse_scan(access->job, &sparse->parts, access->want.axes[sparse->parts.major],
+                       (IndexSet){access->want.axes[!sparse->parts.major], NULL}, true, scatter,
                        &(Scatter){&sparse->parts, access}, error);
 }
 
 /* Nearly all indices are stored as int32, and a scan is much quicker if they stay so. */
-static Array *as_indices(const Array *stored, Error *error) {
-    const Type *type = stored->type;
-    bool is_int32 = type_is_number(type) && type->number.kind == NUMBER_I32 &&
-                    type->number.order == (G_BYTE_ORDER == G_BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE);
-    return is_int32 ? shared_ref(stored) : array_as_integers(stored, error);
-}
 
 static bool parts_fit(const SparseParts *parts, Error *error) {
     if (parts->values->shape.rank != 1 || parts->indices->shape.rank != 1 ||
@@ -70,15 +55,15 @@ Array *array_sparse(const SparseParts *parts, Error *error) {
     if (!parts_fit(parts, error))
         return NULL;
     g_autoptr(Array) array =
-        array_new(sizeof(Sparse), sparse_clear, parts->values->type, &parts->shape);
+        array_new(sizeof(Sparse), array_clear, parts->values->type, &parts->shape);
     SparseParts *own = &((Sparse *)array)->parts;
-    *own = (SparseParts){shared_ref(parts->values),
-                         as_indices(parts->indices, error),
-                         array_as_integers(parts->starts, error),
-                         parts->shape,
-                         parts->major,
-                         {parts->names[0], parts->names[1]},
-                         {NULL}};
+    *own = *parts;
+    array_keep(array, parts->values);
+    /* Nearly all indices are stored as int32, and a scan is much quicker if they stay so. */
+    own->indices = is_native(parts->indices->type, NUMBER_I32)
+                       ? array_keep(array, parts->indices)
+                       : array_own(array, array_as_integers(parts->indices, error), shared_unref);
+    own->starts = array_own(array, array_as_integers(parts->starts, error), shared_unref);
     if (!own->indices || !own->starts)
         return NULL;
     ((Sparse *)array)->serial = ++matrix_count;
@@ -88,7 +73,7 @@ Array *array_sparse(const SparseParts *parts, Error *error) {
     labels->sparse = shared_ref(array);
     for (unsigned axis = 0; axis < 2; axis++) {
         g_autoptr(Array) indices = array_range(0, 1, parts->shape.dims[axis]);
-        own->labels[axis] = shared_ref(parts->labels[axis] ? parts->labels[axis] : indices);
+        own->labels[axis] = array_keep(array, parts->labels[axis] ?: indices);
         if (own->labels[axis]->shape.rank != 1)
             return fail_null_on_lie(error, "the names of its axis %s are not a list",
                                     parts->names[axis]);

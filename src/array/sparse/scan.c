@@ -1,22 +1,29 @@
 /* Goes through the stored entries of a sparse matrix, checks them, and finds the wanted ones. */
 #include "../internal.h"
+#include "h5mount/sort.h"
 #include "sparse.h"
 
 #define GROUP 32 /* So many indices are tested at once, in a loop that compilers vectorise. */
 #define BRIDGED_ENTRIES (2 * KIB) /* To read past so few is quicker than to start another read. */
 
-bool sparse_read_starts(Job *job, const SparseParts *parts, uint64_t first, uint64_t count,
-                        uint64_t *starts, Error *error) {
-    if (!job_check(job, error) ||
-        !array_read_range(job, parts->starts, first, count + 1, (uint8_t *)starts, NULL, error))
-        return false;
-    for (uint64_t i = 0; i < count; i++)
+static bool check_starts(const SparseParts *parts, Span majors, const uint64_t *starts,
+                         Error *error) {
+    for (uint64_t i = 0; i < majors.count; i++)
         if (starts[i + 1] < starts[i] || starts[i + 1] > parts->values->shape.dims[0])
             return fail_on_lie(error,
                                "its offsets go backwards or past the end of its entries, at number "
                                "%" G_GUINT64_FORMAT,
-                               first + i + 1);
-    return first > 0 || starts[0] == 0 || fail_on_lie(error, "its offsets do not start at 0");
+                               majors.start + i + 1);
+    return majors.start > 0 || starts[0] == 0 ||
+           fail_on_lie(error, "its offsets do not start at 0");
+}
+
+uint64_t *sparse_read_starts(Job *job, const SparseParts *parts, Span majors, Error *error) {
+    g_autofree uint64_t *starts = g_new(uint64_t, majors.count + 1);
+    bool done =
+        job_check(job, error) && array_read_range(job, parts->starts, majors.start,
+                                                  majors.count + 1, (uint8_t *)starts, NULL, error);
+    return done && check_starts(parts, majors, starts, error) ? g_steal_pointer(&starts) : NULL;
 }
 
 static bool fail_on_index(int64_t index, Error *error) {
@@ -77,8 +84,9 @@ static void thin_out(Found *found, Span minors, const uint8_t *picked) {
     found->count = kept;
 }
 
-bool sparse_find(Job *job, const SparseParts *parts, Span entries, Span minors,
-                 const uint8_t *picked, Found *found, Error *error) {
+bool sparse_find(Job *job, const SparseParts *parts, Span entries, IndexSet wanted, Found *found,
+                 Error *error) {
+    Span minors = wanted.hull;
     size_t room = divide_up(entries.count, GROUP) * GROUP;
     size_t each = 3 * sizeof(uint64_t) + sizeof(uint32_t) + parts->values->type->size;
     uint64_t *indices = (uint64_t *)buffer_reserve(&found->room, room * each);
@@ -96,13 +104,19 @@ bool sparse_find(Job *job, const SparseParts *parts, Span entries, Span minors,
               ? find_narrow((uint32_t *)indices, entries.count, length, hull, found, error)
               : find_wide(indices, entries.count, length, hull, found, error)))
         return false;
-    if (picked || minors.step > 1)
-        thin_out(found, minors, picked);
+    if (wanted.bits || minors.step > 1)
+        thin_out(found, minors, wanted.bits);
     return true;
 }
 
-bool sparse_read_values(Job *job, const SparseParts *parts, Found *found, Error *error) {
+bool sparse_complete(Job *job, const SparseParts *parts, uint64_t first_major,
+                     const uint64_t *starts, Found *found, Error *error) {
     const uint32_t *offsets = found->offsets;
+    for (size_t i = 0, line = 0; i < found->count; i++) {
+        while (found->first + offsets[i] >= starts[line + 1])
+            line++;
+        found->majors[i] = first_major + line;
+    }
     for (size_t first = 0, last = 0; first < found->count; first = ++last) {
         if (offsets[found->count - 1] - offsets[first] < found->count - first + BRIDGED_ENTRIES)
             last = found->count - 1;
@@ -117,28 +131,21 @@ bool sparse_read_values(Job *job, const SparseParts *parts, Found *found, Error 
     return true;
 }
 
-bool sparse_scan(Job *job, const SparseParts *parts, const Slab *box, const uint8_t *picked,
-                 bool with_values, FoundVisit *visit, void *context, Error *error) {
-    Span majors = box->axes[parts->major];
-    uint64_t at_once = majors.step == 1 ? MIN(majors.count, ENTRIES_AT_ONCE) : 1;
-    g_autofree uint64_t *starts = g_new(uint64_t, at_once + 1);
+bool sparse_scan(Job *job, const SparseParts *parts, Span majors, IndexSet minors, bool with_values,
+                 FoundVisit *visit, void *context, Error *error) {
+    uint64_t at_once = majors.step == 1 ? ENTRIES_AT_ONCE : 1;
     g_auto(Found) found = {0};
     for (uint64_t done = 0; done < majors.count; done += at_once) {
-        uint64_t first = majors.start + done * majors.step;
-        uint64_t count = MIN(majors.count - done, at_once);
-        if (!sparse_read_starts(job, parts, first, count, starts, error))
+        Span some = {majors.start + done * majors.step, 1, MIN(majors.count - done, at_once)};
+        g_autofree uint64_t *starts = sparse_read_starts(job, parts, some, error);
+        if (!starts)
             return false;
-        for (uint64_t entry = starts[0], line = 0; entry < starts[count];
-             entry += ENTRIES_AT_ONCE) {
-            Span entries = {entry, 1, MIN(starts[count] - entry, ENTRIES_AT_ONCE)};
-            if (!sparse_find(job, parts, entries, box->axes[!parts->major], picked, &found, error))
-                return false;
-            for (size_t i = 0; with_values && i < found.count; i++) {
-                while (entry + found.offsets[i] >= starts[line + 1])
-                    line++;
-                found.majors[i] = first + line;
-            }
-            if ((with_values && !sparse_read_values(job, parts, &found, error)) ||
+        for (uint64_t entry = starts[0]; entry < starts[some.count]; entry += ENTRIES_AT_ONCE) {
+            Span entries = {entry, 1, MIN(starts[some.count] - entry, ENTRIES_AT_ONCE)};
+            size_t line = last_not_above(starts, some.count, entry);
+            if (!sparse_find(job, parts, entries, minors, &found, error) ||
+                (with_values &&
+                 !sparse_complete(job, parts, some.start + line, starts + line, &found, error)) ||
                 !visit(context, &found, error))
                 return false;
         }

@@ -19,9 +19,41 @@ typedef struct {
 
 #define ENTRIES_AT_ONCE (64 * KIB)
 
-/* Reads and checks the `count` + 1 starts of as many major indices. */
-bool sparse_read_starts(Job *job, const SparseParts *parts, uint64_t first, uint64_t count,
-                        uint64_t *starts, Error *error);
+static inline const SparseParts *parts_of(const Labels *labels) {
+    return &((const Sparse *)labels->sparse)->parts;
+}
+
+/* picks.c: what a selection has left of the stored axes. */
+
+/* The stored indices that are left on an axis. It has no axis of its own if a step dropped that. */
+const Coordinate *pick_of(const Labels *labels, unsigned stored_axis);
+
+/* Whether it is a sparse matrix whose two axes are each what is left of a stored one. */
+bool has_both_axes(const Array *array);
+
+typedef bool PickVisit(void *context, uint64_t place, uint64_t stored, Error *error);
+/* Visits some places of a selection's axis, counted from the first, with their stored indices. */
+bool each_pick(Job *job, const Coordinate *pick, Span places, PickVisit *visit, void *context,
+               Error *error);
+
+/* A set of stored indices. */
+typedef struct {
+    Span hull;     /* It holds them all. */
+    uint8_t *bits; /* one for each index of the axis, or NULL if all in the hull are in the set */
+} IndexSet;
+
+/* The set must have bits. */
+void index_set_add(IndexSet *set, uint64_t index);
+
+static inline bool is_picked(const uint8_t *bits, uint64_t index) {
+    return !bits || bits[index / 8] >> index % 8 & 1;
+}
+
+/* scan.c: the one decoder of stored entries. */
+
+/* Reads and checks the starts of some major indices that follow one another, and the end of the
+ * last. The caller frees them. */
+uint64_t *sparse_read_starts(Job *job, const SparseParts *parts, Span majors, Error *error);
 
 /* The wanted ones among some entries that follow one another. Zero-initialise; it can be reused. */
 typedef struct {
@@ -38,22 +70,20 @@ static inline void found_clear(Found *found) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Found, found_clear)
 
-/* `picked` has a bit for each index, or is NULL for all of them. */
-static inline bool is_picked(const uint8_t *picked, uint64_t index) {
-    return !picked || picked[index / 8] >> index % 8 & 1;
-}
-
-/* Checks the indices of at most ENTRIES_AT_ONCE entries, and finds those that are among `minors`
- * and picked. It leaves `majors` and `values` unset. */
-bool sparse_find(Job *job, const SparseParts *parts, Span entries, Span minors,
-                 const uint8_t *picked, Found *found, Error *error);
-bool sparse_read_values(Job *job, const SparseParts *parts, Found *found, Error *error);
+/* Checks the indices of at most ENTRIES_AT_ONCE entries, and finds those that are among `minors`.
+ * It leaves `majors` and `values` unset. */
+bool sparse_find(Job *job, const SparseParts *parts, Span entries, IndexSet minors, Found *found,
+                 Error *error);
+/* Sets those two. `starts` are those of the major indices from `first_major` on, which hold them.
+ */
+bool sparse_complete(Job *job, const SparseParts *parts, uint64_t first_major,
+                     const uint64_t *starts, Found *found, Error *error);
 
 typedef bool FoundVisit(void *context, const Found *found, Error *error);
-/* Visits the picked entries of a box in the order in which they are stored. Without `with_values`,
+/* Visits the entries of some indices in the order in which they are stored. Without `with_values`,
  * only their minor indices are given. */
-bool sparse_scan(Job *job, const SparseParts *parts, const Slab *box, const uint8_t *picked,
-                 bool with_values, FoundVisit *visit, void *context, Error *error);
+bool sparse_scan(Job *job, const SparseParts *parts, Span majors, IndexSet minors, bool with_values,
+                 FoundVisit *visit, void *context, Error *error);
 
 /* Puts one entry into the zeroed output of a read, if that wants it. */
 static inline bool sparse_place(const SparseParts *parts, const Access *access, uint64_t major,

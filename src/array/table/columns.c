@@ -94,7 +94,7 @@ static bool copy_member(const void *offset, const Batch *batch, Error *error G_G
 
 /* The inner array has one record for each run of the axes that are appended. */
 static bool read_unfolded(const Array *array, const Access *access, Error *error) {
-    const Array *records = ((const Wrapper *)array)->inner;
+    const Array *records = inner_of(array);
     unsigned rank = records->shape.rank;
     Access inner = *access;
     inner.want.rank = inner.scope.rank = rank;
@@ -114,29 +114,27 @@ static bool read_unfolded(const Array *array, const Access *access, Error *error
 }
 
 static uint64_t unfolded_cost(const Array *array, const Slab *box) {
-    const Array *records = ((const Wrapper *)array)->inner;
+    const Array *records = inner_of(array);
     Slab outer = *box;
     outer.rank = records->shape.rank;
     return array_cost(records, &outer);
 }
 
 Array *array_member(const Array *array, const Member *member, Error *error) {
-    size_t *offset = g_memdup2(&member->offset, sizeof *offset);
-    if (member->type->class != TYPE_ARRAY)
-        return array_convert(array, member->type, copy_member, offset);
-    g_autoptr(Type) record = type_new(TYPE_COMPOUND, 0);
-    type_append_member(record, member->name, member->type);
-    bool is_sound = type_finish(record, error);
-    g_autoptr(Array) records = array_convert(array, record, copy_member, offset);
     Shape shape = array->shape;
     const Type *base = type_unfold(member->type, &shape);
-    if (!is_sound || !base)
+    bool unfolds = member->type->class == TYPE_ARRAY;
+    g_autoptr(Type) type = unfolds ? record_of(member, 1, error) : type_ref(member->type);
+    if (!type || !base)
         return fail_null(error, EIO, "field %s is past the limits on axes and nesting",
                          member->name);
-    Array *unfolded = wrapper_new(sizeof(Wrapper), wrapper_clear, records, base);
+    g_autoptr(Array) records =
+        array_convert(array, type, copy_member, g_memdup2(&member->offset, sizeof member->offset));
+    if (!unfolds)
+        return g_steal_pointer(&records);
+    Array *unfolded = wrapper_new(sizeof(Wrapper), records, base, read_unfolded);
     array_reshape(unfolded, &shape);
     memcpy(unfolded->grain, records->grain, records->shape.rank * sizeof *records->grain);
-    unfolded->read = read_unfolded;
     unfolded->cost = unfolded_cost;
     return unfolded;
 }

@@ -25,6 +25,13 @@ static const Type *find_field(const Type *type, const char *name, size_t *offset
     return NULL;
 }
 
+Type *record_of(const Member *members, size_t count, Error *error) {
+    g_autoptr(Type) record = type_new(TYPE_COMPOUND, 0);
+    for (size_t i = 0; i < count; i++)
+        type_append_member(record, members[i].name, members[i].type);
+    return type_finish(record, error) ? g_steal_pointer(&record) : NULL;
+}
+
 static bool pick_fields(const void *offsets, const Batch *batch, Error *error G_GNUC_UNUSED) {
     const Type *to = batch->to;
     for (size_t i = 0; i < to->member_count; i++)

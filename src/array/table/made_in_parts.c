@@ -17,11 +17,6 @@ typedef struct {
     uint64_t number;
 } PartLoad;
 
-static void parts_clear(void *self) {
-    array_clear(self);
-    shared_unref(((Parts *)self)->context);
-}
-
 static void *load_part(Job *job, void *context, Error *error) {
     const PartLoad *load = context;
     Job own = *job;
@@ -92,9 +87,9 @@ static Array *parts_holding(const Array *array, size_t *offset, size_t size) {
 
 static Parts *parts_new(const Type *type, const Shape *shape, const PartsOps *ops,
                         const void *context, Key key) {
-    Parts *parts = array_new(sizeof *parts, parts_clear, type, shape);
+    Parts *parts = array_new(sizeof *parts, array_clear, type, shape);
     parts->ops = *ops;
-    parts->context = shared_ref(context);
+    parts->context = array_keep(&parts->array, context);
     parts->key = key;
     parts->array.read = read_parts;
     parts->array.holding = parts_holding;

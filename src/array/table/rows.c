@@ -18,17 +18,13 @@ static bool add_coordinate(Job *job, Columns *columns, const Coordinate *coordin
 }
 
 static bool runs_along(const Coordinate *coordinate, unsigned axis) {
-    for (unsigned i = 0; i < coordinate->values->shape.rank; i++)
-        if (coordinate->axes[i] == (int)axis)
-            return true;
-    return false;
+    return coordinate_axes(coordinate) >> axis & 1;
 }
 
 /* Leaves out those that run along an axis past `shape`. */
 static bool add_role(Job *job, Columns *columns, const Labels *labels, Role role,
                      const Shape *shape, Error *error) {
-    for (unsigned i = 0; i < labels->coordinates->len; i++) {
-        const Coordinate *coordinate = &g_array_index(labels->coordinates, Coordinate, i);
+    EACH_COORDINATE (coordinate, labels) {
         if (coordinate->role == role && !runs_along(coordinate, shape->rank) &&
             !add_coordinate(job, columns, coordinate, shape, error))
             return false;
@@ -99,8 +95,7 @@ static Array *with_blanks(const Array *array, Error *error) {
 }
 
 static Array *labels_across(const Array *array, unsigned axis) {
-    for (unsigned i = 0; i < array->labels->coordinates->len; i++) {
-        const Coordinate *coordinate = &g_array_index(array->labels->coordinates, Coordinate, i);
+    EACH_COORDINATE (coordinate, array->labels) {
         if (coordinate->role < ROLE_SIBLING && coordinate->values->shape.rank == 1 &&
             runs_along(coordinate, axis))
             return shared_ref(coordinate->values);

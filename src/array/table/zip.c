@@ -9,11 +9,6 @@ typedef struct {
     GPtrArray *columns; /* one for each member of the type */
 } Zip;
 
-static void zip_clear(void *self) {
-    array_clear(self);
-    g_ptr_array_unref(((Zip *)self)->columns);
-}
-
 static bool read_zip(const Array *array, const Access *access, Error *error) {
     const GPtrArray *columns = ((const Zip *)array)->columns;
     Access inner = *access;
@@ -87,9 +82,10 @@ Array *array_zip(const ZipColumn *columns, size_t count, const Shape *shape, Err
     }
     if (!type_finish(type, error))
         return NULL;
-    Zip *zip = array_new(sizeof *zip, zip_clear, type, shape);
+    Zip *zip = array_new(sizeof *zip, array_clear, type, shape);
     Array *array = &zip->array;
-    zip->columns = g_ptr_array_new_full((unsigned)count, shared_unref);
+    zip->columns = array_own(array, g_ptr_array_new_full((unsigned)count, shared_unref),
+                             (GDestroyNotify)g_ptr_array_unref);
     array->read = read_zip;
     array->cost = zip_cost;
     array->holding = zip_holding;
