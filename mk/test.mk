@@ -46,6 +46,9 @@ endif
 
 # A second build does without the ways that are only there to be quick, and must answer the same.
 .PHONY: check-unhurried
-check-unhurried:
-	@$(MAKE) BUILD='$(BUILD)/unhurried' CFLAGS=-O1 CPPFLAGS=-DSHORTCUTS=0 all
-	@H5MOUNT_UNHURRIED='$(abspath $(BUILD))/unhurried/h5mount' $(MAKE) check TESTS=tests/laws.bats
+check-unhurried: $(BUILD)/h5mount-unhurried
+	@H5MOUNT_UNHURRIED='$(abspath $<)' $(MAKE) check TESTS=tests/laws.bats
+
+$(BUILD)/h5mount-unhurried: $(filter-out $(H5CAT_OBJECTS),$(FRONT_OBJECTS)) \
+		$(filter-out %/shortcuts.o,$(CORE_OBJECTS)) $(BUILD)/tests/laws/no_shortcuts.o
+	$(LINK) -o $@ $^ $(call package_libs,fuse3) $(CORE_LIBS)

@@ -117,9 +117,9 @@ wait_for_all() { # PID...
 }
 
 # Runs fixtures/NAME.py, once per run, in an empty directory, and prints that directory.
-# Tests share it: one that changes a file works on a copy.
+# All test files share it: a test that changes anything there works on a copy.
 fixture() { # NAME
-    local directory=$BATS_RUN_TMPDIR/fixtures/$1
+    local directory=${FIXTURES:-$BATS_RUN_TMPDIR/fixtures}/$1
     mkdir -p "$directory"
     (
         flock 9

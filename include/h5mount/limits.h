@@ -1,16 +1,15 @@
 /* Input past these limits is refused. h5mount(7) lists them for users. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define KIB ((uint64_t)1 << 10)
 #define MIB ((uint64_t)1 << 20)
 #define GIB ((uint64_t)1 << 30)
 
-/* A test build sets it to 0, and so does without the ways that are only there to be quick. */
-#ifndef SHORTCUTS
-#define SHORTCUTS 1
-#endif
+/* It is false in a test build, which so does without the ways that are only there to be quick. */
+extern const bool SHORTCUTS;
 
 #define MAX_RANK 32 /* a dataset's axes and those of its array type, together */
 #define MAX_TYPE_DEPTH 32

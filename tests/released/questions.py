@@ -5,6 +5,7 @@ depends on what it says of a size that it has not measured. Times are not compar
 """
 import csv
 import errno
+import glob
 import hashlib
 import math
 import os
@@ -63,6 +64,11 @@ def status_of(path):
     return stat.filemode(status.st_mode), status.st_ino, status.st_nlink
 
 
+def count_values(path):
+    shape = attempt(os.getxattr, path, "user.h5.shape")
+    return math.prod(map(int, re.findall(rb"\d+", shape))) if isinstance(shape, bytes) else 1
+
+
 def escaped(label):
     return re.sub(r"[,@/=%]|(?<=\.)\.", lambda found: f"%{ord(found[0]):02X}", label)
 
@@ -98,9 +104,11 @@ class Mount:
     def is_too_long(self, path):
         """An open or a stat may measure all of a text, so one that is huge is only streamed."""
         place = f"{self.root}/{path}"
-        shape = attempt(os.getxattr, place, "user.h5.shape") if path.endswith(TEXTS) else None
-        lengths = re.findall(rb"\d+", shape) if isinstance(shape, bytes) else ()
-        if math.prod(map(int, lengths)) > MOST_VALUES:
+        texts = [place] if path.endswith(TEXTS) else []
+        # A group's table tells no shape, but its columns do.
+        if texts and os.path.basename(path).startswith(".table"):
+            texts = glob.glob(f"{glob.escape(os.path.dirname(place))}/*.csv")
+        if any(count_values(text) > MOST_VALUES for text in texts):
             return True
         status = attempt(os.lstat, place)
         return not isinstance(status, str) and status.st_size > LONGEST_TEXT
