@@ -45,6 +45,9 @@ typedef enum {
      * many chunks are written instead, and the corners of those that the slab numbers follow. */
     REQUEST_STORED_BYTES,
     REQUEST_SURVEY, /* see survey.h */
+    /* For each corner of a chunk in `given`, as wire numbers: its offset and length in the file.
+     * Both are 0 if it is not written, and the offset is NO_OFFSET if it cannot be found. */
+    REQUEST_LOCATE,
     REQUEST_KIND_COUNT,
 } RequestKind;
 

@@ -1,7 +1,6 @@
 #include "chunks.h"
 
 #include "codec/codec.h"
-#include "driver.h"
 #include "filters.h"
 
 #define MOST_SPAN_BYTES (4 * MIB) /* that are read for the sake of some of them */
@@ -52,20 +51,33 @@ static void scatter(const ChunkPart *part, const uint8_t *from, const size_t *st
                  part->output->size);
 }
 
-static bool locate(const ChunkPart *part, Extent *extent, uint32_t *skipped_filters) {
+static bool locate(const Dataset *dataset, const hsize_t *corner, Extent *extent,
+                   uint32_t *skipped_filters) {
     uint8_t unused = 0;
     *extent = (Extent){0};
     driver_capture(extent);
 #if HAS_HDF5_2
     size_t room = SIZE_MAX;
-    herr_t status = H5Dread_chunk2(part->dataset->id, H5P_DEFAULT, part->corner, skipped_filters,
-                                   &unused, &room);
-#else
     herr_t status =
-        H5Dread_chunk(part->dataset->id, H5P_DEFAULT, part->corner, skipped_filters, &unused);
+        H5Dread_chunk2(dataset->id, H5P_DEFAULT, corner, skipped_filters, &unused, &room);
+#else
+    herr_t status = H5Dread_chunk(dataset->id, H5P_DEFAULT, corner, skipped_filters, &unused);
 #endif
     driver_capture(NULL);
     return status >= 0 && extent->length > 0;
+}
+
+/* An unwritten chunk fails as damage does, and only the words tell them apart. */
+static bool was_unwritten(void) {
+    return library_error_mentions("chunk address isn't defined") ||
+           library_error_mentions("storage is not initialized");
+}
+
+Extent chunks_locate(const Dataset *dataset, const hsize_t *corner) {
+    Extent extent;
+    if (locate(dataset, corner, &extent, &(uint32_t){0}))
+        return extent;
+    return (Extent){was_unwritten() ? 0 : NO_OFFSET, 0};
 }
 
 static const size_t repeat[MAX_RANK];
@@ -83,10 +95,9 @@ static bool read_by_library(const ChunkPart *part, Error *error) {
     return true;
 }
 
-/* An unwritten chunk fails as damage does. Unless the words are known, H5Dread() decides. */
+/* Unless the words are known, H5Dread() decides. */
 static bool read_unlocated(const ChunkPart *part, Error *error) {
-    if (!library_error_mentions("chunk address isn't defined") &&
-        !library_error_mentions("storage is not initialized"))
+    if (!was_unwritten())
         return read_by_library(part, error);
     scatter(part, part->output->fill, repeat);
     return true;
@@ -173,7 +184,7 @@ static bool read_part(const ChunkPart *part, Error *error) {
     const Dataset *dataset = part->dataset;
     Extent extent;
     uint32_t skipped = 0;
-    if (!locate(part, &extent, &skipped))
+    if (!locate(dataset, part->corner, &extent, &skipped))
         return read_unlocated(part, error);
     reply_head.chunks_decoded++;
     if (!part->output->is_as_stored)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dataset.h"
+#include "driver.h"
 
 bool chunks_are_decodable(const Dataset *dataset);
 
@@ -15,6 +16,8 @@ typedef struct {
 /* Packs the slab into `out`. */
 bool chunks_read(const Dataset *dataset, const Slab *slab, const Output *output, uint8_t *out,
                  Error *error);
+/* Where a chunk lies, as REQUEST_LOCATE gives it. */
+Extent chunks_locate(const Dataset *dataset, const hsize_t *corner);
 /* How many chunks hold a part of the slab. */
 uint64_t chunks_count(const Dataset *dataset, const Slab *slab);
 /* Frees the working memory, if it has grown past `bytes`. */

@@ -17,7 +17,7 @@ typedef struct {
                              Buffer *body, Error *error);
     /* Appends the addresses of objects that the front will want, though no link may lead there. */
     void (*list_unlinked)(const OpenFile *file, GArray *addresses);
-    /* Whether REQUEST_READ and REQUEST_UNPICKLE apply. If not, the front reads all values. */
+    /* Whether reading, locating and unpickling apply. If not, the front reads all values. */
     bool decodes_values;
 } Format;
 

@@ -51,7 +51,8 @@ static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buf
                      Error *error) {
     const Format *format = file->format;
     if (!format->decodes_values &&
-        (request->kind == REQUEST_READ || request->kind == REQUEST_UNPICKLE))
+        (request->kind == REQUEST_READ || request->kind == REQUEST_UNPICKLE ||
+         request->kind == REQUEST_LOCATE))
         return fail(error, EIO, "it has no values to decode");
     switch (request->kind) {
     case REQUEST_STORED_BYTES:
@@ -60,6 +61,8 @@ static bool dispatch(OpenFile *file, const Request *request, int own_memory, Buf
         return serve_survey(file, request, body);
     case REQUEST_UNPICKLE:
         return serve_pickle(file, request, body, error);
+    case REQUEST_LOCATE:
+        return serve_locate(file, request, body, error);
     case REQUEST_LINKS:
         return format->links(file, request, body, error);
     case REQUEST_DESCRIBE:

@@ -13,6 +13,7 @@ bool serve_attribute_within(OpenFile *file, const Request *request, uint64_t mos
 bool serve_survey(OpenFile *file, const Request *request, Buffer *body);
 /* `out` has room for the slab. */
 bool serve_read(OpenFile *file, const Request *request, uint8_t *out, Buffer *body, Error *error);
+bool serve_locate(OpenFile *file, const Request *request, Buffer *body, Error *error);
 
 /* The type that the request wants the dataset's elements in. Negative on failure. */
 hid_t wanted_type(const Dataset *dataset, const Request *request, Error *error);

@@ -165,3 +165,21 @@ bool serve_read(OpenFile *file, const Request *request, uint8_t *out, Buffer *bo
         error->cause = CAUSE_BAD_CHUNK;
     return done;
 }
+
+bool serve_locate(OpenFile *file, const Request *request, Buffer *body, Error *error) {
+    const Dataset *dataset = files_dataset(file, request->addresses[0], error);
+    if (!dataset)
+        return false;
+    if (dataset->layout != LAYOUT_CHUNKED || dataset->shape.rank == 0)
+        return fail(error, EIO, "the dataset has changed since it was opened");
+    for (Cursor corners = {request->given, request->given_length, false};
+         corners.left > 0 && !corners.failed;) {
+        hsize_t corner[MAX_RANK];
+        for (unsigned axis = 0; axis < dataset->shape.rank; axis++)
+            corner[axis] = wire_number(&corners);
+        Extent extent = chunks_locate(dataset, corner);
+        wire_put_number(body, extent.offset);
+        wire_put_number(body, extent.length);
+    }
+    return true;
+}

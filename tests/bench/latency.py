@@ -1,12 +1,20 @@
 """Storage on which each open and each read takes 5 ms, as at a file server."""
 import contextlib
+import functools
+import io
 import tempfile
 from pathlib import Path
 
-from harness import (compiled, medians, milliseconds, on_fresh_mount, report, seconds_of, served,
-                     two_digits)
+import h5py
+import numpy as np
+
+from harness import (compiled, medians, milliseconds, on_fresh_mount, output_of, report, seconds_of,
+                     served, two_digits, written)
 
 DELAY = 5  # milliseconds
+FRAMES = (1000, 128, 128)
+LAYOUTS = {"compressed": {"chunks": (1, *FRAMES[1:]), "compression": "gzip", "shuffle": True},
+           "chunked": {"chunks": (1, *FRAMES[1:])}, "contiguous": {}}
 
 
 @contextlib.contextmanager
@@ -57,3 +65,48 @@ def race_at_distance(work, ours, peer, theirs, least):
     report(f"at {DELAY} ms: {work}", ours.cost(our_time), f"{peer}: {theirs.cost(their_time)}",
            f"{two_digits(their_time / our_time)}x as fast", f"{least}x",
            their_time / our_time >= least, our_time)
+
+
+def write_frames(root):
+    root.mkdir(exist_ok=True)
+    values = np.random.default_rng(7).normal(size=FRAMES).astype("f4")
+    for layout, storage in LAYOUTS.items():
+        with h5py.File(root / f"{layout}.h5", "w") as file:
+            file.create_dataset("x", data=values, **storage)
+
+
+def read_with_h5py(name, index, directory):
+    with h5py.File(directory / name, locking=False) as file:
+        return file["x"][index]
+
+
+def within_file(work, steps, index):
+    root = written("distant frames", write_frames)
+    for layout in LAYOUTS:
+        name, command = f"{layout}.h5", f"cat x{steps}.npy"
+        peer = functools.partial(read_with_h5py, name, index)
+        with on_storage(root) as (store, _):
+            assert np.array_equal(np.load(io.BytesIO(output_of(store / name, command))), peer(root))
+        race_at_distance(f"{work}, {layout}",
+                         command_at_distance(root, name, f"{command} >/dev/null"), "h5py",
+                         peer_at_distance(root, peer), 6)
+
+
+def heads():
+    root = written("distant frames", write_frames)
+    for layout in LAYOUTS:
+        for command in "head x.csv", "head -c 1000000 x.raw":
+            ours = command_at_distance(root, f"{layout}.h5", command)
+            seconds = ours()
+            # The text needs only the first frame, and the bytes no more than they are.
+            needed = 1_000_000 if "raw" in command else 4 * FRAMES[1] * FRAMES[2]
+            more = ours.bytes - needed
+            report(f"at {DELAY} ms: `{command}` of 66 MB, {layout}", ours.cost(seconds),
+                   f"what it needs: {two_digits(needed / 1e6)} MB",
+                   f"{two_digits(more / 1e6)} MB more", "at most 4 MB more", more <= 4e6)
+
+
+CASES = {"latency series": functools.partial(within_file, "a series through 1,000 frames", "@:,5,7",
+                                             np.s_[:, 5, 7]),
+         "latency whole": functools.partial(within_file, "all 66 MB of them", "", ...),
+         "latency head": heads}

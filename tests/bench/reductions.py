@@ -1,14 +1,16 @@
 """The sum of a detector's frames, and means by group, against what a script would do."""
 import functools
 import io
+import tempfile
 
+import duckdb
 import h5py
 import hdf5plugin
 import numpy as np
 import polars
 
 from harness import (medians, mounted, on_fresh_mount, output_of, peak_memory_while, report,
-                     report_faster, report_slower, shell, timed, written)
+                     report_faster, report_slower, seconds_of, shell, timed, written)
 
 FRAMES, SIDE, DISTINCT_FRAMES = 400, 2048, 4
 EVENTS, CHANNELS, EVENTS_AT_ONCE = 20_000_000, 64, 1_000_000
@@ -93,6 +95,29 @@ def groups():
         report_faster(f"`{MEANS}`, 20 million rows, {layout}", ours, "h5py with polars", theirs, 2)
 
 
+def means_with_duckdb(file):
+    return duckdb.connect().sql(f"select channel, avg(time), avg(energy) from '{file}' "
+                                "group by channel order by channel").fetchall()
+
+
+def groups_in_parquet():
+    for layout in "contiguous", "chunked":
+        path = events_path(layout=layout)
+
+        def on_mount(path=path):
+            with mounted(path) as (mount_point, _):
+                return seconds_of(means_with_duckdb, mount_point / "events.parquet")
+
+        with tempfile.NamedTemporaryFile(suffix=".parquet") as copy:
+            with mounted(path) as (mount_point, _):
+                view = mount_point / "events.parquet"
+                duckdb.sql(f"copy (from '{view}') to '{copy.name}'")
+                assert np.allclose(means_with_duckdb(view), means_with_polars(path), 1e-4)
+            ours, theirs = medians(on_mount, timed(means_with_duckdb, copy.name))
+        report_slower(f"a DuckDB group-by on `events.parquet`, 20 million rows, {layout}", ours,
+                      "a Parquet file made beforehand", theirs, 4)
+
+
 def report_memory(work, path, command, cache_mebibytes):
     with mounted(path, f"cache_size={cache_mebibytes}M") as (mount_point, front):
         peak = peak_memory_while(front, shell, f"{command} >/dev/null", mount_point)
@@ -115,4 +140,5 @@ def tenfold():
         report_memory("of ten times as much", path_of(10 * count), command, 512)
 
 
-CASES = {"reduce frames": frames, "reduce groups": groups, "reduce memory": past_the_cache}
+CASES = {"reduce frames": frames, "reduce groups": groups, "reduce memory": past_the_cache,
+         "reduce parquet": groups_in_parquet}

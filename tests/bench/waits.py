@@ -6,9 +6,9 @@ import h5py
 import numpy as np
 
 import inputs
+import latency
 from harness import (DIRECTORY, medians, milliseconds, mounted, on_fresh_mount, report,
                      report_slower, seconds_of, shell, written)
-from latency import on_storage
 
 MILLISECONDS_AN_OPEN, BYTES_A_SECOND = 10, 50_000_000
 UUTILS = "/usr/lib/cargo/bin/coreutils"
@@ -101,12 +101,12 @@ def write_slow(root):
 def slow_storage():
     for name, command, work in (("twenty.h5", "ls -l", "`ls -l` of twenty 16 MB datasets"),
                                 ("many", "ls -f", "`ls -f` of 1,000 files")):
-        with on_storage(written("slow", write_slow), MILLISECONDS_AN_OPEN, BYTES_A_SECOND,
-                        0) as (store, _):
+        with latency.on_storage(written("slow", write_slow), MILLISECONDS_AN_OPEN, BYTES_A_SECOND,
+                                0) as (store, _):
             seconds = on_fresh_mount(store / name, command)()
         report(f"{work}, at 10 ms an open and 50 MB/s", milliseconds(seconds), "", "",
                "about a second", seconds < 1.5)
 
 
 CASES = {"first lines": first_lines, "listings": listings, "estimates": estimates,
-         "slow storage": slow_storage}
+         "slow storage": slow_storage, **latency.CASES}

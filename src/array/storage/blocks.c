@@ -1,4 +1,5 @@
 /* The cache of decoded blocks, which every view and handle shares. */
+#include "fetch.h"
 #include "h5mount/cache.h"
 #include "h5mount/pool.h"
 #include "h5mount/scheduler.h"
@@ -54,14 +55,15 @@ static bool fill_block(Job *job, const Stored *stored, const Slab *slab, Block *
     if (count > 1 && stored->element->variable)
         request.heap_limit = CLAMP(HEAP_MARGIN * expected, LEAST_HEAP_LIMIT, MAX_HEAP_BYTES);
     g_autofree uint8_t *given = NULL;
-    if (stored->extents && request.encoded_type_length == 0) {
+    bool has_extents = stored->extents && dataset->description.layout != LAYOUT_CHUNKED;
+    if (has_extents && request.encoded_type_length == 0) {
         memory_allocate(&block->elements, count * request.element_size);
-        return extents_read(stored->extents, slab, block->elements.data, error);
+        return extents_read(job, stored->extents, slab, block->elements.data, error);
     }
-    if (stored->extents) {
+    if (has_extents) {
         request.given_length = count * dataset->description.type->size;
         request.given = given = g_malloc(request.given_length);
-        if (!extents_read(stored->extents, slab, given, error))
+        if (!extents_read(job, stored->extents, slab, given, error))
             return false;
     }
     return pool_read(job, dataset->file, &request, &block->elements, &block->heap, error) &&
@@ -125,9 +127,22 @@ static Block *peek_usual_block(BlockLoad *load, const Slab *part) {
     return block;
 }
 
+/* Fetching comes before the load, so that no other thread which wants the block waits for it. */
+static Block *get_block(Job *job, BlockLoad *load, const Access *access, Error *error) {
+    Key key = key_of(load);
+    if (load->stored->fetches && !cache_is_loading(&blocks, key)) {
+        Block *block = cache_peek(&blocks, key);
+        if (block)
+            return block;
+        fetch_ahead(job, load->stored, access, &load->slab);
+    }
+    return cache_get(job, &blocks, key, load_block, load, error);
+}
+
 typedef struct {
     Shared shared;
     BlockLoad load;
+    Access access; /* only its boxes and order */
 } LoadAhead;
 
 static void load_ahead_clear(void *self) {
@@ -139,7 +154,7 @@ static void load_ahead(Job *job, void *ahead, uint64_t unused G_GNUC_UNUSED) {
     BlockLoad *load = &((LoadAhead *)ahead)->load;
     Error ignored;
     if (!cache_is_loading(&blocks, key_of(load)))
-        shared_unref(cache_get(job, &blocks, key_of(load), load_block, load, &ignored));
+        shared_unref(get_block(job, load, &((LoadAhead *)ahead)->access, &ignored));
 }
 
 /* The threads that read ahead would all wait for one block, while a single core decoded it. So the
@@ -173,6 +188,7 @@ static void queue_next_block(const BlockLoad *load, const Access *access, const 
     LoadAhead *ahead = shared_new(sizeof *ahead, load_ahead_clear);
     ahead->load.stored = shared_ref(load->stored);
     ahead->load.ring = shared_ref(load->ring);
+    ahead->access = *access;
     choose_block(&ahead->load, cuts, &next);
     scheduler_add(access->job, WORK_DECODE_AHEAD, load_ahead, ahead, 0);
     shared_unref(ahead);
@@ -288,8 +304,7 @@ static bool read_part(const ReadPlan *plan, const Slab *part, Error *error) {
     /* The block that was pinned is finished with, and may have to make room for this one. */
     if (!block && plan->pins && !(block = cache_peek(&blocks, key_of(&load))))
         share_pin(access->job, NULL);
-    if (!block &&
-        !(block = cache_get(access->job, &blocks, key_of(&load), load_block, &load, error)))
+    if (!block && !(block = get_block(access->job, &load, access, error)))
         return read_from_halves(plan, part, &load.slab, error);
     if (plan->pins)
         share_pin(access->job, block);

@@ -1,5 +1,6 @@
 #include "extents.h"
 
+#include "addresses.h"
 #include "h5mount/settings.h"
 
 #include <errno.h>
@@ -7,6 +8,8 @@
 
 #define WORTHLESS_GAP (4 * KIB) /* cheaper to read than to skip with another system call */
 #define SIEVE_BYTES (256 * KIB)
+#define LEAST_CHUNK_BYTES (4 * KIB)
+#define LEAST_CHUNKED_BYTES MIB /* Less takes a reader one request anyway. */
 
 /* The dataset's bytes from `start` to `end`. */
 typedef struct {
@@ -19,6 +22,7 @@ struct Extents {
     Shared shared;
     Object *dataset;
     GArray *present, *missing;
+    Route *chunks; /* through all of them, or NULL */
 };
 DEFINE_SHARED(Extents)
 
@@ -28,6 +32,7 @@ static void extents_clear(void *self) {
         shared_unref(g_array_index(extents->present, Extent, i).file);
     g_array_unref(extents->present);
     g_array_unref(extents->missing);
+    g_free(extents->chunks);
     shared_unref(extents->dataset);
 }
 
@@ -71,6 +76,25 @@ static bool add_externals(Job *job, Extents *extents, uint64_t bytes, bool missi
     return start == bytes || fail(error, EIO, "its external storage is smaller than its shape");
 }
 
+bool extents_suit_chunks(const Object *dataset) {
+    const Description *description = &dataset->description;
+    const Shape *shape = &description->shape;
+    if (description->layout != LAYOUT_CHUNKED || description->filter_count > 0 ||
+        description->type->variable || description->external_count > 0 ||
+        dataset->file->is_growing || dataset->file->part_span > 0 || shape->rank == 0)
+        return false;
+    uint64_t row_bytes = description->type->size;
+    for (unsigned axis = 1; axis < shape->rank; axis++) {
+        if (description->chunk[axis] != shape->dims[axis])
+            return false;
+        row_bytes = saturating_multiply(row_bytes, shape->dims[axis]);
+    }
+    uint64_t chunk_bytes = saturating_multiply(row_bytes, description->chunk[0]);
+    uint64_t bytes = saturating_multiply(row_bytes, shape->dims[0]);
+    return chunk_bytes >= LEAST_CHUNK_BYTES && bytes > LEAST_CHUNKED_BYTES &&
+           MAX(chunk_bytes, bytes) <= INT64_MAX;
+}
+
 Extents *extents_new(Job *job, const Object *dataset, bool missing_is_fill, SourceSet *sources,
                      Error *error) {
     const Description *description = &dataset->description;
@@ -81,7 +105,11 @@ Extents *extents_new(Job *job, const Object *dataset, bool missing_is_fill, Sour
     extents->dataset = shared_ref(dataset);
     extents->present = g_array_new(false, false, sizeof(Extent));
     extents->missing = g_array_new(false, false, sizeof(Extent));
-    if (description->external_count == 0) {
+    if (description->layout == LAYOUT_CHUNKED) {
+        Slab whole;
+        slab_whole(&whole, &description->shape);
+        route_init(extents->chunks = g_new(Route, 1), dataset, &whole, NULL);
+    } else if (description->external_count == 0) {
         Extent all = {0, bytes, shared_ref(dataset->file), description->data_offset};
         g_array_append_val(extents->present, all);
     } else if (!add_externals(job, extents, bytes, missing_is_fill, sources, error)) {
@@ -90,8 +118,22 @@ Extents *extents_new(Job *job, const Object *dataset, bool missing_is_fill, Sour
     return g_steal_pointer(&extents);
 }
 
+const SourceFile *extents_find(const Extents *extents, uint64_t *offset, uint64_t *length) {
+    for (unsigned i = 0; i < extents->present->len; i++) {
+        Extent extent = g_array_index(extents->present, Extent, i);
+        if (*offset >= extent.start && *offset < extent.end) {
+            *length = MIN(*length, extent.end - *offset);
+            *offset += extent.offset - extent.start;
+            return extent.file;
+        }
+    }
+    return NULL;
+}
+
 typedef struct {
+    Job *job;
     const Extents *extents;
+    AddressBatch *batch;
     const SourceFile *file; /* the one that is open */
     int fd;
     unsigned next; /* reads only go forward */
@@ -121,7 +163,48 @@ static void fill_gaps(const Extents *extents, uint64_t start, uint64_t end, uint
     }
 }
 
+static bool read_from(ExtentRead *read, const SourceFile *file, uint64_t offset, uint64_t length,
+                      uint8_t *out) {
+    if (file != read->file &&
+        (!finish_file(read) || (read->fd = source_open(file, read->error)) < 0))
+        return false;
+    read->file = file;
+    stats.bytes_read += length;
+    return file_read_exactly(read->fd, offset, length, out, read->error);
+}
+
+static void fill_elements(const Description *description, uint64_t length, uint8_t *out) {
+    size_t size = description->type->size;
+    if (description->fill.length == 0)
+        memset(out, 0, length);
+    else
+        strided_copy(out, &size, description->fill.data, &(size_t){0}, &(uint64_t){length / size},
+                     1, size);
+}
+
+static bool read_chunks(ExtentRead *read, uint64_t start, uint64_t length, uint8_t *out) {
+    const Route *route = read->extents->chunks;
+    uint64_t chunk_bytes = route_cell_bytes(route);
+    for (uint64_t done = 0, step = 0; done < length; done += step) {
+        uint64_t within = (start + done) % chunk_bytes;
+        step = MIN(length - done, chunk_bytes - within);
+        ChunkAddress chunk;
+        if (!address_find(read->job, route, (start + done) / chunk_bytes, &read->batch, &chunk,
+                          read->error))
+            return false;
+        if (chunk.length == 0 && !chunk.is_lost)
+            fill_elements(&route->dataset->description, step, out + done);
+        else if (within + step > chunk.length)
+            return fail(read->error, EIO, "a chunk is damaged, or lies past the end of the file");
+        else if (!read_from(read, route->dataset->file, chunk.offset + within, step, out + done))
+            return false;
+    }
+    return true;
+}
+
 static bool read_bytes(ExtentRead *read, uint64_t start, uint64_t length, uint8_t *out) {
+    if (read->extents->chunks)
+        return read_chunks(read, start, length, out);
     const GArray *present = read->extents->present;
     for (unsigned i = read->next; i < present->len; i++) {
         Extent extent = g_array_index(present, Extent, i);
@@ -130,15 +213,8 @@ static bool read_bytes(ExtentRead *read, uint64_t start, uint64_t length, uint8_
         if (extent.start >= start + length)
             break;
         read->next = i;
-        if (from >= to)
-            continue;
-        if (extent.file != read->file &&
-            (!finish_file(read) || (read->fd = source_open(extent.file, read->error)) < 0))
-            return false;
-        read->file = extent.file;
-        stats.bytes_read += to - from;
-        if (!file_read_exactly(read->fd, extent.offset + from - extent.start, to - from,
-                               out + from - start, read->error))
+        if (from < to && !read_from(read, extent.file, extent.offset + from - extent.start,
+                                    to - from, out + from - start))
             return false;
     }
     fill_gaps(read->extents, start, start + length, out);
@@ -175,9 +251,10 @@ static bool read_box(ExtentRead *read, unsigned axis, uint64_t start, uint8_t *o
     return true;
 }
 
-bool extents_read(const Extents *extents, const Slab *slab, uint8_t *out, Error *error) {
+bool extents_read(Job *job, const Extents *extents, const Slab *slab, uint8_t *out, Error *error) {
     const Description *description = &extents->dataset->description;
-    ExtentRead read = {.extents = extents, .fd = -1, .error = error, .rank = slab->rank};
+    ExtentRead read = {
+        .job = job, .extents = extents, .fd = -1, .error = error, .rank = slab->rank};
     uint64_t stride = description->type->size;
     uint64_t start = 0;
     read.spans[slab->rank] = read.useful[slab->rank] = stride;
@@ -199,6 +276,7 @@ bool extents_read(const Extents *extents, const Slab *slab, uint8_t *out, Error 
     }
     bool done = read_box(&read, 0, start, out);
     g_free(read.sieve);
+    shared_unref(read.batch);
     if (done && description->is_swapped)
         swap_bytes(out, slab_elements(slab), description->type->size);
     return finish_file(&read) && done;

@@ -1,6 +1,9 @@
 #include "stored.h"
 
+#include "fetch.h"
 #include "h5mount/cache.h"
+
+#define MOST_CHUNKS_IN_STEP 4 /* With more, most of the addresses in a batch would go unused. */
 
 static void stored_clear(void *self) {
     Stored *stored = self;
@@ -50,6 +53,28 @@ static bool is_packed(const Access *access, size_t size) {
     return true;
 }
 
+/* On distant storage the box is read a little at a time, and fetching keeps ahead of it. */
+static bool read_extents(const Stored *stored, const Access *access, uint8_t *out, Error *error) {
+    Slab box = access->want;
+    box.rank = stored->storage.shape.rank;
+    if (!stored->fetches || box.rank == 0)
+        return extents_read(access->job, stored->extents, &box, out, error);
+    unsigned axis = 0;
+    while (axis + 1 < box.rank && box.axes[axis].count == 1)
+        axis++;
+    Span all = box.axes[axis];
+    uint64_t pace = fetch_pace(stored, &box, axis);
+    for (uint64_t done = 0; done < all.count; done += pace) {
+        box.axes[axis] = span_compose(all, (Span){done, 1, MIN(pace, all.count - done)});
+        fetch_ahead(access->job, stored, access, &box);
+        if (!job_check(access->job, error) ||
+            !extents_read(access->job, stored->extents, &box, out, error))
+            return false;
+        out += slab_elements(&box) * stored->element->size;
+    }
+    return true;
+}
+
 /* The kernel's cache holds this data already, in the form that is wanted. */
 static bool read_direct(const Array *array, const Access *access, Error *error) {
     const Stored *stored = (const Stored *)array;
@@ -57,15 +82,24 @@ static bool read_direct(const Array *array, const Access *access, Error *error) 
         return blocks_read(stored, access, error);
     if (!access->out)
         return true;
-    Slab outer = access->want;
-    outer.rank = stored->storage.shape.rank;
     if (is_packed(access, array->type->size))
-        return extents_read(stored->extents, &outer, access->out, error);
+        return read_extents(stored, access, access->out, error);
     g_autofree uint8_t *packed = g_malloc(slab_elements(&access->want) * array->type->size);
-    if (!extents_read(stored->extents, &outer, packed, error))
+    if (!read_extents(stored, access, packed, error))
         return false;
     access_copy(array, access, &access->want, &access->want, packed, NULL);
     return true;
+}
+
+/* After a failure a reader tries, since it can tell what is wrong, and which rows are lost. */
+static bool read_plain_chunks(const Array *array, const Access *access, Error *error) {
+    const Stored *stored = (const Stored *)array;
+    Span rows = access->scope.axes[0];
+    if (!is_in_file_order(stored, access) ||
+        (rows.count > 1 && rows.step / MOST_CHUNKS_IN_STEP > stored->storage.chunk[0]))
+        return blocks_read(stored, access, error);
+    return read_direct(array, access, error) ||
+           (job_check(access->job, error) && blocks_read(stored, access, error));
 }
 
 static void describe_storage(Stored *stored, const Description *description) {
@@ -103,7 +137,9 @@ Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Bu
         array->is_resident = true;
         return g_steal_pointer(&array);
     }
-    if (description->external_count > 0 || description->data_offset != NO_OFFSET) {
+    bool is_chunked = description->layout == LAYOUT_CHUNKED;
+    if (is_chunked ? typed == dataset && extents_suit_chunks(dataset)
+                   : description->external_count > 0 || description->data_offset != NO_OFFSET) {
         g_auto(SourceSet) own = {0};
         stored->extents = extents_new(job, dataset, missing_is_fill, &own, error);
         stored->key = key_with_key(stored->key, source_set_finish(&own));
@@ -116,7 +152,8 @@ Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Bu
         stored->key = key_with_bytes(stored->key, encoded_type->data, encoded_type->length);
     }
     array->is_cached = !stored->extents || typed != dataset;
-    array->read = array->is_cached ? read_blocks : read_direct;
+    array->read = array->is_cached ? read_blocks : is_chunked ? read_plain_chunks : read_direct;
+    stored->fetches = (is_chunked || stored->extents) && fetch_is_worthwhile(dataset);
     return g_steal_pointer(&array);
 }
 

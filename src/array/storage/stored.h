@@ -15,6 +15,7 @@ typedef struct {
     Key key;
     char *fields;    /* as Request.name, or NULL for all */
     bool by_address; /* see Request */
+    bool fetches;    /* see fetch.h */
 } Stored;
 
 /* Reads through the cache of blocks. */

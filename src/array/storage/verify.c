@@ -134,7 +134,9 @@ static bool verify_stored(Job *job, Trial *trial, Error *error) {
     trial->tile = stored->storage.tile;
     slab_whole(&trial->box, &stored->storage.shape);
     uint64_t bytes = 1;
-    if (!stored->extents && !dataset_stored_bytes(job, stored->dataset, &bytes, error))
+    bool is_chunked = stored->dataset->description.layout == LAYOUT_CHUNKED;
+    if ((is_chunked || !stored->extents) &&
+        !dataset_stored_bytes(job, stored->dataset, &bytes, error))
         return false;
     if (bytes == 0)
         return true;

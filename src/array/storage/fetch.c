@@ -1,0 +1,270 @@
+/* A route is cut into legs of about a MiB, or of eight requests. Take a pass that began at leg 0:
+ *
+ *      leg    0   1   2   3   4   5   6   7   8   9
+ *           |---|---|---|---|---|---|###|:::|:::|:::|
+ *                                    ^ about to be read, and three more are fetched
+ *
+ * The lead is half of the way that the pass has come, or the rest of the read in hand, up to a
+ * limit. So `head`, and a reader that jumps about, fetch little that they do not use. */
+#include "fetch.h"
+
+#include "addresses.h"
+#include "h5mount/cache.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
+
+#define LEG_BYTES MIB
+#define MOST_LEAD_BYTES (8 * MIB)
+#define LEAST_CELL_BYTES KIB
+#define BRIDGED_BYTES (16 * KIB) /* cheaper to fetch than to skip with another request */
+#define LEGS_REMEMBERED 64
+#define MEMORY_MICROSECONDS                                                                        \
+    (5 * G_USEC_PER_SEC) /* Later, the kernel may have dropped the pages.                          \
+                          */
+#define ZFS_MAGIC 0x2fc12fc1
+
+typedef struct {
+    Shared shared;
+    bool is_distant;
+} Device;
+DEFINE_SHARED(Device)
+
+static Device *examine_device(const SourceFile *file) {
+    static const uint32_t local[] = {BTRFS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, RAMFS_MAGIC,
+                                     TMPFS_MAGIC, ZFS_MAGIC};
+    g_auto(Descriptor) fd = source_open(file, &(Error){0});
+    if (fd < 0)
+        return NULL;
+    Device *device = shared_new(sizeof *device, NULL);
+    struct statfs facts = {0};
+    device->is_distant = fstatfs(fd, &facts) == 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(local); i++)
+        device->is_distant &= (uint32_t)facts.f_type != local[i];
+    return device;
+}
+
+bool fetch_is_worthwhile(const Object *dataset) {
+    static Cache devices = CACHE_INIT("devices");
+    const SourceFile *file = dataset->file;
+    const Description *description = &dataset->description;
+    bool is_small = file->bytes <= REQUEST_BYTES && description->external_count == 0;
+    /* Only a filesystem on a block device has a major number. */
+    if (major(file->status.st_dev) != 0 || is_small || file->is_growing || file->part_span > 0)
+        return false;
+    Key key = key_with_number((Key){0}, file->status.st_dev);
+    /* Threads do not wait for each other here, since the file of one may have stalled. */
+    g_autoptr(Device) device = cache_peek(&devices, key);
+    if (!device && (device = examine_device(file)))
+        cache_put(&devices, key, device);
+    return device && device->is_distant;
+}
+
+/* These count cells. */
+typedef struct {
+    uint64_t number;
+    uint64_t origin; /* where the pass that came here began */
+    uint64_t fetched_to;
+    int64_t seen_at;
+} Leg;
+
+typedef struct {
+    Shared shared;
+    pthread_mutex_t lock; /* guards the legs. No other is taken while it is held. */
+    Leg legs[LEGS_REMEMBERED];
+} Trail;
+DEFINE_SHARED(Trail)
+
+static void *trail_new(Job *job G_GNUC_UNUSED, void *context G_GNUC_UNUSED,
+                       Error *error G_GNUC_UNUSED) {
+    Trail *trail = shared_new(sizeof *trail, NULL);
+    pthread_mutex_init(&trail->lock, NULL);
+    return trail;
+}
+
+static Leg *recall(Trail *trail, uint64_t number) {
+    Leg *leg = &trail->legs[number % LEGS_REMEMBERED];
+    bool is_recent = leg->seen_at && g_get_monotonic_time() - leg->seen_at < MEMORY_MICROSECONDS;
+    return is_recent && leg->number == number ? leg : NULL;
+}
+
+static uint64_t find_origin(Trail *trail, uint64_t number, uint64_t first) {
+    LOCKED(&trail->lock);
+    const Leg *own = recall(trail, number);
+    const Leg *before = recall(trail, number - 1);
+    return MIN(first, before ? before->origin : own ? own->origin : first);
+}
+
+/* Notes that the leg is being fetched, and returns how far it was already. */
+static uint64_t claim(Trail *trail, Leg wanted) {
+    LOCKED(&trail->lock);
+    const Leg *known = recall(trail, wanted.number);
+    uint64_t fetched_to = known ? known->fetched_to : 0;
+    wanted.fetched_to = MAX(wanted.fetched_to, fetched_to);
+    wanted.seen_at = g_get_monotonic_time();
+    trail->legs[wanted.number % LEGS_REMEMBERED] = wanted;
+    return fetched_to;
+}
+
+typedef struct {
+    uint64_t start, end;
+} Stretch;
+
+/* Where the first and last elements of a part lie, in a box of `dims` that starts at a multiple of
+ * them. */
+static Stretch stretch_within(const Description *description, const uint64_t *dims,
+                              const Slab *part) {
+    uint64_t stride = description->type->size;
+    Stretch stretch = {0, stride};
+    for (unsigned axis = part->rank; axis-- > 0; stride = saturating_multiply(stride, dims[axis])) {
+        if (axis == 0 && description->record_stride > 0)
+            stride = description->record_stride;
+        stretch.start += part->axes[axis].start % dims[axis] * stride;
+        stretch.end += span_last(part->axes[axis]) % dims[axis] * stride;
+    }
+    return stretch;
+}
+
+static bool is_read_whole(const Description *description) {
+    return description->filter_count > 0 || description->type->variable;
+}
+
+/* What fetching one cell takes, where a request of its own counts as a full one. */
+static uint64_t cell_cost(const Route *route) {
+    const Description *description = &route->dataset->description;
+    Slab part;
+    route_part(route, route->length / 2, &part);
+    Stretch used = stretch_within(description, route->cell, &part);
+    uint64_t whole = route_cell_bytes(route);
+    uint64_t bytes = is_read_whole(description) ? whole : used.end - used.start;
+    bool adjoins = bytes + BRIDGED_BYTES >= whole;
+    for (unsigned axis = 0; axis < part.rank; axis++)
+        adjoins &=
+            route->order[axis] == axis && route->scope.axes[axis].step <= route->cell[axis] &&
+            (axis == 0 || route->counts[axis] * route->cell[axis] >= description->shape.dims[axis]);
+    return MAX(bytes, adjoins ? LEAST_CELL_BYTES : REQUEST_BYTES);
+}
+
+static int compare_stretches(const void *a, const void *b) {
+    uint64_t left = ((const Stretch *)a)->start;
+    uint64_t right = ((const Stretch *)b)->start;
+    return (left > right) - (left < right);
+}
+
+static bool list_stretches(Job *job, const Route *route, uint64_t first, uint64_t end,
+                           GArray *stretches) {
+    const Description *description = &route->dataset->description;
+    bool is_chunked = description->layout == LAYOUT_CHUNKED;
+    g_autoptr(AddressBatch) batch = NULL;
+    for (uint64_t number = first; number < end; number++) {
+        Slab part;
+        route_part(route, number, &part);
+        Stretch stretch =
+            stretch_within(description, is_chunked ? route->cell : description->shape.dims, &part);
+        ChunkAddress chunk = {0, UINT64_MAX, false};
+        if (is_chunked && !address_find(job, route, number, &batch, &chunk, &(Error){0}))
+            return false;
+        if (is_chunked && is_read_whole(description))
+            stretch = (Stretch){0, MIN(chunk.length, MAX_CHUNK_BYTES)};
+        else if (stretch.end > chunk.length || stretch.end - stretch.start > MOST_LEAD_BYTES)
+            continue;
+        stretch = (Stretch){chunk.offset + stretch.start, chunk.offset + stretch.end};
+        if (stretch.start < stretch.end)
+            g_array_append_val(stretches, stretch);
+    }
+    return true;
+}
+
+static bool advise(Job *job, const Stored *stored, Stretch stretch) {
+    while (stretch.start < stretch.end) {
+        uint64_t offset = stretch.start;
+        uint64_t length = stretch.end - stretch.start;
+        const SourceFile *file = stored->dataset->description.layout == LAYOUT_CHUNKED
+                                     ? stored->dataset->file
+                                     : extents_find(stored->extents, &offset, &length);
+        Error ignored;
+        g_auto(Descriptor) fd = file ? source_open(file, &ignored) : -1;
+        for (uint64_t done = 0; done < length; done += REQUEST_BYTES)
+            if (fd < 0 || !job_check(job, &ignored) ||
+                posix_fadvise(fd, (off_t)(offset + done), (off_t)MIN(length - done, REQUEST_BYTES),
+                              POSIX_FADV_WILLNEED) != 0)
+                return false;
+        stretch.start += length;
+    }
+    return true;
+}
+
+/* In the order of the file, and with neighbours merged. */
+static bool fetch_cells(Job *job, const Stored *stored, const Route *route, uint64_t first,
+                        uint64_t end) {
+    g_autoptr(GArray) stretches = g_array_new(false, false, sizeof(Stretch));
+    if (!list_stretches(job, route, first, end, stretches))
+        return false;
+    g_array_sort(stretches, compare_stretches);
+    const Stretch *all = (const Stretch *)stretches->data;
+    for (unsigned i = 0; i < stretches->len;) {
+        Stretch merged = all[i];
+        for (; i < stretches->len && all[i].start <= merged.end + BRIDGED_BYTES; i++)
+            merged.end = MAX(merged.end, all[i].end);
+        if (!advise(job, stored, merged))
+            return false;
+    }
+    return true;
+}
+
+/* Finds the box on the route of the pass, or else makes a route through the box alone. */
+static void plan_route(const Stored *stored, const Access *access, const Slab *box, Route *route,
+                       uint64_t *first, uint64_t *end) {
+    const Description *description = &stored->dataset->description;
+    route_init(route, stored->dataset, &access->scope, access->by_grain ? NULL : access->order);
+    /* A large chunk with no filter is read a part at a time, and `head` wants only the first. */
+    if ((is_read_whole(description) || cell_cost(route) <= 2 * LEG_BYTES) &&
+        route_stretch(route, box, first, end))
+        return;
+    route_init(route, stored->dataset, box, NULL);
+    *first = 0;
+    *end = route->length;
+}
+
+void fetch_ahead(Job *job, const Stored *stored, const Access *access, const Slab *box) {
+    static Cache trails = CACHE_INIT_AS("trails of passes", CACHE_BLOCKS);
+    Route route;
+    uint64_t first = 0;
+    uint64_t needed_to = 0;
+    plan_route(stored, access, box, &route, &first, &needed_to);
+    uint64_t cost = cell_cost(&route);
+    if (route.length == 1 && cost <= REQUEST_BYTES)
+        return;
+    Key key = key_with_bytes(route.key, route.scope.axes, route.scope.rank * sizeof(Span));
+    g_autoptr(Trail) trail = cache_get(job, &trails, key, trail_new, NULL, &(Error){0});
+    if (!trail)
+        return;
+
+    uint64_t in_leg = MAX(LEG_BYTES / cost, 1);
+    uint64_t origin = find_origin(trail, first / in_leg, first);
+    uint64_t end = (needed_to + (first - origin) / 2) / in_leg * in_leg;
+    uint64_t wanted_from = 0;
+    uint64_t wanted_to = 0;
+    if (route_stretch(&route, &access->want, &wanted_from, &wanted_to))
+        end = MAX(end, wanted_to);
+    end = MIN(end, (needed_to + MAX(MOST_LEAD_BYTES / cost, 1)) / in_leg * in_leg);
+    end = CLAMP(end, needed_to, route.length);
+
+    for (uint64_t from = first, to = 0; from < end; from = to) {
+        to = MIN((from / in_leg + 1) * in_leg, end);
+        if (from >= needed_to && address_is_awaited(&route, to - 1))
+            return;
+        uint64_t fetched_to = claim(trail, (Leg){from / in_leg, origin, to, 0});
+        if (fetched_to < to && !fetch_cells(job, stored, &route, MAX(from, fetched_to), to))
+            return;
+    }
+}
+
+uint64_t fetch_pace(const Stored *stored, const Slab *box, unsigned axis) {
+    Route route;
+    route_init(&route, stored->dataset, box, NULL);
+    uint64_t legs = divide_up(saturating_multiply(route.length, cell_cost(&route)), LEG_BYTES);
+    return divide_up(box->axes[axis].count, legs);
+}
