@@ -44,6 +44,7 @@ void share_hold(Job *job, const void *block);
 struct Progress {
     GList place;
     uint64_t part, band;
+    bool is_fetched; /* The part came from storage that fetches ahead by itself. */
 };
 
 /* The job works on this part, counted in the order of the pass, until share_end_part(). `progress`

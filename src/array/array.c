@@ -117,10 +117,16 @@ uint64_t array_cost(const Array *array, const Slab *box) {
         return 0;
     if (array->cost)
         return array->cost(array, box);
+    if (array->is_cached)
+        return cost_in_grains(array, box);
+    return saturating_multiply(slab_elements(box), array->type->size + array->heap_guess);
+}
+
+uint64_t cost_in_grains(const Array *array, const Slab *box) {
     uint64_t bytes = array->type->size + array->heap_guess;
     for (unsigned axis = 0; axis < box->rank; axis++) {
         Span span = box->axes[axis];
-        uint64_t grain = array->is_cached ? MIN(array->grain[axis], array->shape.dims[axis]) : 1;
+        uint64_t grain = MIN(array->grain[axis], array->shape.dims[axis]);
         uint64_t touched = MIN(span.count, span_last(span) / grain - span.start / grain + 1);
         bytes = saturating_multiply(bytes, touched * grain);
     }

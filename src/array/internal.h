@@ -40,6 +40,8 @@ Array *array_convert_owning(const Array *array, const Type *type, Conversion *co
 
 /* As array_cost(), for a box that leaves out the last axes, which are taken whole. */
 uint64_t array_cost_of_rows(const Array *array, const Slab *rows);
+/* An Array.cost that counts all of every grain that the box touches. */
+uint64_t cost_in_grains(const Array *array, const Slab *box);
 
 /* A cost for a wrapper whose boxes have no simple place in its inner array. */
 uint64_t cost_in_proportion(const Array *array, const Slab *box);

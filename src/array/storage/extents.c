@@ -182,24 +182,34 @@ static void fill_elements(const Description *description, uint64_t length, uint8
                      1, size);
 }
 
+/* Chunks that follow one another in the file are read with one call. */
 static bool read_chunks(ExtentRead *read, uint64_t start, uint64_t length, uint8_t *out) {
     const Route *route = read->extents->chunks;
+    const SourceFile *file = route->dataset->file;
     uint64_t chunk_bytes = route_cell_bytes(route);
-    for (uint64_t done = 0, step = 0; done < length; done += step) {
-        uint64_t within = (start + done) % chunk_bytes;
-        step = MIN(length - done, chunk_bytes - within);
+    uint64_t offset = 0;
+    uint64_t owed = 0; /* the bytes before `out` that are still to be read, from `offset` */
+    for (uint64_t end = start + length, step = 0; start < end; start += step, out += step) {
+        uint64_t within = start % chunk_bytes;
+        step = MIN(end - start, chunk_bytes - within);
         ChunkAddress chunk;
-        if (!address_find(read->job, route, (start + done) / chunk_bytes, &read->batch, &chunk,
-                          read->error))
+        if (!address_find(read->job, route, start / chunk_bytes, &read->batch, &chunk, read->error))
             return false;
-        if (chunk.length == 0 && !chunk.is_lost)
-            fill_elements(&route->dataset->description, step, out + done);
-        else if (within + step > chunk.length)
+        bool is_written = chunk.length > 0 || chunk.is_lost;
+        if (is_written && within + step > chunk.length)
             return fail(read->error, EIO, "a chunk is damaged, or lies past the end of the file");
-        else if (!read_from(read, route->dataset->file, chunk.offset + within, step, out + done))
-            return false;
+        if (!is_written || chunk.offset + within != offset + owed) {
+            if (owed > 0 && !read_from(read, file, offset, owed, out - owed))
+                return false;
+            offset = chunk.offset + within;
+            owed = 0;
+        }
+        if (is_written)
+            owed += step;
+        else
+            fill_elements(&route->dataset->description, step, out);
     }
-    return true;
+    return owed == 0 || read_from(read, file, offset, owed, out - owed);
 }
 
 static bool read_bytes(ExtentRead *read, uint64_t start, uint64_t length, uint8_t *out) {

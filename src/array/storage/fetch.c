@@ -1,15 +1,16 @@
 /* A route is cut into legs of about a MiB, or of eight requests. Take a pass that began at leg 0:
  *
- *      leg    0   1   2   3   4   5   6   7   8   9
- *           |---|---|---|---|---|---|###|:::|:::|:::|
- *                                    ^ about to be read, and three more are fetched
+ *      leg    0   1   2   3   4   5   6   7   8   9   10
+ *           |---|---|---|---|---|---|---|---|###|:::|:::|
+ *                                            ^ about to be read, and two more are fetched
  *
- * The lead is half of the way that the pass has come, or the rest of the read in hand, up to a
+ * The lead is a quarter of the way that the pass has come, or the rest of the read in hand, up to a
  * limit. So `head`, and a reader that jumps about, fetch little that they do not use. */
 #include "fetch.h"
 
 #include "addresses.h"
 #include "h5mount/cache.h"
+#include "h5mount/share.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -18,8 +19,8 @@
 
 #define LEG_BYTES MIB
 #define MOST_LEAD_BYTES (8 * MIB)
+#define WAY_PER_LEAD 4
 #define LEAST_CELL_BYTES KIB
-#define BRIDGED_BYTES (16 * KIB) /* cheaper to fetch than to skip with another request */
 #define LEGS_REMEMBERED 64
 #define MEMORY_MICROSECONDS                                                                        \
     (5 * G_USEC_PER_SEC) /* Later, the kernel may have dropped the pages.                          \
@@ -139,7 +140,7 @@ static uint64_t cell_cost(const Route *route) {
     Stretch used = stretch_within(description, route->cell, &part);
     uint64_t whole = route_cell_bytes(route);
     uint64_t bytes = is_read_whole(description) ? whole : used.end - used.start;
-    bool adjoins = bytes + BRIDGED_BYTES >= whole;
+    bool adjoins = description->layout == LAYOUT_CHUNKED && bytes + BRIDGED_BYTES >= whole;
     for (unsigned axis = 0; axis < part.rank; axis++)
         adjoins &=
             route->order[axis] == axis && route->scope.axes[axis].step <= route->cell[axis] &&
@@ -242,9 +243,12 @@ void fetch_ahead(Job *job, const Stored *stored, const Access *access, const Sla
     if (!trail)
         return;
 
+    if (job->progress)
+        job->progress->is_fetched = true;
     uint64_t in_leg = MAX(LEG_BYTES / cost, 1);
     uint64_t origin = find_origin(trail, first / in_leg, first);
-    uint64_t end = (needed_to + (first - origin) / 2) / in_leg * in_leg;
+    uint64_t lead = divide_up(first - origin, WAY_PER_LEAD);
+    uint64_t end = lead > 0 ? divide_up(needed_to + lead, in_leg) * in_leg : needed_to;
     uint64_t wanted_from = 0;
     uint64_t wanted_to = 0;
     if (route_stretch(&route, &access->want, &wanted_from, &wanted_to))

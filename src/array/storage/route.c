@@ -1,14 +1,20 @@
 #include "route.h"
 
-static void choose_cell(const Description *description, uint64_t *cell) {
-    uint64_t room = MAX(REQUEST_BYTES / description->type->size, 1);
+/* Contiguous data has a cell for each stretch of the scope that is worth fetching as one. */
+static void choose_cell(const Description *description, const Slab *scope, uint64_t *cell) {
+    uint64_t stride = description->type->size;
+    uint64_t used = stride;
+    bool is_dense = true;
     for (unsigned axis = description->shape.rank; axis-- > 0;) {
+        Span span = scope->axes[axis];
         if (axis == 0 && description->record_stride > 0)
-            room = MAX(REQUEST_BYTES / description->record_stride, 1);
-        uint64_t length = MAX(description->shape.dims[axis], 1);
-        cell[axis] =
-            description->layout == LAYOUT_CHUNKED ? description->chunk[axis] : MIN(room, length);
-        room = MAX(room / length, 1);
+            stride = description->record_stride;
+        is_dense &= span.count == 1 || span.step * stride <= used + BRIDGED_BYTES;
+        cell[axis] = description->layout == LAYOUT_CHUNKED ? description->chunk[axis]
+                     : is_dense ? CLAMP(REQUEST_BYTES / stride, 1, description->shape.dims[axis])
+                                : 1;
+        used += (span.count - 1) * span.step * stride;
+        stride *= description->shape.dims[axis];
     }
 }
 
@@ -29,7 +35,7 @@ void route_init(Route *route, const Object *dataset, const Slab *scope, const ui
     *route = (Route){dataset, *scope, .length = 1,
                      .key = object_key(dataset->file, description->address)};
     route->scope.rank = rank;
-    choose_cell(description, route->cell);
+    choose_cell(description, scope, route->cell);
     for (unsigned i = 0, placed = 0; placed < rank; i++) {
         unsigned axis = order ? order[i] : i;
         if (axis >= rank)

@@ -2,6 +2,7 @@
 
 #include "fetch.h"
 #include "h5mount/cache.h"
+#include "route.h"
 
 #define MOST_CHUNKS_IN_STEP 4 /* With more, most of the addresses in a batch would go unused. */
 
@@ -102,6 +103,13 @@ static bool read_plain_chunks(const Array *array, const Access *access, Error *e
            (job_check(access->job, error) && blocks_read(stored, access, error));
 }
 
+static uint64_t cost_in_requests(const Array *array, const Slab *box) {
+    Route route;
+    route_init(&route, ((const Stored *)array)->dataset, box, NULL);
+    return MAX(saturating_multiply(slab_elements(box), array->type->size),
+               saturating_multiply(route.length, REQUEST_BYTES / 2));
+}
+
 static void describe_storage(Stored *stored, const Description *description) {
     Storage *storage = &stored->storage;
     Array *array = &stored->array;
@@ -154,6 +162,9 @@ Array *stored_new(Job *job, const Object *dataset, const Object *typed, const Bu
     array->is_cached = !stored->extents || typed != dataset;
     array->read = array->is_cached ? read_blocks : is_chunked ? read_plain_chunks : read_direct;
     stored->fetches = (is_chunked || stored->extents) && fetch_is_worthwhile(dataset);
+    /* By these a long series is cut into pieces, so that `head` reads only its start. */
+    if (!array->is_cached)
+        array->cost = is_chunked ? cost_in_grains : stored->fetches ? cost_in_requests : NULL;
     return g_steal_pointer(&array);
 }
 

@@ -267,6 +267,8 @@ static void absorb(Virtual *virtual, const MappedPart *part, Span *group, bool s
     Array *array = &virtual->array;
     array->heap_guess = MAX(array->heap_guess, part->array->heap_guess);
     array->is_cached |= part->array->is_cached;
+    if (part->array->cost)
+        array->cost = cost_in_grains;
     for (unsigned axis = 0; axis < virtual->rank; axis++) {
         Span bounds = bounds_of(part->target.axes[axis]);
         Span other = starts_group ? bounds : group[axis];

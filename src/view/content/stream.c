@@ -23,6 +23,7 @@
 
 #define PIECES_AHEAD_PER_CORE 4
 #define CACHE_SHARE_AHEAD 8
+#define STEPS_PER_FETCHED_PIECE 8 /* On distant storage, a piece that goes unused costs more. */
 /* The kernel sends reads side by side, so they arrive this many pieces out of turn. */
 #define REORDERING 2
 #define RUN_OF_A_PASS                                                                              \
@@ -42,6 +43,7 @@ struct Stream {
     GArray *starts;
     _Atomic uint64_t bytes_made; /* a copy of the last of them, for any thread */
     atomic_bool is_all_made;
+    atomic_bool is_fetched; /* see Progress */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t read_ended;
@@ -128,6 +130,12 @@ static uint64_t last_wanted(Stream *stream) {
     return stream->is_closed ? 0 : stream->queued_to;
 }
 
+static void end_part(Job *job, Stream *stream, Progress *progress) {
+    if (job->progress == progress && progress->is_fetched)
+        stream->is_fetched = true;
+    share_end_part(job, progress);
+}
+
 static bool has_been_closed(const Job *job) {
     return ((const Stream *)job->context)->is_closed;
 }
@@ -151,7 +159,7 @@ static void prepare(Job *job, void *self, uint64_t piece) {
         content->ops->copy(job, content, piece * PIECE_BYTES,
                            MIN(PIECE_BYTES, content->size - piece * PIECE_BYTES), NULL, NULL,
                            &ignored);
-    share_end_part(job, &progress);
+    end_part(job, stream, &progress);
     if (stream->push)
         push_made(stream->push, last_wanted(stream));
 }
@@ -197,7 +205,9 @@ static void move_to(const Job *job, Stream *stream, uint64_t piece) {
                         budget_total() / CACHE_SHARE_AHEAD / PIECE_BYTES);
     uint64_t end = content->kind != CONTENT_DIRECT ? content->piece_count
                                                    : divide_up(content->size, PIECE_BYTES);
-    uint64_t last = MIN(piece + MIN(2 * stream->run, MAX(most, 1)), end - 1);
+    uint64_t lead =
+        stream->is_fetched ? divide_up(stream->run, STEPS_PER_FETCHED_PIECE) : 2 * stream->run;
+    uint64_t last = MIN(piece + MIN(lead, MAX(most, 1)), end - 1);
     while (stream->queued_to < last)
         scheduler_add(job, WORK_READ_AHEAD, prepare, stream, ++stream->queued_to);
 }
@@ -284,7 +294,7 @@ static bool read_pieces(Job *job, Stream *stream, uint64_t offset, uint64_t end,
         share_begin_part(job, &progress, number);
         move_to(job, stream, number);
         g_autoptr(Piece) piece = piece_take(job, content, number, &stream->held, error);
-        share_end_part(job, &progress);
+        end_part(job, stream, &progress);
         if (!piece)
             return false;
         uint64_t start = start_of(stream, number);
@@ -354,7 +364,7 @@ bool stream_read(Job *job, Stream *stream, uint64_t offset, size_t length, ReadM
     move_to(job, stream, offset / PIECE_BYTES);
     bool done = content->ops->copy(job, content, offset, length, slices_start_own(slices, length),
                                    &stream->held, error);
-    share_end_part(job, &progress);
+    end_part(job, stream, &progress);
     if (!done)
         slices_clear(slices);
     return done;
