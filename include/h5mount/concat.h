@@ -1,6 +1,7 @@
 /* Many arrays as one, and what it takes to make them alike. */
 #pragma once
 
+#include "h5mount/coming.h"
 #include "h5mount/compose.h"
 
 /* Any thread may call it, at any time. It must give the same values each time. */
@@ -15,6 +16,7 @@ typedef struct {
     PartOpener *open;
     const char *(*name)(const void *context, uint64_t part); /* for an error */
     const void *context;                                     /* a Shared value */
+    ComingFile (*file)(const void *context, uint64_t part);  /* NULL unless parts are files */
 } Concatenation;
 
 /* The parts end to end. It opens one only to read from it, so there can be any number of them. */

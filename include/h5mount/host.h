@@ -1,6 +1,7 @@
 /* Directories of the host: as subjects, and as the HDF5 files that lie beneath them. */
 #pragma once
 
+#include "h5mount/coming.h"
 #include "h5mount/subject.h"
 
 /* The names in a directory, sorted. */
@@ -43,6 +44,8 @@ GArray *host_files(Job *job, const Subject *directory, const Caller *caller, Sou
  * It is never postponed, and `sources` may be NULL. */
 GArray *host_members(Job *job, const Subject *directory, const Caller *caller, unsigned most,
                      SourceSet *sources, Error *error);
+/* For a hint about an array of HostFiles. */
+ComingFile host_file_coming(const void *files, uint64_t number);
 /* `root` gets the file's root group as it is stored, or NULL if the file is not HDF5. That is a
  * failure if it is named like one. */
 bool host_file_open(Job *job, const HostFile *file, Subject **root, Error *error);

@@ -7,6 +7,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* The name of the thread with which --measure opens a file. */
+#define MEASURING_THREAD "h5mount-measure"
+
 /* What it does with the size of a file. */
 typedef enum {
     PROGRAM_OTHER,  /* It may trust any size that it is told. */

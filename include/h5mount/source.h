@@ -20,6 +20,7 @@ typedef struct {
     struct stat status;
     Key version;
     FileFormat format;
+    bool is_distant;      /* see path_is_distant() */
     bool is_flagged;      /* as open by a writer that does not allow readers */
     bool is_growing;      /* a SWMR writer holds it: it only gains data */
     uint64_t part_span;   /* not 0 if it is the first of several parts: see RequestFile */
@@ -36,8 +37,9 @@ SourceFile *source_get(Job *job, const char *path, const char *named_in, Error *
 /* The same if the file has been opened before, and otherwise NULL. */
 SourceFile *source_peek(const Mount *mount, const char *path, const char *named_in,
                         const struct stat *status);
-/* A version that is taken not to be HDF5, without a look inside. */
-SourceFile *source_of_plain_file(const Mount *mount, const char *path, const struct stat *status);
+/* A version with no format, made without a look inside. */
+SourceFile *source_of_plain_file(const Mount *mount, const char *path, const char *named_in,
+                                 const struct stat *status);
 
 /* What one file names another for. Each has its own variable for a search path. */
 typedef enum { NAMED_BY_LINK, NAMED_BY_MAPPING, NAMED_AS_STORAGE } Naming;
@@ -68,6 +70,8 @@ char *path_resolve(const char *absolute, Error *error);
 /* Follows no symlink, at any depth. Negative, with errno, on failure. */
 int path_open(const char *path, int flags);
 bool path_stat(const char *path, struct stat *status, Error *error);
+/* Whether it is on a file server or a FUSE store, where many requests are quicker than one. */
+bool path_is_distant(const char *path, const struct stat *status);
 
 bool path_is_within(const char *path, const char *directory);
 /* Whether it is under an allow_path; and whether it is that, or under the source's directory. */

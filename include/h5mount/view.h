@@ -110,6 +110,8 @@ uint64_t content_known_size(Job *job, const Content *content, bool looks_on_disk
  * alone if the view cannot be sampled. */
 bool content_measure(Job *job, Content *content, uint64_t *size, Error *error);
 bool content_sample(Job *job, Content *content, uint64_t *size, Error *error);
+/* Keeps a size that is known in `index_dir`, however quickly it was found. */
+void content_keep_size(const Content *content);
 /* Of a content that is not empty. */
 bool content_last_byte(Job *job, const Content *content, uint8_t *byte, Error *error);
 /* Whether it has so few values, and they are so cheap, that it is always measured. */

@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "h5mount/file_io.h"
 #include "h5mount/log.h"
+#include "h5mount/program.h"
 #include "h5mount/settings.h"
 #include "h5mount/tree.h"
 
@@ -168,7 +169,7 @@ static int measure_one(const char *path, const struct stat *status G_GNUC_UNUSED
                        struct FTW *place) {
     if (kind == FTW_D || (kind == FTW_SL && place->level > 0))
         return 0;
-    GThread *thread = g_thread_new("open", open_and_close, (void *)path);
+    GThread *thread = g_thread_new(MEASURING_THREAD, open_and_close, (void *)path);
     void *outcome = NULL;
     while (!(outcome = g_async_queue_timeout_pop(outcomes, POLL_MICROSECONDS))) {
         g_autofree char *progress =

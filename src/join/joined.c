@@ -34,6 +34,9 @@ static Models *models_of(Job *job, const Joined *joined, Error *error) {
     models->are_all = members->len < MOST_CANDIDATES;
     for (unsigned i = 0; i < members->len && models->members->len < MOST_MODELS; i++) {
         Subject *member = NULL;
+        g_auto(Coming) coming = {host_file_coming, members, i,
+                                 .end = MIN(i + MOST_MODELS - models->members->len, members->len)};
+        coming_begin(&coming);
         if (!member_find(job, joined, &g_array_index(members, HostFile, i), NULL, &member, error)) {
             if (is_transient(error))
                 return NULL;

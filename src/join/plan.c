@@ -66,6 +66,9 @@ static bool examine(Job *job, void *context, uint64_t number, Error *error) {
     Finding *finding = &planning->findings[number];
     const HostFile *origin = &g_array_index(plan->listing, HostFile, planning->first + number);
     finding->member.origin = origin;
+    g_auto(Coming) coming = {host_file_coming, plan->listing, planning->first + number,
+                             .end = plan->listing->len};
+    coming_begin(&coming);
     Opened *opened = finding->opened = member_open(job, plan, origin, NULL, &finding->failure);
     if (opened && opened->array) {
         if ((plan->reference ||

@@ -97,6 +97,9 @@ bool open_first_member(const Joining *joining, Opened **first, Error *error) {
     const JoinPlan plan = {.joined = (Joined *)joining->joined, .recipe = recipe};
     const GArray *listing = members_left(joining);
     for (unsigned i = 0; !*first && i < listing->len; i++) {
+        g_auto(Coming) coming = {host_file_coming, listing, i,
+                                 .end = MIN(i + 1 + files_ahead_after(i), listing->len)};
+        coming_begin(&coming);
         g_autoptr(Opened) opened =
             member_open(joining->job, &plan, &g_array_index(listing, HostFile, i), NULL, error);
         if (!opened && is_transient(error))

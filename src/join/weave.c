@@ -92,6 +92,12 @@ static const char *name_part(const void *context, uint64_t part) {
     return g_array_index(((const Weaving *)context)->plan->members, Participant, part).origin->path;
 }
 
+static ComingFile file_of_part(const void *context, uint64_t part) {
+    const HostFile *origin =
+        g_array_index(((const Weaving *)context)->plan->members, Participant, part).origin;
+    return (ComingFile){origin->real_path, .named_in = origin->named_in};
+}
+
 static Array *join_strand(Job *job, const JoinPlan *plan, int number, const Type *type,
                           const Verdict *verdict, Error *error) {
     g_autoptr(Weaving) weaving = shared_new(sizeof *weaving, weaving_clear);
@@ -107,7 +113,7 @@ static Array *join_strand(Job *job, const JoinPlan *plan, int number, const Type
     g_autoptr(Array) model = open_part(job, weaving, longest, error);
     return model ? array_concat(&(Concatenation){model, (unsigned)MAX(axis_of(weaving), 0),
                                                  plan->arrangement == STACKED, plan->starts,
-                                                 open_part, name_part, weaving})
+                                                 open_part, name_part, weaving, file_of_part})
                  : NULL;
 }
 

@@ -166,7 +166,14 @@ static bool stay_ahead(Job *job, OpenFile *file, uint64_t end, Error *error) {
 static Stream *open_measured(Job *job, const SizeQuestion *question, Error *error) {
     g_auto(Wait) wait;
     wait_begin(&wait, job, question);
-    return stream_open(&wait.job, question->content, STREAM_MEASURED, error);
+    Stream *stream = stream_open(&wait.job, question->content, STREAM_MEASURED, error);
+    g_autofree char *name = stream && question->content->kind == CONTENT_MEASURED &&
+                                    !content_is_small(question->content)
+                                ? process_name(question->thread)
+                                : NULL;
+    if (g_strcmp0(name, MEASURING_THREAD) == 0)
+        content_keep_size(question->content);
+    return stream;
 }
 
 OpenFile *open_file_new(Job *job, const SizeQuestion *question, bool *is_direct, Error *error) {

@@ -1,4 +1,5 @@
 /* Versions of files. A version is what stat says, so nothing is read to learn of a change. */
+#include "ahead.h"
 #include "archive.h"
 #include "h5mount/cache.h"
 #include "h5mount/limits.h"
@@ -20,6 +21,16 @@ enum { SUPERBLOCK_VERSION = 8, SUPERBLOCK_FLAGS = 11 };
 enum { FLAG_WRITER = 1, FLAG_SWMR_WRITER = 4 };
 
 static Cache versions = CACHE_INIT("versions");
+static _Thread_local void (*on_distant_use)(const Mount *mount);
+
+void source_on_distant_use(void (*notify)(const Mount *mount)) {
+    on_distant_use = notify;
+}
+
+static void note_use(const SourceFile *file) {
+    if (file->is_distant && on_distant_use)
+        on_distant_use(file->mount);
+}
 
 static Key version_of(const SourceFile *file, const struct stat *status) {
     uint64_t stamp[] = {status->st_dev,         status->st_ino,          status->st_size,
@@ -116,13 +127,16 @@ SourceFile *source_peek(const Mount *mount, const char *path, const char *named_
     return file && source_parts_are_current(file) ? g_steal_pointer(&file) : NULL;
 }
 
-SourceFile *source_of_plain_file(const Mount *mount, const char *path, const struct stat *status) {
-    SourceFile seen = as_seen(mount, path, NULL, status);
+SourceFile *source_of_plain_file(const Mount *mount, const char *path, const char *named_in,
+                                 const struct stat *status) {
+    SourceFile seen = as_seen(mount, path, named_in, status);
     return source_new(&seen);
 }
 
 static void *load_version(Job *job G_GNUC_UNUSED, void *context, Error *error) {
     g_autoptr(SourceFile) file = source_new(context);
+    file->is_distant = path_is_distant(file->path, &file->status);
+    note_use(file);
     /* One that we may not read still has a name and a size. */
     g_auto(Descriptor) fd = path_open(file->path, O_RDONLY);
     if (fd < 0 && errno != EACCES) {
@@ -133,7 +147,7 @@ static void *load_version(Job *job G_GNUC_UNUSED, void *context, Error *error) {
         return NULL;
     file->version = version_of(file, &file->status);
     if (fd >= 0 && !file->is_growing && is_version(file, fd))
-        kept_descriptor_put(file->version, fd);
+        kept_descriptor_put(file, fd, OPENED_TO_PROBE);
     return g_steal_pointer(&file);
 }
 
@@ -187,7 +201,8 @@ bool source_verify(const SourceFile *file, int fd, Error *error) {
     return has_grown || fail_as_stale(file, error);
 }
 
-int source_open(const SourceFile *file, Error *error) {
+static int open_for(OpenedFor purpose, const SourceFile *file, Error *error) {
+    note_use(file);
     /* A kept descriptor does not show that another file has taken the name, so that is asked too.
      * A growing file is opened each time, which makes a network filesystem fetch its new bytes. */
     bool may_keep = !file->is_growing && source_is_current((SourceFile *)file);
@@ -198,7 +213,7 @@ int source_open(const SourceFile *file, Error *error) {
         if (!source_verify(file, fd, error))
             return -1;
         if (may_keep)
-            kept_descriptor_put(file->version, fd);
+            kept_descriptor_put(file, fd, purpose);
         return descriptor_steal(&fd);
     }
     if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
@@ -207,6 +222,14 @@ int source_open(const SourceFile *file, Error *error) {
         error_set(error, errno == EACCES ? CAUSE_OTHER : CAUSE_TRANSIENT,
                   errno == EACCES ? EACCES : EIO, "%s", g_strerror(errno));
     return -1;
+}
+
+int source_open(const SourceFile *file, Error *error) {
+    return open_for(OPENED_TO_USE, file, error);
+}
+
+int source_open_ahead(const SourceFile *file) {
+    return open_for(OPENED_AHEAD, file, &(Error){0});
 }
 
 const ForeignFormat *foreign_format_of(Job *job, const char *path, const char *named_in) {

@@ -72,7 +72,7 @@ Subject *subject_of_host(Job *job, const char *path, Error *error) {
     subject->ops = &host_ops;
     subject->kind = OBJECT_GROUP;
     subject->key = key_with_text(job->mount->key, path);
-    subject->file = source_of_plain_file(job->mount, path, &status);
+    subject->file = source_of_plain_file(job->mount, path, NULL, &status);
     subject->link_count = 1;
     return subject;
 }
@@ -263,6 +263,12 @@ GArray *host_members(Job *job, const Subject *directory, const Caller *caller, u
                      SourceSet *sources, Error *error) {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return search_all((Search){job, caller, .most = most, .seen = seen}, directory, sources, error);
+}
+
+ComingFile host_file_coming(const void *files, uint64_t number) {
+    const HostFile *file = &g_array_index((const GArray *)files, HostFile, number);
+    return (ComingFile){file->left_out ? NULL : file->real_path, .named_in = file->named_in,
+                        .pass = files};
 }
 
 bool host_file_open(Job *job, const HostFile *file, Subject **root, Error *error) {

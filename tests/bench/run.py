@@ -17,6 +17,7 @@ import polars
 
 import audits
 import classic_files
+import distant_files
 import faults
 import inputs
 import joins
@@ -262,6 +263,7 @@ CASES = {
     **joins.CASES,
     **audits.CASES,
     **classic_files.CASES,
+    **distant_files.CASES,
     **producers.CASES,
     **reductions.CASES,
     **surveys.CASES,

@@ -35,6 +35,38 @@ typedef struct {
     uint64_t first_part;
 } Reading;
 
+/* Every part is taken to be stored as the model is. */
+static ComingFile coming_part(const void *context, uint64_t part) {
+    const Reading *reading = context;
+    const Concatenation *parts = reading->parts;
+    const uint64_t *ends = &g_array_index(parts->starts, uint64_t, part);
+    Slab box = reading->access->scope;
+    uint64_t count = span_clip(box.axes[parts->axis], ends[0], ends[1], NULL).count;
+    if (count == 0)
+        return (ComingFile){0};
+    if (parts->adds_axis)
+        drop_first_axis(&box);
+    else
+        box.axes[parts->axis] = (Span){0, 1, MIN(count, parts->model->shape.dims[parts->axis])};
+    ComingFile file = parts->file(parts->context, part);
+    file.value_bytes = array_cost(parts->model, &box);
+    file.pass = parts;
+    return file;
+}
+
+/* The parts of this read are sure to be used, and later ones of its pass only likely. */
+static Coming coming_after(const Reading *reading, uint64_t part) {
+    const Concatenation *parts = reading->parts;
+    Span scope = reading->access->scope.axes[parts->axis];
+    if (!parts->file || scope.count == 0)
+        return (Coming){0};
+    uint64_t used = part - MIN(part, part_holding(parts, scope.start));
+    uint64_t last = MAX(part + files_ahead_after(used),
+                        part_holding(parts, span_last(reading->access->want.axes[parts->axis])));
+    return (Coming){coming_part, reading, part,
+                    .end = MIN(last, part_holding(parts, span_last(scope))) + 1};
+}
+
 static bool read_part(Job *job, void *context, uint64_t number, Error *error) {
     const Reading *reading = context;
     const Concatenation *parts = reading->parts;
@@ -51,6 +83,8 @@ static bool read_part(Job *job, void *context, uint64_t number, Error *error) {
     own.scope.axes[axis].start -= ends[0];
     if (parts->adds_axis)
         access_drop_first_axis(&own);
+    g_auto(Coming) coming = coming_after(reading, reading->first_part + number);
+    coming_begin(&coming);
     g_autoptr(Array) part = parts->open(job, parts->context, reading->first_part + number, error);
     return (part && array_read(part, &own, error)) ||
            fail_within(error, "%s", parts->name(parts->context, reading->first_part + number));

@@ -130,7 +130,18 @@ static void note_outcome(const Walk *walk, const char *file) {
         audit_note_file(walk->job->mount->audit, file, walk->rows->data.length > 0);
 }
 
-static bool put_host_part(const Walk *walk, const HostFile *file) {
+static ComingFile coming_to_audit(const void *files, uint64_t number) {
+    ComingFile file = host_file_coming(files, number);
+    file.value_bytes = UINT64_MAX;
+    return file;
+}
+
+static bool put_host_part(const Walk *walk, const GArray *files, uint64_t number) {
+    const HostFile *file = &g_array_index(files, HostFile, number);
+    g_auto(Coming)
+        coming = {walk->kind == CATALOGUE_ERRORS ? coming_to_audit : host_file_coming, files,
+                  number, .end = MIN(number + 1 + files_ahead_after(number), files->len)};
+    coming_begin(&coming);
     bool is_passed = false;
     if (!put_file(walk, file, &is_passed))
         return false;
@@ -147,7 +158,7 @@ static bool put_run(const Walk *walk, const ChildRun *run) {
 static bool put_part(const Walk *walk, const CatalogueParts *plan, uint64_t number) {
     const Subject *directory = plan->catalogue->subject.parent;
     if (number > 0 && subject_is_host(directory))
-        return put_host_part(walk, &g_array_index(plan->parts, HostFile, number - 1));
+        return put_host_part(walk, plan->parts, number - 1);
     bool done = number > 0
                     ? put_run(walk, &g_array_index(plan->parts, ChildRun, number - 1))
                     : walk->kind == CATALOGUE_CONTENTS || walk_put_subject(walk, directory, "");

@@ -149,6 +149,9 @@ typedef struct {
 static bool read_one(Job *job, void *context, uint64_t number, Error *error) {
     Round *round = context;
     const Table *table = round->table;
+    g_auto(Coming)
+        coming = {host_file_coming, table->files, round->first + number, .end = file_count(table)};
+    coming_begin(&coming);
     return (round->readings[number] =
                 reading_get(job, &table->inquiry, table->directory,
                             file_at(table, round->first + number), NULL, error));

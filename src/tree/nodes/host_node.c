@@ -1,5 +1,6 @@
 #include "host_node.h"
 
+#include "../siblings.h"
 #include "file_node.h"
 #include "group_node.h"
 #include "h5mount/host.h"
@@ -15,11 +16,21 @@
 static SourceFile *file_at(Job *job, const Node *directory, const char *name, const char *path,
                            const struct stat *status, Error *error) {
     if (!may_be_hdf5(directory->mount, name))
-        return source_of_plain_file(directory->mount, path, status);
-    if (job != WITHOUT_OPENING)
+        return source_of_plain_file(directory->mount, path, NULL, status);
+    bool trusts_name = directory->mount->settings->patterns;
+    if (job != WITHOUT_OPENING && !trusts_name) {
+        if (path_is_distant(path, status))
+            siblings_note_lookup(job, path);
         return source_get(job, path, directory->path, error);
+    }
     SourceFile *file = source_peek(directory->mount, path, directory->path, status);
+    if (!file && trusts_name)
+        return source_of_plain_file(directory->mount, path, directory->path, status);
     return file ? file : fail_null(error, EAGAIN, "its kind is not known yet");
+}
+
+static bool is_shown_as_directory(const Mount *mount, const char *name, const SourceFile *file) {
+    return mount->settings->patterns ? may_be_hdf5(mount, name) : file->format != 0;
 }
 
 static Node *node_at(Job *job, Node *directory, const char *name, const char *path,
@@ -34,7 +45,7 @@ static Node *node_at(Job *job, Node *directory, const char *name, const char *pa
     if (!S_ISREG(status->st_mode))
         return fail_null(error, ENOENT, "special files are left out");
     g_autoptr(SourceFile) file = file_at(job, directory, name, path, status, error);
-    if (!file || !file->format)
+    if (!file || !is_shown_as_directory(directory->mount, name, file))
         return file ? plain_file_node(job, directory, name, file) : NULL;
     g_auto(Place) place = place_of_host(&file->status, file);
     model.ops = &group_node_ops;
@@ -60,7 +71,7 @@ static Node *follow_symlink(Job *job, Node *directory, const char *name, const c
         return dangling_node(job, directory, name, name, has_entry, directory->path, error);
     if (S_ISREG(status.st_mode) && has_other_neighbours(real, directory->path)) {
         g_autoptr(SourceFile) file = file_at(job, directory, name, real, &status, error);
-        if (!file || file->format)
+        if (!file || is_shown_as_directory(directory->mount, name, file))
             return file ? node_at(job, directory, name, real, &status, error) : NULL;
     }
     unsigned levels_up = 0;
@@ -117,12 +128,12 @@ static bool host_read(Job *job, const Directory *directory, uint64_t index, cons
     return true;
 }
 
-static Directory *host_open_directory(Job *job G_GNUC_UNUSED, Node *node, const Caller *caller,
-                                      Error *error) {
+static Directory *host_open_directory(Job *job, Node *node, const Caller *caller, Error *error) {
     GPtrArray *names =
         caller_may_read(caller, node->path, error) ? read_names(node->path, error) : NULL;
     if (!names)
         return NULL;
+    siblings_note_listing(job, node->path, names);
     HostDirectory *host = shared_new(sizeof *host, host_directory_clear);
     host->directory.node = shared_ref(node);
     host->directory.read = host_read;

@@ -20,8 +20,9 @@ SourceFile *root_catch_up(Job *job, Node *node, const Place *place, Error *error
     g_autoptr(SourceFile) file = source_get(job, place->file->path, place->file->named_in, error);
     if (!file)
         return NULL;
-    /* In a host directory, its name now stands for a plain file. The mount's root stays. */
-    if (!file->format && node->parent)
+    /* In a host directory, its name now stands for a plain file. The mount's root stays, and so
+     * does a name that `match=` trusts. */
+    if (!file->format && node->parent && !job->mount->settings->patterns)
         return fail_null(error, ENOENT, "it is gone");
     g_auto(Place) present = place_of_host(&file->status, file);
     node_move(node, &present);

@@ -9,6 +9,7 @@
 #define FORMAT_VERSION 3
 #define HEAD_NUMBERS 5
 #define STORE_BYTES (256 * MIB)
+#define LEAST_FILE_BYTES (16 * KIB)
 #define NAME_PATTERN "^[0-9a-f]{32}\\.index" /* A write that was cut off leaves a longer name. */
 
 static uint64_t encoded_length(const IndexSubject *subject) {
@@ -122,7 +123,8 @@ static int newest_first(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
-static void make_room(const char *store, uint64_t needed) {
+/* Returns the bytes that are still free. */
+static int64_t make_room(const char *store, uint64_t needed) {
     g_autoptr(GDir) directory = g_dir_open(store, 0, NULL);
     g_autoptr(GRegex) ours = g_regex_new(NAME_PATTERN, G_REGEX_RAW, 0, NULL);
     g_autoptr(GArray) files = g_array_new(false, false, sizeof(KeptFile));
@@ -130,8 +132,8 @@ static void make_room(const char *store, uint64_t needed) {
         g_autofree char *path = g_build_filename(store, name, NULL);
         struct stat status;
         if (g_regex_match(ours, name, 0, NULL) && lstat(path, &status) == 0) {
-            KeptFile file = {g_steal_pointer(&path), MAX((uint64_t)status.st_size, 16 * KIB),
-                             status.st_mtime};
+            KeptFile file = {g_steal_pointer(&path),
+                             MAX((uint64_t)status.st_size, LEAST_FILE_BYTES), status.st_mtime};
             g_array_append_val(files, file);
         }
     }
@@ -143,6 +145,17 @@ static void make_room(const char *store, uint64_t needed) {
             unlink(file->path);
         g_free(file->path);
     }
+    return (int64_t)STORE_BYTES - (int64_t)needed;
+}
+
+/* --measure saves thousands in a row, so what a count found free is trusted for a moment. */
+static void take_room(const char *store, uint64_t bytes) {
+    static _Atomic int64_t spare, counted_at;
+    int64_t now = g_get_monotonic_time();
+    if ((spare -= (int64_t)bytes) < 0 || now - counted_at > G_USEC_PER_SEC) {
+        spare = make_room(store, bytes);
+        counted_at = now;
+    }
 }
 
 void index_store_save(const Content *content, const uint64_t *starts) {
@@ -153,7 +166,7 @@ void index_store_save(const Content *content, const uint64_t *starts) {
     g_auto(Buffer) bytes = {0};
     g_autofree char *path = path_of(content, &subject);
     index_encode(&subject, starts, &bytes);
-    make_room(settings_of(content)->index_directory, bytes.length);
+    take_room(settings_of(content)->index_directory, MAX(bytes.length, LEAST_FILE_BYTES));
     unlink(path); /* A file that is replaced would pass on its permissions. */
     g_file_set_contents_full(path, (const char *)bytes.data, (gssize)bytes.length,
                              G_FILE_SET_CONTENTS_CONSISTENT, S_IRUSR | S_IWUSR, NULL);

@@ -1,5 +1,6 @@
 /* What can be found out about the size of a content, at each price. */
 #include "index.h"
+#include "index_store.h"
 
 static uint64_t measure_resident(Job *job, const Content *content) {
     const ContentOps *ops = content->ops;
@@ -27,6 +28,13 @@ bool content_measure(Job *job, Content *content, uint64_t *size, Error *error) {
     if (index)
         *size = index->starts[content->piece_count];
     return index;
+}
+
+void content_keep_size(const Content *content) {
+    g_autoptr(Index) index = index_peek(content);
+    g_autofree uint64_t *kept = index ? index_store_load(content) : NULL;
+    if (index && !kept)
+        index_store_save(content, (const uint64_t *)index->starts);
 }
 
 bool content_sample(Job *job, Content *content, uint64_t *size, Error *error) {
