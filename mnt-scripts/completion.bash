@@ -180,7 +180,7 @@ _h5mount_options() {
     *)
         _h5mount_offer "${cur%"$last"}" allow_other allow_path= cache_size= copiers= debug gid= \
             guard_formulas header idle_timeout= index_dir= interpret match= \
-            listers= missing= noheader reader_timeout= readers= salvage streamers= text_size= uid= \
+            listers= missing= noheader reader_timeout= readers= remote_cache= salvage streamers= text_size= uid= \
             umask= views=
         ;;
     esac

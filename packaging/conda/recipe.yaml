@@ -38,6 +38,7 @@ requirements:
     - zstd
   run:
     - hdf5plugin
+    - rclone
     - tzdata
 
 tests:

@@ -23,6 +23,7 @@ typedef enum {
 
 /* Only the programs see this. The folders below them take it from the mount of their job. */
 extern Settings settings;
+extern uint64_t remote_cache_size;
 
 /* options.c: sets `settings` from a list like "views=csv:raw,noheader", and adds to `for_libfuse`
  * those that are its business. The paths of allow_path are left as they are given. */
@@ -32,6 +33,10 @@ void options_describe(void);
 
 /* mount_point.c: sets it in `settings`. `given` is NULL to make one named after `source`. */
 bool mount_point_prepare(const char *given, const char *source, const Mount *mount, Error *error);
+/* Makes one in the working directory. One that is there already must be empty. */
+bool mount_point_make(const char *name, const Mount *mount, Error *error);
+/* Cuts the extension off a name, and gives whether it had one. */
+bool drop_extension(char *name);
 /* Removes it if it was made here. */
 void mount_point_release(void);
 bool mount_point_detach(const char *path, bool even_if_busy, Error *error);

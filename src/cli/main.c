@@ -1,9 +1,9 @@
-#include "cli.h"
 #include "h5mount/log.h"
 #include "h5mount/pool.h"
 #include "h5mount/session.h"
 #include "h5mount/settings.h"
 #include "h5mount/tree.h"
+#include "remote.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,6 +46,7 @@ typedef struct {
     GPtrArray *for_libfuse;
     char **operands;
     int operand_count;
+    Address address; /* of the first operand, if that is one */
 } Command;
 
 static Mount mount;
@@ -54,7 +55,8 @@ static void print_help(void) {
     static const char help[] =
         "Usage: " USAGE "\n"
         "Mounts an HDF5 file, or a directory of them, read-only: groups are directories and\n"
-        "datasets are CSV files. With no MOUNTPOINT, run.h5 is mounted on ./run.\n\n"
+        "datasets are CSV files. With no MOUNTPOINT, run.h5 is mounted on ./run.\n"
+        "SOURCE may be an http:// or https:// URL, or an rclone remote such as s3:bucket.\n\n"
         "  -i, --interpret         show pandas, netCDF, MATLAB and others as they are meant\n"
         "  -f, --foreground        stay in the foreground, and log to stderr\n"
         "  -u, --unmount MNT       unmount, by the mount point or by the source\n"
@@ -155,14 +157,43 @@ static bool attach(const GPtrArray *for_libfuse, Error *error) {
                 error->text);
 }
 
+/* Leaves the operand without its secrets, since every user can read a command line. */
+static bool take_address(char *operand, Address *address, Error *error) {
+    if (!is_address(operand))
+        return true;
+    if (!address_parse(operand, address, error))
+        return false;
+    size_t room = strlen(operand);
+    memset(operand, 0, room);
+    g_strlcpy(operand, address->shown, room + 1);
+    return true;
+}
+
+static bool prepare_mount_point(const Command *command, Error *error) {
+    if (command->operands[1] || !command->address.shown)
+        return mount_point_prepare(command->operands[1], command->operands[0], &mount, error);
+    g_autofree char *name = g_strdup(command->address.title);
+    if (strcmp(mount.source, mount.directory) != 0)
+        drop_extension(name);
+    return mount_point_make(name, &mount, error);
+}
+
+static const char *first_operand(const Command *command) {
+    return command->address.shown ? command->address.shown : command->operands[0];
+}
+
 static bool mount_and_serve(const Command *command, Error *error) {
-    const char *source = command->operands[0];
-    if (!services_start(error) || !source_resolve(source, &mount, error) ||
+    const char *source = first_operand(command);
+    bool is_remote = command->address.shown != NULL;
+    if (!services_start(error) || (!is_remote && !source_resolve(source, &mount, error)) ||
         (!settings.foreground && !daemon_start(error)))
         return false;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, no reader's status could be had */
-    bool done = (pool_warm_up(error) || fail(error, EXIT_OTHER, "%s", error->text)) &&
+    if (is_remote)
+        g_ptr_array_insert(command->for_libfuse, 0, g_strconcat("fsname=", source, NULL));
+    bool done = (!is_remote || remote_resolve(&command->address, &mount, error)) &&
+                (pool_warm_up(error) || fail(error, EXIT_OTHER, "%s", error->text)) &&
                 source_start(source, &mount, error);
     if (done)
         hint_at_interpreting(source);
@@ -171,14 +202,14 @@ static bool mount_and_serve(const Command *command, Error *error) {
     g_auto(Examples) examples = {0};
     if (welcomes)
         examples_find(&mount, &examples);
-    done = done && mount_point_prepare(command->operands[1], source, &mount, error) &&
-           attach(command->for_libfuse, error);
+    done = done && prepare_mount_point(command, error) && attach(command->for_libfuse, error);
     if (done) {
         if (welcomes && !g_str_has_prefix(settings.mount_point, "/dev/fd/"))
             welcome_print(source, &examples);
         daemon_report_ready();
         done = daemon_serve() || fail(error, EXIT_OTHER, "the connection to the kernel failed");
     }
+    keeper_stop();
     pool_stop();
     mount_point_release();
     return done;
@@ -191,18 +222,21 @@ int main(int argc, char **argv) {
     options_set_defaults();
     source_read_environment();
     bool done = parse_command(argc, argv, &command, &error);
+    if (done && (command.action == DO_MOUNT || command.action == DO_UNMOUNT))
+        done = take_address(command.operands[0], &command.address, &error);
     if (done && command.action == DO_HELP)
         print_help();
     else if (done && command.action == DO_VERSION)
         output_line(TO_OUTPUT, "h5mount " H5MOUNT_VERSION " (libfuse %s)",
                     session_library_version());
     else if (done && command.action == DO_UNMOUNT)
-        done = mount_point_unmount(command.operands[0], &error);
+        done = mount_point_unmount(first_operand(&command), &error);
     else if (done && actions[command.action].inquire)
         done = actions[command.action].inquire(command.operands, &error);
     else if (done)
         done = mount_and_serve(&command, &error);
     if (!done && *error.text)
         log_line("%s", error.text);
+    address_clear(&command.address);
     return done ? 0 : error.code;
 }

@@ -72,15 +72,15 @@ static bool make(const char *path) {
     return true;
 }
 
-static bool make_after(const Mount *mount, const char *source, Error *error) {
-    g_autofree char *name = g_path_get_basename(source);
+bool drop_extension(char *name) {
     char *dot = strrchr(name, '.');
-    if (!dot || strspn(name, ".") >= (size_t)(dot - name) ||
-        g_file_test(source, G_FILE_TEST_IS_DIR))
-        return fail(error, EXIT_USAGE,
-                    "%s is a directory or has no extension, so name a mount point after it",
-                    source);
+    if (!dot || strspn(name, ".") >= (size_t)(dot - name))
+        return false;
     *dot = '\0';
+    return true;
+}
+
+bool mount_point_make(const char *name, const Mount *mount, Error *error) {
     if (make(name))
         return check(mount, name, error);
     if (errno != EEXIST)
@@ -89,6 +89,15 @@ static bool make_after(const Mount *mount, const char *source, Error *error) {
     return check(mount, name, error) &&
            (is_empty_directory(name) ||
             refuse(name, "it exists and is not empty; name a mount point", error));
+}
+
+static bool make_after(const Mount *mount, const char *source, Error *error) {
+    g_autofree char *name = g_path_get_basename(source);
+    if (!drop_extension(name) || g_file_test(source, G_FILE_TEST_IS_DIR))
+        return fail(error, EXIT_USAGE,
+                    "%s is a directory or has no extension, so name a mount point after it",
+                    source);
+    return mount_point_make(name, mount, error);
 }
 
 bool mount_point_prepare(const char *given, const char *source, const Mount *mount, Error *error) {
@@ -142,7 +151,7 @@ static bool find_mount_of(const char *given, char **path, Error *error) {
     g_autoptr(GPtrArray) mounts = mount_points_list();
     bool is_found = false;
     for (unsigned i = 0; i < mounts->len; i += 2) {
-        if (g_strcmp0(mounts->pdata[i], source) != 0)
+        if (strcmp(mounts->pdata[i], source ? source : given) != 0)
             continue;
         if (is_found)
             return fail(error, EXIT_MOUNT_POINT,
@@ -157,7 +166,7 @@ static bool find_mount_of(const char *given, char **path, Error *error) {
 
 bool mount_point_unmount(const char *given, Error *error) {
     g_autofree char *path = resolve(given, error);
-    if (path && !is_mounted_here(path) && !find_mount_of(given, &path, error))
+    if (!(path && is_mounted_here(path)) && !find_mount_of(given, &path, error))
         return false;
     if (!path || !is_mounted_here(path))
         return fail(error, EXIT_MOUNT_POINT,

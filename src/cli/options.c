@@ -21,6 +21,8 @@ Settings settings = {
     .reader_timeout = 60,
 };
 
+uint64_t remote_cache_size = 4096 * MIB;
+
 typedef struct Option Option;
 struct Option {
     const char *name, *value_name, *help;
@@ -170,6 +172,8 @@ static const Option options[] = {
     {"umask", "OCTAL", "show all read permissions but these", set_number, &settings.umask, 0, 0777},
     {"cache_size", "SIZE", "memory for decoded data, at least 1M (default 512M)", set_size,
      &settings.cache_size, MIB, SIZE_MAX / 2},
+    {"remote_cache", "SIZE", "disk for what is fetched from a server (default 4G)", set_size,
+     &remote_cache_size, MIB, SIZE_MAX / 2},
     {"readers", "N", "processes that run libhdf5 (default: cores + 1)", set_number,
      &settings.readers, 1, MOST_READERS},
     {"reader_timeout", "SECONDS", "CPU time for one request (default 60)", set_seconds,

@@ -24,6 +24,7 @@ import joins
 import oracle
 import producers
 import reductions
+import remote
 import surveys
 import waits
 from harness import (DIRECTORY, compiled, counters, medians, milliseconds, mounted, on_fresh_mount,
@@ -266,6 +267,7 @@ CASES = {
     **distant_files.CASES,
     **producers.CASES,
     **reductions.CASES,
+    **remote.CASES,
     **surveys.CASES,
     **waits.CASES,
 }

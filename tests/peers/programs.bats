@@ -98,18 +98,3 @@ STREAMERS=('cat d/x.csv' 'head -n 70000 d/x.csv' 'grep "row 7" d/x.csv' 'grep -r
         resume_readers
     done
 }
-
-@test "the recipe for object storage reads through rclone mount" {
-    local bucket=$BATS_TEST_TMPDIR/bucket server
-    mkdir "$bucket"
-    rclone --config /dev/null serve webdav --addr 127.0.0.1:0 "${PLAIN%/*}" 2>"$bucket.log" 3>&- &
-    server=$!
-    wait_until grep -q 'http://127' "$bucket.log"
-    timeout 120 rclone --config /dev/null mount --read-only --vfs-cache-mode full :webdav: "$bucket" \
-        --webdav-url "$(grep -o 'http://[0-9.:]*' "$bucket.log")" 3>&- &
-    wait_until is_mounted "$bucket"
-    mount_h5 "$bucket" 'match=*.h5:*.nc'
-    run cmp "$MNT/programs.h5/d/x.csv" "$PLAIN/y.csv"
-    kill "$server"
-    ((status == 0))
-}
