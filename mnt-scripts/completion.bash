@@ -229,7 +229,7 @@ _h5mount_offers() {
     elif [[ $prev == @(-u|--unmount|--status|--log) ]]; then
         _h5mount_mount_points
     elif [[ $cur == -* ]]; then
-        _h5mount_offer '' -f -i -o -u --why --complete --status --log --measure --help --version
+        _h5mount_offer '' -b -f -i -o -u --why --complete --status --log --measure --help --version
     elif [[ " ${words[*]} " == *" --"@(why|measure|complete)" "* ]]; then
         _h5mount_steps "${words[0]}" --complete
         _h5mount_files
@@ -246,7 +246,7 @@ _h5run_offers() {
     if ((${#operands[@]} < 2)) && [[ $prev == -o ]]; then
         _h5mount_options
     elif ((${#operands[@]} < 2)) && [[ $cur == -* ]]; then
-        _h5mount_offer '' -i -o --help
+        _h5mount_offer '' -b -i -o --help
     elif ((${#operands[@]} == 0)); then
         _h5mount_files
     else

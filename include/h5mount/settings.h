@@ -26,6 +26,7 @@ typedef struct {
     char **patterns;       /* of the names of HDF5 files, or NULL for any name */
     char *index_directory; /* absolute, or NULL to keep no index */
     bool interpret, salvage, header, no_header, guard_formulas, exact_sizes, missing_is_fill;
+    bool browse;    /* It implies `interpret`, `header` and `guard_formulas`. */
     bool follows;   /* h5cat -f */
     bool continues; /* earlier rows have been written, with their header */
 } Settings;

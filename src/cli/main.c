@@ -58,6 +58,7 @@ static void print_help(void) {
         "datasets are CSV files. With no MOUNTPOINT, run.h5 is mounted on ./run.\n"
         "SOURCE may be an http:// or https:// URL, or an rclone remote such as s3:bucket.\n\n"
         "  -i, --interpret         show pandas, netCDF, MATLAB and others as they are meant\n"
+        "  -b, --browse            for file managers, Jupyter and shares: nothing listed is slow\n"
         "  -f, --foreground        stay in the foreground, and log to stderr\n"
         "  -u, --unmount MNT       unmount, by the mount point or by the source\n"
         "      --why PATH...       say why a path in a mount fails, and what would work\n"
@@ -86,6 +87,7 @@ static void print_help(void) {
 static bool parse_command(int argc, char **argv, Command *command, Error *error) {
     static const struct option long_options[] = {{"foreground", no_argument, NULL, 'f'},
                                                  {"interpret", no_argument, NULL, 'i'},
+                                                 {"browse", no_argument, NULL, 'b'},
                                                  {"unmount", no_argument, NULL, 'u'},
                                                  {"why", no_argument, NULL, DO_WHY},
                                                  {"status", no_argument, NULL, DO_STATUS},
@@ -95,7 +97,7 @@ static bool parse_command(int argc, char **argv, Command *command, Error *error)
                                                  {"version", no_argument, NULL, 'V'},
                                                  {"complete", no_argument, NULL, DO_COMPLETE},
                                                  {0}};
-    for (int flag; (flag = getopt_long(argc, argv, ":fio:uhV", long_options, NULL)) != -1;) {
+    for (int flag; (flag = getopt_long(argc, argv, ":bfio:uhV", long_options, NULL)) != -1;) {
         if (flag == '?' || flag == ':')
             return fail(error, EXIT_USAGE, "%s '%s'; usage: " USAGE,
                         flag == '?' ? "unknown flag" : "no value after",
@@ -104,6 +106,8 @@ static bool parse_command(int argc, char **argv, Command *command, Error *error)
             return false;
         settings.foreground |= flag == 'f';
         settings.interpret |= flag == 'i';
+        if (flag == 'b' && !options_parse("browse", NULL, error))
+            return false;
         Action action = flag == 'u'          ? DO_UNMOUNT
                         : flag == 'h'        ? DO_HELP
                         : flag == 'V'        ? DO_VERSION

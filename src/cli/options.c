@@ -140,11 +140,17 @@ static bool add_path(const Option *option G_GNUC_UNUSED, const char *value) {
     return *value;
 }
 
+static bool set_browse(const Option *option G_GNUC_UNUSED, const char *value G_GNUC_UNUSED) {
+    settings.browse = settings.interpret = settings.header = settings.guard_formulas = true;
+    return true;
+}
+
 static const Option options[] = {
     {"views", "VIEW:...", "list these, with colons between them, and not only csv", set_views, NULL,
      0, 0},
     {"interpret", NULL, "show data as the library that wrote it would; the same as -i", set_flag,
      &settings.interpret, 0, 0},
+    {"browse", NULL, "list folders for people who click; the same as -b", set_browse, NULL, 0, 0},
     {"salvage", NULL, "read what is there of a truncated file, or of one whose writer died",
      set_flag, &settings.salvage, 0, 0},
     {"header", NULL, "give a header to a dataset that has none", set_flag, &settings.header, 0, 0},

@@ -10,10 +10,11 @@ static char *remedy_for(pid_t thread) {
     g_autofree char *name = process_name(thread);
     if (!name)
         return g_strdup("a program that the mount cannot see waits for the exact size; the txt "
-                        "view needs no measuring");
+                        "view needs no measuring, and h5mount -b lists nothing that is slow");
     return g_strdup_printf("%s waits for the exact size; cat, grep, awk and the txt view do not, "
                            "nor does a program in -o streamers=+%s (if it only reads to the end) "
-                           "or listers=+%s (if it only shows sizes)",
+                           "or listers=+%s (if it only shows sizes); for file managers and "
+                           "servers, mount with -b",
                            name, name, name);
 }
 

@@ -1,8 +1,8 @@
 /* The root, and the requests that each kind of node answers in its own way. */
+#include "browse/browse.h"
 #include "h5mount/convention.h"
 #include "h5mount/settings.h"
 #include "nodes/file_node.h"
-#include "nodes/group_node.h"
 #include "nodes/host_node.h"
 #include "nodes/status.h"
 
@@ -26,7 +26,7 @@ static Node *open_root(Job *job, bool checks, Error *error) {
     g_auto(Place) place = place_of_host(&status, file);
     return node_intern(&(Node){.mount = mount,
                                .key = mount->key,
-                               .ops = is_directory ? &host_node_ops : &group_node_ops,
+                               .ops = is_directory ? &host_node_ops : file_root_ops(mount),
                                .inode_number = 1,
                                .name = "",
                                .path = is_directory ? mount->source : NULL},

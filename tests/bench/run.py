@@ -16,6 +16,7 @@ import numpy as np
 import polars
 
 import audits
+import browsing
 import classic_files
 import distant_files
 import faults
@@ -270,6 +271,7 @@ CASES = {
     **remote.CASES,
     **surveys.CASES,
     **waits.CASES,
+    **browsing.CASES,
 }
 
 

@@ -12,6 +12,7 @@
 
 #include "../nodes/origin.h"
 #include "../nodes/symlink_node.h"
+#include "h5mount/settings.h"
 #include "names.h"
 
 #include <limits.h>
@@ -88,7 +89,8 @@ bool link_target(Job *job, const Subject *directory, const Entry *entry, char **
                           ? levels_above(directory, entry->child.subject)
                           : NOT_ABOVE;
     *target = levels == NOT_ABOVE ? NULL : relative_target(levels, "");
-    if (*target || !entry->child.alias || entry->steps)
+    /* For those who browse, the target may be a name that is not listed, and is slow to `stat`. */
+    if (*target || !entry->child.alias || entry->steps || job->mount->settings->browse)
         return true;
     g_auto(Route) route = {.start = directory, .levels_up = NOT_ABOVE, .path = g_string_new("")};
     if (!route_follow(job, &route, entry->child.alias, entry->view, error))

@@ -71,6 +71,7 @@ const SyntheticName synthetic_names[] = {
     {"@each", is_join_view, NULL, each_of, .is_on_host = true, .is_directory = true},
     {0},
 };
+const SyntheticName *const synthetic_table = &synthetic_names[0];
 
 bool name_may_be_synthetic(const char *name) {
     for (const SyntheticName *row = synthetic_names; row->stem; row++)

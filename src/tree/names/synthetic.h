@@ -18,6 +18,8 @@ typedef struct {
 
 /* In the order in which they are listed, ending with a row that has no stem. */
 extern const SyntheticName synthetic_names[];
+/* The row of `.table`. */
+extern const SyntheticName *const synthetic_table;
 
 /* Dangling symlinks point beneath this name, which is never there. */
 #define MISSING_STEM ".missing"

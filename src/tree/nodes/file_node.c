@@ -44,7 +44,7 @@ static Content *plain_content(Job *job G_GNUC_UNUSED, Node *node, Error *error G
     return content_of_file(place.file);
 }
 
-static mode_t view_permissions(mode_t stored G_GNUC_UNUSED, mode_t given) {
+mode_t view_permissions(mode_t stored G_GNUC_UNUSED, mode_t given) {
     return given & ALL_READ;
 }
 
@@ -59,7 +59,7 @@ static const NodeOps view_ops = {.type = S_IFREG,
 static const NodeOps plain_ops = {
     .type = S_IFREG, .permissions = plain_permissions, .content = plain_content};
 
-static Node *intern_file(Job *job, Node *model, Place *place, Content *content) {
+Node *intern_file(Job *job, Node *model, Place *place, Content *content) {
     model->key = model->content_id = content->id;
     model->data = content->data;
     place->mtime = content->mtime;

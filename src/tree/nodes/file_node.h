@@ -15,6 +15,10 @@ Node *view_file_node(Job *job, const NodeOrigin *found, const char *name, const 
 /* The bytes of a host file: one that passes through, or `.source`. */
 Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceFile *file);
 
+/* For a file of any other kind, whose model has the operations and the names. */
+Node *intern_file(Job *job, Node *model, Place *place, Content *content);
+mode_t view_permissions(mode_t stored, mode_t given);
+
 /* The content of a file, for a question that must not wait for a pass over the data. */
 Content *content_at_hand(Job *job, Node *node, Error *error);
 bool file_node_status(Job *job, Node *node, const Caller *caller, NodeStatus *status, Error *error);

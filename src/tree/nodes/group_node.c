@@ -92,8 +92,9 @@ static Node *node_of_entry(Job *job, const Group *group, const Entry *entry, con
         return view_file_node(job, &found, name,
                               &(ShownView){subject, entry->view, entry->steps, content});
     g_auto(Place) place = place_of_subject(subject, &found);
-    return node_intern_by_name(
-        &(Node){.ops = &group_node_ops, .parent = directory, .name = (char *)name}, &place);
+    const NodeOps *ops = directory->ops->groups ?: &group_node_ops;
+    return node_intern_by_name(&(Node){.ops = ops, .parent = directory, .name = (char *)name},
+                               &place);
 }
 
 /* Whether the name would select from an entry, if its date were finished and it had a suffix. */

@@ -1,6 +1,8 @@
 #include "host_node.h"
 
 #include "../siblings.h"
+#include "../browse/browse.h"
+#include "../browse/portable.h"
 #include "file_node.h"
 #include "group_node.h"
 #include "h5mount/host.h"
@@ -13,8 +15,9 @@
 /* With this in place of a job, a name is looked up only if no file has to be opened for it. */
 #define WITHOUT_OPENING NULL
 
-static SourceFile *file_at(Job *job, const Node *directory, const char *name, const char *path,
-                           const struct stat *status, Error *error) {
+    static SourceFile *
+    file_at(Job *job, const Node *directory, const char *name, const char *path,
+            const struct stat *status, Error *error) {
     if (!may_be_hdf5(directory->mount, name))
         return source_of_plain_file(directory->mount, path, NULL, status);
     bool trusts_name = directory->mount->settings->patterns;
@@ -48,7 +51,7 @@ static Node *node_at(Job *job, Node *directory, const char *name, const char *pa
     if (!file || !is_shown_as_directory(directory->mount, name, file))
         return file ? plain_file_node(job, directory, name, file) : NULL;
     g_auto(Place) place = place_of_host(&file->status, file);
-    model.ops = &group_node_ops;
+    model.ops = file_root_ops(directory->mount);
     return node_intern_by_name(&model, &place);
 }
 
@@ -98,21 +101,42 @@ static Node *host_lookup(Job *job, Node *node, const char *name, const Caller *c
                                    : node_at(job, node, name, path, &status, error);
 }
 
+/* For those who browse, a name may be listed with an escape or a mark. */
+static Node *lookup_as_listed(Job *job, Node *node, const char *name, const Caller *caller,
+                              Error *error) {
+    Node *found = host_lookup(job, node, name, caller, error);
+    if (found || error->code != ENOENT || !node->mount->settings->browse || !strpbrk(name, "%~"))
+        return found;
+    g_autoptr(GPtrArray) names = read_names(node->path, error);
+    g_autoptr(GPtrArray) listed = names ? portable_host_names(names) : NULL;
+    for (unsigned i = 0; listed && i < listed->len; i++)
+        if (g_strcmp0(listed->pdata[i], name) == 0)
+            return host_lookup(job, node, names->pdata[i], caller, error);
+    return NULL;
+}
+
 typedef struct {
     Directory directory;
-    GPtrArray *names; /* sorted */
+    GPtrArray *names;  /* sorted */
+    GPtrArray *listed; /* what each is listed as, or NULL for one that is not */
 } HostDirectory;
 
 static void host_directory_clear(void *self) {
     HostDirectory *host = self;
     shared_unref(host->directory.node);
     g_ptr_array_unref(host->names);
+    g_ptr_array_unref(host->listed);
 }
 
 static bool host_read(Job *job, const Directory *directory, uint64_t index, const EntrySink *sink,
                       Error *error) {
     const GPtrArray *names = ((const HostDirectory *)directory)->names;
-    for (; index < names->len && sink->has_room(sink->context, names->pdata[index]); index++) {
+    for (; index < names->len; index++) {
+        const char *listed = ((const HostDirectory *)directory)->listed->pdata[index];
+        if (!listed)
+            continue;
+        if (!sink->has_room(sink->context, listed))
+            break;
         if (!job_check(job, error))
             return false;
         Node *node =
@@ -123,7 +147,7 @@ static bool host_read(Job *job, const Directory *directory, uint64_t index, cons
          * whether a file is a directory here. Both are given with no kind, which a lookup will
          * tell. */
         if (node || error->code != ENOENT)
-            sink_give(sink, names->pdata[index], node, index);
+            sink_give(sink, listed, node, index);
     }
     return true;
 }
@@ -138,6 +162,8 @@ static Directory *host_open_directory(Job *job, Node *node, const Caller *caller
     host->directory.node = shared_ref(node);
     host->directory.read = host_read;
     host->names = names;
+    host->listed =
+        node->mount->settings->browse ? portable_host_names(names) : g_ptr_array_ref(names);
     return &host->directory;
 }
 
@@ -157,5 +183,5 @@ static mode_t host_permissions(mode_t stored G_GNUC_UNUSED, mode_t given) {
 const NodeOps host_node_ops = {.type = S_IFDIR,
                                .permissions = host_permissions,
                                .refresh = host_refresh,
-                               .lookup = host_lookup,
+                               .lookup = lookup_as_listed,
                                .open_directory = host_open_directory};

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* An operation is NULL for a kind that has no such thing. No lock is held while one runs. */
-typedef struct {
+typedef struct NodeOps {
     mode_t type; /* S_IFDIR, S_IFREG or S_IFLNK */
     /* Its permissions, from those of its source and those that are left of them by `umask=`. */
     mode_t (*permissions)(mode_t stored, mode_t given);
@@ -21,6 +21,8 @@ typedef struct {
     /* These two return a new reference. */
     Subject *(*subject)(Job *job, Node *node, Error *error);
     Content *(*content)(Job *job, Node *node, Error *error);
+    /* The kind of the groups that are found in it, or NULL for the ordinary one. */
+    const struct NodeOps *groups;
 } NodeOps;
 
 /* The kernel may hold millions of nodes, so none keeps its subject. It keeps the way to find it. */

@@ -29,8 +29,7 @@ SourceFile *root_catch_up(Job *job, Node *node, const Place *place, Error *error
     return g_steal_pointer(&file);
 }
 
-/* What the same name in the same directory shows now. */
-static Subject *find_again(Job *job, const NodeOrigin *found, Error *error) {
+Subject *origin_subject(Job *job, const NodeOrigin *found, Error *error) {
     g_autoptr(Subject) directory = directory_subject(job, found->directory, error);
     if (!directory)
         return NULL;
@@ -66,7 +65,7 @@ Subject *directory_subject(Job *job, Node *node, Error *error) {
             siblings_note_visit(job, file);
         return file ? keep(node, file->version, root) : NULL;
     }
-    g_autoptr(Subject) subject = find_again(job, &place.found, error);
+    g_autoptr(Subject) subject = origin_subject(job, &place.found, error);
     if (!subject)
         return NULL;
     if (!subject_has_children(subject))
@@ -83,7 +82,7 @@ static bool has_only_grown(const Place *place, const Subject *subject) {
 
 Subject *file_subject(Job *job, Node *node, Error *error) {
     g_auto(Place) place = node_place(node);
-    g_autoptr(Subject) subject = find_again(job, &place.found, error);
+    g_autoptr(Subject) subject = origin_subject(job, &place.found, error);
     if (!subject && error->code != ENOENT)
         return NULL;
     if (subject && (key_equal(subject->key, place.shown) || has_only_grown(&place, subject)))

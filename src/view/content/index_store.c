@@ -77,7 +77,7 @@ static bool describe(const Content *content, IndexSubject *subject) {
     uint64_t facts[] = {content->lasting_id.low, content->lasting_id.high, sources.low,
                         sources.high, content->sources.has_gaps, content->size,
                         content->piece_count, second.first, second.count, chosen->no_header,
-                        chosen->guard_formulas, chosen->missing_is_fill,
+                        chosen->guard_formulas, chosen->browse, chosen->missing_is_fill,
                         /* A small cache has smaller blocks, and so adds floats in another order. */
                         MIN(chosen->cache_size, 16 * MIB), program.st_size, program.st_mtim.tv_sec};
     *subject = (IndexSubject){lasting_key(facts, sizeof facts), content->piece_count};

@@ -249,6 +249,15 @@ static void cut_by_sieve(Delimited *text, const Sieve *sieve) {
     content->is_scarce = content->reads_ahead = true;
 }
 
+/* Without it, Excel reads UTF-8 in the system's own code page. */
+static void put_byte_order_mark(Buffer *header) {
+    Buffer marked = {0};
+    buffer_put_text(&marked, "\xef\xbb\xbf");
+    buffer_put(&marked, header->data, header->length);
+    buffer_clear(header);
+    *header = marked;
+}
+
 static Content *delimited_open(const Opening *opening, bool is_tsv, Error *error) {
     const Array *array = opening->array;
     static const ContentOps ops = {.range_of = range_of,
@@ -267,6 +276,8 @@ static Content *delimited_open(const Opening *opening, bool is_tsv, Error *error
                               .guards_formulas = opening->job->mount->settings->guard_formulas},
                     array->type, &array->shape, headings_of(opening), error))
         return NULL;
+    if (opening->job->mount->settings->browse && !is_tsv && lines->header.length > 0)
+        put_byte_order_mark(&text->lines.header);
     uint64_t element_bytes = array->type->size + array->heap_guess;
     content->kind = CONTENT_MEASURED;
     content->shared.bytes += lines->header.capacity + lines->column_count * sizeof(Column);
