@@ -34,7 +34,6 @@ static const char *const causes[][2] = {
     {"didn't find section in config",
      "there is no such file, nor such a remote in 'rclone config'"},
     {"didn't find backend", "rclone has no such backend"},
-    {"fusermount|/dev/fuse", "rclone cannot mount; it needs /dev/fuse and fusermount3"},
     {"x509:", "the server's certificate is not trusted"},
     {"connection refused", "the server refuses the connection"},
     {"no such host|server misbehaving", "the server's name cannot be resolved"},
@@ -126,6 +125,8 @@ char *rclone_run(const char *const *arguments, const char *input, Error *error) 
 }
 
 bool rclone_fail(const char *said, Error *error) {
+    if (strstr(said, "fusermount") || strstr(said, "/dev/fuse"))
+        return fail(error, EXIT_NO_FUSE, "rclone cannot mount; it needs /dev/fuse and fusermount3");
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
         if (g_regex_match_simple(causes[i][0], said, G_REGEX_RAW, 0))
             return fail(error, EXIT_UNREADABLE, "%s", causes[i][1]);

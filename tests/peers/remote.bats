@@ -116,6 +116,9 @@ refusals() {
     assert_refused 2 "allow_other" -o allow_other "$URL/data/run.h5?$SECRET"
     run -3 env PATH=/nonexistent "$H5MOUNT" "$URL/data/run.h5"
     assert_contains "$output" "apt install rclone"
+    run -8 env PATH="$CURRENT" "$H5MOUNT" "$URL/data/run.h5"
+    assert_contains "$output" fusermount3
+    is_all_gone
 }
 
 has_met_faults() { # MORE_THAN
