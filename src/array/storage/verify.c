@@ -1,7 +1,7 @@
 /* Decodes all that a dataset has stored, on all cores, and keeps none of it. */
+#include "fetch.h"
 #include "h5mount/pool.h"
 #include "h5mount/scheduler.h"
-#include "stored.h"
 
 #define FEW_CHUNKS 4096
 #define CHUNKS_IN_REQUEST 256
@@ -45,6 +45,8 @@ static bool try_tile(Job *job, const Trial *trial, const Slab *box, uint64_t num
         access.want.axes[axis] = span_clip(span, start, start + tile, NULL);
         number /= tiles_across(span, tile);
     }
+    if (trial->stored && trial->stored->fetches && !trial->corners)
+        fetch_ahead(job, trial->stored, &access, &access.want);
     if (trial->stored)
         return blocks_try(job, trial->stored, &access.want, error);
     g_autofree uint8_t *out = g_malloc(slab_elements(&access.want) * trial->array->type->size);
