@@ -65,6 +65,15 @@ assert_fetches_until_killed() { # COMMAND...
     done
 }
 
+@test "small files that are catalogued in runs keep their order and their own faults" {
+    cp -r "$RUNS" "$BATS_TEST_TMPDIR"
+    cd "$BATS_TEST_TMPDIR"
+    truncate -s 100 runs/run200.h5
+    assert_equal "$("$H5CAT" runs/.contents.csv | grep -o '^run.*/pressure' | xargs)" \
+        "$(echo run{{000..199},{201..299}}.h5/pressure)"
+    assert_fails_with "verified 299 files, and found errors in 1 more" "$H5CAT" --check runs
+}
+
 @test "a plain listing opens no file, and one name opens only its own" {
     mount_store "$RUNS"
     mount_h5 "$STORE"

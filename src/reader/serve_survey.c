@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define MOST_OBJECTS 1024
+#define TINY_FILE_BYTES (64 * KIB)
 #define LARGEST_ANSWER_BYTES (64 * KIB)
 #define LARGEST_ATTRIBUTE_BYTES (8 * KIB)
 /* Somebody may be waiting for just one of the answers, so slow storage ends the walk. */
@@ -22,6 +23,7 @@ typedef struct {
     size_t count;
     SurveyFindings findings;
     bool has_ended;
+    bool has_limit_for_values; /* on memory, counted from what is in use */
 } Surveyor;
 
 static bool goes_on(Surveyor *surveyor) {
@@ -95,7 +97,8 @@ static void survey_attributes(Surveyor *surveyor, uint64_t address) {
                 (Question){REQUEST_ATTRIBUTE_NAMES, address, "", false}, &names) ||
         names.length == sizeof(uint64_t))
         return;
-    allow_memory_for_values(surveyor->request, 0);
+    if (!surveyor->has_limit_for_values)
+        allow_memory_for_values(surveyor->request, 0);
     Cursor cursor = {names.data, names.length, false};
     wire_number(&cursor);
     while (cursor.left > 0 && !cursor.failed) {
@@ -111,14 +114,25 @@ static void survey_attributes(Surveyor *surveyor, uint64_t address) {
             survey_put_answer(&question, &body, surveyor->out);
         }
     }
+    /* Where metadata cannot outgrow that lower limit, it stays, which saves two system calls. */
+    const RequestFile *facts = surveyor->request->files;
+    surveyor->has_limit_for_values =
+        facts->format == FILE_FORMAT_CLASSIC || facts->bytes <= TINY_FILE_BYTES;
+    if (!surveyor->has_limit_for_values)
+        allow_memory_for_metadata(surveyor->request);
+}
+
+static void count_memory(Surveyor *surveyor) {
+    sandbox_count_memory();
     allow_memory_for_metadata(surveyor->request);
+    surveyor->has_limit_for_values = false;
 }
 
 static void survey_object(Surveyor *surveyor, uint64_t address) {
     g_auto(Buffer) body = {0};
     if (!answer(surveyor, surveyor->file->format->describe,
                 (Question){REQUEST_DESCRIBE, address, "", false}, &body)) {
-        sandbox_count_memory();
+        count_memory(surveyor);
         return;
     }
     Description description;
@@ -128,7 +142,7 @@ static void survey_object(Surveyor *surveyor, uint64_t address) {
     bool is_virtual = description.layout == LAYOUT_VIRTUAL;
     /* Only mappings and damage leave libhdf5 with enough memory to matter for what follows. */
     if (!is_sound || is_virtual)
-        sandbox_count_memory();
+        count_memory(surveyor);
     surveyor->findings.is_closed &= is_sound && !is_virtual && description.external_count == 0;
     if (is_sound && address == ROOT_ADDRESS) {
         /* The front goes on with the root's true address. */

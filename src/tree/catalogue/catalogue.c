@@ -1,10 +1,11 @@
 /* Plans a catalogue as parts that can be made side by side. The first has the directory's own rows.
- * In a directory of the host each file is then a part, and within a single file each run of a large
- * group's children is. */
+ * In a directory of the host each file or run of small files is then a part, and within a single
+ * file each run of a large group's children is. */
 #include "h5mount/audit.h"
 #include "h5mount/cache.h"
 #include "h5mount/convention.h"
 #include "h5mount/host.h"
+#include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
 #include "values.h"
 #include "walk.h"
@@ -12,6 +13,8 @@
 #include <errno.h>
 
 #define CHILDREN_IN_PART 256
+#define MOST_FILES_IN_PART 16
+#define FILE_BYTES_IN_PART (256 * KIB)
 #define MOST_PLANNED_GROUPS 256
 #define FEW_CHILDREN 32
 #define PLANNED_PART_BYTES 256
@@ -45,6 +48,7 @@ typedef struct {
     Shared shared;
     Catalogue *catalogue;
     GArray *parts;    /* of HostFile or ChildRun */
+    GArray *starts;   /* for HostFiles: the unsigned at which each part starts, then their count */
     Edition *edition; /* NULL until the parts are planned */
     uint64_t planned_groups;
 } CatalogueParts;
@@ -60,6 +64,7 @@ static void plan_clear(void *self) {
     shared_unref(plan->catalogue);
     shared_unref(plan->edition);
     g_clear_pointer(&plan->parts, g_array_unref);
+    g_clear_pointer(&plan->starts, g_array_unref);
 }
 
 static unsigned hash_key(const void *key) {
@@ -125,9 +130,9 @@ static bool put_file(const Walk *walk, const HostFile *file, bool *is_passed) {
            walk_put_children(walk, root, file->path, 0, UINT64_MAX, true);
 }
 
-static void note_outcome(const Walk *walk, const char *file) {
+static void note_outcome(const Walk *walk, const char *file, size_t earlier_bytes) {
     if (walk->job->mount->audit)
-        audit_note_file(walk->job->mount->audit, file, walk->rows->data.length > 0);
+        audit_note_file(walk->job->mount->audit, file, walk->rows->data.length > earlier_bytes);
 }
 
 static ComingFile coming_to_audit(const void *files, uint64_t number) {
@@ -136,17 +141,51 @@ static ComingFile coming_to_audit(const void *files, uint64_t number) {
     return file;
 }
 
-static bool put_host_part(const Walk *walk, const GArray *files, uint64_t number) {
+static Coming coming_from(CatalogueKind kind, const GArray *files, uint64_t number) {
+    return (Coming){kind == CATALOGUE_ERRORS ? coming_to_audit : host_file_coming, files, number,
+                    .end = MIN(number + 1 + files_ahead_after(number), files->len)};
+}
+
+typedef struct {
+    const CatalogueParts *plan;
+    unsigned first;
+} FileRun;
+
+/* It leaves the file's survey in the cache, and any failure for the walk to meet. */
+static bool open_early(Job *job, void *context, uint64_t number, Error *error G_GNUC_UNUSED) {
+    const FileRun *run = context;
+    const GArray *files = run->plan->parts;
+    g_auto(Coming) coming = coming_from(run->plan->catalogue->kind, files, run->first + number);
+    coming_begin(&coming);
+    g_autoptr(Subject) root = NULL;
+    host_file_open(job, &g_array_index(files, HostFile, run->first + number), &root, &(Error){0});
+    return true;
+}
+
+static bool put_numbered_file(const Walk *walk, const GArray *files, uint64_t number) {
     const HostFile *file = &g_array_index(files, HostFile, number);
-    g_auto(Coming)
-        coming = {walk->kind == CATALOGUE_ERRORS ? coming_to_audit : host_file_coming, files,
-                  number, .end = MIN(number + 1 + files_ahead_after(number), files->len)};
+    g_auto(Coming) coming = coming_from(walk->kind, files, number);
     coming_begin(&coming);
     bool is_passed = false;
+    size_t earlier_bytes = walk->rows->data.length;
     if (!put_file(walk, file, &is_passed))
         return false;
     if (!is_passed)
-        note_outcome(walk, file->real_path ? file->real_path : file->path);
+        note_outcome(walk, file->real_path ? file->real_path : file->path, earlier_bytes);
+    return true;
+}
+
+static bool put_host_part(const Walk *walk, const CatalogueParts *plan, uint64_t number) {
+    const unsigned *ends = &g_array_index(plan->starts, unsigned, number);
+    /* With only one thread for each core, a reader would stand idle while its answer is used. */
+    if (ends[1] - ends[0] > 1 && !scheduler_for_each(walk->job, ends[1] - ends[0], open_early,
+                                                     &(FileRun){plan, ends[0]}, walk->error))
+        return false;
+    for (unsigned i = ends[0]; i < ends[1]; i++) {
+        g_hash_table_remove_all(walk->entered);
+        if (!job_check(walk->job, walk->error) || !put_numbered_file(walk, plan->parts, i))
+            return false;
+    }
     return true;
 }
 
@@ -158,12 +197,12 @@ static bool put_run(const Walk *walk, const ChildRun *run) {
 static bool put_part(const Walk *walk, const CatalogueParts *plan, uint64_t number) {
     const Subject *directory = plan->catalogue->subject.parent;
     if (number > 0 && subject_is_host(directory))
-        return put_host_part(walk, plan->parts, number - 1);
+        return put_host_part(walk, plan, number - 1);
     bool done = number > 0
                     ? put_run(walk, &g_array_index(plan->parts, ChildRun, number - 1))
                     : walk->kind == CATALOGUE_CONTENTS || walk_put_subject(walk, directory, "");
     if (done && !subject_is_host(directory))
-        note_outcome(walk, directory->file->path);
+        note_outcome(walk, directory->file->path, 0);
     return done;
 }
 
@@ -195,10 +234,30 @@ static bool plan_group(const Walk *walk, CatalogueParts *plan, const Subject *di
     return true;
 }
 
+/* Handing a part from thread to thread costs a good share of what a small file does. The first
+ * parts are single files, so that `head` waits for no more than it shows. */
+static GArray *starts_of_parts(const GArray *files) {
+    GArray *starts = g_array_new(false, false, sizeof(unsigned));
+    uint64_t bytes = 0;
+    for (unsigned i = 0, start = 0; i < files->len; i++) {
+        bytes += g_array_index(files, HostFile, i).bytes;
+        if (bytes <= FILE_BYTES_IN_PART &&
+            i - start < MIN(start / MOST_FILES_IN_PART, MOST_FILES_IN_PART))
+            continue;
+        g_array_append_val(starts, i);
+        start = i;
+        bytes = g_array_index(files, HostFile, i).bytes;
+    }
+    return g_array_append_val(starts, files->len);
+}
+
 static bool plan_parts(Job *job, CatalogueParts *plan, SourceSet *sources, Error *error) {
     const Subject *directory = plan->catalogue->subject.parent;
-    if (subject_is_host(directory))
-        return (plan->parts = host_files(job, directory, &plan->catalogue->caller, sources, error));
+    if (subject_is_host(directory)) {
+        plan->parts = host_files(job, directory, &plan->catalogue->caller, sources, error);
+        plan->starts = plan->parts ? starts_of_parts(plan->parts) : NULL;
+        return plan->parts;
+    }
     plan->parts = g_array_new(false, false, sizeof(ChildRun));
     g_array_set_clear_func(plan->parts, child_run_clear);
     g_auto(Walk) walk = walk_of(job, plan, error);
@@ -239,7 +298,8 @@ static bool open_catalogue(Job *job, const Subject *subject,
     plan->edition = edition_of(key);
     key = key_with_number(key, (uint64_t)plan->edition->made_at);
     source_set_add_listing(sources, key, source_set_mtime(&listed), &catalogue->caller);
-    selection_of_parts(selection, type, plan->parts->len + 1, &ops, plan, key);
+    selection_of_parts(selection, type, plan->starts ? plan->starts->len : plan->parts->len + 1,
+                       &ops, plan, key);
     return true;
 }
 

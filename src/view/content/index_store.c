@@ -152,7 +152,8 @@ static int64_t make_room(const char *store, uint64_t needed) {
 static void take_room(const char *store, uint64_t bytes) {
     static _Atomic int64_t spare, counted_at;
     int64_t now = g_get_monotonic_time();
-    if ((spare -= (int64_t)bytes) < 0 || now - counted_at > G_USEC_PER_SEC) {
+    if (atomic_fetch_sub(&spare, (int64_t)bytes) < (int64_t)bytes ||
+        now - counted_at > G_USEC_PER_SEC) {
         spare = make_room(store, bytes);
         counted_at = now;
     }
