@@ -3,6 +3,10 @@
 
 load helpers
 
+h5cat() {
+    timeout 60 "${H5MOUNT%/*}/h5cat" "$@"
+}
+
 @test "a map has north up, its coordinates along its sides, and dates on round ticks" {
     enter pictures/climate.nc
     check figures maps "$SOURCE"
@@ -18,6 +22,34 @@ load helpers
 @test "a plot has error bars, and a panel for each unit" {
     enter pictures/pictures.h5
     check figures lines "$SOURCE"
+}
+
+@test "pressure and depth run down, height and y up, and uneven axes have ticks throughout" {
+    enter pictures/sections.nc
+    check figures sections "$SOURCE"
+}
+
+@test "a join of sections is the same way up" {
+    mkdir "$BATS_TEST_TMPDIR/runs"
+    cd "$BATS_TEST_TMPDIR/runs"
+    cp "$(fixture pictures)/sections.nc" a.nc
+    assert_same_output h5cat @each/by_lev@max=file.png -- h5cat a.nc/by_lev.png
+    assert_same_output h5cat @all/ta@0,:,:,0.png -- h5cat a.nc/ta@0,:,:,0.png
+}
+
+@test "a plot has points if its first column does not run one way" {
+    enter pictures/plots.h5
+    check figures points "$SOURCE"
+}
+
+@test "an embedding is a cloud of points, darker where it is dense" {
+    enter pictures/cells.h5ad
+    check figures embedding "$SOURCE"
+}
+
+@test "a histogram has a bar between the edges of each bin" {
+    enter pictures/plots.h5
+    check figures bars "$SOURCE"
 }
 
 @test "pictures show the values, and listing them computes none" {

@@ -31,11 +31,15 @@ typedef enum {
 /* What a convention marks a coordinate as. A step can then call it lat, lon or time. */
 typedef enum { SENSE_NONE, SENSE_LATITUDE, SENSE_LONGITUDE, SENSE_TIME } Sense;
 
+/* Which way the values of an axis grow, for a picture. X and Y are those of a projection. */
+typedef enum { HEADING_NONE, HEADING_X, HEADING_Y, HEADING_UP, HEADING_DOWN } Heading;
+
 typedef struct Coordinate {
     char *name;
     char *units; /* or NULL */
     Role role;
     Sense sense;
+    Heading heading;
     bool is_scattered; /* Its axis has been merged with others, so it only filters. */
 
     bool is_key;  /* Its values are the groups that @by or @per has just made. */

@@ -27,6 +27,7 @@ typedef struct {
     /* These are set only for a picture. */
     char *title;         /* the name before any reduction, to which the view adds the steps */
     char *units;         /* or NULL */
+    char *binned;        /* what @hist has counted, like `mass (GeV)`; or NULL */
     Array *palette;      /* the red, green and blue that each byte stands for; or NULL */
     char *palette_fault; /* why the one that it names cannot be opened; or NULL */
     bool is_grey;

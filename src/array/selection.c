@@ -14,6 +14,7 @@ Schema schema_copy(const Schema *schema) {
     copy.weights = g_strdup(schema->weights);
     copy.title = g_strdup(schema->title);
     copy.units = g_strdup(schema->units);
+    copy.binned = g_strdup(schema->binned);
     copy.palette_fault = g_strdup(schema->palette_fault);
     copy.lacking = schema->lacking ? g_ptr_array_ref(schema->lacking) : NULL;
     shared_ref(copy.palette);
@@ -26,6 +27,7 @@ void schema_clear(Schema *schema) {
     g_free(schema->weights);
     g_free(schema->title);
     g_free(schema->units);
+    g_free(schema->binned);
     g_free(schema->palette_fault);
     g_clear_pointer(&schema->lacking, g_ptr_array_unref);
     shared_unref(schema->palette);

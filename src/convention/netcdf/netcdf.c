@@ -44,6 +44,7 @@ static void label_dimensions(Study *study, Labels *labels, const Variable *varia
             coordinate.values = variable_open(study, own);
             coordinate.units = (char *)study_text(study, own->dataset, "units");
             coordinate.sense = variable_sense(study, own);
+            coordinate.heading = variable_heading(study, own);
             coordinate.role =
                 is_same_object(own->dataset, variable->dataset) ? ROLE_KEY : ROLE_AXIS;
             g_hash_table_add(shown, &own->dataset->object->description.address);

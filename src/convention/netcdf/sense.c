@@ -1,4 +1,5 @@
-/* Which coordinates the CF conventions mark as latitude, longitude or time. */
+/* Which coordinates the CF conventions mark as latitude, longitude or time, and which way the
+ * others run. */
 #include "variable.h"
 
 typedef struct {
@@ -63,4 +64,39 @@ Sense variable_sense(Study *study, const Variable *variable) {
         if (is_angle(study, variable->dataset, &angles[i]))
             return angles[i].sense;
     return is_time(study, variable->dataset) ? SENSE_TIME : SENSE_NONE;
+}
+
+static bool is_pressure(const char *units) {
+    static const char *const spellings[] = {
+        "pa",           "hpa",  "kpa",     "pascal",   "pascals", "hectopascal",
+        "hectopascals", "bar",  "bars",    "mb",       "mbar",    "millibar",
+        "millibars",    "dbar", "decibar", "decibars", "atm",     NULL};
+    return g_strv_contains(spellings, units);
+}
+
+Heading variable_heading(Study *study, const Variable *variable) {
+    static const struct {
+        const char *attribute, *pattern;
+        Heading heading;
+    } marks[] = {
+        {"positive", "up", HEADING_UP},
+        {"positive", "down", HEADING_DOWN},
+        {"standard_name", "depth*", HEADING_DOWN},
+        {"standard_name", "*_pressure", HEADING_DOWN},
+        {"standard_name", "atmosphere_*sigma*_coordinate", HEADING_DOWN},
+        {"standard_name", "height*", HEADING_UP},
+        {"standard_name", "*_height", HEADING_UP},
+        {"standard_name", "altitude", HEADING_UP},
+        {"standard_name", "projection_x_*", HEADING_X},
+        {"standard_name", "projection_y_*", HEADING_Y},
+        {"standard_name", "grid_longitude", HEADING_X},
+        {"standard_name", "grid_latitude", HEADING_Y},
+        {"axis", "x", HEADING_X},
+        {"axis", "y", HEADING_Y},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
+        if (g_pattern_match_simple(marks[i].pattern,
+                                   mark_of(study, variable->dataset, marks[i].attribute)))
+            return marks[i].heading;
+    return is_pressure(mark_of(study, variable->dataset, "units")) ? HEADING_DOWN : HEADING_NONE;
 }

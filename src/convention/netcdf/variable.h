@@ -38,6 +38,7 @@ void add_wrf_times(Study *study, Labels *labels, const Variable *variable);
 /* The present length of an axis. That of an unlimited dimension is its longest variable's. */
 uint64_t variable_length(Study *study, const Variable *variable, unsigned axis);
 Sense variable_sense(Study *study, const Variable *variable);
+Heading variable_heading(Study *study, const Variable *variable);
 /* Its values: decoded, padded to its dimensions, and as instants if its units count time. */
 Array *variable_open(Study *study, const Variable *variable);
 /* The array itself, unless the units of the dataset can be read as time. */

@@ -56,6 +56,12 @@ static bool bind_histogram(Binding *binding, const Step *step, Error *error) {
     if (step->items && (step->items[1] ||
                         !g_ascii_string_to_unsigned(*step->items, 10, 1, MOST_BINS, &bins, NULL)))
         return fail(error, ENOENT, "@hist= takes a number of bins from 1 to %d", (int)MOST_BINS);
+    Schema *schema = &binding->value->schema;
+    const char *name = title_of(binding, step) ?: "value";
+    g_free(schema->binned);
+    schema->binned = schema->units && *schema->units
+                         ? g_strdup_printf("%s (%s)", name, schema->units)
+                         : g_strdup(name);
     g_autoptr(Array) shown = summarised_values(binding, step, error);
     const Member *only = shown ? only_numbers(shown->type) : NULL;
     g_autoptr(Array) column = only ? array_member(shown, only, error) : shared_ref(shown);

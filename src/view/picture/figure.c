@@ -1,7 +1,8 @@
 /* The svg view of two axes: the image, its coordinates along its sides, and a colour bar.
  *
  * Every cell has the same size, whatever its coordinate. A tick for a round value stands where that
- * value falls between the cells around it. */
+ * value falls between the cells around it. On an uneven axis, evenly spaced values would crowd at
+ * one end, so there the places are spaced evenly instead. */
 #include "image.h"
 #include "ticks.h"
 
@@ -21,6 +22,8 @@
 #define PIXELS_A_TICK_DOWN 50
 #define MOST_PLACES 4096 /* of a coordinate that are looked at */
 #define LONGEST_LABEL 14
+#define SECTION_HEIGHT 400
+#define MOST_BEND 0.04 /* the part of its span by which an even axis may stray from a line */
 #define TURN_DEGREES 360.0
 
 /* One side of the image. */
@@ -92,6 +95,41 @@ static double *steady_numbers(const Side *side, bool *wraps) {
     return g_steal_pointer(&numbers);
 }
 
+static bool is_even(const double *numbers, uint64_t last) {
+    for (uint64_t i = 1; i < last; i++)
+        if (fabs((numbers[i] - numbers[0]) / (numbers[last] - numbers[0]) -
+                 (double)i / (double)last) > MOST_BEND)
+            return false;
+    return true;
+}
+
+static double number_at(const double *numbers, uint64_t last, double position) {
+    position = CLAMP(position, 0, (double)last);
+    uint64_t cell = MIN((uint64_t)position, last - 1);
+    return numbers[cell] + (position - (double)cell) * (numbers[cell + 1] - numbers[cell]);
+}
+
+/* A tick near each of some evenly spaced cells: the cell's own value if that is short, as a
+ * standard pressure level is, and else the roundest one close by. */
+static unsigned ticks_by_place(const double *numbers, uint64_t last, const Type *instant,
+                               unsigned wanted, Tick *ticks) {
+    uint64_t stride = divide_up(last, MIN(wanted, MOST_TICKS) - 1);
+    unsigned count = 0;
+    for (uint64_t cell = last % stride / 2; cell <= last; cell += stride) {
+        Tick own = {.value = numbers[cell]};
+        g_snprintf(own.text, sizeof own.text, "%.3g", own.value);
+        bool is_short = !instant && (float)g_ascii_strtod(own.text, NULL) == (float)own.value;
+        g_snprintf(own.text, sizeof own.text, "%g", own.value);
+        double before = number_at(numbers, last, (double)cell - (double)stride / 6);
+        double after = number_at(numbers, last, (double)cell + (double)stride / 6);
+        if (is_short ||
+            tick_roundest((TickRange){MIN(before, after), MAX(before, after), instant, false},
+                          &own))
+            ticks[count++] = own;
+    }
+    return count;
+}
+
 static void put_round_ticks(const Side *side, const double *numbers, bool wraps, unsigned wanted,
                             Buffer *out) {
     uint64_t last = values_count(&side->values) - 1;
@@ -104,7 +142,11 @@ static void put_round_ticks(const Side *side, const double *numbers, bool wraps,
             ? TURN_DEGREES / 2
             : TURN_DEGREES;
     Tick ticks[MOST_TICKS];
-    unsigned count = ticks_within(range, (unsigned)MIN(wanted, last), ticks);
+    unsigned count =
+        is_even(numbers, last)
+            ? ticks_within(range, (unsigned)MIN(wanted, last), ticks)
+            : ticks_by_place(numbers, last, range.instant,
+                             range.instant && side->is_across ? wanted / 2 + 1 : wanted, ticks);
     for (Tick *tick = ticks; tick < ticks + count; tick++) {
         uint64_t cell = 0;
         while (cell + 1 < last && (tick->value - numbers[cell + 1]) * (numbers[1] - numbers[0]) > 0)
@@ -147,12 +189,14 @@ static void put_side(const Side *side, unsigned axis, Buffer *out) {
         svg_put_upright(18, (side->from + side->to) / 2, name, out);
 }
 
-/* An arrow at an end says that values lie past it. */
+/* An arrow at an end says that values lie past it. Where all values are the same, the bar has only
+ * their colour. */
 static void put_bar(const Image *image, const Scale *scale, int left, int height, Buffer *out) {
     int ends[] = {TOP + height - ARROW_LENGTH, TOP + ARROW_LENGTH};
     buffer_put_text(out, "<linearGradient id=\"bar\" x1=\"0\" y1=\"1\" x2=\"0\" y2=\"0\">");
     for (int i = 0; i < COLOUR_COUNT + 7; i += 8) {
-        const uint8_t *rgb = image->palette[MIN(i, COLOUR_COUNT - 1)];
+        const uint8_t *rgb =
+            image->palette[scale->least < scale->most ? MIN(i, COLOUR_COUNT - 1) : 0];
         buffer_printf(out, "<stop offset=\"%.3f\" stop-color=\"#%02x%02x%02x\"/>",
                       MIN(i / (COLOUR_COUNT - 1.0), 1), rgb[0], rgb[1], rgb[2]);
     }
@@ -177,8 +221,8 @@ static void put_bar(const Image *image, const Scale *scale, int left, int height
                          ? ticks_within(range, MAX((unsigned)height / PIXELS_A_TICK_DOWN, 5), ticks)
                          : 1;
     for (const Tick *tick = ticks; tick < ticks + count; tick++) {
-        double y =
-            range.least < range.most ? place_within(range, tick->value, ends[0], ends[1]) : ends[0];
+        double y = range.least < range.most ? place_within(range, tick->value, ends[0], ends[1])
+                                            : TOP + height / 2.0;
         buffer_printf(out, "<path stroke=\"#444\" d=\"M%d %.1fh4\"/>\n", left + BAR_WIDTH, y);
         svg_put_text("", left + BAR_WIDTH + 7, y + 4, tick->text, out);
     }
@@ -194,6 +238,11 @@ static bool render(Job *job, const Content *content, uint64_t piece G_GNUC_UNUSE
         MIN(MOST_WIDTH / (double)array->shape.dims[1], MOST_HEIGHT / (double)array->shape.dims[0]);
     int width = MAX((int)(cell * (double)array->shape.dims[1]), 2 * LEAST_SIDE);
     int height = MAX((int)(cell * (double)array->shape.dims[0]), LEAST_SIDE);
+    /* The axes of a section have different units, so its cells have no shape to keep. */
+    if (is_vertical(coordinate_along(array, 0))) {
+        width = MOST_WIDTH;
+        height = SECTION_HEIGHT;
+    }
     g_auto(Side) down = {false, TOP, TOP + height, .edge = LEFT};
     g_auto(Side) across = {true, LEFT, LEFT + width, .edge = TOP + height};
     g_auto(Buffer) png = {0};

@@ -254,7 +254,7 @@ Image *image_open(const Opening *opening, const ContentOps *ops, bool is_in_figu
     if (!type_is_number(type_resolved(given->type)) &&
         type_resolved(given->type)->class != TYPE_ENUM)
         return fail_null(error, ENOENT, "the %s view needs numbers", is_in_figure ? "svg" : "png");
-    g_autoptr(Array) array = array_north_up(opening, given, error);
+    g_autoptr(Array) array = array_upright(opening, given, error);
     if (!array)
         return NULL;
     const Shape *shape = &array->shape;

@@ -51,6 +51,10 @@ const Coordinate *coordinate_along(const Array *array, unsigned axis) {
     return NULL;
 }
 
+bool is_vertical(const Coordinate *coordinate) {
+    return coordinate && (coordinate->heading == HEADING_UP || coordinate->heading == HEADING_DOWN);
+}
+
 Origin origin_along(const Array *array, unsigned axis) {
     for (unsigned i = 0; i < array->origin_rank; i++)
         if (array->origins[i].axis == (int)axis)

@@ -26,8 +26,10 @@ const Coordinate *coordinate_along(const Array *array, unsigned axis);
 Origin origin_along(const Array *array, unsigned axis);
 /* The coordinates that are left with one value, like `lat = 52.5`. The caller frees it. */
 char *picture_subtitle(Job *job, const Array *array, Error *error);
-/* north.c: any array but a map is given back as it is. */
-Array *array_north_up(const Opening *opening, const Array *array, Error *error);
+/* Whether it is a height, a depth or a pressure. It may be NULL. */
+bool is_vertical(const Coordinate *coordinate);
+/* upright.c: any array but a map or a section is given back as it is. */
+Array *array_upright(const Opening *opening, const Array *array, Error *error);
 /* figure.c: the svg view of an image. */
 Content *figure_open(const Opening *opening, Error *error);
 

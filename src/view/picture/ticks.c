@@ -129,6 +129,16 @@ unsigned ticks_within(TickRange range, unsigned wanted, Tick *ticks) {
                 : ticks_of_steps)(range, wanted, ticks);
 }
 
+bool tick_roundest(TickRange range, Tick *tick) {
+    Tick ticks[MOST_TICKS];
+    for (unsigned wanted = 1; range.least < range.most && wanted <= MOST_TICKS; wanted++)
+        if (ticks_within(range, wanted, ticks) > 0) {
+            *tick = ticks[0];
+            return true;
+        }
+    return false;
+}
+
 void svg_begin(int width, int height, Buffer *out) {
     buffer_printf(out,
                   "<svg xmlns=\"http://www.w3.org/2000/svg\" "

@@ -18,6 +18,8 @@ typedef struct {
 
 /* Makes about `wanted` of them, and at most MOST_TICKS. Returns how many. */
 unsigned ticks_within(TickRange range, unsigned wanted, Tick *ticks);
+/* False if the range has no round value. */
+bool tick_roundest(TickRange range, Tick *tick);
 /* Where a value lies between two places, if the ends of the range lie on them. */
 double place_within(TickRange range, double value, double from, double to);
 
