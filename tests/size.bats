@@ -91,7 +91,7 @@ SCRIPT
     wait_until has_progress long.csv
     pause_readers
     kill -USR1 $opener
-    wait_until grep -q 'long.csv: measuring.*: python.* waits.*streamers=+python' "$LOG"
+    wait_until grep -q 'long.csv: measuring.*: python.* waits.*streamers=+python.*mount with -b' "$LOG"
     run ! has_ended $opener
     kill -INT $opener
     wait_until has_ended $opener

@@ -6,6 +6,7 @@
 
 #define PICTURE_VALUES (2 * 1024 * 1024)
 #define PICTURE_WORK (FOLDER_WORK / 4)
+#define LEAST_CROPPED_VALUES 1000
 #define COLOURS 3
 
 /* Sets `content` to NULL, and succeeds, if there is no such view or it cannot be read. */
@@ -41,7 +42,7 @@ static bool crop(const Sheet *sheet, Slab *frame) {
         Span *longest = frame->axes;
         for (Span *span = frame->axes; span < frame->axes + frame->rank; span++)
             longest = span->count > longest->count ? span : longest;
-        if (longest->count < 4)
+        if (slab_elements(frame) / 2 < LEAST_CROPPED_VALUES)
             return false;
         longest->count /= 2;
     }
@@ -105,9 +106,21 @@ static bool add_parquet(Job *job, Shelf *shelf, const Sheet *sheet, const char *
         shelf_remark(shelf, "There is no Parquet file: with strings, its size is slow to find.");
     } else {
         shelf_add(shelf, (Item){.kind = ITEM_VIEW, name, .view = VIEW_PARQUET});
-        shelf_remark(shelf, "The Parquet file has all rows, for pandas, R or DuckDB.");
+        g_autofree char *size = g_format_size(content->size);
+        shelf_remark(shelf, "The Parquet file has all rows, in about %s, for pandas, R or DuckDB.",
+                     size);
     }
     return true;
+}
+
+/* Like `1,200 rows`. The caller frees it. */
+static char *counted(uint64_t count, const char *noun) {
+    GString *text = g_string_new("");
+    g_string_printf(text, "%" G_GUINT64_FORMAT, count);
+    for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
+        g_string_insert_c(text, at, ',');
+    g_string_append_printf(text, " %s%s", noun, count == 1 ? "" : "s");
+    return g_string_free(text, false);
 }
 
 bool shelf_fill_dataset(Job *job, Shelf *shelf, const char *stem, Error *error) {
@@ -120,11 +133,17 @@ bool shelf_fill_dataset(Job *job, Shelf *shelf, const char *stem, Error *error) 
         shelf_add(shelf, (Item){.kind = ITEM_ERROR, "error.txt", error->text});
         return !is_transient(error);
     }
+    /* The other chunks may be sound, so the parts are still offered. */
+    if (!sheet_probe(job, &sheet, error)) {
+        if (is_transient(error))
+            return false;
+        shelf_add(shelf, (Item){.kind = ITEM_ERROR, "error.txt", error->text});
+    }
     Slab whole;
     slab_whole(&whole, &sheet.rows->shape);
-    shelf_remark(
-        shelf, "As a table it has %" G_GUINT64_FORMAT " rows and %" G_GUINT64_FORMAT " %s.",
-        sheet_lines(&sheet, &whole), sheet.columns, sheet.columns == 1 ? "column" : "columns");
+    g_autofree char *rows = counted(sheet_lines(&sheet, &whole), "row");
+    g_autofree char *columns = counted(sheet.columns, "column");
+    shelf_remark(shelf, "As a table it has %s and %s.", rows, columns);
     g_autofree char *steps = NULL;
     if (parts_first_rows(&sheet, &steps))
         shelf_add(shelf, (Item){.kind = ITEM_VIEW, "first-rows.csv", steps, .view = VIEW_CSV});

@@ -21,10 +21,12 @@ typedef struct {
     uint64_t work;
     char *folder; /* its name as one */
     bool owns_folder;
+    Subject *doubtful; /* if it may lack a filter; otherwise NULL */
 } Candidate;
 
 static void candidate_clear(void *self) {
     g_free(((Candidate *)self)->folder);
+    shared_unref(((Candidate *)self)->doubtful);
 }
 
 static int by_work(const void *a, const void *b) {
@@ -44,7 +46,8 @@ static bool weigh(Job *job, Shelf *shelf, const Subject *subject, uint64_t *work
     if (content->fault)
         return true;
     const Description *stored = subject_description(subject);
-    uint64_t least = stored->has_layout && stored->data_offset != NO_OFFSET ? READ_WORK : REQUEST_WORK;
+    uint64_t least =
+        stored->has_layout && stored->data_offset != NO_OFFSET ? READ_WORK : REQUEST_WORK;
     if (content_is_small(content) && content->value_bytes <= SHEET_COLUMNS) {
         *work = content->is_resident ? 0 : least + MAX(content->value_bytes, content->cost);
         return true;
@@ -84,7 +87,8 @@ static bool add_ordinary(const Filling *filling, Entry *entry, ViewKind view) {
 /* Takes over `folder`, and gives the last item the chance to become that. */
 static bool add_candidate(const Filling *filling, const Subject *subject, char *folder,
                           bool owns_folder) {
-    Candidate candidate = {filling->shelf->items->len - 1, 0, folder, owns_folder};
+    Candidate candidate = {filling->shelf->items->len - 1, 0, folder, owns_folder,
+                           has_foreign_filter(subject) ? shared_ref(subject) : NULL};
     bool done = weigh(filling->job, filling->shelf, subject, &candidate.work, filling->error);
     g_array_append_val(filling->candidates, candidate);
     return done;
@@ -127,6 +131,13 @@ static bool add_table(const Filling *filling) {
     return name && add_candidate(filling, table, g_strdup("table"), false);
 }
 
+static bool decodes(Job *job, const Subject *subject, Error *error) {
+    g_auto(Sheet) sheet = {0};
+    g_auto(SourceSet) sources = {0};
+    return sheet_open(job, subject, NULL, &sources, &sheet, error) &&
+           sheet_probe(job, &sheet, error);
+}
+
 /* To interpret a child may take a request, so all readers are put to that first. */
 static bool meet_children(Job *job, void *context, uint64_t task, Error *error) {
     const Children *children = context;
@@ -161,8 +172,11 @@ bool shelf_fill_group(Job *job, Shelf *shelf, const Children *children, Error *e
         Candidate *candidate = &g_array_index(candidates, Candidate, i);
         Item *item = shelf_at(shelf, candidate->position);
         work = saturating_add(work, candidate->work);
-        if (work <= GROUP_WORK)
+        if (work <= GROUP_WORK &&
+            (!candidate->doubtful || decodes(job, candidate->doubtful, error)))
             continue;
+        if (work <= GROUP_WORK && is_transient(error))
+            return false;
         g_free(item->name);
         item->name = g_steal_pointer(&candidate->folder);
         item->owns_name = candidate->owns_folder;

@@ -373,12 +373,13 @@ bool parts_first_rows(const Sheet *sheet, char **steps) {
         return work_of(&cutter, &cutter.stretch.box) <= LARGEST_PART_WORK;
     descend(&cutter, FIRST_LINES, FIRST_WORK);
     for (;; cutter.stretch.axis++) {
-        for (uint64_t count = MIN(span_of(&cutter).count, FIRST_LINES); count > 0; count /= 2) {
-            Slab box = box_of(&cutter, 0, count);
-            if (work_of(&cutter, &box) <= LARGEST_PART_WORK &&
-                (count == 1 || fits(&cutter, &box, FIRST_LINES, FIRST_WORK)))
+        Slab box = box_of(&cutter, 0, MIN(span_of(&cutter).count, FIRST_LINES));
+        uint64_t *count = &box.axes[cutter.stretch.axis].count;
+        while (*count > 1 && !fits(&cutter, &box, FIRST_LINES, FIRST_WORK))
+            --*count;
+        for (; *count > 0; *count /= 2)
+            if (work_of(&cutter, &box) <= LARGEST_PART_WORK)
                 return (*steps = steps_of(&cutter, &box));
-        }
         if (!has_next_axis(&cutter))
             return false;
         cutter.stretch.box = box_of(&cutter, 0, 1);

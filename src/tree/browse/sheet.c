@@ -2,6 +2,7 @@
 
 #include "h5mount/text.h"
 
+#define LAST_BUILT_IN_FILTER 6
 #define LEAST_CELL_WORK 4
 /* libhdf5 takes as long for one string of variable length as for this many plain bytes. */
 #define VARIABLE_WORK 200
@@ -31,6 +32,28 @@ bool sheet_open(Job *job, const Subject *subject, const char *steps, SourceSet *
                           rows->heap_guess + lines.element_effort +
                           (rows->type->variable ? VARIABLE_WORK : 0);
     return true;
+}
+
+bool has_foreign_filter(const Subject *subject) {
+    const Description *description = subject_description(subject);
+    for (size_t i = 0; description->has_layout && i < description->filter_count; i++)
+        if (description->filters[i].id > LAST_BUILT_IN_FILTER)
+            return true;
+    return false;
+}
+
+bool sheet_probe(Job *job, const Sheet *sheet, Error *error) {
+    const Array *rows = sheet->rows;
+    if (shape_elements(&rows->shape) == 0)
+        return true;
+    Slab first;
+    slab_at(&first, &rows->shape, 0, 1);
+    if (sheet_work(sheet, &first) > FOLDER_WORK / 4)
+        return true;
+    g_auto(Buffer) value = {0};
+    g_auto(Buffer) heap = {0};
+    return array_read_range(job, rows, 0, 1, buffer_reserve(&value, rows->type->size), &heap,
+                            error);
 }
 
 uint64_t sheet_lines(const Sheet *sheet, const Slab *box) {

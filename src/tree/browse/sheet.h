@@ -19,6 +19,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sheet, sheet_clear)
 /* Adds the files that it rests on to `sources`. `steps` may be NULL. */
 bool sheet_open(Job *job, const Subject *subject, const char *steps, SourceSet *sources,
                 Sheet *sheet, Error *error);
+/* Whether the subject has a filter that libhdf5 itself lacks, and which may thus be missing. */
+bool has_foreign_filter(const Subject *subject);
+/* Reads the first value, if that is cheap, and fails as that does. */
+bool sheet_probe(Job *job, const Sheet *sheet, Error *error);
 uint64_t sheet_lines(const Sheet *sheet, const Slab *box);
 /* Of printing a box of the rows; and of that and decoding it. */
 uint64_t sheet_print_work(const Sheet *sheet, const Slab *box);
