@@ -178,7 +178,7 @@ _h5mount_options() {
     text_size=*) _h5mount_offer "${cur%=*}=" auto exact ;;
     allow_path=* | index_dir=*) _h5mount_files -d "${cur%"${last#*=}"}" ;;
     *)
-        _h5mount_offer "${cur%"$last"}" allow_other allow_path= cache_size= copiers= debug gid= \
+        _h5mount_offer "${cur%"$last"}" allow_other allow_path= browse cache_size= copiers= debug gid= \
             guard_formulas header idle_timeout= index_dir= interpret match= \
             listers= missing= noheader reader_timeout= readers= remote_cache= salvage streamers= text_size= uid= \
             umask= views=
