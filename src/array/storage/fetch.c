@@ -13,54 +13,20 @@
 #include "h5mount/share.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
-#include <sys/sysmacros.h>
-#include <sys/vfs.h>
 
 #define LEG_BYTES MIB
 #define MOST_LEAD_BYTES (8 * MIB)
 #define WAY_PER_LEAD 4
 #define LEAST_CELL_BYTES KIB
 #define LEGS_REMEMBERED 64
-#define MEMORY_MICROSECONDS                                                                        \
-    (5 * G_USEC_PER_SEC) /* Later, the kernel may have dropped the pages.                          \
-                          */
-#define ZFS_MAGIC 0x2fc12fc1
-
-typedef struct {
-    Shared shared;
-    bool is_distant;
-} Device;
-DEFINE_SHARED(Device)
-
-static Device *examine_device(const SourceFile *file) {
-    static const uint32_t local[] = {BTRFS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, RAMFS_MAGIC,
-                                     TMPFS_MAGIC, ZFS_MAGIC};
-    g_auto(Descriptor) fd = source_open(file, &(Error){0});
-    if (fd < 0)
-        return NULL;
-    Device *device = shared_new(sizeof *device, NULL);
-    struct statfs facts = {0};
-    device->is_distant = fstatfs(fd, &facts) == 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(local); i++)
-        device->is_distant &= (uint32_t)facts.f_type != local[i];
-    return device;
-}
+/* Later than this, the kernel may have dropped the pages. */
+#define MEMORY_MICROSECONDS (5 * G_USEC_PER_SEC)
 
 bool fetch_is_worthwhile(const Object *dataset) {
-    static Cache devices = CACHE_INIT("devices");
     const SourceFile *file = dataset->file;
     const Description *description = &dataset->description;
     bool is_small = file->bytes <= REQUEST_BYTES && description->external_count == 0;
-    /* Only a filesystem on a block device has a major number. */
-    if (major(file->status.st_dev) != 0 || is_small || file->is_growing || file->part_span > 0)
-        return false;
-    Key key = key_with_number((Key){0}, file->status.st_dev);
-    /* Threads do not wait for each other here, since the file of one may have stalled. */
-    g_autoptr(Device) device = cache_peek(&devices, key);
-    if (!device && (device = examine_device(file)))
-        cache_put(&devices, key, device);
-    return device && device->is_distant;
+    return file->is_distant && !is_small && !file->is_growing && file->part_span == 0;
 }
 
 /* These count cells. */
