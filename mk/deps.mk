@@ -19,7 +19,7 @@ PACKAGES_test := $(PACKAGES_demo) bats bash-completion bsdutils gawk hdf5-filter
 PACKAGES_peers := $(PACKAGES_test) python3-distributed busybox cdo curl less \
 	libarchive-tools pax rclone ripgrep rust-coreutils vim-tiny bindfs genisoimage nodejs perl tree \
 	r-base-core libglib2.0-bin libreoffice-calc-nogui openssh-client openssh-sftp-server \
-	python3-jupyter-server smbclient
+	python3-jupyter-server smbclient zsh
 PACKAGES_bench := $(PACKAGES_test) cdo nco rclone
 PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev llvm
 PACKAGES_lint := $(PACKAGES_build) clang-format clang-tidy flake8 git groff-base shellcheck

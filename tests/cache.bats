@@ -42,7 +42,7 @@ assert_streams() { # VIEW: cat gives the right bytes
 
 @test "measuring, or reading transposed, takes one pass in any layout" {
     enter cache/cache.h5 cache_size=2M
-    assert_same_output count_bytes columns.csv -- count_bytes "${SOURCE%/*}/values.csv"
+    assert_same_output stat -c %s columns.csv -- stat -c %s "${SOURCE%/*}/values.csv"
     assert_equal "$(counter chunks_decoded)" 256
     enter cache/cache.h5 cache_size=8M
     assert_equal "$(grep -c , <(cat columns@T.csv))" 16384
@@ -66,7 +66,7 @@ assert_streams() { # VIEW: cat gives the right bytes
 
 @test "after measuring, a seek costs a few chunks" {
     enter cache/cache.h5 cache_size=1M
-    : <rows.csv
+    stat rows.csv
     far_bytes() { dd if="$1" bs=100 skip=40000 count=1 status=none; }
     assert_same_output far_bytes rows.csv -- far_bytes "${SOURCE%/*}/values.csv"
     decoded=$(counter chunks_decoded)

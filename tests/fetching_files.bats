@@ -149,7 +149,7 @@ mount_public_store() { # DIRECTORY
 with h5py.File(sys.argv[1], "w") as file:
     file["new"], file["known"] = range(20000), range(30000)' "$file"
     mount_h5 "$file"
-    : <"$MNT/known.csv"
+    stat "$MNT/known.csv"
     "$H5MOUNT" --measure "$MNT"
     unmount_h5
     mount_h5 "$file"

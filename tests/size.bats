@@ -98,3 +98,38 @@ SCRIPT
     has_progress long.csv
     assert_equal "$(xattr long.csv h5.size_exact)" 0
 }
+
+# It opens once, and catches every signal that it is sent.
+CATCHER='import ctypes, signal
+for name in "INT", "TERM", "HUP", "CHLD", "WINCH", "ALRM", "URG":
+    signal.signal(getattr(signal, "SIG" + name), lambda *_: None)
+ctypes.CDLL(None).open(b"endless0.csv", 0)'
+
+@test "SIGTERM and SIGHUP end a wait although they are caught, and harmless signals do not" {
+    local ending harmless
+    for ending in TERM HUP; do
+        enter busy/busy.h5 readers=1
+        ls >/dev/null
+        pause_readers
+        "$PYTHON" -c "$CATCHER" 3>&- &
+        opener=$!
+        wait_until is_awaited
+        for harmless in CHLD WINCH ALRM URG; do
+            kill "-$harmless" $opener
+        done
+        wait_until grep -q 'endless0.csv: measuring' "$LOG"
+        run ! has_ended $opener
+        kill "-$ending" $opener
+        wait_until has_ended $opener
+        resume_readers
+    done
+}
+
+is_awaited() {
+    [[ $("$H5MOUNT" --status "$MNT") == *"waits for the exact size"* ]]
+}
+
+@test "a shell's redirection starts without a measure" {
+    enter busy/busy.h5
+    assert_equal "$(timeout 20 bash -c '{ read -r; head -n 1; sed 1q; } <endless0.csv' | xargs)" "0 0"
+}

@@ -62,7 +62,7 @@ load store
 measure_slowly() { # FILE
     ls "$1" >/dev/null
     pause_readers
-    : <"$1" &
+    stat "$1" >/dev/null &
     sleep 1.2
     resume_readers
     wait $!

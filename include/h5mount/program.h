@@ -14,16 +14,23 @@
 typedef enum {
     PROGRAM_OTHER,  /* It may trust any size that it is told. */
     PROGRAM_LISTER, /* It shows sizes to a person, or only asks whether a name exists. */
+    PROGRAM_SHELL,  /* A lister that opens files for other programs to read. */
     PROGRAM_EDITOR, /* It trusts sizes, and goes on with its next call when one is interrupted. */
     /* The streamers read to the end, and ignore sizes. */
     STREAMER_PAGED,    /* It reads so little at a time that it needs the page cache. */
     STREAMER_SPLICING, /* It reads much at a time, or has the kernel copy from the page cache. */
     STREAMER_DIRECT,   /* It reads much at a time, and does not mind a short read. */
+    STREAMER_PAGER, /* It does without a size if that is refused, and asks again to go to the end.
+                     */
 } ProgramKind;
 
 /* Keeps the settings, which add to the table of programs. */
 void programs_start(const Settings *given);
 ProgramKind program_kind(pid_t thread);
+
+static inline bool is_lister(ProgramKind kind) {
+    return kind == PROGRAM_LISTER || kind == PROGRAM_SHELL;
+}
 
 static inline bool is_streamer(ProgramKind kind) {
     return kind >= STREAMER_PAGED;

@@ -11,6 +11,8 @@ typedef struct {
     atomic_bool is_exact;
     atomic_bool was_withheld; /* The kernel has been told 0 in its place. */
     atomic_bool is_streamed;  /* A reader relies on the kernel's size not falling. */
+    atomic_bool is_handed_on; /* A shell has opened it unmeasured, for whichever program it runs. */
+    _Atomic pid_t pager;      /* the last that opened it */
 } FileSize;
 
 typedef struct {
@@ -36,6 +38,7 @@ typedef struct {
     const char *path; /* for messages */
     FileSize *size;
     Content *content;
+    uint64_t inode_number;
 } SizeQuestion;
 
 /* Takes over the content's size if that is known. It never waits. */
@@ -48,7 +51,7 @@ static inline bool size_is_settled(const FileSize *size) {
 }
 
 /* Whether that program's `stat` waits for the exact size. */
-bool size_is_awaited(pid_t thread);
+bool size_is_awaited(const SizeQuestion *question);
 /* For any other `stat`. The content is NULL if `error` says why there is
  * none. After `true`, an EIO in `error` says why the text cannot be measured. */
 bool size_for_stat(Job *job, const SizeQuestion *question, SizeAnswer *answer, Error *error);

@@ -7,8 +7,23 @@
 /* A file of /proc/THREAD, which the caller frees. NULL if it cannot be read. `length` may be NULL.
  */
 char *process_read(pid_t thread, const char *name, size_t *length);
-/* The caller frees it. NULL if the process cannot be seen. */
+/* The caller frees these. NULL if the process cannot be seen. */
 char *process_name(pid_t thread);
+char *thread_name(pid_t thread);
+
+/* Whether that streamer may seek to the end of its standard input, to leave nothing for the next.
+ */
+bool program_skips_input(pid_t thread);
+
+/* The descriptors that a program has of one file. */
+typedef struct {
+    bool are_hidden, are_any;
+    bool has_standard_input;
+    bool has_passed_size; /* One is at the kernel's size or beyond, where only a seek leads. */
+    uint64_t furthest;
+} Descriptors;
+
+Descriptors descriptors_of(pid_t thread, uint64_t inode_number);
 
 /* A program that waits for a measure. It lives on the stack of the waiter. */
 typedef struct {

@@ -2,6 +2,7 @@
 #include "internal.h"
 
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 /* After `unshare --pid`, /proc still has the numbers of the namespace outside. */
@@ -22,9 +23,15 @@ char *process_read(pid_t thread, const char *name, size_t *length) {
     return g_file_get_contents(path, &text, length, NULL) ? text : NULL;
 }
 
-char *process_name(pid_t thread) {
+char *thread_name(pid_t thread) {
     char *name = process_read(thread, "comm", NULL);
     return name ? g_strchomp(name) : NULL;
+}
+
+char *process_name(pid_t thread) {
+    g_autofree char *status = process_read(thread, "status", NULL);
+    const char *line = status ? strstr(status, "\nTgid:") : NULL;
+    return line ? thread_name((pid_t)g_ascii_strtoll(line + strlen("\nTgid:"), NULL, 10)) : NULL;
 }
 
 bool program_is_ourselves(pid_t thread) {

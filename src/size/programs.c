@@ -68,7 +68,7 @@ static bool counts_more_than_lines(const Invocation *invocation) {
         else if (strcmp(*word, "--") != 0)
             return true;
     }
-    return counts == 0 || files != 1;
+    return counts == 0 || files > 1;
 }
 
 static bool has_argument(const Invocation *invocation, const char *pattern) {
@@ -91,6 +91,21 @@ static bool asks_apparent_size(const Invocation *invocation) {
 
 static bool tests_or_prints_size(const Invocation *invocation) {
     return has_argument(invocation, "^-(size|empty|f?ls)$|%[-+ #.0-9]*[sbkS]");
+}
+
+/* The command of --pre is handed the open file. */
+static bool limits_size_or_hands_on(const Invocation *invocation) {
+    return has_argument(invocation, "^--(max-filesize|pre)(=|$)");
+}
+
+/* With a first command such as +G, a measure is quicker than less finds the end by reading. */
+static bool starts_at_end(const Invocation *invocation) {
+    return has_argument(invocation, "^\\++([GF>]|[0-9.]+[p%])$");
+}
+
+/* The other commands of gio print sizes for scripts, or copy. */
+static bool does_more_than_list(const Invocation *invocation) {
+    return g_strcmp0(invocation->arguments[0], "list") != 0;
 }
 
 /* Rows may share a name, and the first that fits is taken. */
@@ -116,6 +131,9 @@ static const Program programs[] = {
     {"sha1sum", STREAMER_PAGED, COREUTILS, NULL},
     {"sha256sum", STREAMER_PAGED, COREUTILS, NULL},
     {"sha512sum", STREAMER_PAGED, COREUTILS, NULL},
+    /* The kernel refuses to map a file that bypasses its cache, and rg then reads it. */
+    {"rg", STREAMER_SPLICING, "ripgrep", limits_size_or_hands_on},
+    {"less", STREAMER_PAGER, "LESSOPEN", starts_at_end},
 
     {"ls", PROGRAM_LISTER, COREUTILS, NULL},
     {"ls", PROGRAM_LISTER, UUTILS, NULL},
@@ -128,13 +146,15 @@ static const Program programs[] = {
     {"realpath", PROGRAM_LISTER, COREUTILS, NULL},
     {"getfattr", PROGRAM_LISTER, "only-values", NULL},
     {"find", PROGRAM_LISTER, "GNU findutils", tests_or_prints_size},
-    {"bash", PROGRAM_LISTER, "GNU bash", NULL},
-    {"dash", PROGRAM_LISTER, "OPTIND", NULL},
-    {"zsh", PROGRAM_LISTER, "ZSH_VERSION", NULL},
+    {"gio", PROGRAM_LISTER, "g_file_enumerate_children", does_more_than_list},
+    {"bash", PROGRAM_SHELL, "GNU bash", NULL},
+    {"dash", PROGRAM_SHELL, "OPTIND", NULL},
+    {"zsh", PROGRAM_SHELL, "ZSH_VERSION", NULL},
     {"fish", PROGRAM_LISTER, "fish_prompt", NULL},
     {"tcsh", PROGRAM_LISTER, "tcsh", NULL},
     {"ksh93", PROGRAM_LISTER, "KSH_VERSION", NULL},
     {"mksh", PROGRAM_LISTER, "KSH_VERSION", NULL},
+    /* Its dd seeks and its cat splices, and neither asks for the size. See protocol.c. */
     {"sh", PROGRAM_LISTER, BUSYBOX, NULL},
     {"ash", PROGRAM_LISTER, BUSYBOX, NULL},
     /* --measure shows the progress of each file, so it must not wait as it looks for them. */
@@ -256,7 +276,19 @@ ProgramKind program_kind(pid_t thread) {
     /* A streamer that the user only repeats from the table keeps the table's precautions. */
     if (!has_row && is_named_in(&chosen->streamers, name))
         return STREAMER_SPLICING;
-    if (!is_streamer(kind) && is_named_in(&chosen->listers, name))
+    if (!is_streamer(kind) && !is_lister(kind) && is_named_in(&chosen->listers, name))
         kind = PROGRAM_LISTER;
-    return kind == PROGRAM_LISTER && chosen->exact_sizes ? PROGRAM_OTHER : kind;
+    return is_lister(kind) && chosen->exact_sizes ? PROGRAM_OTHER : kind;
+}
+
+/* grep does so when the first match tells it all: it prints only names, or prints to nowhere. */
+bool program_skips_input(pid_t thread) {
+    g_autofree char *executable = executable_name(thread);
+    if (strcmp(executable, "grep") != 0)
+        return false;
+    g_autofree char *link = g_strdup_printf("/proc/%d/fd/1", thread);
+    g_autofree char *output = g_file_read_link(link, NULL);
+    g_auto(GStrv) words = arguments_of(thread);
+    return !words || g_strcmp0(output, "/dev/null") == 0 ||
+           has_argument(&(Invocation){thread, words + 1}, "^(--files-w|-[^-]*[lL])");
 }

@@ -15,6 +15,10 @@
  *
  * A store needs the lock of its page, which a READ of that page holds until it is answered. So a
  * size that is not exact never lies in the text's last page, and no READ has to store into itself.
+ *
+ * A shell opens as grep does, whoever will read. A program that inherits the descriptor and asks
+ * for the size, seeks from the end or reads past the kernel's size sends a GETATTR, and waits
+ * there. Only splice(), its kin and a page fault send nothing when a seek has led past that size.
  */
 #include "h5mount/settings.h"
 #include "internal.h"
@@ -71,16 +75,43 @@ static bool measure(Job *job, const SizeQuestion *question, uint64_t *bytes, Err
     return content_measure(&wait.job, question->content, bytes, error);
 }
 
+/* Whether a streamer or lister needs the exact size after all, for a file that it has open. */
+static bool needs_size(ProgramKind kind, const SizeQuestion *question, const Descriptors *held) {
+    if (!held->are_any)
+        return held->are_hidden;
+    /* It starts with a seek to byte 1, and then goes back. */
+    if (kind == STREAMER_PAGER)
+        return held->furthest > 1 ||
+               (held->furthest == 0 && question->size->pager != question->thread);
+    /* The `source` of bash, for one, reads as many bytes as fstat() says. */
+    return is_lister(kind) || held->has_passed_size ||
+           (held->has_standard_input && program_skips_input(question->thread));
+}
+
+/* The program that asks about a size that is not exact. */
+typedef struct {
+    ProgramKind kind; /* as which it counts this time */
+    bool has_file_open;
+} Asker;
+
+static Asker asker_of(const SizeQuestion *question) {
+    ProgramKind kind = program_kind(question->thread);
+    if (!question->size->is_handed_on && kind != STREAMER_PAGER)
+        return (Asker){kind, false};
+    Descriptors held = descriptors_of(question->thread, question->inode_number);
+    return (Asker){needs_size(kind, question, &held) ? PROGRAM_OTHER : kind,
+                   held.are_any || held.are_hidden};
+}
+
 /* It leaves the size inexact, and succeeds, if that kind of program does not wait so long. */
-static bool settle(Job *job, const SizeQuestion *question, Error *error) {
+static bool settle(Job *job, const SizeQuestion *question, ProgramKind kind, Error *error) {
     Content *content = question->content;
     uint64_t bytes = content_known_size(job, content, true);
-    ProgramKind kind = bytes != NOT_SET || content_is_small(content)
-                           ? PROGRAM_OTHER
-                           : program_kind(question->thread);
+    if (content_is_small(content))
+        kind = PROGRAM_OTHER;
     if (bytes == NOT_SET && !is_streamer(kind) &&
-        !(kind == PROGRAM_LISTER ? measure_if_affordable(job, content, &bytes, error)
-                                 : measure(job, question, &bytes, error)))
+        !(is_lister(kind) ? measure_if_affordable(job, content, &bytes, error)
+                          : measure(job, question, &bytes, error)))
         return false;
     if (bytes != NOT_SET)
         learn(question->size, bytes);
@@ -97,14 +128,19 @@ static bool estimate(Job *job, const SizeQuestion *question, uint64_t *bytes, Er
     return true;
 }
 
-bool size_is_awaited(pid_t thread) {
-    ProgramKind kind = program_kind(thread);
-    return kind != PROGRAM_LISTER && !is_streamer(kind);
+static bool awaits_size(ProgramKind kind) {
+    return !is_lister(kind) && !is_streamer(kind);
+}
+
+bool size_is_awaited(const SizeQuestion *question) {
+    return awaits_size(asker_of(question).kind);
 }
 
 bool size_for_stat(Job *job, const SizeQuestion *question, SizeAnswer *answer, Error *error) {
     FileSize *size = question->size;
-    bool is_sound = question->content && (size->is_exact || settle(job, question, error));
+    Asker asker = size->is_exact ? (Asker){0} : asker_of(question);
+    ProgramKind kind = asker.kind;
+    bool is_sound = question->content && (size->is_exact || settle(job, question, kind, error));
     if (is_sound)
         *error = (Error){0};
     if (size->is_exact) {
@@ -113,12 +149,15 @@ bool size_for_stat(Job *job, const SizeQuestion *question, SizeAnswer *answer, E
         return !size->is_streamed || !is_sound ||
                store_end(job, question->node, question->content, answer->bytes, error);
     }
-    ProgramKind kind = program_kind(question->thread);
-    /* After a passing failure `open` may well succeed, and the program go by a made-up size. */
-    if (error->code == EINTR || (is_transient(error) && size_is_awaited(question->thread)))
+    /* A program would go by a made-up size if it has the file open, or may well open it because the
+     * failure is a passing one. */
+    if (error->code == EINTR || (awaits_size(kind) && (asker.has_file_open || is_transient(error))))
         return false;
+    /* To a pager, any size is where the file ends. */
+    if (kind == STREAMER_PAGER && asker.has_file_open)
+        return fail_as(error, CAUSE_TRANSIENT, ENODATA, "the size is not known yet");
     uint64_t bytes = is_streamer(kind) ? 0 : UNREADABLE_SIZE;
-    if (kind == PROGRAM_LISTER && is_sound && !estimate(job, question, &bytes, error))
+    if (is_lister(kind) && is_sound && !estimate(job, question, &bytes, error))
         return false;
     *answer = withhold(question->node, size, bytes);
     return true;
@@ -130,33 +169,50 @@ struct OpenFile {
     Content *content;
     Stream *stream;
     bool takes_short_reads;
+    /* Only for a reader that may learn the size and then jump, which `stream` could follow only by
+     * making all of the text in between. The size is the node's, which `pages` holds. */
+    const FileSize *size;
+    Stream *_Atomic measured;
 };
 
 static void open_file_clear(void *self) {
     shared_unref(((OpenFile *)self)->pages);
     shared_unref(((OpenFile *)self)->content);
     shared_unref(((OpenFile *)self)->stream);
+    if (((OpenFile *)self)->measured)
+        stream_close(((OpenFile *)self)->measured);
+}
+
+static Stream *stream_to_read(Job *job, OpenFile *file, Error *error) {
+    if (!file->size || !file->size->is_exact || stream_size(file->stream) != NOT_SET)
+        return file->stream;
+    if (!file->measured) {
+        Stream *opened = stream_open(job, file->content, STREAM_MEASURED, error);
+        if (opened && !atomic_compare_exchange_strong(&file->measured, &(Stream *){NULL}, opened))
+            stream_close(opened);
+    }
+    return file->measured;
 }
 
 /* Raises the kernel's size past `end`, which is where a page starts, as far as the text is made. */
-static bool stay_ahead(Job *job, OpenFile *file, uint64_t end, Error *error) {
+static bool stay_ahead(Job *job, OpenFile *file, Stream *stream, uint64_t end, Error *error) {
     Pages *pages = file->pages;
     if (pages->raised_to > end)
         return true;
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     g_auto(Slices) ahead = {0};
-    if (!stream_read(job, file->stream, end, page + 1, READ_WHOLE, &ahead, error))
+    if (!stream_read(job, stream, end, page + 1, READ_WHOLE, &ahead, error))
         return false;
-    uint64_t size = stream_size(file->stream);
+    uint64_t size = stream_size(stream);
     if (size != NOT_SET) {
         if (size > end && !store_end(job, pages->node, file->content, size, error))
             return false;
         pages_note_size(pages, size > end ? NOT_SET : 0);
         return true;
     }
-    size = MAX(end + page, (MAX(stream_bytes_made(file->stream), 1) - 1) / page * page);
+    size = MAX(end + page, (MAX(stream_bytes_made(stream), 1) - 1) / page * page);
     g_auto(Slices) last = {0};
-    if (!stream_read(job, file->stream, size - 1, 1, READ_WHOLE, &last, error) ||
+    if (!stream_read(job, stream, size - 1, 1, READ_WHOLE, &last, error) ||
         !store(pages->node, size - 1, *(const uint8_t *)last.parts[0].iov_base, error))
         return false;
     pages_note_size(pages, size);
@@ -169,7 +225,7 @@ static Stream *open_measured(Job *job, const SizeQuestion *question, Error *erro
     Stream *stream = stream_open(&wait.job, question->content, STREAM_MEASURED, error);
     g_autofree char *name = stream && question->content->kind == CONTENT_MEASURED &&
                                     !content_is_small(question->content)
-                                ? process_name(question->thread)
+                                ? thread_name(question->thread)
                                 : NULL;
     if (g_strcmp0(name, MEASURING_THREAD) == 0)
         content_keep_size(question->content);
@@ -179,6 +235,16 @@ static Stream *open_measured(Job *job, const SizeQuestion *question, Error *erro
 OpenFile *open_file_new(Job *job, const SizeQuestion *question, bool *is_direct, Error *error) {
     FileSize *size = question->size;
     ProgramKind kind = program_kind(question->thread);
+    bool hands_on = kind == PROGRAM_SHELL && !size->is_exact &&
+                    !content_is_small(question->content) &&
+                    content_known_size(job, question->content, true) == NOT_SET;
+    if (hands_on) {
+        /* Only a file in the page cache can be mapped. */
+        kind = STREAMER_PAGED;
+        size->is_handed_on = true;
+    }
+    if (kind == STREAMER_PAGER)
+        size->pager = question->thread;
     Stream *stream = is_streamer(kind)
                          ? stream_open(job, question->content, STREAM_UNMEASURED, error)
                          : open_measured(job, question, error);
@@ -188,7 +254,8 @@ OpenFile *open_file_new(Job *job, const SizeQuestion *question, bool *is_direct,
     file->pages = pages_new(notices, question->node);
     file->content = shared_ref(question->content);
     file->stream = stream;
-    file->takes_short_reads = kind == STREAMER_DIRECT;
+    file->takes_short_reads = kind == STREAMER_DIRECT || kind == STREAMER_PAGER;
+    file->size = hands_on || kind == STREAMER_PAGER ? size : NULL;
     *is_direct = is_streamer(kind) && kind != STREAMER_PAGED;
     if (kind == STREAMER_PAGED)
         stream_push_to(stream, &file->pages->sink);
@@ -203,7 +270,7 @@ OpenFile *open_file_new(Job *job, const SizeQuestion *question, bool *is_direct,
         size->is_streamed = true;
         /* One that only reads needs no size, and would have to wait for a whole page of text. If
          * its copy_file_range() finds the file empty, it reads instead, as it must for /proc. */
-        is_ready = kind == STREAMER_DIRECT || stay_ahead(job, file, 0, error);
+        is_ready = file->takes_short_reads || stay_ahead(job, file, stream, 0, error);
     }
     if (!is_ready)
         g_clear_pointer(&file, open_file_close);
@@ -212,14 +279,17 @@ OpenFile *open_file_new(Job *job, const SizeQuestion *question, bool *is_direct,
 
 bool open_file_read(Job *job, OpenFile *file, uint64_t offset, size_t length, bool fills_page_cache,
                     Slices *slices, Error *error) {
+    Stream *stream = stream_to_read(job, file, error);
+    if (!stream)
+        return false;
     /* To the page cache, a short read is the end of the file. */
     if (fills_page_cache) {
         file->pages->asked_to = offset + length;
-        return stream_read(job, file->stream, offset, length, READ_WHOLE, slices, error) &&
-               stay_ahead(job, file, offset + length, error);
+        return stream_read(job, stream, offset, length, READ_WHOLE, slices, error) &&
+               stay_ahead(job, file, stream, offset + length, error);
     }
     /* This reader gets what comes before a failure, and meets the failure with its next read. */
-    return stream_read(job, file->stream, offset, length,
+    return stream_read(job, stream, offset, length,
                        file->takes_short_reads ? READ_SOON : READ_WHOLE, slices, error) ||
            slices->count > 0;
 }

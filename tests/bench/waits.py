@@ -35,7 +35,12 @@ def titled(*commands):
 
 def first_lines():
     commands = titled("head -n 1 x.csv", "grep -m 1 . x.csv", "sed 1q x.csv", "mawk '{exit}' x.csv",
-                      "gawk '{exit}' x.csv", "tail -n 1 x.txt")
+                      "gawk '{exit}' x.csv", "tail -n 1 x.txt", "head < x.csv",
+                      "awk '{exit}' < x.csv", "read line < x.csv", "bash -c 'read line < x.csv'",
+                      "while read line; do break; done < x.csv", "rg -m1 . x.csv",
+                      "rg --no-mmap -m1 . x.csv")
+    commands["the first screen of `less x.csv`"] = (
+        "printf q | TERM=xterm script -qec 'less x.csv' /dev/null | grep -c ,")
     for program in "cat", "cut -d, -f1", "paste", "uniq", "nl":
         commands[f"the first line of `{program} x.csv`"] = f"{program} x.csv | head -n 1"
     current = shell(f"'{Path(__file__).parent.parent}/conda-env' coreutils").decode().strip()

@@ -125,3 +125,24 @@ LIKE_LS=(stat -c '%A %h %u %g %s %n' d/x.csv)
     assert_unmeasured head
     assert_lists_the_size ls -l d/x.csv
 }
+
+@test "gio lists without waiting, and is exact when it copies or is asked for a size" {
+    enter busy/busy.h5
+    assert_contains "$(timeout 60 gio list -l .)" endless0.csv
+    assert_so_after_a_listing 'gio list -l d >/dev/null; gio copy d/x.csv $T && cat $T/x.csv' \
+        'gio info -a standard::size d/x.csv | grep size'
+}
+
+IN_A_NAMED_THREAD='import ctypes, os, threading
+def ask():
+    ctypes.CDLL(None).prctl(15, b"worker")  # PR_SET_NAME
+    print(oct(os.stat("d/x.csv").st_mode))
+ctypes.CDLL(None).prctl(15, b"manager")
+threading.Thread(target=ask).start()'
+
+@test "listers= names a program, and not a thread" {
+    enter_unmeasured listers=+manager
+    assert_equal "$("$PYTHON" -c "$IN_A_NAMED_THREAD")" 0o101444
+    enter_unmeasured listers=+worker
+    assert_equal "$("$PYTHON" -c "$IN_A_NAMED_THREAD")" 0o100444
+}

@@ -9,7 +9,8 @@ STREAMERS=('cat d/x.csv' 'head -n 70000 d/x.csv' 'grep "row 7" d/x.csv' 'grep -r
     'awk 1 d/x.csv' 'gawk -F, "{print \$2}" d/x.csv' 'mawk -F, "{print \$3}" d/x.csv'
     'sed s/row/r/ d/x.csv' 'sed -n \$p d/x.csv' 'cut -d, -f2 d/x.csv' 'paste d/x.csv y.csv'
     'uniq d/x.csv' 'nl d/x.csv' 'wc -l d/x.csv' 'md5sum d/x.csv' 'sha1sum d/x.csv'
-    'sha256sum d/x.csv' 'sha512sum d/x.csv')
+    'sha256sum d/x.csv' 'sha512sum d/x.csv' 'rg -N "row 7" d/x.csv' 'rg -c 5 d'
+    'less d/x.csv')
 
 @test "streamers get the right bytes" {
     assert_as_on_a_copy "${STREAMERS[@]}"
@@ -53,7 +54,7 @@ STREAMERS=('cat d/x.csv' 'head -n 70000 d/x.csv' 'grep "row 7" d/x.csv' 'grep -r
 @test "programs that only look like streamers get the right bytes" {
     assert_as_on_a_copy 'busybox '{cat,tail,'head -n 70000','grep 7','wc -c',md5sum,'awk 1','sed 1d'}' d/x.csv' \
         '$UUTILS/'{cat,tail,'head -n -1','wc -c','wc -l'}' d/x.csv' \
-        'head -n -1 d/x.csv' 'grep -nT -m3 row d/x.csv' 'rg -c "row 71999" d/x.csv' \
+        'head -n -1 d/x.csv' 'grep -nT -m3 row d/x.csv' 'rg -c --max-filesize 1M 5 d; echo $?' \
         'gawk -l readfile "BEGIN {print length(readfile(\"d/x.csv\"))}"' \
         '(head -n1; tail -n1) <d/x.csv' 'grep -c . <d/x.csv' \
         'mawk "NR == 1 {system(\"tail -n 1 \" FILENAME)} END {print NR}" d/x.csv'

@@ -140,7 +140,8 @@ OpenFile *node_open(Job *job, Node *node, const Caller *caller, bool *is_direct,
         return NULL;
     g_autofree char *path = node_path(node);
     OpenFile *file = open_file_new(
-        job, &(SizeQuestion){caller->thread, node, path, &node->size, content}, is_direct, error);
+        job, &(SizeQuestion){caller->thread, node, path, &node->size, content, node->inode_number},
+        is_direct, error);
     if (!file)
         node_note_failure(job, node, error);
     return file;
@@ -153,12 +154,12 @@ bool file_node_status(Job *job, Node *node, const Caller *caller, NodeStatus *st
         return true;
     }
     g_autoptr(Content) content = content_at_hand(job, node, error);
-    if (!content && is_postponed(error) && size_is_awaited(caller->thread))
-        content = node->ops->content(job, node, error);
     g_autofree char *path = node_path(node);
+    SizeQuestion question = {caller->thread, node, path, &node->size, content, node->inode_number};
+    if (!content && is_postponed(error) && size_is_awaited(&question))
+        question.content = content = node->ops->content(job, node, error);
     SizeAnswer answer;
-    bool done = size_for_stat(
-        job, &(SizeQuestion){caller->thread, node, path, &node->size, content}, &answer, error);
+    bool done = size_for_stat(job, &question, &answer, error);
     if (error->code == EIO)
         node_note_failure(job, node, error);
     if (done)
