@@ -15,6 +15,12 @@ bool is_address(const char *text) {
            lstat(text, &status) != 0;
 }
 
+bool is_address_and_no_path(const char *text) {
+    g_autofree char *first = g_strndup(text, strcspn(text, "/"));
+    return text[strcspn(text, "@,:")] != '@' && is_address(text) &&
+           lstat(first, &(struct stat){0}) != 0;
+}
+
 static bool is_plain_name(const char *name) {
     return name && !strpbrk(name, "/\r\n") && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
 }

@@ -41,28 +41,43 @@ static pid_t start_rclone(const char *now, int log) {
      * it in `stat`, which the front asks after every read. That holds only while the kernel keeps
      * no attributes, and until a directory is listed again: open files would then go on with
      * records that `stat` does not show. So each directory is listed once. */
-    return rclone_start(
-        (const char *[]){"mount", (RCLONE_SOURCE ":"), files, "--read-only", "--daemon=false",
-                         "--devname=h5mount-remote", "--vfs-cache-mode=full", "--cache-dir", cache,
-                         "--vfs-cache-max-size", limit, "--vfs-fast-fingerprint",
-                         "--attr-timeout=0", "--dir-cache-time=876000h", "--poll-interval=0",
-                         "--no-modtime=false", "--umask=022", condition, NULL},
-        -1, log);
+    return rclone_start((const char *[]){"mount",
+                                         (RCLONE_SOURCE ":"),
+                                         files,
+                                         "--read-only",
+                                         "--daemon=false",
+                                         "--devname=h5mount-remote",
+                                         "--vfs-cache-mode=full",
+                                         "--cache-dir",
+                                         cache,
+                                         "--vfs-cache-max-size",
+                                         limit,
+                                         "--vfs-fast-fingerprint",
+                                         "--attr-timeout=0",
+                                         "--dir-cache-time=876000h",
+                                         "--poll-interval=0",
+                                         "--no-modtime=false",
+                                         "--umask=022",
+                                         "-vv",
+                                         "--dump=headers",
+                                         condition,
+                                         NULL},
+                        -1, log);
 }
 
 /* Whoever waits for the end of a pipe of the front's must not wait for us. */
-static void drop_all_but(int kept) {
+static void drop_all_but(const int kept[2]) {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     g_autoptr(GDir) directory = g_dir_open("/proc/self/fd", 0, NULL);
     for (const char *name; directory && (name = g_dir_read_name(directory));) {
         int fd = (int)g_ascii_strtoll(name, NULL, 10);
-        if (fd != kept)
+        if (fd != kept[0] && fd != kept[1])
             dup2(null, fd);
     }
 }
 
-/* Every signal is blocked here. */
-static void keep(pid_t front, const char *now, int log) {
+/* Every signal is blocked here. We hold both ends of the log, so that no SIGPIPE ends rclone. */
+static void keep(pid_t front, const char *now, const int log[2]) {
     sigset_t endings;
     sigemptyset(&endings);
     sigaddset(&endings, SIGTERM);
@@ -72,7 +87,7 @@ static void keep(pid_t front, const char *now, int log) {
     prctl(PR_SET_NAME, "rclone-keeper");
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     drop_all_but(log);
-    pid_t rclone = getppid() == front ? start_rclone(now, log) : -1;
+    pid_t rclone = getppid() == front ? start_rclone(now, log[1]) : -1;
     while (rclone > 0 && waitpid(rclone, NULL, WNOHANG) == 0)
         if (sigwaitinfo(&endings, NULL) == SIGTERM) {
             /* It has nothing to save, and may be waiting for a server. Its group has fusermount3,
@@ -84,7 +99,7 @@ static void keep(pid_t front, const char *now, int log) {
     clear_away();
 }
 
-static bool fork_keeper(const char *now, int log, Error *error) {
+static bool fork_keeper(const char *now, const int log[2], Error *error) {
     g_autofree char *temporary = realpath(g_get_tmp_dir(), NULL);
     g_autofree char *made = temporary ? g_build_filename(temporary, "h5mount.XXXXXX", NULL) : NULL;
     if (!made || !g_mkdtemp(made))
@@ -109,19 +124,24 @@ static bool has_mounted(void) {
     return stat(home, &outer) == 0 && stat(files, &inner) == 0 && inner.st_dev != outer.st_dev;
 }
 
-char *keeper_start(const char *now, Error *error) {
-    g_auto(Descriptor) log = rclone_log_new();
+char *keeper_start(const char *now, const char *listed, Error *error) {
+    int log[2];
+    if (pipe2(log, O_CLOEXEC) != 0 || fcntl(log[0], F_SETFL, O_NONBLOCK) != 0)
+        return fail_null(error, EXIT_OTHER, "cannot start rclone: %s", g_strerror(errno));
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
     bool has_started = fork_keeper(now, log, error);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    close(log[1]);
+    if (has_started)
+        rclone_log_watch(log[0], files, listed);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!has_started)
         return NULL;
     for (; !has_mounted(); g_usleep(POLL_MICROSECONDS))
         if (waitpid(keeper, NULL, WNOHANG) != 0) {
-            g_autofree char *said = rclone_log_text(log);
+            g_autofree char *said = rclone_log_complaints();
             keeper = -1;
             rclone_fail(said, error);
             return NULL;

@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 
 #define LOG_BYTES (1 << 18)
+/* We read its log, so the user has no say in where that goes or how it looks. */
+#define LOG_SETTINGS "^RCLONE_(LOG_|DUMP|VERBOSE|QUIET|PROGRESS|SYSLOG|USE_JSON_LOG)"
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
 
 /* The user's own environment wins over these, since none of them can change a byte. */
@@ -41,6 +43,7 @@ static const char *const causes[][2] = {
     {"(HTTP/\\S+|Error:?|[Ss]tatus ?[Cc]ode:) 5\\d\\d\\b",
      "the server reports an error of its own"},
     {"(HTTP/\\S+|Error:?) 404\\b|(directory|object) not found", "the server has no such name"},
+    {"(HTTP/\\S+|Error:?) 412\\b", "it had changed since the mount began"},
     {"(HTTP/\\S+|Error:?) 416\\b", "it is empty"},
     {"can't parse content type", "the server gives no listing of that directory"},
     {"timeout awaiting|i/o timeout|deadline exceeded", "the server does not answer"},
@@ -58,6 +61,10 @@ bool rclone_find(Error *error) {
     g_autofree char *path = g_strjoin(":", given ? given : USUAL_PATH, beside, NULL);
     g_setenv("PATH", path, true);
     environment = g_get_environ();
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_regex_match_simple(LOG_SETTINGS, *name, G_REGEX_RAW, 0))
+            environment = g_environ_unsetenv(environment, *name);
     for (size_t i = 0; i < G_N_ELEMENTS(tuning); i++)
         environment = g_environ_setenv(environment, tuning[i][0], tuning[i][1], false);
     return (program = g_find_program_in_path("rclone")) ||
@@ -72,14 +79,15 @@ void rclone_define(const char *remote, const char *key, const char *value) {
     environment = g_environ_setenv(environment, variable, value, true);
 }
 
-int rclone_log_new(void) {
+/* A file in memory for what a command says. It takes no more than a fixed amount. */
+static int log_new(void) {
     int log = memfd_create("rclone", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (ftruncate(log, LOG_BYTES) != 0 || fcntl(log, F_ADD_SEALS, F_SEAL_GROW) != 0)
         descriptor_clear(&log);
     return log;
 }
 
-char *rclone_log_text(int log) {
+static char *log_text(int log) {
     char *text = g_malloc0(LOG_BYTES + 1);
     if (pread(log, text, LOG_BYTES, 0) < 0)
         *text = '\0';
@@ -99,8 +107,7 @@ pid_t rclone_start(const char *const *arguments, int input, int log) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, program);
     g_strv_builder_addv(builder,
-                        (const char *[]){"--ask-password=false", "--log-file=", "--syslog=false",
-                                         "--use-json-log=false", "--use-server-modtime", NULL});
+                        (const char *[]){"--ask-password=false", "--use-server-modtime", NULL});
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) command = g_strv_builder_end(builder);
     pid_t parent = getpid();
@@ -113,22 +120,28 @@ pid_t rclone_start(const char *const *arguments, int input, int log) {
 
 char *rclone_run(const char *const *arguments, const char *input, Error *error) {
     g_auto(Descriptor) given = memfd_create("input", MFD_CLOEXEC);
-    g_auto(Descriptor) log = rclone_log_new();
+    g_auto(Descriptor) log = log_new();
     pid_t child = pwrite(given, input, strlen(input), 0) == (ssize_t)strlen(input)
                       ? rclone_start(arguments, given, log)
                       : -1;
     int status = 0;
     if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child)
         return fail_null(error, EXIT_OTHER, "cannot run %s", program);
-    g_autofree char *said = rclone_log_text(log);
+    g_autofree char *said = log_text(log);
     return status == 0 || rclone_fail(said, error) ? g_steal_pointer(&said) : NULL;
+}
+
+const char *rclone_cause(const char *said) {
+    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
+        if (g_regex_match_simple(causes[i][0], said, G_REGEX_RAW, 0))
+            return causes[i][1];
+    return NULL;
 }
 
 bool rclone_fail(const char *said, Error *error) {
     if (strstr(said, "fusermount") || strstr(said, "/dev/fuse"))
         return fail(error, EXIT_NO_FUSE, "rclone cannot mount; it needs /dev/fuse and fusermount3");
-    for (size_t i = 0; i < G_N_ELEMENTS(causes); i++)
-        if (g_regex_match_simple(causes[i][0], said, G_REGEX_RAW, 0))
-            return fail(error, EXIT_UNREADABLE, "%s", causes[i][1]);
-    return fail(error, EXIT_UNREADABLE, "rclone fails on it; run rclone by itself to see why");
+    const char *cause = rclone_cause(said);
+    return fail(error, EXIT_UNREADABLE, "%s",
+                cause ? cause : "rclone fails on it; run rclone by itself to see why");
 }

@@ -1,5 +1,6 @@
 /* Decides what rclone is to mount for an address, and finds the source in that mount. */
 #include "remote.h"
+#include "h5mount/witness.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -45,14 +46,25 @@ static char *find_file(const char *root, const char *beneath, unsigned depth) {
     return found;
 }
 
+/* Tells why no file was found, if it is that rclone could not learn of those that are there. */
+static bool check_omissions(const char *root, const char *leaf, Error *error) {
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    witness_add_omitted(root, names);
+    const char *name = *leaf || names->len == 0 ? leaf : names->pdata[0];
+    g_autofree char *path = g_build_filename(root, name, NULL);
+    return witness_check_absence(path, error) || fail(error, EXIT_UNREADABLE, "%s", error->text);
+}
+
 /* Mounts RCLONE_SOURCE. The source is the file `leaf` in it, or with "" all of it. */
 static bool mount_listed(const char *leaf, const char *now, Mount *mount, Error *error) {
-    g_autofree char *root = keeper_start(now, error);
+    g_autofree char *root = keeper_start(now, "", error);
     if (!root)
         return false;
     g_autofree char *source = g_build_filename(root, leaf, NULL);
     g_autofree char *file = *leaf ? g_strdup(leaf) : find_file(root, "", 0);
     if (!file || !g_file_test(source, G_FILE_TEST_EXISTS)) {
+        if (!check_omissions(root, leaf, error))
+            return false;
         /* The mount gives only an errno, and a command the reason. */
         g_autofree char *said =
             rclone_run((const char *[]){"lsf", (RCLONE_SOURCE ":"), NULL}, "", error);
@@ -82,7 +94,7 @@ static bool mount_unlisted(const Address *address, const Sample *sample, Mount *
     define_http(BESIDE_REMOTE, address->parent);
     rclone_define(RCLONE_SOURCE, "type", "combine");
     rclone_define(RCLONE_SOURCE, "upstreams", "file=" FILE_REMOTE ": beside=" BESIDE_REMOTE ":");
-    g_autofree char *root = keeper_start(sample->now, error);
+    g_autofree char *root = keeper_start(sample->now, "beside", error);
     if (!root)
         return false;
     signpost_serve();

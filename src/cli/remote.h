@@ -15,6 +15,8 @@ typedef struct {
 
 /* Whether it has the form of one, and nothing on this machine has that name. */
 bool is_address(const char *text);
+/* The same where it could also be a path that goes on inside a file, or that has a step. */
+bool is_address_and_no_path(const char *text);
 bool address_parse(const char *text, Address *address, Error *error);
 void address_clear(Address *address);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Address, address_clear)
@@ -24,15 +26,20 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Address, address_clear)
 bool rclone_find(Error *error);
 /* Sets a key of a remote that exists only for the commands that we start. */
 void rclone_define(const char *remote, const char *key, const char *value);
-/* A file in memory for what a command says. It takes no more than a fixed amount. */
-int rclone_log_new(void);
-char *rclone_log_text(int log);
 /* The process ends with the calling thread. `input` is -1 for none. Gives -1 if it cannot start. */
 pid_t rclone_start(const char *const *arguments, int input, int log);
 /* Gives all that the command said, which has secrets in it. */
 char *rclone_run(const char *const *arguments, const char *input, Error *error);
+/* Our own words for the failure that it tells of, or NULL. */
+const char *rclone_cause(const char *said);
 /* Sets an error from what a command said, with none of its secrets. It gives false. */
 bool rclone_fail(const char *said, Error *error);
+
+/* rclone_log.c: makes the debug log of the mount on `root` a witness. It takes the pipe, which must
+ * not block, and starts a thread. `listed` is the folder in which an HTTP server's names are. */
+void rclone_log_watch(int log, const char *root, const char *listed);
+/* What it has said above the debug level, which has secrets in it. */
+char *rclone_log_complaints(void);
 
 /* sample.c: what a server answers when it is asked for the second byte of a file. */
 typedef struct {
@@ -52,8 +59,9 @@ char *signpost_open(const Address *address, const Sample *sample, Error *error);
 void signpost_serve(void);
 
 /* keeper.c: mounts RCLONE_SOURCE, and gives where. The process must have no other thread yet.
- * `now` is NULL, or the server's time, after which it is to refuse a file that has changed. */
-char *keeper_start(const char *now, Error *error);
+ * `now` is NULL, or the server's time, after which it is to refuse a file that has changed.
+ * `listed` is as for rclone_log_watch(). */
+char *keeper_start(const char *now, const char *listed, Error *error);
 /* Returns when rclone, its mount and its cache are gone. */
 void keeper_stop(void);
 

@@ -1,5 +1,6 @@
 /* rclone takes whatever answers a request for a range to be that range. A server that sends the
- * whole file instead would give wrong bytes, so its answer is looked at once, before any is used.
+ * whole file instead would give wrong bytes, so one is refused at the start. rclone_log.c
+ * finds out one that begins to do so later.
  */
 #include "remote.h"
 

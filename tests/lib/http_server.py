@@ -25,6 +25,8 @@ class Orders:
     fault: str = ""  # stall, drop, whole (which ignores ranges), or a status
     faults: int = -1  # how many requests for a file meet it; -1 for all
     part: int = 0  # the most bytes that are sent before a stall or a drop
+    head: str = ""  # drop, or a status, for a HEAD of...
+    victim: str = ""  # ...each file whose name ends with this
     listing: int = 1
     tags: int = 1  # whether there are ETags
     login: str = ""  # the user:password that is required
@@ -102,6 +104,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
         status, fault = os.fstat(file.fileno()), self.next_fault()
         size, tag = status.st_size, f'"{status.st_ino}-{status.st_mtime_ns}"'
         headers = {"Last-Modified": email.utils.formatdate(status.st_mtime, usegmt=True)}
+        if self.command == "HEAD" and file.name.endswith(self.server.orders.victim):
+            fault = self.server.orders.head
+            if fault == "drop":
+                self.close_connection = True
+                return None
         if fault.isdigit():
             return self.say(int(fault), "This is not the file. " * 100)
         since = self.headers["If-Unmodified-Since"]
