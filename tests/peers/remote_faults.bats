@@ -57,6 +57,11 @@ replaced() { # SOURCE PATH [BYTES_READ_BEFORE]
 }
 
 @test "no size is kept for a later mount, which may meet another file of that size and time" {
+    # The same file on a disk shows that this is a size which would be kept, and where.
+    mount_h5 www/data/run.h5
+    "$H5MOUNT" --measure "$MNT/x.csv"
+    unmount_h5
+    rm "$XDG_CACHE_HOME"/h5mount/*.index
     KEEPS_INDEXES=1 mount_h5 "$URL/data/run.h5"
     "$H5MOUNT" --measure "$MNT/x.csv"
     unmount_h5
