@@ -67,7 +67,8 @@ rclone_pids() {
 }
 
 is_all_gone() {
-    ! rclone_pids >/dev/null && ! grep -qF " $TMPDIR/" /proc/self/mounts && [[ -z $(ls -A "$TMPDIR") ]]
+    [[ $(find "$TMPDIR" -maxdepth 0 -empty) ]] && ! grep -qF " $TMPDIR/" /proc/self/mounts &&
+        ! rclone_pids >/dev/null
 }
 
 assert_refused() { # STATUS MESSAGE ARGUMENT...
