@@ -54,6 +54,7 @@ assert_lists() { # FOLDER NAME...
     cmp cut.h5/cut.h5 "$SOURCE/cut.h5"
     assert_contains "$(<cut.h5/error.txt)" truncated
     assert_contains "$(<plain.h5/lost/error.txt)" absent.bin
+    assert_lists plain.h5/packed about.txt error.txt parts/
     assert_contains "$(<plain.h5/packed/error.txt)" 511
 }
 

@@ -133,11 +133,13 @@ bool shelf_fill_dataset(Job *job, Shelf *shelf, const char *stem, Error *error) 
         shelf_add(shelf, (Item){.kind = ITEM_ERROR, "error.txt", error->text});
         return !is_transient(error);
     }
-    /* The other chunks may be sound, so the parts are still offered. */
+    /* All else starts with the first value, but the other parts may be sound. */
     if (!sheet_probe(job, &sheet, error)) {
         if (is_transient(error))
             return false;
         shelf_add(shelf, (Item){.kind = ITEM_ERROR, "error.txt", error->text});
+        parts_offer(shelf, &sheet);
+        return true;
     }
     Slab whole;
     slab_whole(&whole, &sheet.rows->shape);
