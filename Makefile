@@ -68,7 +68,7 @@ $(BUILD)/plugins/libh5lzo.so: src/plugins/lzo.c
 	$(CC) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(HDF5_CFLAGS) -shared -fPIC -o $@ $< \
 		$(LZO_FLAGS) $(HDF5_LIBS)
 
-$(BUILD)/h5cat: $(H5CAT_OBJECTS) $(patsubst %,$(BUILD)/src/cli/%.o,options progress source) $(CORE_OBJECTS)
+$(BUILD)/h5cat: $(H5CAT_OBJECTS) $(patsubst %,$(BUILD)/src/cli/%.o,address options progress source) $(CORE_OBJECTS)
 	$(LINK) -o $@ $^ $(CORE_LIBS)
 
 $(BUILD)/h5mount: $(filter-out $(H5CAT_OBJECTS),$(FRONT_OBJECTS)) $(CORE_OBJECTS)

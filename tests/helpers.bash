@@ -102,7 +102,7 @@ wait_until() { # COMMAND...: polls for up to half a minute
     local deadline=$((SECONDS + 30))
     until "$@"; do
         ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
-        sleep 0.01
+        sleep "${POLL_SECONDS:-0.01}"
     done
 }
 

@@ -173,6 +173,16 @@ static bool take_address(char *operand, Address *address, Error *error) {
     return true;
 }
 
+/* An inquiry takes no address, but would quote one that it is given. */
+static bool drop_secrets(char **operands, Error *error) {
+    for (; *operands; operands++) {
+        g_auto(Address) address = {0};
+        if (is_address_and_no_path(*operands) && !take_address(*operands, &address, error))
+            return false;
+    }
+    return true;
+}
+
 static bool prepare_mount_point(const Command *command, Error *error) {
     if (command->operands[1] || !command->address.shown)
         return mount_point_prepare(command->operands[1], command->operands[0], &mount, error);
@@ -236,7 +246,8 @@ int main(int argc, char **argv) {
     else if (done && command.action == DO_UNMOUNT)
         done = mount_point_unmount(first_operand(&command), &error);
     else if (done && actions[command.action].inquire)
-        done = actions[command.action].inquire(command.operands, &error);
+        done = drop_secrets(command.operands, &error) &&
+               actions[command.action].inquire(command.operands, &error);
     else if (done)
         done = mount_and_serve(&command, &error);
     if (!done && *error.text)

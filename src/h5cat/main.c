@@ -1,5 +1,5 @@
 /* The command line of h5cat. */
-#include "../cli/cli.h"
+#include "../cli/remote.h"
 #include "h5cat.h"
 #include "h5mount/lock.h"
 #include "h5mount/log.h"
@@ -120,12 +120,21 @@ static bool resolve(Operand *operand, Error *error) {
     return true;
 }
 
+/* The failure to find such a path would quote it, secrets and all. */
+static bool refuse_address(const char *path, Error *error) {
+    g_auto(Address) address = {0};
+    return address_parse(path, &address, error) && fail(error, EXIT_UNREADABLE,
+                                                        "cannot read %s: it is no file here, and a "
+                                                        "URL or a remote needs 'h5run URL COMMAND'",
+                                                        address.shown);
+}
+
 /* It goes on from where an earlier call failed, so an error is always that of its own turn. */
 static bool find(Job *job, Operand *operand, Error *error) {
     Mount *mount = &operand->mount;
     job->mount = mount;
     if (!mount->source && !resolve(operand, error))
-        return false;
+        return is_address_and_no_path(operand->path) && refuse_address(operand->path, error);
     /* A file that does not open still has its own bytes. */
     if (!mount->root && mode == MODE_COPY &&
         name_means_source(operand->inside + strspn(operand->inside, "/")))

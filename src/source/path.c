@@ -1,6 +1,7 @@
 /* Paths on the host, walked by ourselves so that no symlink or race leads where it must not. */
 #include "h5mount/settings.h"
 #include "h5mount/source.h"
+#include "h5mount/witness.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -66,15 +67,17 @@ int path_open(const char *path, int flags) {
                : fd;
 }
 
-static bool fail_with_errno(Error *error) {
+static bool fail_with_errno(const char *path, Error *error) {
     int code = errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG ? ENOENT : errno;
-    return fail_as(error, code == ENOENT || code == EACCES ? CAUSE_OTHER : CAUSE_TRANSIENT, code,
-                   "%s", g_strerror(errno));
+    const char *reason = g_strerror(errno);
+    return (code != ENOENT || witness_check_absence(path, error)) &&
+           fail_as(error, code == ENOENT || code == EACCES ? CAUSE_OTHER : CAUSE_TRANSIENT, code,
+                   "%s", reason);
 }
 
 bool path_stat(const char *path, struct stat *status, Error *error) {
     g_auto(Descriptor) fd = path_open(path, O_PATH);
-    return (fd >= 0 && fstat(fd, status) == 0) || fail_with_errno(error);
+    return (fd >= 0 && fstat(fd, status) == 0) || fail_with_errno(path, error);
 }
 
 /* Moves the first name of `rest` to `done`, or puts a symlink's target in its place. */
@@ -105,7 +108,7 @@ char *path_resolve(const char *absolute, Error *error) {
     unsigned symlinks = 0;
     while (rest->len > 0)
         if (!resolve_step(done, rest, &symlinks)) {
-            fail_with_errno(error);
+            fail_with_errno(done->str, error);
             return NULL;
         }
     return g_strdup(done->len > 0 ? done->str : "/");

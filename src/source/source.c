@@ -4,6 +4,7 @@
 #include "h5mount/cache.h"
 #include "h5mount/limits.h"
 #include "h5mount/settings.h"
+#include "h5mount/witness.h"
 #include "kept.h"
 #include "split_file.h"
 #include "writer_watch.h"
@@ -143,7 +144,7 @@ static void *load_version(Job *job G_GNUC_UNUSED, void *context, Error *error) {
         error_set(error, CAUSE_TRANSIENT, errno, "%s", g_strerror(errno));
         return NULL;
     }
-    if (fd >= 0 && !probe(file, fd, error))
+    if (fd >= 0 && !(probe(file, fd, error) && witness_check_bytes(file->path, error)))
         return NULL;
     file->version = version_of(file, &file->status);
     if (fd >= 0 && !file->is_growing && is_version(file, fd))
@@ -190,6 +191,8 @@ static bool fail_as_stale(const SourceFile *file, Error *error) {
 
 bool source_verify(const SourceFile *file, int fd, Error *error) {
     struct stat status;
+    if (!witness_check_bytes(file->path, error))
+        return false;
     if (fstat(fd, &status) != 0)
         return fail_as_stale(file, error);
     if (is_as_seen(file, &status))

@@ -1,6 +1,7 @@
 #include "h5mount/host.h"
 #include "h5mount/settings.h"
 #include "h5mount/sort.h"
+#include "h5mount/witness.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -18,6 +19,7 @@ GPtrArray *read_names(const char *path, Error *error) {
             g_ptr_array_add(names, g_strdup(entry->d_name));
     int code = errno;
     closedir(stream);
+    witness_add_omitted(path, names);
     g_ptr_array_sort(names, compare_strings);
     return code == 0 ? g_steal_pointer(&names) : fail_null(error, EIO, "%s", g_strerror(code));
 }

@@ -2,6 +2,8 @@
 # Servers on the loopback, and mounts of them.
 
 SECRET=hush7hush
+# A poll costs bats a tenth of what it costs rclone to start, and takes that from it.
+export POLL_SECONDS=0.1
 
 setup() {
     # Nothing of the user's may lead rclone to a proxy, an account or a cloud's metadata.

@@ -95,6 +95,25 @@ bucket() {
     wait_until is_all_gone
 }
 
+@test "commands that take no address say so in a line, without its secrets" {
+    local address flag
+    for address in "http://me:$SECRET@$HOST/data/run.h5?$SECRET" "far,key=$SECRET:data/run.h5"; do
+        run -3 "${H5MOUNT%/*}/h5cat" "$address"
+        assert_contains "$output" "data/run.h5: it is no file here, and a URL or a remote needs 'h5run"
+        assert_equal "${#lines[@]}" 1
+        assert_finds_nothing grep "$SECRET" <<<"$output"
+        for flag in -u --why --status --log --measure --complete; do
+            run ! "$H5MOUNT" "$flag" "$address"
+            assert_contains "$output" data/run.h5
+            assert_finds_nothing grep "$SECRET" <<<"$output"
+        done
+    done
+    cp www/private.h5 far:private.h5
+    "${H5MOUNT%/*}/h5cat" far:private.h5/y.csv >got
+    assert_lines got 7 8
+    assert_equal "$(served requests)" 0
+}
+
 refusals() {
     order fault=whole
     assert_refused 3 "ignores requests for a part" "$URL/data/run.h5?$SECRET"

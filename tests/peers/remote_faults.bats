@@ -26,6 +26,66 @@ read_through() { # ORDERS...
     RCLONE_TIMEOUT=1s with_each_rclone read_through 'fault=stall&part=100000&faults=1'
 }
 
+assert_unsized() { # FOLDER CAUSE
+    ls "$MNT/$1" >names
+    assert_lines names a.h5 b.h5 c.h5
+    assert_fails_with "Input/output error" stat "$MNT/$1/b.h5"
+    assert_contains "$("$H5MOUNT" --why "$MNT/$1/b.h5")" "$2"
+    assert_fails_with "Input/output error" cat "$MNT/$1/@all/y.csv"
+    assert_lines "$MNT/$1/a.h5/y.csv" 7 8
+    assert_fails_with "No such file" stat "$MNT/$1/d.h5"
+}
+
+# Each folder is first listed after the mount has begun.
+unsized() {
+    local fault
+    touch -r www/data/run.h5 www/data/changed/b.h5
+    mount_h5 "$URL/data/"
+    for fault in "500:error of its own" "403:denies access" "drop:fails to tell its size"; do
+        order "victim=b.h5&head=${fault%:*}"
+        assert_unsized "${fault%:*}" "${fault#*:}"
+    done
+    order head=
+    touch -d tomorrow www/data/changed/b.h5
+    assert_unsized changed "had changed"
+}
+
+@test "a file whose size the server does not tell is listed and fails, unless it is not there" {
+    local folder
+    for folder in www/data/{500,403,drop,changed}; do
+        mkdir "$folder"
+        tee "$folder"/{a,b,c}.h5 <www/private.h5 >/dev/null
+        ln -s nowhere "$folder/d.h5"
+    done
+    # The user's settings must not hide the log.
+    RCLONE_LOG_FORMAT=pid RCLONE_LOG_LEVEL=ERROR with_each_rclone unsized
+}
+
+@test "a link to a file whose size the server does not tell fails as that, and not as dangling" {
+    order 'head=500&victim=b%25.h5'
+    mount_h5 "$URL/data/run.h5"
+    assert_fails_with "Input/output error" cat "$MNT/beside.csv"
+    unmount_h5
+    wait_until is_all_gone
+    assert_refused 3 "error of its own" "$URL/data/deeper/"
+}
+
+turns_whole() {
+    local ended=0
+    mount_h5 "$URL/data/run.h5"
+    order fault=whole
+    cat "$MNT/x.raw" >got || ended=$?
+    assert_right_or_failed "$ended" got "$FILES/run.raw"
+    # rclone's cache has the wrong bytes now, whatever the server does.
+    order fault=
+    assert_fails_with "Input/output error" cat "$MNT/x.raw"
+    assert_contains "$("$H5MOUNT" --why "$MNT/x.raw")" "ignored a request for a part"
+}
+
+@test "a server that begins to ignore ranges gives an error" {
+    with_each_rclone turns_whole
+}
+
 replaced() { # SOURCE PATH [BYTES_READ_BEFORE]
     local reading ended=0
     cp -p "$FILES/www/data/run.h5" www/data/run.h5
