@@ -55,7 +55,7 @@ has_many_in_flight() { # NAME
 }
 
 has_let_go() {
-    [[ -z $(find "/proc/$FRONT_PID/fd" -ignore_readdir_race -lname "$STORE/*" 2>/dev/null) ]]
+    assert_prints_nothing find "/proc/$FRONT_PID/fd" -ignore_readdir_race -lname "$STORE/*" 2>/dev/null
 }
 
 @test "fetching stops when its caller goes" {

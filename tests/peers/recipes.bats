@@ -9,5 +9,5 @@ load ../helpers
     cp -r "$(fixture manual)" examples
     sed 's/^```console$/```sh/; s/^```shell-session$/```console/' "$TESTS/../docs/recipes.md" >page.md
     duckdb=$("$TESTS/conda-env" duckdb)
-    PATH=${H5MOUNT%/*}:$PATH:$duckdb/bin LC_ALL=C.UTF-8 check transcript page.md 6 3>&-
+    PATH=${H5MOUNT%/*}:$PATH:$duckdb/bin LC_ALL=C.UTF-8 check transcript page.md 8 3>&-
 }
