@@ -18,11 +18,16 @@ typedef struct {
     bool has_ragged_columns; /* Any lists in its columns are rows to @long. */
     bool is_derived;         /* The values have no stored form. */
     bool is_computed;        /* A step has reduced them, or chosen by them. */
+    bool has_other_units;    /* than those that are stored, as a count has */
     bool is_list;            /* as selection_is_list() says of each member of a join */
     bool is_of_arrays;       /* They are those of @each, though perhaps listed as rows. */
     bool has_fields;         /* The members of a join have, before they are put end to end. */
     bool has_range;          /* for a picture */
     double range[2];
+
+    /* These are set only for a join. */
+    struct Subject *first_member; /* whose attributes speak for all; or NULL */
+    GArray *seams; /* If no labels place its members, a Key for the name and start of each. */
 
     /* These are set only for a picture. */
     char *title;         /* the name before any reduction, to which the view adds the steps */

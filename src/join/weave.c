@@ -206,8 +206,27 @@ static Array *weave_array(Job *job, const JoinPlan *plan, Error *error) {
     return array_with_labels(values, labels, error);
 }
 
+/* The seams of an inner join, which the schema of the first member brings, are not the outer's. */
+static void note_members(const JoinPlan *plan, Schema *schema) {
+    if (!schema->first_member)
+        schema->first_member = shared_ref(plan->first->subject);
+    g_clear_pointer(&schema->seams, g_array_unref);
+    if (plan->time_strand != NO_STRAND || plan->remedy.along != VALUES_STRAND ||
+        (plan->arrangement == SHOWN_ONCE && plan->members->len > 1))
+        return;
+    schema->seams = g_array_new(false, false, sizeof(Key));
+    uint64_t start = 0;
+    for (unsigned i = 0; i < plan->members->len; i++) {
+        const Participant *member = &g_array_index(plan->members, Participant, i);
+        Key seam = key_with_text(key_with_number((Key){0}, start), member->origin->path);
+        g_array_append_val(schema->seams, seam);
+        start += member->length;
+    }
+}
+
 bool weave(Job *job, const JoinPlan *plan, Selection *selection, Error *error) {
     Schema schema = schema_copy(&plan->schema);
+    note_members(plan, &schema);
     /* A picture is named for the join, and not for its first member. */
     g_free(schema.title);
     schema.title = g_steal_pointer(&selection->schema.title);

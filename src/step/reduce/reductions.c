@@ -287,6 +287,7 @@ void note_computed(Binding *binding, bool keeps_units) {
     Schema *schema = &binding->value->schema;
     schema->is_derived = schema->is_computed = true;
     schema->shows_indices = schema->is_list = binding->is_whole = false;
+    schema->has_other_units |= !keeps_units;
     if (!keeps_units)
         g_clear_pointer(&schema->units, g_free);
     g_ptr_array_set_size(binding->asked.groupings, 0);
