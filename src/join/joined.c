@@ -103,19 +103,23 @@ static void go_down(Joined *joined, const char *name) {
     joined->path = g_strv_builder_end(path);
 }
 
-/* `model` is NULL if no model has it. */
-static void make_child(const Children *children, const char *name, const Subject *model,
-                       Child *child) {
+Subject *subject_in_join(const Subject *directory, const char *name, const Subject *model) {
     Joined *joined =
-        joined_new(children->parent, name, (const Joined *)children->parent,
+        joined_new(directory, name, (const Joined *)directory,
                    !model || model->kind != OBJECT_GROUP, !model || subject_has_children(model));
     go_down(joined, name);
     if (model) {
         joined->subject.convention = model->convention ? model->convention : "join";
         joined->subject.lists_directory = model->lists_directory;
     }
+    return &joined->subject;
+}
+
+/* `model` is NULL if no model has it. */
+static void make_child(const Children *children, const char *name, const Subject *model,
+                       Child *child) {
     child->name = g_strdup(name);
-    child->subject = &joined->subject;
+    child->subject = subject_in_join(children->parent, name, model);
 }
 
 /* To find `x@0.csv`, a lookup asks for children called `x@0`, `x.csv` and the like. */

@@ -46,11 +46,14 @@ bool advise_other_tools(const char *name, const char *steps, Error *error) {
         if (!recipe)
             continue;
         g_autoptr(GString) before = g_string_new_len(name, step - 1 - name);
+        g_autoptr(GString) in_python = g_string_new(before->str);
+        g_string_replace(in_python, "\\", "\\\\", 0);
+        g_string_replace(in_python, "'", "\\'", 0);
         g_string_replace(before, "'", "''", 0);
         error_set(error, error->cause, error->code,
                   "there is no step or column called %s; for a column or variable x, DuckDB has "
-                  "SELECT %s FROM '%s.parquet'%s in a mount, and xarray has %s",
-                  word, recipe->selected, before->str, recipe->order, recipe->in_xarray);
+                  "SELECT %s FROM '%s.parquet'%s in a mount, and xarray has %s on xarray.open_zarr('%s.zarr')",
+                  word, recipe->selected, before->str, recipe->order, recipe->in_xarray, in_python->str);
         return true;
     }
     return false;

@@ -10,6 +10,7 @@
 #include "origin.h"
 #include "status.h"
 #include "symlink_node.h"
+#include "zarr_node.h"
 
 /* A listing that the kernel has kept brings no status, so `ls -l` then looks up each name. */
 #define FEW_CHILDREN 32
@@ -131,7 +132,11 @@ static Node *lookup_within(Job *job, Node *node, const char *name, const Caller 
  * tell. They pass through as those of any other file do. */
 static Node *group_lookup(Job *job, Node *node, const char *name, const Caller *caller,
                           Error *error) {
-    Node *found = lookup_within(job, node, name, caller, error);
+    bool is_store = false;
+    Node *found = zarr_node(job, node, name, caller, &is_store, error);
+    if (is_store)
+        return found;
+    found = lookup_within(job, node, name, caller, error);
     if (found || !name_means_source(name) || is_transient(error) || error->code == EACCES)
         return found;
     g_auto(Place) place = node_place(node);

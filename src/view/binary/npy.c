@@ -4,8 +4,10 @@
 #include "h5mount/logical.h"
 #include "h5mount/number.h"
 #include "h5mount/text.h"
+#include "numpy.h"
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 #define HEADER_ALIGNMENT 64
@@ -25,7 +27,7 @@ static bool numpy_has(const NumberFormat *format) {
     return (format->kind != NUMBER_OTHER && format->kind != NUMBER_BF16) || is_long_double(format);
 }
 
-static bool is_complex(const Type *type) {
+bool numpy_is_complex(const Type *type) {
     const Member *parts = type->members;
     return type->class == TYPE_COMPOUND && type->member_count == 2 &&
            strcmp(parts[0].name, "r") == 0 && strcmp(parts[1].name, "i") == 0 &&
@@ -175,6 +177,13 @@ static bool convert_logical(const Type *from, const uint8_t *in, const Type *to,
            datum_exact(datum) == value;
 }
 
+/* The size is a constant wherever this is inlined, so that no value takes a call. */
+static inline void fill_gaps(const uint8_t *in, const void *gap, size_t size, uint8_t *out,
+                             size_t count) {
+    for (size_t i = 0; i < count; i++, in += size + 1, out += size)
+        memcpy(out, in[size] ? in : gap, size);
+}
+
 /* False if an instant is outside the range of NumPy's, or an integer does not fit a float. */
 static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t *out,
                     size_t count) {
@@ -184,6 +193,14 @@ static bool convert(const Type *from, const uint8_t *in, const Type *to, uint8_t
         from = from->base;
     if (from == to) {
         memcpy(out, in, count * from->size);
+        return true;
+    }
+    if (SHORTCUTS && from->class == TYPE_OPTIONAL && to->class == TYPE_FLOAT &&
+        type_equal(from->base, to)) {
+        if (to->size == sizeof(float))
+            fill_gaps(in, &(float){NAN}, sizeof(float), out, count);
+        else
+            fill_gaps(in, &(double){NAN}, sizeof(double), out, count);
         return true;
     }
     bool fits = true;
@@ -229,8 +246,6 @@ static void put_tuple(const uint64_t *numbers, unsigned count, Buffer *out) {
     buffer_put_text(out, count == 1 ? ",)" : ")");
 }
 
-static void put_descr(const Type *type, Buffer *out);
-
 static void put_fields(const Type *type, Buffer *out) {
     for (size_t i = 0; i < type->member_count; i++) {
         Shape axes = {0};
@@ -238,7 +253,7 @@ static void put_fields(const Type *type, Buffer *out) {
         buffer_put_text(out, i == 0 ? "[(" : ", (");
         put_literal(type->members[i].name, out);
         buffer_put_text(out, ", ");
-        put_descr(base ? base : type->members[i].type, out);
+        numpy_put_descr(base ? base : type->members[i].type, out);
         if (base && axes.rank > 0) {
             buffer_put_text(out, ", ");
             put_tuple(axes.dims, axes.rank, out);
@@ -248,8 +263,8 @@ static void put_fields(const Type *type, Buffer *out) {
     buffer_put_char(out, ']');
 }
 
-static void put_descr(const Type *type, Buffer *out) {
-    const Type *number = is_complex(type) ? type->members[0].type : type;
+void numpy_put_descr(const Type *type, Buffer *out) {
+    const Type *number = numpy_is_complex(type) ? type->members[0].type : type;
     if (type_is_number(number)) {
         const NumberFormat *format = &number->number;
         const char *order = type->size == 1 ? "|" : format->order == ORDER_BIG ? ">" : "<";
@@ -293,7 +308,7 @@ static void unescape_letters(Buffer *text) {
 static void put_header(const Type *type, const Shape *shape, Buffer *out) {
     g_auto(Buffer) text = {0};
     buffer_put_text(&text, "{'descr': ");
-    put_descr(type, &text);
+    numpy_put_descr(type, &text);
     buffer_put_text(&text, ", 'fortran_order': False, 'shape': ");
     put_tuple(shape->dims, shape->rank, &text);
     buffer_put_text(&text, ", }");
@@ -320,7 +335,7 @@ static void put_header(const Type *type, const Shape *shape, Buffer *out) {
 }
 
 /* Its parts get the names by which h5py knows a complex number. */
-static Array *as_complex(const Array *array, const Schema *schema) {
+Array *array_as_complex(const Array *array, const Schema *schema) {
     const Member *parts = array->type->members;
     if (!schema->is_complex || array->type->class != TYPE_COMPOUND ||
         array->type->member_count != 2 || strcmp(parts[0].name, "real") != 0 ||
@@ -330,32 +345,36 @@ static Array *as_complex(const Array *array, const Schema *schema) {
     g_autoptr(Type) type = type_new(TYPE_COMPOUND, 0);
     type_append_member(type, "r", parts[0].type);
     type_append_member(type, "i", parts[1].type);
-    return type_finish(type, &(Error){0}) && is_complex(type) && type->size == array->type->size
+    return type_finish(type, &(Error){0}) && numpy_is_complex(type) &&
+                   type->size == array->type->size
                ? array_retype(array, type)
                : shared_ref(array);
 }
 
 /* An array keeps its axes and loses their labels. A table has the columns that its text has. */
 static Array *as_shown(const Opening *opening, Error *error) {
-    g_autoptr(Array) array = as_complex(opening->array, opening->schema);
-    bool is_table = array->type->class == TYPE_COMPOUND && !is_complex(array->type) &&
+    g_autoptr(Array) array = array_as_complex(opening->array, opening->schema);
+    bool is_table = array->type->class == TYPE_COMPOUND && !numpy_is_complex(array->type) &&
                     array->labels && !array->labels->value_name;
     return is_table ? array_as_rows(opening->job, array, error) : g_steal_pointer(&array);
 }
 
-static Content *npy_open(const Opening *opening, Error *error) {
-    g_autoptr(Array) array = as_shown(opening, error);
-    if (!array)
-        return NULL;
+Array *array_for_numpy(const Array *array, Error *error) {
     g_autoptr(Type) type = numpy_type(array->type);
     if (!type)
         return fail_null(error, ENOENT,
                          "NumPy has no type that holds its values; use csv or parquet");
-    g_autoptr(Array) converted = type_equal(type, array->type)
-                                     ? shared_ref(array)
-                                     : array_convert(array, type, convert_batch, NULL);
+    return type_equal(type, array->type) ? array_without_labels(array)
+                                         : array_convert(array, type, convert_batch, NULL);
+}
+
+static Content *npy_open(const Opening *opening, Error *error) {
+    g_autoptr(Array) array = as_shown(opening, error);
+    g_autoptr(Array) converted = array ? array_for_numpy(array, error) : NULL;
+    if (!converted)
+        return NULL;
     Buffer header = {0};
-    put_header(type, &array->shape, &header);
+    put_header(converted->type, &array->shape, &header);
     return packed_new(converted, &header);
 }
 

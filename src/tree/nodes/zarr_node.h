@@ -1,0 +1,8 @@
+/* Nodes of a Zarr store: `x.zarr/` and `.zarr/`, and all within them. */
+#pragma once
+
+#include "node.h"
+
+/* Looks a name up in a subject's directory, if it sets `is_store`. A real name is never a store. */
+Node *zarr_node(Job *job, Node *directory, const char *name, const Caller *caller, bool *is_store,
+                Error *error);
