@@ -98,11 +98,6 @@ static bool limits_size_or_hands_on(const Invocation *invocation) {
     return has_argument(invocation, "^--(max-filesize|pre)(=|$)");
 }
 
-/* With a first command such as +G, a measure is quicker than less finds the end by reading. */
-static bool starts_at_end(const Invocation *invocation) {
-    return has_argument(invocation, "^\\++([GF>]|[0-9.]+[p%])$");
-}
-
 /* The other commands of gio print sizes for scripts, or copy. */
 static bool does_more_than_list(const Invocation *invocation) {
     return g_strcmp0(invocation->arguments[0], "list") != 0;
@@ -133,7 +128,7 @@ static const Program programs[] = {
     {"sha512sum", STREAMER_PAGED, COREUTILS, NULL},
     /* The kernel refuses to map a file that bypasses its cache, and rg then reads it. */
     {"rg", STREAMER_SPLICING, "ripgrep", limits_size_or_hands_on},
-    {"less", STREAMER_PAGER, "LESSOPEN", starts_at_end},
+    {"less", STREAMER_PAGER, "LESSOPEN", NULL},
 
     {"ls", PROGRAM_LISTER, COREUTILS, NULL},
     {"ls", PROGRAM_LISTER, UUTILS, NULL},

@@ -33,7 +33,7 @@ on_terminal() { # COMMAND [KEYS AWAITED]...
         enter_unmeasured
         on_terminal "less $input" '' id,value 50% "\\n$middle,"
         enter_unmeasured
-        on_terminal "env LESS=+G less $input" '' '\n71999,'
+        on_terminal "less +G $input" '' '\n71999,'
     done
 }
 
