@@ -57,8 +57,8 @@ assert_served() { # LISTING of plain.h5
     get "api/contents/$PART?token=test&format=base64&type=file" | jq -r .content | base64 -d >part
     get "files/era.nc/era.nc?token=test" >original
     assert_served "$(get "api/contents/plain.h5?token=test" | jq -r '.content[].name')"
-    assert_equal "$(jq '.content[] | select(.name == "2020-07-31.csv").size' listing)" \
-        "$(count_bytes part)"
+    assert_same_output jq '.content[] | select(.name == "2020-07-31.csv").size' listing -- \
+        count_bytes part
 }
 
 @test "nginx's index" {
