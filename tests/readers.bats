@@ -20,7 +20,7 @@ mount_with_failing_end() { # NAME
 
 @test "a description that passes a limit, or contradicts itself, is refused" {
     mount_with_liar
-    for lie in many_axes many_bytes large_chunk group_with_layout; do
+    for lie in many_axes many_bytes large_chunk group_with_layout chunks_in_records; do
         assert_eio "$lie.csv" "a reader's reply makes no sense"
     done
     assert_equal "$(xattr largest_chunk.csv h5.chunks)" $((2 ** 31 / 8))

@@ -199,15 +199,16 @@ static bool chunk_is_within_limit(const Description *description, bool is_conver
     return bytes <= MAX_CHUNK_BYTES;
 }
 
-/* Records neither overlap nor reach so far that an offset could overflow. */
+/* Records lie in one stretch of the file, and neither overlap nor reach so far that an offset could
+ * overflow. */
 static bool records_are_sound(const Description *description) {
     uint64_t stride = description->record_stride;
     if (stride == 0)
         return true;
     uint64_t count = description->shape.rank > 0 ? description->shape.dims[0] : 0;
     uint64_t bytes = saturating_multiply(count, stride);
-    return description->external_count == 0 && bytes >= most_bytes(description) &&
-           bytes <= MAX_ELEMENTS;
+    return description->layout != LAYOUT_CHUNKED && description->external_count == 0 &&
+           bytes >= most_bytes(description) && bytes <= MAX_ELEMENTS;
 }
 
 static bool is_complete(const Description *description, bool is_converted) {
