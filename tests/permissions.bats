@@ -131,3 +131,14 @@ assert_second_user_finds_no_secret() {
         assert_refused cat "$file"
     done
 }
+
+@test "with -b, notes and the listed original are for those who may read what they tell of" {
+    install -m 644 "$(fixture permissions)/astray.h5" "$SITE"
+    mount_h5 "$SITE" allow_other,browse
+    assert_contains "$(<"$MNT/astray.h5/virtual/error.txt")" "not a dataset"
+    cat "$MNT"/private.h5/{about.txt,private.h5} >/dev/null
+    assert_refused cat "$MNT/astray.h5/virtual/error.txt"
+    assert_refused cat "$MNT/private.h5/about.txt"
+    assert_refused cat "$MNT/private.h5/private.h5"
+    assert_second_user_finds_no_secret
+}

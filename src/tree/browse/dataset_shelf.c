@@ -9,10 +9,13 @@
 #define LEAST_CROPPED_VALUES 1000
 #define COLOURS 3
 
-/* Sets `content` to NULL, and succeeds, if there is no such view or it cannot be read. */
-static bool try_view(Job *job, const Shelf *shelf, ViewKind view, const char *steps,
-                     Content **content, Error *error) {
+/* Sets `content` to NULL, and succeeds, if there is no such view or it cannot be read. The cause
+ * may tell of other files, so it is shown only to those who may read them. */
+static bool try_view(Job *job, Shelf *shelf, ViewKind view, const char *steps, Content **content,
+                     Error *error) {
     *content = content_open(job, shelf->subject, view, steps, error);
+    if (*content)
+        source_set_add_all(&shelf->found, &(*content)->sources);
     if (*content && (*content)->fault) {
         error_set(error, CAUSE_OTHER, EIO, "%s", (*content)->fault);
         g_clear_pointer(content, shared_unref);
