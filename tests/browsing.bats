@@ -85,6 +85,10 @@ assert_lists() { # FOLDER NAME...
     assert_equal "$(cat 12%3A00.txt notes~1.txt .secret)" 12:00.txtnotes.txt.secret
 }
 
+@test "about.txt does not end an attribute at a NUL" {
+    assert_contains "$(<names.h5/about~1.txt)" "padded: ab?cd"
+}
+
 @test "names that are not listed still open" {
     local name browsed=$MNT
     mount_h5 "$SOURCE" interpret

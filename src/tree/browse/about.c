@@ -57,6 +57,8 @@ static bool put_attribute(const Writer *writer, const Subject *subject, const ch
         value.length = LONGEST_VALUE;
         buffer_put_text(&value, " (and more)");
     }
+    for (size_t i = 0; i < value.length; i++)
+        value.data[i] = value.data[i] ?: '?';
     buffer_put_char(&value, '\0');
     put_fact(writer, name, (const char *)value.data);
     return true;
@@ -71,7 +73,8 @@ static bool put_attributes(Writer *writer, const Subject *subject) {
     size_t count = MIN(names->count, writer->attributes_left);
     writer->attributes_left -= (unsigned)count;
     for (size_t i = 0; i < count; i++)
-        if (!is_bookkeeping(names, names->names[i]) && !put_attribute(writer, subject, names->names[i]))
+        if (!is_bookkeeping(names, names->names[i]) &&
+            !put_attribute(writer, subject, names->names[i]))
             return false;
     if (count < names->count)
         g_string_append_printf(writer->text, "  (and %zu more attributes)\n", names->count - count);
