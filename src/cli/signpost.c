@@ -6,14 +6,14 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 
-#define THREADS 4
-#define PATIENCE_SECONDS 2
+#define MOST_WAITING 64
 #define LONGEST_REQUEST 8192
 #define CLOSING "Connection: close\r\n\r\n"
 
@@ -24,7 +24,7 @@ char *signpost_open(const Address *address, const Sample *sample, Error *error) 
     struct sockaddr_in place = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t length = sizeof place;
     uint64_t name[2];
-    listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener < 0 || bind(listener, (struct sockaddr *)&place, length) != 0 ||
         listen(listener, SOMAXCONN) != 0 ||
         getsockname(listener, (struct sockaddr *)&place, &length) != 0 ||
@@ -52,16 +52,11 @@ static bool is_in_directory(const char *path) {
     return difference == 0;
 }
 
+/* rclone writes a request at once, and only its start matters. */
 static void answer(int connection) {
     char request[LONGEST_REQUEST] = "";
-    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = PATIENCE_SECONDS},
-               sizeof(struct timeval));
-    for (size_t length = 0; !strstr(request, "\r\n\r\n");) {
-        ssize_t got = recv(connection, request + length, sizeof request - 1 - length, 0);
-        if (got <= 0)
-            return;
-        length += (size_t)got;
-    }
+    if (recv(connection, request, sizeof request - 1, 0) <= 0)
+        return;
     bool is_head = g_str_has_prefix(request, "HEAD ");
     const char *path = request + strlen(is_head ? "HEAD " : "GET ");
     const char *reply = !is_in_directory(path)           ? "HTTP/1.1 404 Not Found\r\n" CLOSING
@@ -71,12 +66,25 @@ static void answer(int connection) {
     send(connection, reply, strlen(reply), MSG_NOSIGNAL);
 }
 
+/* A connection that says nothing must not hold up rclone's. So none is waited for, and each gives
+ * up its place when its turn comes round again. */
 static void *serve(void *unused) {
-    for (;;) {
-        g_auto(Descriptor) connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-        if (connection >= 0)
-            answer(connection);
-        else
+    struct pollfd watched[MOST_WAITING + 1];
+    for (unsigned i = 0; i <= MOST_WAITING; i++)
+        watched[i] = (struct pollfd){.fd = i == MOST_WAITING ? listener : -1, .events = POLLIN};
+    for (unsigned turn = 0;;) {
+        if (poll(watched, MOST_WAITING + 1, -1) <= 0)
+            continue;
+        for (unsigned i = 0; i < MOST_WAITING; i++)
+            if (watched[i].revents) {
+                answer(watched[i].fd);
+                descriptor_clear(&watched[i].fd);
+            }
+        if (!watched[MOST_WAITING].revents)
+            continue;
+        int *place = &watched[turn++ % MOST_WAITING].fd;
+        descriptor_clear(place);
+        if ((*place = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) < 0)
             g_usleep(G_USEC_PER_SEC / 100); /* descriptors may have run out */
     }
     return unused;
@@ -87,7 +95,6 @@ void signpost_serve(void) {
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    for (int i = 0; listener >= 0 && i < THREADS; i++)
-        g_thread_unref(g_thread_new("signpost", serve, NULL));
+    g_thread_unref(g_thread_new("signpost", serve, NULL));
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -37,6 +37,27 @@ signed_url() {
     with_each_rclone signed_url
 }
 
+# The port on which the front redirects rclone to the URL of a file.
+signpost_port() {
+    local inode port
+    for inode in $(find "/proc/$FRONT_PID/fd" -lname 'socket:*' -printf '%l\n' | tr -dc '0-9\n'); do
+        port=$(awk -v inode="$inode" '$4 == "0A" && $10 == inode { print substr($2, 10) }' /proc/net/tcp)
+        [[ -z $port ]] || echo $((16#$port))
+    done
+}
+
+@test "connections to our own port that say nothing hold up no read" {
+    local port idle
+    mount_h5 "$URL/data/run.h5"
+    port=$(signpost_port)
+    for _ in {1..200}; do
+        exec {idle}<>"/dev/tcp/127.0.0.1/$port"
+    done
+    cmp "$MNT/x.raw" "$FILES/run.raw"
+    exec {idle}>&-
+    assert_contains "$(curl --disable --silent --include "127.0.0.1:$port/run.h5")" "404 Not Found"
+}
+
 reach() { # SOURCE PATH
     mount_h5 "$1"
     assert_lines "$MNT$2/beside.csv" 7 8
