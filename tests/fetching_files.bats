@@ -158,3 +158,15 @@ with h5py.File(sys.argv[1], "w") as file:
     done
     assert_same_output cat "$MNT/known.csv" -- seq 0 29999
 }
+
+@test "with -b, escaped names of files do not each take a listing, and follow their directory" {
+    cd "$BATS_TEST_TMPDIR"
+    mkdir hours
+    echo noon | tee hours/{10..29}:00 >/dev/null
+    mount_store "$PWD/hours"
+    mount_h5 "$STORE" browse
+    assert_same_output cat "$MNT"/{10..29}%3A00 -- cat hours/*
+    assert_equal "$(grep -c '^list ' "$STORE_CONTROL/events")" 1
+    echo late >hours/30:00
+    wait_until test -e "$MNT/30%3A00"
+}

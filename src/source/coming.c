@@ -9,9 +9,8 @@
 #include <fcntl.h>
 
 #define MOST_FETCHES (2 * MOST_FILES_AHEAD)
-#define MOST_UNUSED                                                                                \
-    (3 * MOST_FILES_AHEAD)        /* by all passes together, as each holds a descriptor            \
-                                   */
+/* This counts for all passes together, as each such file holds a descriptor. */
+#define MOST_UNUSED (3 * MOST_FILES_AHEAD)
 #define REQUEST_BYTES (128 * KIB) /* The kernel may ignore the rest of a longer advice. */
 #define HEAD_BYTES (64 * KIB)
 #define SMALL_FILE_BYTES (256 * KIB)

@@ -1,8 +1,9 @@
 #include "host_node.h"
 
-#include "../siblings.h"
 #include "../browse/browse.h"
 #include "../browse/portable.h"
+#include "../browse/renamed.h"
+#include "../siblings.h"
 #include "file_node.h"
 #include "group_node.h"
 #include "h5mount/host.h"
@@ -15,9 +16,8 @@
 /* With this in place of a job, a name is looked up only if no file has to be opened for it. */
 #define WITHOUT_OPENING NULL
 
-    static SourceFile *
-    file_at(Job *job, const Node *directory, const char *name, const char *path,
-            const struct stat *status, Error *error) {
+static SourceFile *file_at(Job *job, const Node *directory, const char *name, const char *path,
+                           const struct stat *status, Error *error) {
     if (!may_be_hdf5(directory->mount, name))
         return source_of_plain_file(directory->mount, path, NULL, status);
     bool trusts_name = directory->mount->settings->patterns;
@@ -107,12 +107,10 @@ static Node *lookup_as_listed(Job *job, Node *node, const char *name, const Call
     Node *found = host_lookup(job, node, name, caller, error);
     if (found || error->code != ENOENT || !node->mount->settings->browse || !strpbrk(name, "%~"))
         return found;
-    g_autoptr(GPtrArray) names = read_names(node->path, error);
-    g_autoptr(GPtrArray) listed = names ? portable_host_names(names) : NULL;
-    for (unsigned i = 0; listed && i < listed->len; i++)
-        if (g_strcmp0(listed->pdata[i], name) == 0)
-            return host_lookup(job, node, names->pdata[i], caller, error);
-    return NULL;
+    g_autofree char *real = NULL;
+    return renamed_find(job, node->path, name, &real, error) && real
+               ? host_lookup(job, node, real, caller, error)
+               : NULL;
 }
 
 typedef struct {
@@ -158,6 +156,8 @@ static Directory *host_open_directory(Job *job, Node *node, const Caller *caller
     if (!names)
         return NULL;
     siblings_note_listing(job, node->path, names);
+    if (node->mount->settings->browse)
+        renamed_forget(node->path);
     HostDirectory *host = shared_new(sizeof *host, host_directory_clear);
     host->directory.node = shared_ref(node);
     host->directory.read = host_read;
