@@ -1,4 +1,4 @@
-#include "h5mount/object.h"
+#include "describe.h"
 #include "h5mount/sort.h"
 #include "surveyed.h"
 
@@ -29,28 +29,35 @@ static void names_clear(void *self) {
     g_free(names->names);
 }
 
-static void *load_names(Job *job, void *object, Error *error) {
-    g_auto(Reply) reply = {0};
-    if (!ask(job, &(AttributeLoad){.object = object}, REQUEST_ATTRIBUTE_NAMES, &reply, error))
-        return NULL;
+AttributeNames *attribute_names_decode(Buffer *message, Cursor body) {
     g_autoptr(AttributeNames) names = shared_new(sizeof *names, names_clear);
-    names->names = g_new(const char *, reply.body.left / sizeof(uint64_t) + 1);
-    uint64_t implied = wire_number(&reply.body);
-    while (reply.body.left > 0 && !reply.body.failed)
-        names->names[names->count++] = wire_string(&reply.body);
+    names->names = g_new(const char *, body.left / sizeof(uint64_t) + 1);
+    uint64_t implied = wire_number(&body);
+    while (body.left > 0 && !body.failed)
+        names->names[names->count++] = wire_string(&body);
     names->implied_count = MIN(implied, names->count);
     names->count -= names->implied_count;
     qsort(names->names, names->count, sizeof *names->names, compare_strings);
     qsort(names->names + names->count, names->implied_count, sizeof *names->names, compare_strings);
-    names->strings = reply.message;
-    reply.message = (Buffer){0};
+    names->strings = *message;
+    *message = (Buffer){0};
     names->shared.bytes += 2 * names->strings.capacity;
-    return !reply.body.failed || fail_on_reply(error) ? g_steal_pointer(&names) : NULL;
+    return body.failed ? NULL : g_steal_pointer(&names);
+}
+
+static void *load_names(Job *job, void *object, Error *error) {
+    g_auto(Reply) reply = {0};
+    if (!ask(job, &(AttributeLoad){.object = object}, REQUEST_ATTRIBUTE_NAMES, &reply, error))
+        return NULL;
+    AttributeNames *names = attribute_names_decode(&reply.message, reply.body);
+    return names || fail_on_reply(error) ? names : NULL;
 }
 
 AttributeNames *attribute_names_get(Job *job, const Object *object, Error *error) {
     if (object->description.kind == OBJECT_UNKNOWN && !object_check(object, error))
         return NULL;
+    if (((const Described *)object)->names)
+        return shared_ref(((const Described *)object)->names);
     if (object->lacks_attributes) {
         AttributeNames *none = shared_new(sizeof *none, names_clear);
         none->names = g_new(const char *, 1);

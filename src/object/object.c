@@ -9,12 +9,26 @@ static void object_clear(void *self) {
     Object *object = self;
     description_clear(&object->description);
     shared_unref(object->file);
+    shared_unref(((Described *)self)->names);
 }
 
 static Object *object_new(const SourceFile *file) {
-    Object *object = shared_new(sizeof *object, object_clear);
+    Object *object = shared_new(sizeof(Described), object_clear);
     object->file = shared_ref(file);
     return object;
+}
+
+static bool take_attribute_names(Cursor *body, Object *object) {
+    size_t length = 0;
+    const uint8_t *answer = wire_bytes(body, &length);
+    object->lacks_attributes = length == sizeof(uint64_t);
+    if (body->failed || length == 0 || object->lacks_attributes)
+        return !body->failed;
+    g_auto(Buffer) own = {.data = g_memdup2(answer, length), .length = length, .capacity = length};
+    AttributeNames *names = attribute_names_decode(&own, (Cursor){own.data, length, false});
+    ((Described *)object)->names = names;
+    object->shared.bytes += names ? names->shared.bytes : 0;
+    return names;
 }
 
 bool objects_describe(Job *job, const SourceFile *file, const uint64_t *addresses, size_t count,
@@ -35,8 +49,7 @@ bool objects_describe(Job *job, const SourceFile *file, const uint64_t *addresse
         sound =
             sound && description_decode(&reply.body, request.encoded_type_length > 0, description);
         objects[i]->key = object_key(file, description->address);
-        objects[i]->lacks_attributes = wire_number_upto(&reply.body, true);
-        sound = sound && !reply.body.failed;
+        sound = sound && take_attribute_names(&reply.body, objects[i]);
         objects[i]->shared.bytes += sizeof *file + before - reply.body.left +
                                     (description->type ? description->type->footprint : 0);
     }

@@ -15,6 +15,8 @@ bool serve_survey(OpenFile *file, const Request *request, Buffer *body);
 bool serve_read(OpenFile *file, const Request *request, uint8_t *out, Buffer *body, Error *error);
 bool serve_locate(OpenFile *file, const Request *request, Buffer *body, Error *error);
 
+/* Appends them as wire strings. False if the attributes are many, large or damaged. */
+bool few_attribute_names(hid_t object, Buffer *body);
 /* The type that the request wants the dataset's elements in. Negative on failure. */
 hid_t wanted_type(const Dataset *dataset, const Request *request, Error *error);
 /* Heap bytes that one element of a dataset takes, erring high. To find that of a lone value it

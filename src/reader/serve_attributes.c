@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+#define FEW_NAME_BYTES KIB
+#define FEW_VALUE_BYTES (16 * KIB)
+
 static herr_t put_name(hid_t object G_GNUC_UNUSED, const char *name,
                        const H5A_info_t *info G_GNUC_UNUSED, void *body) {
     wire_put_string(body, name);
@@ -16,6 +19,25 @@ bool serve_attribute_names(OpenFile *file, const Request *request, Buffer *body,
     return object >= 0 &&
            (H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, put_name, body) >= 0 ||
             library_fail(error, "cannot list the attributes"));
+}
+
+typedef struct {
+    Buffer *body;
+    uint64_t value_bytes; /* libhdf5 reads the values to get at the names. */
+} FewNames;
+
+static herr_t put_one_of_few(hid_t object, const char *name, const H5A_info_t *info,
+                             void *context) {
+    FewNames *few = context;
+    few->value_bytes = saturating_add(few->value_bytes, info->data_size);
+    if (few->value_bytes > FEW_VALUE_BYTES || few->body->length + strlen(name) > FEW_NAME_BYTES)
+        return 1;
+    return put_name(object, name, info, few->body);
+}
+
+bool few_attribute_names(hid_t object, Buffer *body) {
+    FewNames few = {body, 0};
+    return H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, put_one_of_few, &few) == 0;
 }
 
 static bool read_values(OpenFile *file, hid_t attribute, Values *values, Error *error) {

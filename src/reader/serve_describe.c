@@ -140,7 +140,19 @@ static bool describe(OpenFile *file, const Request *request, Description *descri
     }
 }
 
-/* Each description is followed by whether the object is known to have no attributes. */
+/* Who walks a group often wants these next. A lone object tells only that it has none, so that a
+ * damaged attribute cannot harm it, and a survey asks for them anyway. */
+static void put_attribute_names(OpenFile *file, const Request *request, bool is_sound,
+                                Buffer *body) {
+    g_auto(Buffer) names = {0};
+    wire_put_number(&names, 0);
+    bool is_whole = is_sound && request->kind != REQUEST_SURVEY &&
+                    (request->address_count > 1 ? few_attribute_names(file->object, &names)
+                                                : library_lacks_attributes(file->object));
+    wire_put_bytes(body, names.data, is_whole ? names.length : 0);
+}
+
+/* Each description is followed by bytes: the answer to REQUEST_ATTRIBUTE_NAMES, or none. */
 static bool describe_each(OpenFile *file, const Request *request, Buffer *body, Error *error) {
     for (size_t i = 0; i < request->address_count; i++) {
         Description description = {.address = request->addresses[i], .link_count = 1};
@@ -148,8 +160,7 @@ static bool describe_each(OpenFile *file, const Request *request, Buffer *body, 
         if (!sound)
             description.fault = g_strdup(error->text);
         description_encode(&description, body);
-        wire_put_number(body, sound && library_lacks_attributes(
-                                           files_object(file, request->addresses[i], error)));
+        put_attribute_names(file, request, sound, body);
         description_clear(&description);
         if (!sound && error->cause != CAUSE_OTHER && error->cause != CAUSE_TOO_LARGE)
             return false;

@@ -35,7 +35,7 @@ static bool goes_on(Surveyor *surveyor) {
 
 /* Replaces `body` with the answer, and adds that to the survey. */
 static bool answer(Surveyor *surveyor, Serve *serve, Question question, Buffer *body) {
-    Request request = {.kind = question.kind,
+    Request request = {.kind = REQUEST_SURVEY,
                        .file_count = 1,
                        .files = {surveyor->request->files[0]},
                        .address_count = 1,
