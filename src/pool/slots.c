@@ -119,6 +119,7 @@ static Slot *await_slot(Job *job, const SourceFile *file, Key tenant, bool *chan
     bool is_background = job->priority == PRIORITY_BACKGROUND;
     LOCKED(&lock);
     Slot *slot = NULL;
+    bool has_gone_first = false;
     for (;;) {
         bool is_held_back = has_its_share(file);
         if (!is_held_back && !must_wait(is_background) &&
@@ -126,6 +127,7 @@ static Slot *await_slot(Job *job, const SourceFile *file, Key tenant, bool *chan
             break;
         /* A caller who could not use a free reader must not keep it from background work. */
         bool goes_first = !is_background && !is_held_back;
+        has_gone_first |= goes_first;
         callers_waiting += goes_first;
         bool is_wanted = job_wait(job, &freed, &lock, error);
         callers_waiting -= goes_first;
@@ -141,7 +143,8 @@ static Slot *await_slot(Job *job, const SourceFile *file, Key tenant, bool *chan
     slot->is_taken = true;
     slot->is_background = is_background;
     in_background += is_background;
-    if (++working < pool_settings->readers)
+    /* Background work may have waited only for this caller. */
+    if (++working < pool_settings->readers && has_gone_first)
         pthread_cond_broadcast(&freed);
     return slot;
 }
