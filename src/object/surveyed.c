@@ -4,7 +4,7 @@
 
 #define LARGEST_SURVEYED_BYTES (4 * MIB)
 #define SHORT_ANSWER_BYTES 512
-#define RECENT_ANSWERS 64
+#define RECENT_ANSWERS 256
 #define LARGEST_RECENT_SURVEY_BYTES (64 * KIB)
 
 typedef struct {
@@ -121,22 +121,41 @@ bool surveyed_ask(Job *job, const SourceFile *file, Request *request, Reply *rep
     return true;
 }
 
+static Decoded *place_of(Key key, RequestKind kind) {
+    return &recent_of_thread()->decoded[(key.low + kind) % RECENT_ANSWERS];
+}
+
+static void *recall(const Decoded *place, const Cache *cache, Key key) {
+    return place->kind == cache && key_equal(place->key, key) ? shared_ref(place->value) : NULL;
+}
+
+static void remember(Decoded *place, const Cache *cache, Key key, void *value) {
+    shared_unref(place->value);
+    *place = (Decoded){cache, key, shared_ref(value)};
+}
+
 void *surveyed_get(Job *job, const SourceFile *file, Question question, Cache *cache, Key key,
                    CacheLoader *load, void *context, Error *error) {
-    Decoded *last = &recent_of_thread()->decoded[(key.low + question.kind) % RECENT_ANSWERS];
-    if (last->kind == cache && key_equal(last->key, key))
-        return shared_ref(last->value);
+    Decoded *last = place_of(key, question.kind);
+    void *value = recall(last, cache, key);
+    if (value)
+        return value;
     g_autoptr(Survey) survey = NULL;
     if (!survey_for(job, file, &survey, error))
         return NULL;
     const Answer *answer = survey ? find(survey, question) : NULL;
     if (!answer || answer->length > SHORT_ANSWER_BYTES)
         return cache_get(job, cache, key, load, context, error);
-    void *value = load(job, context, error);
-    if (value) {
-        shared_unref(last->value);
-        *last = (Decoded){cache, key, shared_ref(value)};
-    }
+    /* Attributes and their names follow from the answer alone, and the files of a series repeat
+     * them. Objects and listings refer to their file. */
+    bool is_of_any_file =
+        question.kind == REQUEST_ATTRIBUTE || question.kind == REQUEST_ATTRIBUTE_NAMES;
+    Key content = is_of_any_file ? key_with_bytes((Key){0}, answer->body, answer->length) : key;
+    Decoded *alike = place_of(content, question.kind);
+    if (!(value = recall(alike, cache, content)) && !(value = load(job, context, error)))
+        return NULL;
+    remember(alike, cache, content, value);
+    remember(last, cache, key, value);
     return value;
 }
 

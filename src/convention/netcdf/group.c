@@ -21,8 +21,9 @@ static void survey_clear(void *shared) {
 
 char **names_listed(Study *study, const Subject *dataset, const char *attribute) {
     const char *text = study_text(study, dataset, attribute);
-    return study_own(study, g_strsplit_set(text ? text : "", " \t\n,", -1),
-                     (GDestroyNotify)g_strfreev);
+    static char *none[] = {NULL};
+    return text ? study_own(study, g_strsplit_set(text, " \t\n,", -1), (GDestroyNotify)g_strfreev)
+                : none;
 }
 
 static void note_purposes(Study *study, Survey *survey, const Subject *dataset) {

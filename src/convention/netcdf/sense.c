@@ -16,7 +16,7 @@ static const Marks angles[] = {
 /* In lower case, and empty if there is none. */
 static const char *mark_of(Study *study, const Subject *dataset, const char *attribute) {
     const char *text = study_text(study, dataset, attribute);
-    return study_own(study, g_strstrip(g_ascii_strdown(text ? text : "", -1)), g_free);
+    return text ? study_own(study, g_strstrip(g_ascii_strdown(text, -1)), g_free) : "";
 }
 
 /* What follows the word in units like `degrees_north`, `degreeN` or `deg N`; NULL in others. */
@@ -94,9 +94,12 @@ Heading variable_heading(Study *study, const Variable *variable) {
         {"axis", "x", HEADING_X},
         {"axis", "y", HEADING_Y},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
-        if (g_pattern_match_simple(marks[i].pattern,
-                                   mark_of(study, variable->dataset, marks[i].attribute)))
+    const char *mark = "";
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        if (i == 0 || strcmp(marks[i].attribute, marks[i - 1].attribute) != 0)
+            mark = mark_of(study, variable->dataset, marks[i].attribute);
+        if (*mark && g_pattern_match_simple(marks[i].pattern, mark))
             return marks[i].heading;
+    }
     return is_pressure(mark_of(study, variable->dataset, "units")) ? HEADING_DOWN : HEADING_NONE;
 }

@@ -17,6 +17,20 @@ static const char *inherited(Study *study, const Subject *dataset, const char *a
     return study_text(study, holder_of(study, dataset, attribute), attribute);
 }
 
+/* The files of a series mostly repeat their units, which are slow to parse. */
+static bool clock_as_before(const char *units, const char *calendar, Clock *clock) {
+    static _Thread_local Key last_key;
+    static _Thread_local Clock last;
+    Key key = key_with_text(key_with_text((Key){0}, units), calendar ? calendar : "");
+    if (key_equal(key, last_key))
+        *clock = last;
+    else if (!clock_of_cf(units, calendar, clock))
+        return false;
+    last_key = key;
+    last = *clock;
+    return true;
+}
+
 static bool find_clock(Study *study, const Subject *dataset, Clock *clock) {
     const char *units = inherited(study, dataset, "units");
     if (!units || study_has(study, holder_of(study, dataset, "month_lengths"), "month_lengths"))
@@ -26,7 +40,7 @@ static bool find_clock(Study *study, const Subject *dataset, Clock *clock) {
     if (dtype && g_str_has_prefix(dtype, "timedelta64"))
         return clock_of_duration(units, clock);
     return strcasestr(units, " since ") &&
-           clock_of_cf(units, inherited(study, dataset, "calendar"), clock);
+           clock_as_before(units, inherited(study, dataset, "calendar"), clock);
 }
 
 /* Some clocks give a meaning only to some numbers, so all of them are tried. */
