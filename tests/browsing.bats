@@ -29,12 +29,12 @@ assert_lists() { # FOLDER NAME...
 }
 
 @test "the parts have exactly the rows of the CSV" {
-    local name
+    local name pairs=()
     for name in era.nc/t2m plain.h5/{series,alias,cube,visits} frame.h5/df \
         cells.h5ad/{X,layers/by_gene}; do
-        check parts "$name/parts" "$name.csv"
+        pairs+=("$name/parts" "$name.csv")
     done
-    check parts plain.h5/wide/parts plain.h5/wide@long.csv
+    check parts "${pairs[@]}" plain.h5/wide/parts plain.h5/wide@long.csv
 }
 
 @test "datasets are files while their folder stays cheap, smallest first" {
@@ -63,6 +63,14 @@ assert_lists() { # FOLDER NAME...
     assert_lines station.nc/table.csv "${MARK}level,wind,heat" 850,3,280 500,9,250
     assert_lists cells.h5ad/layers about.txt by_gene/
     assert_contains "$(ls cells.h5ad)" obs.csv
+}
+
+@test "what has both values and children is listed as both" {
+    assert_lists both.h5 about.txt both.h5 few/ few.csv many/ many-values/
+    assert_lines both.h5/few.csv "${MARK}index,rain" 0,3 1,4
+    assert_lines both.h5/few/note.csv "${MARK}note" 7
+    assert_lines both.h5/many/note.csv "${MARK}note" 7
+    assert_same_output cat both.h5/many-values/first-rows.csv -- head -n 1001 both.h5/many.csv
 }
 
 @test "its CSV has a byte order mark, a header and guarded formulas" {
@@ -110,14 +118,12 @@ has_parts() { # FOLDER NAME
 }
 
 @test "folders follow a file that is replaced" {
-    local write='import h5py, sys
-h5py.File("new.h5", "w").create_dataset("x", (int(sys.argv[1]),), "u1").file.close()'
     cd "$BATS_TEST_TMPDIR"
-    "$PYTHON" -c "$write" 1100000 && mv new.h5 x.h5
+    cp "$SOURCE/../shorter.h5" x.h5
     mount_h5 x.h5 browse
     assert_contains "$(ls "$MNT/x/parts")" 1000000-1099999.csv
     assert_contains "$(<"$MNT/x/about.txt")" 1,100,000
-    "$PYTHON" -c "$write" 1300000 && mv new.h5 x.h5
+    cp "$SOURCE/../longer.h5" new.h5 && mv new.h5 x.h5
     wait_until has_parts "$MNT/x" 1200000-1299999.csv
     check parts "$MNT/x/parts" "$MNT/x.csv"
 }
