@@ -53,7 +53,7 @@ signpost_port() {
     for _ in {1..200}; do
         exec {idle}<>"/dev/tcp/127.0.0.1/$port"
     done
-    cmp "$MNT/x.raw" "$FILES/run.raw"
+    timeout 60 cmp "$MNT/x.raw" "$FILES/run.raw"
     exec {idle}>&-
     assert_contains "$(curl --disable --silent --include "127.0.0.1:$port/run.h5")" "404 Not Found"
 }
