@@ -133,6 +133,11 @@ second_user() { # COMMAND...
     done
 }
 
+@test "the cause is told by a name that nobody has read" {
+    enter joins/
+    assert_contains "$(xattr units/@all/t.csv h5.error)" "differ in units"
+}
+
 @test "a damaged file is refused by name, or left out with missing=fill" {
     enter joins/
     for name in bad_{empty,cut,classic,time,lat}; do

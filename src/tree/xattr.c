@@ -94,8 +94,12 @@ static bool put_own(Job *job, Node *node, const Subject *subject, const char *na
         return put_omitted(job, node, subject, out);
     if (strcmp(name, "time") == 0)
         return put_time(subject, out);
-    if (strcmp(name, "error") == 0)
+    if (strcmp(name, "error") == 0) {
+        /* Each lookup of a postponed name gives a new node, which has not met the fault yet. */
+        if (node->ops->content)
+            shared_unref(node->ops->content(job, node, &(Error){0}));
         return put_failure(job, node, subject, out);
+    }
     return put_measure(job, node, name, out) ||
            dataset_put_fact(job, subject, node->steps, name, out, error);
 }
