@@ -129,7 +129,7 @@ is_awaited() {
     [[ $("$H5MOUNT" --status "$MNT") == *"waits for the exact size"* ]]
 }
 
-@test "a shell's redirection starts without a measure" {
-    enter busy/busy.h5
+@test "a redirection by a shell that streamers= names starts without a measure" {
+    enter busy/busy.h5 streamers=+bash
     assert_equal "$(timeout 20 bash -c '{ read -r; head -n 1; sed 1q; } <endless0.csv' | xargs)" "0 0"
 }

@@ -249,6 +249,11 @@ static ProgramKind kind_by_table(pid_t thread, const char *name, bool *has_row) 
         if ((strcmp(row->name, name) != 0 && strcmp(row->name, executable) != 0) ||
             is_switched_off(row, name) || (row->mark && !executable_fits(thread, row)))
             continue;
+        /* Nobody knows who will inherit a shell's descriptor, and protocol.c tells which heirs
+         * would find the text cut short. So only the user can vouch for them. */
+        if (row->kind == PROGRAM_SHELL && !is_named_in(&chosen->streamers, name) &&
+            !is_named_in(&chosen->streamers, row->name))
+            return PROGRAM_LISTER;
         if (row->uses_size && !words && !(words = arguments_of(thread)))
             return PROGRAM_OTHER;
         return row->uses_size && row->uses_size(&(Invocation){thread, words + 1 + names_another})
@@ -269,7 +274,7 @@ ProgramKind program_kind(pid_t thread) {
     bool has_row = false;
     ProgramKind kind = kind_by_table(thread, name, &has_row);
     /* A streamer that the user only repeats from the table keeps the table's precautions. */
-    if (!has_row && is_named_in(&chosen->streamers, name))
+    if (!has_row && kind != PROGRAM_SHELL && is_named_in(&chosen->streamers, name))
         return STREAMER_SPLICING;
     if (!is_streamer(kind) && !is_lister(kind) && is_named_in(&chosen->listers, name))
         kind = PROGRAM_LISTER;

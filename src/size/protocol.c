@@ -16,9 +16,10 @@
  * A store needs the lock of its page, which a READ of that page holds until it is answered. So a
  * size that is not exact never lies in the text's last page, and no READ has to store into itself.
  *
- * A shell opens as grep does, whoever will read. A program that inherits the descriptor and asks
- * for the size, seeks from the end or reads past the kernel's size sends a GETATTR, and waits
- * there. Only splice(), its kin and a page fault send nothing when a seek has led past that size.
+ * A shell in `streamers=` opens as grep does, whoever will read. A program that inherits the
+ * descriptor and asks for the size, seeks from the end or reads past the kernel's size sends a
+ * GETATTR, and waits there. Only splice(), its kin and a page fault send nothing when a seek has
+ * led past that size.
  */
 #include "h5mount/settings.h"
 #include "internal.h"

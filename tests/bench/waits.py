@@ -21,11 +21,11 @@ def write_long(path, rows):
         dataset[:65536] = dataset[-65536:] = inputs.normal((65536, 16))
 
 
-def compare_with_small(commands):
+def compare_with_small(commands, options=""):
     large, small = (written(f"lines{rows}.h5", lambda path, rows=rows: write_long(path, rows))
                     for rows in (137_500_000, 65536))
     for title, command in commands.items():
-        ours, theirs = medians(on_fresh_mount(large, command), on_fresh_mount(small, command))
+        ours, theirs = medians(*(on_fresh_mount(path, command, options) for path in (large, small)))
         report_slower(f"{title}, 17.6 GB", ours, "8 MB", theirs, 3)
 
 
@@ -35,9 +35,7 @@ def titled(*commands):
 
 def first_lines():
     commands = titled("head -n 1 x.csv", "grep -m 1 . x.csv", "sed 1q x.csv", "mawk '{exit}' x.csv",
-                      "gawk '{exit}' x.csv", "tail -n 1 x.txt", "head < x.csv",
-                      "awk '{exit}' < x.csv", "read line < x.csv", "bash -c 'read line < x.csv'",
-                      "while read line; do break; done < x.csv", "rg -m1 . x.csv",
+                      "gawk '{exit}' x.csv", "tail -n 1 x.txt", "rg -m1 . x.csv",
                       "rg --no-mmap -m1 . x.csv")
     commands["the first screen of `less x.csv`"] = (
         "printf q | TERM=xterm script -qec 'less x.csv' /dev/null | grep -c ,")
@@ -49,6 +47,9 @@ def first_lines():
             commands[f"the first line of the `{program}` of {maker}"] = (
                 f"'{directory}/{program}' x.csv 2>/dev/null | grep -q .")
     compare_with_small(commands)
+    compare_with_small(titled("head < x.csv", "awk '{exit}' < x.csv", "read line < x.csv",
+                              "bash -c 'read line < x.csv'",
+                              "while read line; do break; done < x.csv"), "streamers=+bash:dash")
 
 
 def listings():

@@ -1,14 +1,23 @@
 #!/usr/bin/env bats
-# A shell opens a text without measuring it, and any program may then be handed the descriptor.
+# A shell that streamers= names opens a text without measuring it, and may hand it to any program.
 # shellcheck disable=SC2016 # The commands are for sh to expand.
 
 load ../helpers
 load matrix
 
+SHELLS=streamers=+bash:dash:zsh
+OPTIONS=$SHELLS
+
+@test "by default a shell waits, so a jump ahead that the kernel copies from gets the right bytes" {
+    OPTIONS='' assert_as_on_a_copy \
+        '{ busybox dd bs=1000 skip=2000 count=0 status=none; $UUTILS/cat; } <d/x.csv' \
+        '$PYTHON -c "import os; os.sendfile(1, 5, 2000000, 1000)" 5<d/x.csv'
+}
+
 # A measure of endless0.csv would take hours.
 @test "streamers and read start at once, in each shell" {
     local shell command
-    enter busy/busy.h5
+    enter busy/busy.h5 $SHELLS
     for shell in bash dash zsh; do
         for command in 'head -n 1' {mawk,gawk}' "{print; exit}"' 'grep -m1 .' 'sed 1q' 'rg -m1 .' \
             '{ read -r line; echo $line; }' 'while read -r line; do echo $line; break; done' \
@@ -69,14 +78,14 @@ while os.$1: pass' 5<d/x.csv"
 }
 
 @test "a jump after the measure decodes only what it needs" {
-    enter_unmeasured cache_size=32M
+    enter_unmeasured cache_size=32M,$SHELLS
     assert_same_output sh -c 'tail -n 1 <d/x.csv' -- tail -n 1 "$PLAIN/y.csv"
     assert_at_most "$(counter chunks_decoded)" 200
 }
 
 @test "a bad chunk is an error, also to a program that asks for the size" {
     local command
-    enter costly_reads/costly_reads.h5
+    enter costly_reads/costly_reads.h5 $SHELLS
     for command in md5sum 'stat -c %s -' 'perl -e "sysseek STDIN, 0, 2 or die \$!"' 'tail -n 1'; do
         assert_fails_with "Input/output error" timeout 60 sh -c "$command <torn.csv"
     done
