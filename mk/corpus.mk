@@ -11,3 +11,6 @@ check-corpus: all
 		'$(PYTHON)' tests/corpus/check.py '$(CORPUS)'
 	@PYTHONPATH='$(CURDIR)/tests/lib' PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1 \
 		'$(PYTHON)' tests/corpus/interpreted.py '$(abspath $(BUILD))/h5mount' '$(CORPUS)'
+	@PYTHONPATH='$(CURDIR)/tests/lib' PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1 \
+		"$$(tests/conda-env peers)/bin/python" tests/corpus/stores.py '$(abspath $(BUILD))/h5mount' \
+		'$(CORPUS)'

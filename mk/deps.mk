@@ -16,10 +16,10 @@ PACKAGES_test := $(PACKAGES_demo) bats bash-completion bsdutils gawk hdf5-filter
 	archivemount avfs \
 	hdf5-filter-plugin-blosc-serial hdf5-tools cpio jq man-db mawk mount procps python3-hdf5plugin \
 	git gnuplot-nox python3-anndata python3-netcdf4 python3-pandas python3-pil python3-tables rsync
-PACKAGES_peers := $(PACKAGES_test) python3-distributed busybox cdo curl less \
+PACKAGES_peers := $(PACKAGES_test) busybox cdo curl less \
 	libarchive-tools pax rclone ripgrep rust-coreutils vim-tiny bindfs genisoimage nodejs perl tree \
 	r-base-core libglib2.0-bin libreoffice-calc-nogui openssh-client openssh-sftp-server \
-	python3-jupyter-server smbclient zsh
+	python3-jupyter-server smbclient python3-zarr python3-xarray gdal-bin netcdf-bin zsh
 PACKAGES_bench := $(PACKAGES_test) cdo nco rclone
 PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev llvm
 PACKAGES_lint := $(PACKAGES_build) clang-format clang-tidy flake8 git groff-base shellcheck

@@ -8,6 +8,7 @@
 #include "h5mount/settings.h"
 #include "names/entry.h"
 #include "nodes/host_node.h"
+#include "nodes/zarr_node.h"
 
 #include <unistd.h>
 
@@ -89,7 +90,7 @@ char *node_why(Job *job, Node *directory, const char *name, const Caller *caller
         node_advise(job, directory, name, caller, &error);
         return g_strdup(error.text);
     }
-    if (node->ops->type == S_IFREG && !node_view(node)) {
+    if (node->ops->type == S_IFREG && !node_view(node) && !node_is_file_of_store(node)) {
         node_forget(node, 1);
         return why_plain(job, directory, name, caller);
     }

@@ -6,6 +6,7 @@
 #include "h5mount/text.h"
 #include "nodes/file_node.h"
 #include "nodes/status.h"
+#include "nodes/zarr_node.h"
 #include "reports.h"
 
 #include <linux/limits.h>
@@ -124,6 +125,9 @@ bool node_get_xattr(Job *job, Node *node, const char *name, const Caller *caller
         if (is_given || error->code != ENODATA)
             return is_given;
     }
+    if (node_is_file_of_store(node) && strcmp(name, OWN_PREFIX "error") == 0 &&
+        put_failure(job, node, NULL, value))
+        return true;
     if (!node->ops->subject)
         return fail(error, ENODATA, "no such attribute");
     g_autoptr(Subject) subject = subject_for(job, node, caller, error);

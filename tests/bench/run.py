@@ -26,6 +26,7 @@ import oracle
 import producers
 import reductions
 import remote
+import stores
 import surveys
 import waits
 from harness import (DIRECTORY, compiled, counters, medians, milliseconds, mounted, on_fresh_mount,
@@ -263,6 +264,7 @@ CASES = {
     "memory": memory,
     "cores": cores,
     **joins.CASES,
+    **stores.CASES,
     **audits.CASES,
     **classic_files.CASES,
     **distant_files.CASES,
@@ -278,6 +280,7 @@ CASES = {
 def selected(word):
     """The slow cases run only when they are asked for by their whole names."""
     slow = {"huge": huge, "huge-start": waits.huge_start, "tenfold": producers.tenfold,
+            "zarr-tenfold": stores.tenfold,
             "join-many": joins.many_files, "reduce-tenfold": reductions.tenfold,
             **faults.cases(DIRECTORY)}
     if word == "faults":

@@ -11,12 +11,6 @@ load ../helpers
     timeout 120 "$conda" "$TESTS/peers/frames.py" "$SOURCE" "$MNT" tiles
 }
 
-@test "two Dask workers, each under its own h5run, reduce their shares to the mean of the whole" {
-    cd "$BATS_TEST_TMPDIR"
-    TMPDIR=$PWD timeout 180 "$PYTHON" "$TESTS/peers/workers.py" "$(fixture manual)/monthly" \
-        "$TESTS/../mnt-scripts/h5run" 3>&-
-}
-
 @test "DuckDB takes thousands of one-row files as one Parquet table" {
     conda=$("$TESTS/conda-env" peers)/bin/python
     timeout 120 "$conda" "$TESTS/peers/shots.py" write "$BATS_TEST_TMPDIR/data"

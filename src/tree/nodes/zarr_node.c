@@ -60,15 +60,16 @@ static Store *store_of(Job *job, const Node *root, StoreAge age, Error *error) {
     return store;
 }
 
-/* A file is one version, which `data` names, or else has a cause in its text. */
+/* A file is one version, which its place names, or else has a cause in its text. */
 static Content *file_content(Job *job, Node *node, Error *error) {
     if (node->text)
         return content_that_fails(node->text);
+    g_auto(Place) place = node_place(node);
     g_autoptr(Store) store =
-        store_of_version(job, node->data) ?: store_of(job, root_of(node), STORE_PRESENT, error);
+        store_of_version(job, place.shown) ?: store_of(job, root_of(node), STORE_PRESENT, error);
     if (!store && (error->code == EINTR || error->code == EACCES || is_postponed(error)))
         return NULL;
-    return store && key_equal(store_version(store), node->data)
+    return store && key_equal(store_version(store), place.shown)
                ? store_content(store, node->parent->path, node->name)
                : content_that_fails("the store has changed since this name was looked up");
 }
@@ -79,6 +80,10 @@ static mode_t file_permissions(mode_t stored G_GNUC_UNUSED, mode_t given) {
 
 static const NodeOps file_ops = {
     .type = S_IFREG, .permissions = file_permissions, .content = file_content};
+
+bool node_is_file_of_store(const Node *node) {
+    return node->ops == &file_ops;
+}
 
 static Place place_within(const Node *directory) {
     Place place = node_place(directory);
@@ -93,7 +98,10 @@ static Node *file_node(Job *job, Node *directory, const char *name, const Store 
     g_autoptr(Content) content =
         store ? store_content(store, directory->path, name) : content_that_fails(cause);
     g_auto(Place) place = place_within(directory);
-    place.mtime = store ? content->mtime : place.mtime;
+    if (store) {
+        place.mtime = content->mtime;
+        place.shown = store_version(store);
+    }
     Node *node =
         node_intern(&(Node){.ops = &file_ops,
                             .key = key_with_text(key_with_key(directory->key, content->id), name),
@@ -102,7 +110,7 @@ static Node *file_node(Job *job, Node *directory, const char *name, const Store 
                             .name = (char *)name,
                             .text = (char *)cause,
                             .is_growing = true,
-                            .data = store ? store_version(store) : content->id,
+                            .data = content->data,
                             .content_id = content->id},
                     &place);
     size_recall(job, &node->size, content);

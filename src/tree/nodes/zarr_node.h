@@ -6,3 +6,4 @@
 /* Looks a name up in a subject's directory, if it sets `is_store`. A real name is never a store. */
 Node *zarr_node(Job *job, Node *directory, const char *name, const Caller *caller, bool *is_store,
                 Error *error);
+bool node_is_file_of_store(const Node *node);

@@ -2,6 +2,8 @@
 #include "h5mount/convention.h"
 #include "store.h"
 
+#include <math.h>
+
 #define MOST_ATTRIBUTE_BYTES MIB
 #define JSON_BYTES_PER_BYTE 8
 
@@ -94,6 +96,7 @@ static void put_value(const Values *values, Buffer *out) {
         json_put_values(values, out);
 }
 
+/* Zarr has a place of its own for a _FillValue that has not been applied. */
 static bool take_one(Job *job, Part *part, const Subject *subject, const char *name, Error *error) {
     g_autoptr(Attribute) attribute = subject_attribute(job, subject, name, error);
     if (!attribute)
@@ -103,6 +106,14 @@ static bool take_one(Job *job, Part *part, const Subject *subject, const char *n
         return fail(error, EIO, "it is past the limit of 1 MiB");
     if (!budget_buffer(job, &part->attributes, bytes * JSON_BYTES_PER_BYTE, error))
         return false;
+    const Values *values = &attribute->values;
+    if (part->meant && strcmp(name, "_FillValue") == 0 && values_count(values) == 1 &&
+        type_is_number(values->type) && values->type->number.kind != NUMBER_OTHER &&
+        values->type->number.kind == part->encoded.values->type->number.kind) {
+        if (isfinite(datum_number((Datum){values->type, values->data.data, NULL})))
+            put_value(values, &part->fill_value);
+        return true;
+    }
     buffer_put_char(&part->attributes, ',');
     json_put_key(name, &part->attributes);
     put_value(&attribute->values, &part->attributes);

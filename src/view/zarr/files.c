@@ -130,8 +130,8 @@ static Content *content_within(const Store *store, const char *directory, const 
     if (part && find_chunk(part, name, &box))
         return chunk_content(part, &box);
     if (!part || !find_metadata(store, part, name, &range))
-        return content_that_fails("the store does not have this array now; its group's attribute "
-                                  "h5_omitted may say why");
+        return content_that_fails(g_hash_table_lookup(store->omitted_paths, directory)
+                                      ?: "the store no longer has this array");
     Excerpt *excerpt = content_new(sizeof *excerpt, excerpt_clear, &excerpt_ops);
     excerpt->store = shared_ref(store);
     excerpt->bytes = store->text.data + range.first;
@@ -141,7 +141,8 @@ static Content *content_within(const Store *store, const char *directory, const 
 
 Content *store_content(const Store *store, const char *directory, const char *name) {
     Content *content = content_within(store, directory, name);
-    content->id = content->data = key_with_text(key_with_text(store->version, directory), name);
+    content->data = key_with_text(store->version, directory);
+    content->id = key_with_text(content->data, name);
     content->mtime = store->sources->mtime;
     return content;
 }

@@ -1,13 +1,14 @@
 /* Cuts an array into chunks, by its shape, type and stored chunks alone.
  *
  * A chunk is whole stored chunks, joined from the last axis on until it has about 8 MiB. A year of
- * daily maps of 180 x 360 floats so gets chunks of 32 x 180 x 360. Along the axis on which the
- * array grows, the present length plays no part, so that mounts from before and after agree. */
+ * daily maps of 180 x 360 floats so gets chunks of 32 x 180 x 360. ncdump refuses a chunk that is
+ * longer than its array. So along the axis on which an array grows, a short one has a power of two,
+ * and mounts from before and after agree unless its length has passed the next. */
 #include "store.h"
 
 #define WANTED_BYTES (8 * MIB)
 #define MOST_BYTES (128 * MIB)
-#define MOST_ON_OPEN_AXIS (16 * KIB) /* so that a short array is not megabytes of padding */
+#define MOST_ON_OPEN_AXIS (64 * KIB)
 
 static uint64_t chunk_bytes(const Part *part) {
     return saturating_multiply(shape_elements(&part->chunk), part->encoded.values->type->size);
@@ -25,8 +26,8 @@ static void follow_stored(Shape *chunk, const Array *array, const Subject *store
     unsigned added = is_joined ? array->origin_rank - description->shape.rank : 0;
     for (unsigned axis = 0; axis < description->shape.rank; axis++) {
         Origin origin = array->origins[added + axis];
-        uint64_t length = MIN(description->chunk[axis],
-                              is_joined ? description->shape.dims[axis] : UINT64_MAX);
+        uint64_t length =
+            MIN(description->chunk[axis], is_joined ? description->shape.dims[axis] : UINT64_MAX);
         if (origin.axis >= 0)
             chunk->dims[origin.axis] = divide_up(length, MAX(MIN(origin.step, -origin.step), 1));
     }
@@ -49,6 +50,9 @@ void grid_choose(Part *part, const Subject *stored, bool is_joined) {
         uint64_t fitting = MAX(WANTED_BYTES / chunk_bytes(part), 1);
         if ((int)axis == part->open_axis) {
             chunk->dims[axis] *= CLAMP(MOST_ON_OPEN_AXIS / grain, 1, fitting);
+            uint64_t present = MAX(array->shape.dims[axis], 1);
+            if (chunk->dims[axis] > present)
+                chunk->dims[axis] = UINT64_C(1) << (g_bit_storage(present) - 1);
             continue;
         }
         /* Chunks of even length leave the least padding. */

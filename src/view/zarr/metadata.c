@@ -28,10 +28,12 @@ static void put_own(const Part *part, Buffer *out) {
     if (part->meant) {
         put_shape("shape", &part->meant->shape, out);
         put_shape("chunks", &part->chunk, out);
-        buffer_printf(out,
-                      ",\"dtype\":\"%s\",\"fill_value\":%s,\"order\":\"C\",\"compressor\":null,"
-                      "\"filters\":null",
-                      part->encoded.dtype, fill_value(part));
+        buffer_printf(out, ",\"dtype\":\"%s\",\"fill_value\":", part->encoded.dtype);
+        if (part->fill_value.length > 0)
+            buffer_put(out, part->fill_value.data, part->fill_value.length);
+        else
+            buffer_put_text(out, fill_value(part));
+        buffer_put_text(out, ",\"order\":\"C\",\"compressor\":null,\"filters\":null");
     }
     buffer_put_char(out, '}');
 }

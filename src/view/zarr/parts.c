@@ -12,6 +12,7 @@ static void part_free(void *self) {
     g_free(part->path);
     buffer_clear(&part->attributes);
     buffer_clear(&part->omitted);
+    buffer_clear(&part->fill_value);
     g_ptr_array_unref(part->parts);
     g_clear_pointer(&part->dimensions, g_hash_table_unref);
     shared_unref(part->meant);
@@ -36,7 +37,7 @@ Store *store_new(void) {
     Store *store = shared_new(sizeof *store, store_clear);
     store->parts = g_ptr_array_new_with_free_func(part_free);
     store->by_path = g_hash_table_new(g_str_hash, g_str_equal);
-    store->omitted_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    store->omitted_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return store;
 }
 
@@ -109,7 +110,7 @@ Part *part_new(Job *job, Store *store, Part *group, const char *name, Error *err
 
 void part_omit(Store *store, Part *group, const char *name, const char *cause) {
     size_t before = group->omitted.length;
-    if (g_hash_table_add(store->omitted_paths, path_of(group, name)))
+    if (g_hash_table_insert(store->omitted_paths, path_of(group, name), g_strdup(cause)))
         attributes_put(&group->omitted, name, cause);
     room_set(&store->room, store->room.bytes + 2 * (group->omitted.length - before));
 }

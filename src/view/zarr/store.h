@@ -38,11 +38,12 @@ struct Part {
     GPtrArray *axis_names;
     GPtrArray *coordinate_names; /* of those that label no axis */
     GArray *seams;               /* as in a Schema */
+    Buffer fill_value;           /* as JSON, if a _FillValue gives one */
     Shape chunk;
     int open_axis; /* along which it is likely to grow, or NO_AXIS */
     bool is_coordinate;
     bool has_own_axis_names; /* They are made from its name, for want of labels. */
-    bool marks_missing;      /* with a _FillValue that has not been applied */
+    bool marks_missing;      /* with a _FillValue of another type, which stays an attribute */
 };
 
 struct Store {
@@ -50,7 +51,7 @@ struct Store {
     Key version;
     GPtrArray *parts; /* which it owns, each after its group */
     GHashTable *by_path;
-    GHashTable *omitted_paths;
+    GHashTable *omitted_paths; /* with their causes */
     SourceBundle *sources;
     Buffer text; /* of .zmetadata, which holds that of every other file of metadata */
     Room room;

@@ -19,7 +19,11 @@ const Coordinate *label_of_axis(const Array *array, unsigned axis) {
     return NULL;
 }
 
-/* Archives grow in time, and otherwise along their first axis, but not over the globe. */
+static bool is_netcdf(const Variable *variable) {
+    return variable->described && subject_has_cf_axes(variable->described);
+}
+
+/* Archives grow in time, and otherwise along their first axis, but a grid does not grow. */
 static int open_axis_of(const Variable *variable) {
     const Array *array = variable->selection->array;
     if (!variable->can_grow || array->shape.rank == 0)
@@ -31,7 +35,10 @@ static int open_axis_of(const Variable *variable) {
             return (int)axis;
     }
     const Coordinate *first = label_of_axis(array, 0);
-    return first && first->sense != SENSE_NONE ? NO_AXIS : 0;
+    bool is_grid =
+        first && (first->sense != SENSE_NONE ||
+                  (is_netcdf(variable) && type_resolved(first->values->type)->class == TYPE_FLOAT));
+    return is_grid ? NO_AXIS : 0;
 }
 
 /* `added` is left NULL if the values are omitted. */
@@ -246,7 +253,7 @@ static bool label_axis(Labelling *labelling, unsigned axis, Error *error) {
         const Part *namesake = part_named(variable->store, variable->group, *tried);
         if (known > 0 && known != array->shape.dims[axis] + 1)
             continue;
-        is_placed = !namesake || !namesake->is_coordinate;
+        is_placed = is_netcdf(variable) || !namesake || !namesake->is_coordinate;
         if (!is_bare && !place_coordinate(variable, label, *tried, tried, &is_placed, error))
             return false;
     }
@@ -285,7 +292,7 @@ static bool add_auxiliary(const Labelling *labelling, const Coordinate *coordina
 static bool find_auxiliaries(const Labelling *labelling, GPtrArray *names, Error *error) {
     const Variable *variable = labelling->variable;
     const Array *array = variable->selection->array;
-    if (labelling->is_alone || !variable->described || !subject_has_cf_axes(variable->described)) {
+    if (labelling->is_alone || !is_netcdf(variable)) {
         EACH_COORDINATE (each, array->labels)
             if (is_auxiliary(array, each) && !add_auxiliary(labelling, each, names, error))
                 return false;
