@@ -11,9 +11,16 @@
 #define UNUSED_MICROSECONDS 20000 /* about what it takes to start a reader */
 #define TURN_MICROSECONDS 250000
 
-/* It guards the queue, the counts and `stopped` below, and who holds which slot. */
+typedef struct {
+    const SourceFile *file;
+    Key tenant;
+    bool is_background;
+    pthread_cond_t woken;
+} Waiter;
+
+/* It guards the queues, the counts and `stopped` below, and who holds which slot. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t freed = PTHREAD_COND_INITIALIZER;
+static GQueue waiters; /* in the order of their arrival */
 static Slot *slots;
 static uint64_t slot_count;
 /* The reader used last is at the head, since it is the likeliest to have the file open. Slots with
@@ -114,25 +121,46 @@ static Slot *find_replaceable(Key tenant) {
     return NULL;
 }
 
+static Slot *find_slot(const Waiter *waiter) {
+    if (has_its_share(waiter->file) || must_wait(waiter->is_background))
+        return NULL;
+    return find_own(waiter->file, waiter->tenant) ?: find_replaceable(waiter->tenant);
+}
+
+/* Dozens may wait, so only the first who can go on is woken. That one then wakes the next. */
+static void wake_next(void) {
+    for (const GList *each = waiters.head; each; each = each->next)
+        if (find_slot(each->data)) {
+            pthread_cond_signal(&((Waiter *)each->data)->woken);
+            return;
+        }
+}
+
+static Slot *wait_in_line(Job *job, Waiter *waiter, Error *error) {
+    GList place = {.data = waiter};
+    g_queue_push_tail_link(&waiters, &place);
+    Slot *slot = NULL;
+    for (bool is_wanted = true; is_wanted && !(slot = find_slot(waiter));) {
+        /* A caller who could not use a free reader must not keep it from background work. */
+        bool goes_first = !waiter->is_background && !has_its_share(waiter->file);
+        callers_waiting += goes_first;
+        is_wanted = job_wait(job, &waiter->woken, &lock, error);
+        callers_waiting -= goes_first;
+    }
+    g_queue_unlink(&waiters, &place);
+    pthread_cond_destroy(&waiter->woken);
+    return slot;
+}
+
 static Slot *await_slot(Job *job, const SourceFile *file, Key tenant, bool *changes_hands,
                         Error *error) {
     bool is_background = job->priority == PRIORITY_BACKGROUND;
     LOCKED(&lock);
-    Slot *slot = NULL;
-    bool has_gone_first = false;
-    for (;;) {
-        bool is_held_back = has_its_share(file);
-        if (!is_held_back && !must_wait(is_background) &&
-            ((slot = find_own(file, tenant)) || (slot = find_replaceable(tenant))))
-            break;
-        /* A caller who could not use a free reader must not keep it from background work. */
-        bool goes_first = !is_background && !is_held_back;
-        has_gone_first |= goes_first;
-        callers_waiting += goes_first;
-        bool is_wanted = job_wait(job, &freed, &lock, error);
-        callers_waiting -= goes_first;
-        if (!is_wanted)
-            return NULL;
+    Slot *slot =
+        wait_in_line(job, &(Waiter){file, tenant, is_background, PTHREAD_COND_INITIALIZER}, error);
+    if (!slot) {
+        wake_next();
+        return NULL;
     }
     g_queue_remove(&idle, slot);
     *changes_hands = !may_serve(slot, tenant);
@@ -143,9 +171,8 @@ static Slot *await_slot(Job *job, const SourceFile *file, Key tenant, bool *chan
     slot->is_taken = true;
     slot->is_background = is_background;
     in_background += is_background;
-    /* Background work may have waited only for this caller. */
-    if (++working < pool_settings->readers && has_gone_first)
-        pthread_cond_broadcast(&freed);
+    working++;
+    wake_next();
     return slot;
 }
 
@@ -163,13 +190,13 @@ static void stop_counting(const Slot *slot) {
         working--;
         in_background -= slot->is_background;
     }
-    pthread_cond_broadcast(&freed);
 }
 
 void slot_note_stall(Slot *slot) {
     LOCKED(&lock);
     stop_counting(slot);
     slot->is_stalled = true;
+    wake_next();
 }
 
 /* Whether a spare has taken this one's place. */
@@ -189,4 +216,5 @@ void slot_return(Slot *slot) {
     slot->is_taken = slot->is_stalled = false;
     slot->returned_at = g_get_monotonic_time();
     (slot->process.pid > 0 ? g_queue_push_head : g_queue_push_tail)(&idle, slot);
+    wake_next();
 }
