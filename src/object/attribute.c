@@ -23,28 +23,6 @@ static bool ask(Job *job, const AttributeLoad *load, RequestKind kind, Reply *re
     return surveyed_ask(job, load->object->file, &request, reply, error);
 }
 
-static void names_clear(void *self) {
-    AttributeNames *names = self;
-    buffer_clear(&names->strings);
-    g_free(names->names);
-}
-
-AttributeNames *attribute_names_decode(Buffer *message, Cursor body) {
-    g_autoptr(AttributeNames) names = shared_new(sizeof *names, names_clear);
-    names->names = g_new(const char *, body.left / sizeof(uint64_t) + 1);
-    uint64_t implied = wire_number(&body);
-    while (body.left > 0 && !body.failed)
-        names->names[names->count++] = wire_string(&body);
-    names->implied_count = MIN(implied, names->count);
-    names->count -= names->implied_count;
-    qsort(names->names, names->count, sizeof *names->names, compare_strings);
-    qsort(names->names + names->count, names->implied_count, sizeof *names->names, compare_strings);
-    names->strings = *message;
-    *message = (Buffer){0};
-    names->shared.bytes += 2 * names->strings.capacity;
-    return body.failed ? NULL : g_steal_pointer(&names);
-}
-
 static void *load_names(Job *job, void *object, Error *error) {
     g_auto(Reply) reply = {0};
     if (!ask(job, &(AttributeLoad){.object = object}, REQUEST_ATTRIBUTE_NAMES, &reply, error))
@@ -59,8 +37,9 @@ AttributeNames *attribute_names_get(Job *job, const Object *object, Error *error
     if (((const Described *)object)->names)
         return shared_ref(((const Described *)object)->names);
     if (object->lacks_attributes) {
-        AttributeNames *none = shared_new(sizeof *none, names_clear);
-        none->names = g_new(const char *, 1);
+        static const char *no_names[1];
+        AttributeNames *none = shared_new(sizeof *none, NULL);
+        none->names = no_names;
         return none;
     }
     Question question = {REQUEST_ATTRIBUTE_NAMES, object->description.address, "", false};
