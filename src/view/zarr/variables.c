@@ -175,7 +175,7 @@ static bool describe_coordinate(const Variable *variable, const Coordinate *coor
 
 static bool has_axis_names(const Part *part, char *const *names) {
     for (unsigned axis = 0; axis < part->axis_names->len; axis++)
-        if (strcmp(part->axis_names->pdata[axis], names[axis]) != 0)
+        if (g_strcmp0(part->axis_names->pdata[axis], names[axis]) != 0)
             return false;
     return true;
 }
@@ -271,7 +271,7 @@ static bool is_auxiliary(const Array *array, const Coordinate *coordinate) {
 static bool add_auxiliary(const Labelling *labelling, const Coordinate *coordinate,
                           GPtrArray *names, Error *error) {
     const Variable *variable = labelling->variable;
-    char *axis_names[MAX_RANK];
+    char *axis_names[MAX_RANK] = {NULL};
     for (unsigned axis = 0; axis < coordinate->values->shape.rank; axis++)
         axis_names[axis] = labelling->axis_names[coordinate->axes[axis]];
     for (unsigned turn = 0;; turn++) {
