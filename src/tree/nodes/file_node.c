@@ -7,6 +7,7 @@
 #include "h5mount/cache.h"
 #include "origin.h"
 #include "status.h"
+#include "zarr_node.h"
 
 static Cache contents = CACHE_INIT_AS("contents of nodes", CACHE_CONTENTS);
 
@@ -144,6 +145,8 @@ OpenFile *node_open(Job *job, Node *node, const Caller *caller, bool *is_direct,
         is_direct, error);
     if (!file)
         node_note_failure(job, node, error);
+    /* A chunk is read whole and once, so the page cache would only be another copy. */
+    *is_direct |= node_is_file_of_store(node);
     return file;
 }
 
