@@ -10,7 +10,7 @@
 #include <getopt.h>
 #include <signal.h>
 
-#define USAGE "h5mount [-fi] [-o OPT,...] SOURCE [MOUNTPOINT]"
+#define USAGE "h5mount [-bfi] [-o OPT,...] SOURCE [MOUNTPOINT]"
 
 /* Of several, the last in this order is done. A long option with no letter gives its action. */
 typedef enum {
@@ -54,9 +54,9 @@ static Mount mount;
 static void print_help(void) {
     static const char help[] =
         "Usage: " USAGE "\n"
-        "Mounts an HDF5 file, or a directory of them, read-only: groups are directories and\n"
-        "datasets are CSV files. With no MOUNTPOINT, run.h5 is mounted on ./run.\n"
-        "SOURCE may be an http:// or https:// URL, or an rclone remote such as s3:bucket.\n\n"
+        "Mounts an HDF5 or netCDF file, or a directory of them, read-only: groups are directories\n"
+        "and datasets are CSV files. With no MOUNTPOINT, run.h5 is mounted on ./run.\n"
+        "SOURCE may be an http:// or https:// URL, or an rclone remote such as s3:bucket.\n"
         "  -i, --interpret         show pandas, netCDF, MATLAB and others as they are meant\n"
         "  -b, --browse            for file managers, Jupyter and shares: nothing listed is slow\n"
         "  -f, --foreground        stay in the foreground, and log to stderr\n"
@@ -66,16 +66,14 @@ static void print_help(void) {
         "      --measure PATH...   find the exact sizes of texts ahead of time\n"
         "      --status [MNT]      show the mounts, their caches and running measures\n"
         "      --log MNT           print a mount's recent log; with -f, go on printing\n"
-        "  -h, --help              print this; -V or --version prints the version\n\n"
+        "  -h, --help              print this; -V or --version prints the version\n"
         "A suffix picks a view, and steps after @ pick a part. They open without being listed:\n"
         "  cat run/.contents.csv             what is in it; also .attributes .values .errors\n"
         "  cat run/x@0:10,3.csv              a slice; also .tsv .txt .raw .npy .parquet\n"
-        "  cat run/x@stats.csv               count, missing, min, max, mean and std\n"
-        "  cat run/tas@lat=52,time=2020.csv  a choice by coordinate\n"
-        "  cat run/events@fields=t,e.csv     some columns; also @T @index @long @decoded\n"
-        "  cat run/events@by=id@mean.csv     also @sum @min @max @std @count @hist\n"
+        "  cat run/tas@lat=52,time=2020.csv  a choice; also @fields=a,b @T @index @long @decoded\n"
+        "  cat run/events@by=id@mean.csv     also @sum @min @max @std @count @hist @stats\n"
         "  cat dir/@all/tas@mean=time.csv    all files end to end; @each keeps them apart\n"
-        "  cp run/frames@0.png run/y.svg .   pictures; also x.meta.json and .source\n"
+        "  cp run/frames@0.png run/y.svg .   pictures; also x.meta.json, x.zarr/ and .source\n"
         "Options for -o:\n";
     output_text(help, strlen(help));
     options_describe();
