@@ -20,11 +20,11 @@ assert_transcript_holds() { # PAGE LEAST_COMMANDS
 }
 
 @test "the examples in h5mount(7)" {
-    assert_transcript_holds man/h5mount.7 18
+    assert_transcript_holds man/h5mount.7 34
 }
 
 @test "the examples in h5mount-steps(7)" {
-    assert_transcript_holds man/h5mount-steps.7 30
+    assert_transcript_holds man/h5mount-steps.7 11
 }
 
 @test "each question that opens h5mount-steps(7) has an answer" {
@@ -42,7 +42,7 @@ assert_transcript_holds() { # PAGE LEAST_COMMANDS
 }
 
 @test "the examples in h5mount-conventions(7)" {
-    assert_transcript_holds man/h5mount-conventions.7 12
+    assert_transcript_holds man/h5mount-conventions.7 20
 }
 
 @test "the examples in h5cat(1)" {
