@@ -36,7 +36,7 @@ npy_item() { # FILE
 @test "npy rounds no integer, and gives a Julian date the name that the CSV gives it" {
     enter labelled_views/labelled_views.h5 interpret
     assert_equal "$(npy_item large@decoded@:1.npy i8)" 9007199254740992
-    assert_eio large@decoded.npy "does not fit a float64"
+    assert_eio large@decoded.npy "does not fit a float64" "use @stored"
     assert_lines julian_time.csv julian,julian_time 7,1500-01-01T00:00:00
     assert_equal "$(npy_item julian_time.npy 'M8[D]')" 1500-01-01
 }

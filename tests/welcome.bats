@@ -69,6 +69,8 @@ assert_refused() { # PART PATH: h5cat and --why both say it, of a path in $SOURC
     enter welcome/folder/sub/run.h5
     assert_refused ".xlsx is not a view; the views are .csv" events.xlsx
     assert_refused "did you mean events@0.parquet?" events@0.parqet
+    assert_refused " .zarr; did you mean events.zarr?" events.zar
+    assert_refused "the .zarr in it" detector.zarr
     assert_refused "did you mean counts@0.csv?" detector/cuonts@0.csv
     assert_refused "did you mean detector?" Detector/counts.csv
     assert_refused "did you mean .contents.csv?" .content.csv
@@ -89,6 +91,7 @@ assert_refused() { # PART PATH: h5cat and --why both say it, of a path in $SOURC
     assert_contains "$(timeout 60 h5mount --why sub/rnu.h5/events.csv)" "did you mean run.h5?"
     assert_contains "$(timeout 60 h5mount --why sub/run.h5@0.csv)" "inside an HDF5 file"
     assert_contains "$(timeout 60 h5mount --why .contents.xls)" "the views are"
+    assert_contains "$(timeout 60 h5mount --why .zarr)" "@all/.zarr"
     assert_contains "$(timeout 60 h5mount --why notes.txt/x.csv)" "not an HDF5 file"
 }
 

@@ -1,6 +1,7 @@
 /* Finds a node by its path, as the kernel would. */
 #include "h5cat.h"
 #include "h5mount/settings.h"
+#include "h5mount/zarr.h"
 
 #include <errno.h>
 #include <string.h>
@@ -78,7 +79,7 @@ static bool has_suffix(const char *path) {
     for (ViewKind view = 0; view < VIEW_KIND_COUNT; view++)
         if (view != VIEW_BARE && g_str_has_suffix(path, view_of(view)->suffix))
             return true;
-    return false;
+    return g_str_has_suffix(path, ZARR_SUFFIX);
 }
 
 /* The members of a join are always interpreted. A name that only a late member has is both a file

@@ -56,7 +56,7 @@ bool subject_open(Job *job, const Subject *subject, const ColumnChoice *choice, 
     if (!subject->ops->open)
         return fail(error, ENOENT,
                     "it is a directory, and no convention makes it a table; its .table.csv "
-                    "joins its 1-D datasets");
+                    "joins its 1-D datasets, and the .zarr in it has them all");
     /* A subject may open another into the same selection. */
     g_free(selection->schema.name);
     selection->schema.name = g_strdup(subject->name ? subject->name : "value");

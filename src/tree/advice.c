@@ -3,6 +3,7 @@
 #include "elsewhere.h"
 #include "h5mount/host.h"
 #include "h5mount/spelling.h"
+#include "h5mount/zarr.h"
 #include "names/trial.h"
 #include "nodes/host_node.h"
 #include "nodes/origin.h"
@@ -27,7 +28,8 @@ static const char *suffix_in(const char *name) {
 
 static bool advise_on_suffix(Job *job, const Children *children, const char *name, Error *error) {
     const char *dot = strrchr(name, '.');
-    if (*suffix_in(name) || !dot || !g_ascii_isalpha(dot[1]) || strpbrk(dot, "@=,<>"))
+    if (*suffix_in(name) || !dot || !g_ascii_isalpha(dot[1]) || strpbrk(dot, "@=,<>") ||
+        strcmp(dot, ZARR_SUFFIX) == 0)
         return false;
     g_autofree char *stem = g_strndup(name, (size_t)(dot - name));
     g_autofree char *as_csv = g_strconcat(stem, view_of(VIEW_CSV)->suffix, NULL);
@@ -40,6 +42,8 @@ static bool advise_on_suffix(Job *job, const Children *children, const char *nam
             g_string_append_printf(list, " %s", view_of(view)->suffix);
             spelling_consider(&spelling, view_of(view)->suffix);
         }
+    g_string_append(list, " " ZARR_SUFFIX);
+    spelling_consider(&spelling, ZARR_SUFFIX);
     error_set(error, CAUSE_OTHER, ENOENT, "%s is not a view; the views are%s", dot, list->str);
     spelling_suggest(&spelling, stem, "", error);
     return true;
@@ -95,9 +99,11 @@ static void advise_on_host(const Node *directory, const char *name, const Caller
     }
     bool is_selection = *suffix_in(name) || strchr(name + 1, '@');
     error_set(error, CAUSE_OTHER, ENOENT, "the source directory has no such name; %s",
-              is_selection ? "views and steps are for the datasets inside an HDF5 file, which "
-                             ".contents.csv lists"
-                           : ".contents.csv lists all that it holds");
+              g_str_has_suffix(name, ZARR_SUFFIX)
+                  ? "the Zarr store of a file is FILE/.zarr, and that of a directory @all/.zarr"
+              : is_selection ? "views and steps are for the datasets inside an HDF5 file, which "
+                               ".contents.csv lists"
+                             : ".contents.csv lists all that it holds");
     spelling_suggest(&spelling, "", "", error);
 }
 

@@ -222,7 +222,7 @@ static bool convert_batch(const void *unused G_GNUC_UNUSED, const Batch *batch, 
     return convert(batch->from, batch->in, batch->to, batch->out, batch->count) ||
            fail(error, EIO,
                 "an instant is outside the range of NumPy's datetime64, or an integer that may be "
-                "missing does not fit a float64; use the csv or parquet view");
+                "missing does not fit a float64; use @stored, or the csv or parquet view");
 }
 
 /* A Python string literal in ASCII. Bytes that are not UTF-8 are taken for Latin-1. */
