@@ -37,7 +37,7 @@ h5cat() {
     enter table_views/. interpret
     why() { timeout 60 "$H5MOUNT" --why "$1"; }
     assert_contains "$(why years/a.nc/t@lat=0@median.csv)" \
-        "SELECT median(x) FROM 't@lat=0.parquet' in a mount, and xarray has x.median() on xarray.open_zarr('t@lat=0.zarr')"
+        "SELECT median(x) FROM 't@lat=0.parquet' in a mount, and xarray has x.load().median() on xarray.open_zarr('t@lat=0.zarr')"
     for step in median quantile=0.9 percentile=90 sort sort=k anomaly diff cumsum; do
         for name in frames/a.h5/df years/@all/t; do
             assert_contains "$(why "$name@$step.csv")" "FROM '${name##*/}.parquet'"

@@ -54,6 +54,23 @@ assert_only_read_fails() { # CHUNK CAUSE
     assert_equal "$(jq -c ._ARRAY_DIMENSIONS two/@all/.zarr/tas/.zattrs)" '["tas_time","y","x"]'
 }
 
+@test "members that differ in their units are given none" {
+    enter stores/.
+    told() { jq -c '[.units, .long_name]' "$1/.zattrs"; }
+    assert_equal "$(told units/@each/tas.zarr/tas)" '[null,"warmth"]'
+    assert_equal "$(told units/@each/.zarr/tas)" '[null,"warmth"]'
+    assert_equal "$(told days/@each/tas.zarr/tas)" '["K","warmth"]'
+    assert_equal "$(told days/@all/.zarr/y)" '["m",null]'
+}
+
+@test "seasons, categories and the texts of pandas are strings, and not bytes" {
+    enter stores/.
+    assert_equal "$(check zarr_reader show grid.nc/tas@by=time.season@mean.zarr time.season)" DJF
+    assert_equal "$(check zarr_reader show frames.h5/modern.zarr town)" "Köln "
+    assert_equal "$(check zarr_reader show frames.h5/modern.zarr kind)" "u v"
+    assert_equal "$(check zarr_reader show frames.h5/latin.zarr town)" "b'K\\xf6ln' b''"
+}
+
 @test "seeded random selections equal their npy view" {
     enter stores/. interpret
     check zarr_reader selections . 80

@@ -9,7 +9,7 @@ typedef struct {
 } Recipe;
 
 static const Recipe recipes[] = {
-    {" median ", "median(x)", "", "x.median()"},
+    {" median ", "median(x)", "", "x.load().median()"},
     {" quantile quantiles percentile percentiles ", "quantile_cont(x, 0.9)", "", "x.quantile(0.9)"},
     {" sort sorted sortby order orderby ", "*", " ORDER BY x", "x.sortby(x)"},
     {" top largest nlargest ", "*", " ORDER BY x DESC LIMIT 10", "x.to_series().nlargest(10)"},
@@ -52,8 +52,10 @@ bool advise_other_tools(const char *name, const char *steps, Error *error) {
         g_string_replace(before, "'", "''", 0);
         error_set(error, error->cause, error->code,
                   "there is no step or column called %s; for a column or variable x, DuckDB has "
-                  "SELECT %s FROM '%s.parquet'%s in a mount, and xarray has %s on xarray.open_zarr('%s.zarr')",
-                  word, recipe->selected, before->str, recipe->order, recipe->in_xarray, in_python->str);
+                  "SELECT %s FROM '%s.parquet'%s in a mount, and xarray has %s on "
+                  "xarray.open_zarr('%s.zarr')",
+                  word, recipe->selected, before->str, recipe->order, recipe->in_xarray,
+                  in_python->str);
         return true;
     }
     return false;

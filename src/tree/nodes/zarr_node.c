@@ -140,7 +140,9 @@ static Node *lookup(Job *job, Node *node, const char *name, const Caller *caller
                     Error *error) {
     StoreHas guess = store_guess(name);
     if (guess == STORE_HAS_NOTHING)
-        return fail_null(error, ENOENT, "a Zarr store of version 2 has no such name");
+        return fail_null(
+            error, ENOENT,
+            "a Zarr store is a directory for xarray or GDAL, and in version 2 has no such name");
     g_autoptr(Store) store = store_for_name(job, node, name, error);
     if (!store && (error->code == EINTR || error->code == EACCES))
         return NULL;

@@ -80,6 +80,7 @@ static bool is_applied(const char *name, const Part *part, const Subject *subjec
 
 static bool is_still_true(const char *name, Keeping keeping) {
     return keeping == KEEP_ALL || strcmp(name, "grid_mapping") == 0 ||
+           (keeping == KEEP_BUT_UNITS && strcmp(name, "units") != 0) ||
            (keeping == KEEP_WITH_UNITS && g_strv_contains(LIST("units", "unit"), name));
 }
 

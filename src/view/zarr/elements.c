@@ -83,7 +83,9 @@ static bool widen_letters(const void *unused G_GNUC_UNUSED, const Batch *batch, 
             continue;
         if (!g_utf8_validate_len(text, length, NULL) ||
             (size_t)g_utf8_strlen(text, (gssize)length) * sizeof(gunichar) > batch->to->size)
-            return fail(error, EIO, "a text has changed since it was measured");
+            return fail(error, EIO,
+                        "a text is not UTF-8, or has changed since it was measured; "
+                        "use the csv view");
         uint8_t *out = batch->out + i * batch->to->size;
         for (const char *at = text; at < text + length; at = g_utf8_next_char(at))
             out = mempcpy(out, &(gunichar){g_utf8_get_char(at)}, sizeof(gunichar));
@@ -111,6 +113,13 @@ static bool find_longest(Job *job, const Array *array, uint64_t *longest, Error 
         return note_longest(categories->labels.type, &categories->labels.data,
                             &categories->labels.heap, categories->count, longest, error);
     uint64_t total = shape_elements(&array->shape);
+    const Type *resolved = type_resolved(array->type);
+    /* A fixed size tells the width, so only the first texts are read, to see that they are UTF-8.
+     */
+    if (resolved->class == TYPE_STRING) {
+        *longest = MAX(*longest, resolved->size);
+        total = MIN(total, CLAMP(PIECE_BYTES / array->type->size, 1, TEXTS_AT_ONCE));
+    }
     if (total > MOST_TEXTS)
         return fail(error, ENOENT, "it has more than %d texts of any length", (int)MOST_TEXTS);
     uint64_t batch = CLAMP(PIECE_BYTES / (array->heap_guess + 1), 1, TEXTS_AT_ONCE);
@@ -138,12 +147,26 @@ static bool encode_texts(Job *job, const Array *array, Encoded *encoded, Error *
     return true;
 }
 
+/* Categories and texts that may be missing are words to their producer. As bytes they would equal
+ * no string in Python. Other strings of a fixed size are bytes to h5py and xarray too. */
+static bool is_meant_as_text(const Type *type) {
+    while (type->categories && type->categories->is_only_for_speed)
+        type = type->categories->labels.type;
+    return type_can_be_missing(type) && type_resolved(type)->class == TYPE_STRING;
+}
+
 bool values_encode_for_zarr(Job *job, const Array *array, Encoded *encoded, Error *error) {
     const Type *resolved = type_resolved(array->type);
     if (type_has_ticks(resolved))
         return encode_times(array, encoded, error);
     if (resolved->class == TYPE_VARSTRING)
         return encode_texts(job, array, encoded, error);
+    if (is_meant_as_text(array->type)) {
+        if (encode_texts(job, array, encoded, error))
+            return true;
+        if (error->code != ENOENT)
+            return false;
+    }
     g_autoptr(Array) values = array_for_numpy(array, error);
     const Type *type = values ? values->type : NULL;
     const Type *number = type && numpy_is_complex(type) ? type->members[0].type : type;

@@ -192,6 +192,7 @@ static bool borrow_labels(GHashTable *known, Item *item, Error *error) {
         g_autoptr(Labels) labels = labels_new(item->name);
         labels_add(labels, &own);
         item->selection.schema.first_member = shared_ref(item->model);
+        item->selection.schema.units = g_strdup(label->units);
         return selection_take(&item->selection, array_with_labels(own.values, labels, error));
     }
     return false;

@@ -100,6 +100,7 @@ void encoded_clear(Encoded *encoded);
 /* attributes.c */
 typedef enum {
     KEEP_ALL,        /* but for those that have been applied */
+    KEEP_BUT_UNITS,  /* the same, where the members of a join have no units in common */
     KEEP_WITH_UNITS, /* only what is still true of a mean */
     KEEP_PLACE,      /* the same of a count */
 } Keeping;

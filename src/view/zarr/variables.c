@@ -66,11 +66,14 @@ bool is_record(const Type *type) {
     return type->class == TYPE_COMPOUND && !numpy_is_complex(type);
 }
 
-static Keeping keeping_of(const Schema *schema) {
+/* The units in a schema are those of an array, and say nothing of the columns of a table. */
+static Keeping keeping_of(const Selection *selection) {
+    const Schema *schema = &selection->schema;
     bool are_disputed = schema->first_member && !schema->units;
     return schema->has_other_units ? KEEP_PLACE
            : schema->is_computed   ? (are_disputed ? KEEP_PLACE : KEEP_WITH_UNITS)
-                                   : KEEP_ALL;
+           : are_disputed && !is_record(selection->array->type) ? KEEP_BUT_UNITS
+                                                                : KEEP_ALL;
 }
 
 static bool add_column(const Variable *variable, const char *name, const Array *values,
@@ -85,7 +88,8 @@ static bool add_column(const Variable *variable, const char *name, const Array *
     part->open_axis = open_axis_of(variable);
     grid_choose(part, schema->is_computed ? NULL : described, schema->first_member);
     part->seams = schema->seams ? g_array_ref(schema->seams) : NULL;
-    return !described || attributes_take(variable->job, part, described, keeping_of(schema), error);
+    return !described ||
+           attributes_take(variable->job, part, described, keeping_of(variable->selection), error);
 }
 
 static bool add_fields(const Variable *variable, const char *prefix, const Array *records,
