@@ -59,6 +59,8 @@ assert_only_read_fails() { # CHUNK CAUSE
     told() { jq -c '[.units, .long_name]' "$1/.zattrs"; }
     assert_equal "$(told units/@each/tas.zarr/tas)" '[null,"warmth"]'
     assert_equal "$(told units/@each/.zarr/tas)" '[null,"warmth"]'
+    assert_equal "$(told units/@each/tas.zarr/x)" '[null,null]'
+    assert_equal "$(told units/@each/tas.zarr/y)" '["m",null]'
     assert_equal "$(told days/@each/tas.zarr/tas)" '["K","warmth"]'
     assert_equal "$(told days/@all/.zarr/y)" '["m",null]'
 }

@@ -169,9 +169,11 @@ static bool describe_coordinate(const Variable *variable, const Coordinate *coor
     if (!coordinate->is_key && variable->described && variable->described->convention &&
         !find_neighbour(variable->job, variable->described, coordinate->name, &stored, error))
         return false;
+    bool are_disputed = variable->selection->schema.first_member && !coordinate->units;
     /* A dimension that has no values is stored as a dataset, which says nothing of its indices. */
     if (stored && coordinate->values->type->number.kind != NUMBER_U64)
-        return attributes_take(variable->job, part, stored, KEEP_ALL, error);
+        return attributes_take(variable->job, part, stored,
+                               are_disputed ? KEEP_BUT_UNITS : KEEP_ALL, error);
     if (coordinate->units && !part->encoded.time_units)
         attributes_put(&part->attributes, "units", coordinate->units);
     return true;
