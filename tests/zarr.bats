@@ -61,6 +61,7 @@ assert_only_read_fails() { # CHUNK CAUSE
     assert_equal "$(told units/@each/.zarr/tas)" '[null,"warmth"]'
     assert_equal "$(told units/@each/tas.zarr/x)" '[null,null]'
     assert_equal "$(told units/@each/tas.zarr/y)" '["m",null]'
+    assert_equal "$(told units/@each/.table.zarr/tas)" '[null,"warmth"]'
     assert_equal "$(told days/@each/tas.zarr/tas)" '["K","warmth"]'
     assert_equal "$(told days/@all/.zarr/y)" '["m",null]'
 }

@@ -66,14 +66,16 @@ bool is_record(const Type *type) {
     return type->class == TYPE_COMPOUND && !numpy_is_complex(type);
 }
 
-/* The units in a schema are those of an array, and say nothing of the columns of a table. */
+/* A join has units only if its members agree in them. It does not tell that of a table's columns.
+ */
 static Keeping keeping_of(const Selection *selection) {
     const Schema *schema = &selection->schema;
-    bool are_disputed = schema->first_member && !schema->units;
+    bool are_disputed =
+        schema->first_member && (!schema->units || is_record(selection->array->type));
     return schema->has_other_units ? KEEP_PLACE
            : schema->is_computed   ? (are_disputed ? KEEP_PLACE : KEEP_WITH_UNITS)
-           : are_disputed && !is_record(selection->array->type) ? KEEP_BUT_UNITS
-                                                                : KEEP_ALL;
+           : are_disputed          ? KEEP_BUT_UNITS
+                                   : KEEP_ALL;
 }
 
 static bool add_column(const Variable *variable, const char *name, const Array *values,
