@@ -10,7 +10,7 @@ typedef struct {
     Shared shared;
     SourceFile *file;
     Description description;
-    Key key; /* object_key() of its file and address */
+    Key key;               /* object_key() of its file and address */
     bool lacks_attributes; /* If so, no reader need be asked for their names. */
 } Object;
 DEFINE_SHARED(Object)

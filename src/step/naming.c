@@ -89,7 +89,7 @@ bool suggest_name(const Array *array, const char *typed, Error *error) {
     return spelling_suggest(&spelling, "", "", error);
 }
 
-static bool fail_on_name(const Array *array, const char *name, Error *error) {
+static void refuse_name(const Array *array, const char *name, Error *error) {
     g_autofree char *axes = axis_names(array);
     g_autoptr(GString) names = g_string_new(axes);
     bool has_fields = array->type->class == TYPE_COMPOUND;
@@ -100,7 +100,7 @@ static bool fail_on_name(const Array *array, const char *name, Error *error) {
         g_string_append_printf(names, ", %s", array->labels->other_names);
     error_set(error, CAUSE_OTHER, ENOENT,
               "it has no axis or column named %s; it can be chosen by %s", name, names->str);
-    return suggest_name(array, name, error);
+    suggest_name(array, name, error);
 }
 
 Array *values_named(const Selection *value, const char *name, Error *error) {
@@ -134,8 +134,10 @@ static bool find_plain(const Selection *value, const char *name, Named *found, E
         (error->code != ENOENT ||
          !find_coordinate(array, name, BY_SHORT_NAME, BY_SENSE, &coordinate, error)))
         return false;
-    if (!coordinate && !values)
-        return fail_on_name(array, name, error);
+    if (!coordinate && !values) {
+        refuse_name(array, name, error);
+        return false;
+    }
     found->coordinate = coordinate ? *coordinate : (Coordinate){.role = ROLE_SIBLING};
     found->coordinate.values = coordinate ? shared_ref(coordinate->values) : values;
     found->coordinate.name = found->source = g_strdup(coordinate ? coordinate->name : name);

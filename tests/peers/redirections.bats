@@ -6,7 +6,7 @@ load ../helpers
 load matrix
 
 SHELLS=streamers=+bash:dash:zsh
-OPTIONS=$SHELLS
+export OPTIONS=$SHELLS
 
 @test "by default a shell waits, so a jump ahead that the kernel copies from gets the right bytes" {
     OPTIONS='' assert_as_on_a_copy \
