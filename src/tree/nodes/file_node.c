@@ -160,7 +160,8 @@ bool file_node_status(Job *job, Node *node, const Caller *caller, NodeStatus *st
     g_autofree char *path = node_path(node);
     SizeQuestion question = {caller->thread, node, path, &node->size, content, node->inode_number};
     if (!content && is_postponed(error) && size_is_awaited(&question))
-        question.content = content = node->ops->content(job, node, error);
+        content = node->ops->content(job, node, error);
+    question.content = content;
     SizeAnswer answer;
     bool done = size_for_stat(job, &question, &answer, error);
     if (error->code == EIO)
