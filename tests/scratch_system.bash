@@ -44,6 +44,7 @@ drop_mounts() {
 }
 
 stop_scratch_system() {
+    [[ -z ${SERVER-} ]] || kill "$SERVER"
     if [[ ${HOLDER-} =~ ^[0-9]+$ ]]; then
         drop_mounts || true
         kill "$HOLDER"
@@ -59,6 +60,28 @@ install_build() { # [VARIABLE=VALUE...]
 
 assert_serves_small() { # RUNNER: inside or as_nobody
     assert_equal "$("$1" cat mnt/group/x.csv)" $'1,2,3\n4,5,6'
+}
+
+# A classic file, by its name and by URL; its listing with -b; and a chunk of its Zarr store.
+# shellcheck disable=SC2016 # $H5ROOT is for the command's own shell
+assert_serves_archives() { # COMMAND...: that runs h5run as an ordinary user
+    local www=$BATS_TEST_TMPDIR/www port=$BATS_TEST_TMPDIR/port
+    mkdir "$www"
+    "$PYTHON" -c 'import netCDF4, sys
+with netCDF4.Dataset(sys.argv[1], "w", format="NETCDF3_CLASSIC") as file:
+    file.createDimension("n", 2)
+    file.createVariable("x", "f4", "n")[:] = 1.5, 2' "$www/classic.nc"
+    inside install -m 644 "$www/classic.nc" .
+    "$PYTHON" -S "$TESTS/lib/http_server.py" "$www" "$port" 3>&- &
+    SERVER=$!
+    wait_until test -s "$port"
+    local source direct=(env no_proxy='*' NO_PROXY='*' RCLONE_CONFIG=/dev/null)
+    for source in classic.nc "http://127.0.0.1:$(<"$port")/classic.nc"; do
+        assert_equal "$(as_nobody "${direct[@]}" "$@" "$source" sh -c 'cat "$H5ROOT/x.csv"')" $'1.5\n2'
+    done
+    assert_equal "$(as_nobody "$@" -b classic.nc sh -c 'ls "$H5ROOT"' | xargs)" "about.txt classic.nc x.csv"
+    assert_equal "$(as_nobody "$@" classic.nc sh -c 'od -An -tf4 "$H5ROOT/.zarr/x/0"' | xargs)" "1.5 2"
+    assert_nothing_mounted
 }
 
 assert_nothing_mounted() {

@@ -56,6 +56,7 @@ assert_program_matrix_passes() {
     for filter in bzip2 zfp lzo; do
         "${user[@]}" "$home/h5mount/bin/h5cat" "$home/plugins.h5/$filter" | cmp - <(seq 0 999)
     done
+    assert_serves_archives "${user[@]:1}" PATH="$home/h5mount/bin:/usr/bin:/bin" h5run
     H5MOUNT=$home/h5mount/bin/h5mount
     assert_answers_statx
     assert_program_matrix_passes

@@ -46,6 +46,7 @@ assert_nothing_installed() {
     inside cmp "/usr/share/doc/h5mount/$(grep -oP '<img src="\K[^"]+' "$PROJECT/README.md")" \
         "$PROJECT/docs/map.svg"
     assert_installation_works
+    assert_serves_archives env -u XDG_CACHE_HOME h5run
     for filter in bzip2 zfp lzo; do
         inside h5cat "$(fixture plugins)/plugins.h5/$filter" | cmp - <(seq 0 999)
     done
