@@ -40,6 +40,8 @@ WORDS = {"AXIS": ["0"], "BINS": ["1048576"], "LOW": ["1"], "HIGH": ["200000"], "
          "B": ["1"], "0:10,3": ["::-1,::2"]}
 # Some steps need a reduction or a picture after them.
 ENDINGS = [".csv", "@mean.csv", ".png"]
+# These views are directories. Only a reduction makes one chunk last.
+FILES_WITHIN = {".zarr": "@sum=0.zarr/strip_sum/0"}
 
 # This only saves time. What it does not name runs on every input that takes it.
 HEAVIEST = {
@@ -60,6 +62,7 @@ KNOWN = [
     Case("groups", "many.h5/rows@{n}:@by=key@mean.csv", 0, 28, 512),
     Case("pictures", "arrays.h5/poster@{n}:.png", 16, 0),
     Case("histograms", "arrays.h5/strip@:,{n}:@hist=1048576.csv", 16, 0),
+    Case("chunks", "arrays.h5/poster@{n}:.zarr/poster/0.0"),
     Case("genes", "genes.h5ad/X@var=g{n}.csv", 0, 30),
 ]
 
@@ -171,13 +174,15 @@ def step_forms():
 def view_forms():
     suffixes = re.findall(r"\.\S+", printed("views", ".nonsense"))
     # The bare view has no suffix to print.
-    expect(len(suffixes) + 1 == len(view_names()), f"{suffixes} are not all of {view_names()}")
-    return suffixes + ["bare"]
+    forms = suffixes + ["bare"]
+    expect(len(forms) == len(view_names()) + len(FILES_WITHIN),
+           f"{suffixes} are not all of {view_names()}")
+    return forms
 
 
 def candidates(form, source):
     if not form.startswith("@"):
-        yield source.path + source.slice + ("" if form == "bare" else form)
+        yield source.path + source.slice + ("" if form == "bare" else FILES_WITHIN.get(form, form))
         return
     words = {**WORDS, **source.words}
     parts = re.split(r"(0:10,3|\b[A-Z]+\b)", form)
