@@ -12,7 +12,7 @@ on_terminal() { # COMMAND [KEYS AWAITED]...
 # A measure of endless0.csv would take hours.
 @test "they start at once" {
     local input option
-    enter busy/busy.h5
+    enter busy/busy.h5 streamers=+bash:dash
     for input in endless0.csv '<endless0.csv'; do
         on_terminal "less $input" '' '(0\r\n){23}' ' ' '(0\r\n){23}'
     done
