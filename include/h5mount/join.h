@@ -13,8 +13,10 @@ Subject *subject_of_join(const Job *job, const Subject *directory, JoinKind kind
 /* What a directory in a join stands for in its members. */
 typedef struct {
     Shared shared;
-    Subject *first;   /* the directory in the first member that has it, or NULL */
-    GArray *children; /* for each name that any of them lists, the Child of the first that does */
+    Subject *directory; /* the one that was asked, in which every name has the same members */
+    Subject *first;     /* the directory in the first member that has it, or NULL */
+    GArray *children;   /* for each name that any of them lists, the Child of the first that does */
+    GPtrArray *prepared; /* While these are held, its children open without a pass through them. */
 } JoinedNames;
 DEFINE_SHARED(JoinedNames)
 

@@ -15,13 +15,13 @@ void participant_clear(void *self) {
     buffer_clear(&member->times);
 }
 
-void finding_clear(Finding *finding) {
+void finding_clear(void *self) {
+    Finding *finding = self;
     shared_unref(finding->opened);
     participant_clear(&finding->member);
     g_clear_pointer(&finding->meanings, g_hash_table_unref);
     g_free(finding->misfit);
     g_free(finding->differs);
-    *finding = (Finding){0};
 }
 
 static char *shape_text(const Shape *shape) {

@@ -15,7 +15,7 @@ typedef struct {
 } Finding;
 
 void participant_clear(void *self);
-void finding_clear(Finding *finding);
+void finding_clear(void *self);
 /* Fills in the rest of a finding whose member has been opened, and has the name. */
 bool finding_examine(Job *job, const JoinPlan *plan, Finding *finding, Error *error);
 

@@ -68,6 +68,7 @@ static void joined_clear(void *self) {
     shared_unref(joined->directory);
     g_strfreev(joined->path);
     g_free(joined->caller.groups);
+    shared_unref(joined->roster);
 }
 
 static Joined *joined_new(const Subject *parent, const char *name, const Joined *like,
@@ -83,6 +84,7 @@ static Joined *joined_new(const Subject *parent, const char *name, const Joined 
     joined->kind = like->kind;
     joined->directory = shared_ref(like->directory);
     joined->path = g_strdupv(like->path);
+    joined->roster = shared_ref(like->roster);
     joined->caller = like->caller;
     joined->caller.groups =
         g_memdup2(like->caller.groups, like->caller.group_count * sizeof(gid_t));
@@ -93,6 +95,24 @@ static Subject *named(Joined *joined, const char *name) {
     g_free(joined->subject.name);
     joined->subject.name = g_strdup(name);
     return &joined->subject;
+}
+
+static void roster_clear(void *self) {
+    room_clear(&((Roster *)self)->room);
+    g_array_unref(((Roster *)self)->members);
+}
+
+Subject *join_with_roster(Job *job, const Joined *directory, GArray *members, Error *error) {
+    if (directory->roster)
+        return shared_ref(&directory->subject);
+    Joined *joined = joined_new(&directory->subject, "/roster", directory, false, true);
+    g_autoptr(Subject) subject = &joined->subject;
+    subject->key = directory->subject.key;
+    Roster *roster = joined->roster = shared_new(sizeof *roster, roster_clear);
+    roster->members = g_array_ref(members);
+    return room_take(job, &roster->room, (uint64_t)members->len * LISTED_MEMBER_BYTES, error)
+               ? g_steal_pointer(&subject)
+               : NULL;
 }
 
 static void go_down(Joined *joined, const char *name) {

@@ -31,6 +31,8 @@ bool members_pick(Joining *joining, unsigned at, const JoinPlan *plan, const cha
 /* recipe.c: the members after they have each taken so many steps. */
 JoinPlan *plan_after(const Joining *joining, unsigned count, Fit fit, bool is_partial,
                      Error *error);
+/* What a name without steps will ask of them for a box, to judge by one member's `model`. */
+Recipe *recipe_without_steps(const Joined *joined, const Subject *model);
 /* The first member that has the name, with no step bound; or none. It fails only if the error is
  * transient. */
 bool open_first_member(const Joining *joining, Opened **first, Error *error);

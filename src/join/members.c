@@ -54,9 +54,21 @@ static GArray *members_of_group(Job *job, const Joined *joined, bool takes_datas
 
 GArray *members_list(Job *job, const Joined *joined, bool takes_datasets, unsigned most,
                      SourceSet *sources, Error *error) {
+    if (joined->roster && !takes_datasets)
+        return g_array_ref(joined->roster->members);
     return subject_is_host(joined->directory)
                ? host_members(job, joined->directory, &joined->caller, most, sources, error)
                : members_of_group(job, joined, takes_datasets, most, sources, error);
+}
+
+Key members_key(const GArray *members) {
+    Key key = {0};
+    for (unsigned i = 0; i < members->len; i++) {
+        const HostFile *member = &g_array_index(members, HostFile, i);
+        key = key_with_key(key_with_text(key, member->path), member->version);
+        key = member->fault ? key_with_text(key, member->fault) : key;
+    }
+    return key;
 }
 
 bool member_child(Job *job, const Caller *caller, const Children *children, const char *name,

@@ -159,7 +159,8 @@ static Key key_of(const JoinPlan *plan, const HostFile *origin, Key sources) {
 }
 
 void member_keep(const JoinPlan *plan, const HostFile *origin, Opened *opened) {
-    cache_put(&opened_members, key_of(plan, origin, opened->sources_key), opened);
+    if (plan->arrangement != SHOWN_ONCE)
+        cache_put(&opened_members, key_of(plan, origin, opened->sources_key), opened);
 }
 
 typedef struct {

@@ -1,22 +1,25 @@
-/* Members are examined side by side, a batch at a time, and their findings are then taken in order.
- * So neither the result nor a refusal depends on which thread came first. */
+/* Makes a plan by a pass through the members, and another for each remedy that it tries. */
 #include "finding.h"
 #include "h5mount/cache.h"
-#include "h5mount/scheduler.h"
 #include "h5mount/settings.h"
 #include "h5mount/sort.h"
 
-#define MEMBERS_IN_BATCH 128
-#define PLANNED_MEMBER_BYTES KIB
+/* Its Participant, in an array that doubles, with its start, its seam and its place in the sources.
+ */
+#define PLANNED_MEMBER_BYTES (2 * sizeof(Participant) + 64)
+
+static Cache plans = CACHE_INIT_AS("plans of joins", CACHE_COSTLY);
 
 typedef struct {
-    JoinPlan *plan;
+    Pass pass;
+    Key key;
+    JoinPlan *plan; /* NULL once it has ended with a refusal */
+    Error refusal;
+    /* These are of the plan that is under way. */
     SourceSet sources;
     GString *omitted;
-    char *absence;  /* why the recipe first left a member out */
-    Remedy remedy;  /* with which another plan might not fail as this one has */
-    unsigned first; /* of the batch */
-    Finding findings[MEMBERS_IN_BATCH];
+    char *absence; /* why the recipe first left a member out */
+    Remedy remedy; /* with which another plan might not fail as this one has */
 } Planning;
 
 static void strand_clear(void *self) {
@@ -60,15 +63,10 @@ static JoinPlan *plan_new(const Joined *joined, GArray *listing, const Recipe *r
     return plan;
 }
 
-static bool examine(Job *job, void *context, uint64_t number, Error *error) {
-    Planning *planning = context;
-    JoinPlan *plan = planning->plan;
-    Finding *finding = &planning->findings[number];
-    const HostFile *origin = &g_array_index(plan->listing, HostFile, planning->first + number);
+static bool examine(Job *job, Pass *pass, const HostFile *origin, void *found, Error *error) {
+    JoinPlan *plan = ((Planning *)pass)->plan;
+    Finding *finding = found;
     finding->member.origin = origin;
-    g_auto(Coming) coming = {host_file_coming, plan->listing, planning->first + number,
-                             .end = plan->listing->len};
-    coming_begin(&coming);
     Opened *opened = finding->opened = member_open(job, plan, origin, NULL, &finding->failure);
     if (opened && opened->array) {
         if ((plan->reference ||
@@ -244,20 +242,8 @@ static bool take_finding(Job *job, Planning *planning, Finding *finding, Error *
     return true;
 }
 
-/* Until there is a reference, members are taken one at a time. */
-static bool examine_all(Job *job, Planning *planning, Error *error) {
+static bool check_reference(const Planning *planning, Error *error) {
     const JoinPlan *plan = planning->plan;
-    for (unsigned count = 0; planning->first < plan->listing->len; planning->first += count) {
-        count = plan->reference ? MIN(plan->listing->len - planning->first, MEMBERS_IN_BATCH) : 1;
-        bool is_sound = scheduler_for_each(job, count, examine, planning, error);
-        for (Finding *finding = planning->findings; finding < planning->findings + count;
-             finding++) {
-            is_sound = is_sound && take_finding(job, planning, finding, error);
-            finding_clear(finding);
-        }
-        if (!is_sound)
-            return false;
-    }
     return plan->reference ||
            fail(error, ENOENT, "%s",
                 planning->absence              ? planning->absence
@@ -339,46 +325,100 @@ static bool check_disjoint(Job *job, const JoinPlan *plan, Error *error) {
     return is_read && (!repeats || fail(error, EIO, "their labels repeat"));
 }
 
-/* `remedy` gets what the next plan should try, if this one fails. */
-static bool plan_make(Job *job, JoinPlan *plan, Remedy *remedy, Error *error) {
-    g_autofree Planning *planning = g_new0(Planning, 1);
-    g_autoptr(GString) omitted = g_string_new("");
-    planning->plan = plan;
-    planning->omitted = omitted;
-    planning->remedy = plan->remedy;
-    bool is_made = room_take(job, &plan->room, plan->listing->len * PLANNED_MEMBER_BYTES, error) &&
-                   examine_all(job, planning, error) && arrange(planning, error) &&
-                   check_disjoint(job, plan, error);
+static void forget_findings(Planning *planning) {
     source_set_clear(&planning->sources);
-    g_free(planning->absence);
-    *remedy = planning->remedy;
-    return is_made;
+    planning->sources = (SourceSet){0};
+    if (planning->omitted)
+        g_string_free(g_steal_pointer(&planning->omitted), true);
+    g_clear_pointer(&planning->absence, g_free);
+}
+
+static void planning_clear(void *self) {
+    forget_findings(self);
+    shared_unref(((Planning *)self)->plan);
+}
+
+/* Until there is a reference, members are taken one at a time. A roster counts its own members. */
+static bool start(Job *job, Planning *planning, const Joined *joined, GArray *listing,
+                  const Recipe *recipe, Error *error) {
+    JoinPlan *plan = planning->plan =
+        plan_new(joined, listing, recipe, planning->key, planning->remedy);
+    planning->omitted = g_string_new("");
+    planning->pass.next = 0;
+    planning->pass.goes_singly = true;
+    uint64_t bytes = PLANNED_MEMBER_BYTES + (joined->roster ? 0 : LISTED_MEMBER_BYTES);
+    return room_take(job, &plan->room, listing->len * bytes, error);
+}
+
+/* Starts again if the failure in `error` has a remedy, and else ends with it as the refusal. */
+static bool try_remedy(Job *job, Planning *planning, Error *error) {
+    if (is_transient(error))
+        return false;
+    g_autoptr(JoinPlan) failed = g_steal_pointer(&planning->plan);
+    forget_findings(planning);
+    room_clear(&failed->room);
+    /* Another axis is only tried, so the refusal says what was wrong without it. */
+    if (failed->remedy.along == VALUES_STRAND)
+        planning->refusal = *error;
+    planning->pass.has_ended = remedy_number(planning->remedy) == remedy_number(failed->remedy);
+    return planning->pass.has_ended ||
+           start(job, planning, failed->joined, failed->listing, failed->recipe, error);
+}
+
+static bool take(Job *job, Pass *pass, void *finding, Error *error) {
+    Planning *planning = (Planning *)pass;
+    Error failure = {0};
+    pass->goes_singly = !planning->plan->reference;
+    if (take_finding(job, planning, finding, &failure) || try_remedy(job, planning, &failure))
+        return true;
+    *error = failure;
+    return false;
+}
+
+static bool finish(Job *job, Pass *pass, Error *error) {
+    Planning *planning = (Planning *)pass;
+    Error failure = {0};
+    if (check_reference(planning, &failure) && arrange(planning, &failure) &&
+        check_disjoint(job, planning->plan, &failure)) {
+        forget_findings(planning);
+        cache_put(&plans, planning->key, planning->plan);
+        return pass->has_ended = true;
+    }
+    if (try_remedy(job, planning, &failure))
+        return true;
+    *error = failure;
+    return false;
+}
+
+Pass *planning_new(Job *job, const Joined *joined, GArray *listing, const Recipe *recipe,
+                   Error *error) {
+    static const PassOps ops = {sizeof(Finding), examine, take, finish, finding_clear};
+    Planning *planning = shared_new(sizeof *planning, planning_clear);
+    g_autoptr(Pass) pass = &planning->pass;
+    pass->ops = &ops;
+    planning->key =
+        key_with_key(key_with_key(joined->subject.key, recipe->key), members_key(listing));
+    planning->remedy.takes_rows = recipe->fit == FIT_ROWS;
+    g_autoptr(JoinPlan) known = cache_peek(&plans, planning->key);
+    pass->has_ended = known && source_bundle_holds(known->sources);
+    if (pass->has_ended)
+        planning->plan = shared_ref(known);
+    g_clear_pointer(&known, shared_unref);
+    return pass->has_ended || start(job, planning, joined, listing, recipe, error)
+               ? g_steal_pointer(&pass)
+               : NULL;
 }
 
 JoinPlan *plan_get(Job *job, const Joined *joined, GArray *listing, const Recipe *recipe,
                    SourceSet *sources, Error *error) {
-    static Cache plans = CACHE_INIT_AS("plans of joins", CACHE_COSTLY);
-    Key key = key_with_key(joined->subject.key, recipe->key);
-    for (unsigned i = 0; i < listing->len; i++) {
-        const HostFile *member = &g_array_index(listing, HostFile, i);
-        key = key_with_key(key_with_text(key, member->path), member->version);
-    }
-    g_autoptr(JoinPlan) plan = cache_peek(&plans, key);
-    bool is_made = plan && source_bundle_holds(plan->sources);
-    for (Remedy remedy = {.takes_rows = recipe->fit == FIT_ROWS}; !is_made;) {
-        shared_unref(plan);
-        plan = plan_new(joined, listing, recipe, key, remedy);
-        Error failure = {0};
-        is_made = plan_make(job, plan, &remedy, &failure);
-        /* Another axis is only tried, so the refusal says what was wrong without it. */
-        if (is_made)
-            cache_put(&plans, key, plan);
-        else if (plan->remedy.along == VALUES_STRAND || is_transient(&failure))
-            *error = failure;
-        if (!is_made &&
-            (is_transient(&failure) || remedy_number(remedy) == remedy_number(plan->remedy)))
-            return NULL;
-    }
-    source_set_add_bundle(sources, plan->sources);
-    return g_steal_pointer(&plan);
+    Planning *planning = (Planning *)planning_new(job, joined, listing, recipe, error);
+    g_autoptr(GPtrArray) passes = g_ptr_array_new_with_free_func(shared_unref);
+    g_ptr_array_add(passes, planning);
+    if (!planning || !passes_run(job, listing, passes, error))
+        return NULL;
+    if (planning->plan)
+        source_set_add_bundle(sources, planning->plan->sources);
+    else
+        *error = planning->refusal;
+    return shared_ref(planning->plan);
 }

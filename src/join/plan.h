@@ -13,7 +13,7 @@
 #include "h5mount/binding.h"
 #include "h5mount/budget.h"
 #include "h5mount/concat.h"
-#include "members.h"
+#include "passes.h"
 
 /* What the members have to share, and so how they are put together. Where it says "stacked", stored
  * tables lie end to end all the same. */
@@ -127,6 +127,9 @@ static inline bool lacks(const Schema *schema, const char *what) {
 /* plan.c: examines the HostFiles of a listing, on all cores. `sources` gains what it rests on. */
 JoinPlan *plan_get(Job *job, const Joined *joined, GArray *listing, const Recipe *recipe,
                    SourceSet *sources, Error *error);
+/* A pass that makes the same plan, unless it is at hand, and keeps it at hand for plan_get(). */
+Pass *planning_new(Job *job, const Joined *joined, GArray *listing, const Recipe *recipe,
+                   Error *error);
 
 /* opened.c: a member's values, in the form in which they are joined. */
 typedef struct Opened {

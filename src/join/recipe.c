@@ -55,6 +55,20 @@ static Recipe *recipe_new(const Joining *joining, unsigned count, Fit fit, bool 
     return recipe;
 }
 
+Recipe *recipe_without_steps(const Joined *joined, const Subject *model) {
+    g_autoptr(GArray) none = steps_parse(NULL, &(Error){0});
+    const Description *description = subject_description(model);
+    bool is_table = description->type && description->type->class == TYPE_COMPOUND &&
+                    description->shape.rank <= 1;
+    Joining joining = {
+        .joined = joined, .choice = &(ColumnChoice){0}, .question = &(Question){.steps = none}};
+    return recipe_new(&joining, 0,
+                      joined->kind == JOIN_ALL ? FIT_ALL
+                      : is_table               ? FIT_ANYHOW
+                                               : FIT_BOX,
+                      false);
+}
+
 static JoinPlan *plan_of(const Joining *joining, GArray *listing, unsigned count, Fit fit,
                          bool is_partial, Error *error) {
     g_autoptr(Recipe) recipe = recipe_new(joining, count, fit, is_partial);

@@ -151,8 +151,11 @@ static bool list_items(const Gathering *gathering, Part *group, const Subject *d
         g_autoptr(JoinedNames) names = join_all_names(job, directory, gathering->sources, error);
         if (names && !names->first)
             return fail(error, EIO, "no member that can be read has that group");
+        if (names)
+            g_ptr_array_add(gathering->store->joins, shared_ref(names));
         for (unsigned i = 0; names && i < names->children->len; i++)
-            add_item(gathering, group, directory, &g_array_index(names->children, Child, i), items);
+            add_item(gathering, group, names->directory, &g_array_index(names->children, Child, i),
+                     items);
         return names && attributes_take(job, group, names->first, KEEP_ALL, error);
     }
     g_autoptr(Children) children = subject_open_children(job, directory, CHILDREN_IN_ORDER, error);

@@ -28,6 +28,7 @@ static void store_clear(void *self) {
     g_hash_table_unref(store->by_path);
     g_hash_table_unref(store->omitted_paths);
     g_ptr_array_unref(store->parts);
+    g_ptr_array_unref(store->joins);
     shared_unref(store->sources);
     buffer_clear(&store->text);
     room_clear(&store->room);
@@ -36,6 +37,7 @@ static void store_clear(void *self) {
 Store *store_new(void) {
     Store *store = shared_new(sizeof *store, store_clear);
     store->parts = g_ptr_array_new_with_free_func(part_free);
+    store->joins = g_ptr_array_new_with_free_func(shared_unref);
     store->by_path = g_hash_table_new(g_str_hash, g_str_equal);
     store->omitted_paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return store;

@@ -52,6 +52,7 @@ struct Store {
     GPtrArray *parts; /* which it owns, each after its group */
     GHashTable *by_path;
     GHashTable *omitted_paths; /* with their causes */
+    GPtrArray *joins; /* the JoinedNames of its groups, which make the next version quick */
     SourceBundle *sources;
     Buffer text; /* of .zmetadata, which holds that of every other file of metadata */
     Room room;
