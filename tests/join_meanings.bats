@@ -34,6 +34,25 @@ load helpers
     assert_lines groups_alike/@each/@each/tas@mean.csv tas_area_mean 285
     assert_eio groups_cells/@each/@each/tas@mean.csv "differ in the weights"
     assert_eio groups_units/@each/@each/.table@fields=tas@mean.csv "K against degC"
+    assert_eio tables_by_file/@each/@each/.table@mean.csv "units of p" @by=file
+    assert_eio tables_by_file/@all/@all/.table@mean.csv "hPa against Pa"
+    assert_lines tables_by_file/@each/@each/.table@by=file@max.csv file,p_max a.nc,280 b.nc,290
+    assert_eio tables_by_name/@each/@each/.table@by=file@mean.csv "units of p" @by=name
+    assert_lines tables_by_name/@each/@each/.table@by=name@mean.csv name,p_mean g,285 h,285
+}
+
+@test "a choice is refused once a slice has lost the types of an inner join" {
+    enter join_meanings/.
+    assert_lines widths/@each/@all/x@x\>0@x=5.4@count.csv value_count 4
+    assert_fails_with "choose before it" "${H5MOUNT%/*}/h5cat" \
+        "$SOURCE/widths/@each/@all/x@x>0@1:@value=5.4"
+}
+
+@test "profiles are stacked by their ids, unless those are new" {
+    enter join_meanings/.
+    stacked() { "$PYTHON" -c 'import numpy, sys; print(numpy.load(sys.argv[1]).tolist())' "$1"; }
+    assert_equal "$(stacked profiles/@each/rain.npy)" "[[4.0, 5.0], [4.0, 5.0]]"
+    assert_equal "$(stacked new_profiles/@each/rain.npy)" "[[4.0, 5.0], [5.0, 6.0]]"
 }
 
 @test "periods of times with and without a zone are refused for that cause" {

@@ -92,6 +92,8 @@ load resources
     assert_equal "$(awk 'NR > 1 { $0 = sprintf("%.9f", $0) } 1' planes.he5/fields/co@mean.csv)" \
         $'co_area_mean\n2.000000000'
     assert_lines projected.he5/fields/co@mean.csv co_mean 2.5
+    assert_lines alike/@each/fields/co@mean.csv co_area_mean 2
+    assert_eio finer/@each/fields/co@mean.csv "latitudes in steps of 60" "latitudes in steps of 20"
 }
 
 @test "listing HDF-EOS5 fields takes work in proportion to their number" {

@@ -62,6 +62,8 @@ assert_only_read_fails() { # CHUNK CAUSE
     assert_equal "$(told units/@each/tas.zarr/x)" '[null,null]'
     assert_equal "$(told units/@each/tas.zarr/y)" '["m",null]'
     assert_equal "$(told units/@each/.table.zarr/tas)" '[null,"warmth"]'
+    assert_equal "$(told units/@each/.table.zarr/y)" '["m",null]'
+    assert_equal "$(told days/@all/.table.zarr/tas)" '["K","warmth"]'
     assert_equal "$(told days/@each/tas.zarr/tas)" '["K","warmth"]'
     assert_equal "$(told days/@all/.zarr/y)" '["m",null]'
 }
@@ -72,6 +74,49 @@ assert_only_read_fails() { # CHUNK CAUSE
     assert_equal "$(check zarr_reader show frames.h5/modern.zarr town)" "Köln "
     assert_equal "$(check zarr_reader show frames.h5/modern.zarr kind)" "u v"
     assert_equal "$(check zarr_reader show frames.h5/latin.zarr town)" "b'K\\xf6ln' b''"
+    for format in fixed table; do
+        assert_equal "$(check zarr_reader show frames.h5/$format.zarr index)" "Köln Rom"
+    done
+}
+
+@test "a reader is left no scale that has been applied, or that holds for one member only" {
+    enter stores/scales
+    assert_equal "$(jq .scale_factor 1.h5/x.zarr/x/.zattrs)" 10
+    found=$(jq -c '[.scale_factor, (.h5_omitted_attributes | keys)]' @all/x.zarr/x/.zattrs)
+    assert_equal "$found" '[null,["scale_factor"]]'
+    assert_equal "$(check zarr_reader show @all/x@decoded.zarr x)" "10.0 20.0 100.0 200.0"
+    assert_equal "$(check zarr_reader show 1.h5/g/series/data.zarr value)" 2.0
+    assert_equal "$(jq .conversion 1.h5/g/series/data.zarr/value/.zattrs)" null
+    assert_equal "$(jq -r .fill_value 1.h5/far.zarr/far/.zarray)" Infinity
+}
+
+@test "an integer that no float holds fails where it could be missing, and is exact as stored" {
+    enter stores/ids.nc
+    assert_only_read_fails .zarr/id/0 "use @stored"
+    assert_equal "$(check zarr_reader show id@stored.zarr id)" "9007199254740993 -1"
+    assert_equal "$(jq .fill_value id@stored.zarr/id/.zarray)" -1
+}
+
+@test "a joined store opens each member once, however few of them the cache holds" {
+    mkdir "$BATS_TEST_TMPDIR/many"
+    tee "$BATS_TEST_TMPDIR"/many/{1..150}.h5 <"$(fixture stores)/spare/wide.h5" >/dev/null
+    mount_h5 "$BATS_TEST_TMPDIR/many" cache_size=1M
+    has_shape "$MNT/@all/.zarr/g/h/y" "[150]"
+    has_shape "$MNT/@each/.zarr/a" "[150,1]"
+    # A lookup also asks the first sixteen, each time that it has forgotten them.
+    assert_at_most "$(counter requests)" $((2 * 150 + 100))
+}
+
+@test "a group with more names than a store may have is left out, and none of them is opened" {
+    "$PYTHON" -c 'import h5py, sys
+with h5py.File(sys.argv[1], "w", libver="latest") as file:
+    file["x"], root, group = [1], file["/"].id, file.create_group("g").id
+    for number in range(100_001):
+        group.links.create_hard(b"%d" % number, root, b"x")' "$BATS_TEST_TMPDIR/crowd.h5"
+    mount_h5 "$BATS_TEST_TMPDIR/crowd.h5"
+    assert_contains "$(jq -r '.h5_omitted."*"' "$MNT/.zarr/g/.zattrs")" "limited to 100000"
+    has_shape "$MNT/.zarr/x" "[1]"
+    assert_at_most "$(counter requests)" 20
 }
 
 @test "seeded random selections equal their npy view" {
@@ -135,6 +180,39 @@ assert_only_read_fails() { # CHUNK CAUSE
     has_failed runs/@all/x.zarr
     mount_h5 "$SOURCE"
     check zarr_reader days "$MNT/days/@all/.zarr" 0 1 2 3 4 5 6 7
+}
+
+@test "a store fails when a reader would take its new values in the old scale or units" {
+    enter_copy
+    stores=(scales/1.h5/x.zarr units/0.nc/tas.zarr)
+    for store in "${stores[@]}"; do cat "$store/.zmetadata" >/dev/null; done
+    mv "$SOURCE/scales/2.h5" "$SOURCE/scales/1.h5"
+    mv "$SOURCE/units/1.nc" "$SOURCE/units/0.nc"
+    for store in "${stores[@]}"; do wait_until has_failed "$store"; done
+    assert_only_read_fails scales/1.h5/x.zarr/x/0 "another type, unit or scale"
+}
+
+@test "the chunks of a store still open when its file, group or directory is gone" {
+    enter_copy
+    chunks=(grid.nc/.zarr/tas/0.0.0 model.nc/tas.zarr/tas/0.0.0 plain.h5/g/.zarr/one/0
+        days/@all/.zarr/tas/0.0.0)
+    cat "${chunks[@]}" >/dev/null
+    mv "$SOURCE/grid.nc" "$SOURCE/spare"
+    : >"$SOURCE/model.nc"
+    mv "$SOURCE/broken.h5" "$SOURCE/plain.h5"
+    rm -r "$SOURCE/days" "$SOURCE/runs"
+    says_gone() {
+        ! cat "$1" >/dev/null 2>&1 && [[ $(xattr "$1" h5.error) == *"held this Zarr store"* ]]
+    }
+    for chunk in "${chunks[@]}"; do
+        wait_until says_gone "$chunk"
+        assert_only_read_fails "$chunk" "is gone"
+    done
+    [[ ! -e runs && ! -e grid.nc/tas.csv && ! -e grid.nc/tas.zarr ]]
+    assert_prints_nothing find . -maxdepth 1 -name grid.nc -o -name days
+    mv "$SOURCE/spare/grid.nc" "$SOURCE"
+    wait_until has_shape grid.nc/.zarr/tas "[6,3,4]"
+    check zarr_reader days grid.nc/.zarr 0 1 2 3 4 5
 }
 
 @test "a mount that has never seen the metadata fails each chunk of a join with a damaged member" {

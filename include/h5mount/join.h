@@ -25,5 +25,7 @@ DEFINE_SHARED(JoinedNames)
 JoinedNames *join_all_names(Job *job, const Subject *directory, SourceSet *sources, Error *error);
 /* The child of a directory in a join. `model` is what one member has there, or NULL. */
 Subject *subject_in_join(const Subject *directory, const char *name, const Subject *model);
+/* Whether the members of a join agree in the units of a column of its table. */
+bool join_agrees_in_units(const Schema *schema, const char *column);
 /* Joins the tables of the groups that a directory in a join stands for. */
 Subject *subject_of_joined_tables(const Subject *directory);

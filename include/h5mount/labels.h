@@ -42,8 +42,9 @@ typedef struct Coordinate {
     Heading heading;
     bool is_scattered; /* Its axis has been merged with others, so it only filters. */
 
-    bool is_key;  /* Its values are the groups that @by or @per has just made. */
-    char *column; /* the only one of a table that a weight is for; or NULL */
+    bool is_key;     /* Its values are the groups that @by or @per has just made. */
+    bool lacks_size; /* It is a weight that leaves out how large the cells of its grid are. */
+    char *column;    /* the only one of a table that a weight is for; or NULL */
     Array *values;
     int axes[MAX_RANK];   /* for each axis of `values`, the axis that it runs along */
     unsigned stored_axis; /* only for ROLE_PICK */
@@ -94,6 +95,8 @@ static inline Coordinate *coordinates_next(const Labels *labels, Coordinate *las
     return labels && last < labels_at(labels, labels->coordinates->len - 1) ? last + 1 : NULL;
 }
 
+/* The coordinate that stands for an axis, or NULL. */
+const Coordinate *axis_labels(const Array *array, unsigned axis);
 /* A bit for each axis that it runs along. */
 uint64_t coordinate_axes(const Coordinate *coordinate);
 /* Its values for a box of the array that it labels. Clear them whatever the result. */

@@ -27,6 +27,7 @@ typedef struct {
 
     /* These are set only for a join. */
     struct Subject *first_member; /* whose attributes speak for all; or NULL */
+    GHashTable *meanings;         /* what the members say that they hold; only join/ looks inside */
     GArray *seams; /* If no labels place its members, a Key for the name and start of each. */
 
     /* These are set only for a picture. */

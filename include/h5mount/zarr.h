@@ -22,6 +22,9 @@ bool store_check(Job *job, const StoreOrigin *origin, Error *error);
 /* In all of these, `name` is the same for every version of a store while the mount lives, and a
  * `path` within it is empty for the store itself. */
 
+/* The caller frees it. */
+char *path_in_store(const char *directory, const char *name);
+
 typedef enum {
     STORE_PRESENT,
     STORE_UNSPOILT, /* Its files are as they were, though others may have joined them. */

@@ -75,6 +75,14 @@ Labels *labels_in_role(const Labels *labels, Role role) {
     return labels ? labels_without(labels, ~(UINT64_C(1) << role)) : labels_new(NULL);
 }
 
+const Coordinate *axis_labels(const Array *array, unsigned axis) {
+    EACH_COORDINATE (own, array->labels)
+        if ((own->role == ROLE_AXIS || own->role == ROLE_KEY) && !own->is_scattered &&
+            own->values->shape.rank == 1 && own->axes[0] == (int)axis)
+            return own;
+    return NULL;
+}
+
 uint64_t coordinate_axes(const Coordinate *coordinate) {
     uint64_t axes = 0;
     for (unsigned i = 0; i < coordinate->values->shape.rank; i++)

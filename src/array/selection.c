@@ -18,6 +18,7 @@ Schema schema_copy(const Schema *schema) {
     copy.palette_fault = g_strdup(schema->palette_fault);
     copy.lacking = schema->lacking ? g_ptr_array_ref(schema->lacking) : NULL;
     copy.seams = schema->seams ? g_array_ref(schema->seams) : NULL;
+    copy.meanings = schema->meanings ? g_hash_table_ref(schema->meanings) : NULL;
     shared_ref(copy.palette);
     shared_ref(copy.first_member);
     return copy;
@@ -33,6 +34,7 @@ void schema_clear(Schema *schema) {
     g_free(schema->palette_fault);
     g_clear_pointer(&schema->lacking, g_ptr_array_unref);
     g_clear_pointer(&schema->seams, g_array_unref);
+    g_clear_pointer(&schema->meanings, g_hash_table_unref);
     shared_unref(schema->palette);
     shared_unref(schema->first_member);
     *schema = (Schema){0};

@@ -115,6 +115,21 @@ static void note_inner(Finding *finding, const JoinPlan *inner) {
         note(finding, name, NULL, g_strdup(((FirstMeaning *)first)->text));
 }
 
+/* A join that is a member has the units of its own members, even where they differ. */
+static void note_inner_units(Finding *finding, const char *column) {
+    GHashTable *inner = finding->opened->given.schema.meanings;
+    g_autofree char *about = g_strjoin(" of ", "units", column, NULL);
+    const FirstMeaning *units = inner ? g_hash_table_lookup(inner, about) : NULL;
+    if (units)
+        note(finding, about, NULL, g_strjoin(" and ", units->text, units->rival, NULL));
+}
+
+bool join_agrees_in_units(const Schema *schema, const char *column) {
+    g_autofree char *about = g_strjoin(" of ", "units", column, NULL);
+    const FirstMeaning *units = g_hash_table_lookup(schema->meanings, about);
+    return units && !is_disputed(units);
+}
+
 bool note_meanings(Job *job, const JoinPlan *plan, Finding *finding, Error *error) {
     const Subject *subject = finding->opened->subject;
     const Array *array = finding->opened->array;
@@ -131,6 +146,9 @@ bool note_meanings(Job *job, const JoinPlan *plan, Finding *finding, Error *erro
         note(finding, "units", NULL, g_strdup(finding->opened->given.schema.units));
     if (plan->recipe->has_counted)
         return true;
+    note_inner_units(finding, NULL);
+    for (size_t i = 0; array->type->class == TYPE_COMPOUND && i < array->type->member_count; i++)
+        note_inner_units(finding, array->type->members[i].name);
     /* Values that are spread over a group have their attributes on its datasets. So have the
      * coordinates of a variable, which @fields may have made its values. */
     bool is_spread = subject_is_spread(subject) && !subject_is_made(subject);

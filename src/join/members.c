@@ -3,6 +3,8 @@
 #include "h5mount/convention.h"
 #include "h5mount/sort.h"
 
+#define MOST_SOFT_LINKS 16 /* as in libhdf5 */
+
 static int compare_members(const void *a, const void *b) {
     return compare_naturally(((const HostFile *)a)->path, ((const HostFile *)b)->path);
 }
@@ -71,18 +73,55 @@ Key members_key(const GArray *members) {
     return key;
 }
 
+static bool find_readable(Job *job, const Caller *caller, const Children *children,
+                          const char *name, Child *child, Error *error) {
+    if (!children->ops->find(job, children, name, child, error))
+        return false;
+    if (child->name && !child->subject) {
+        g_autofree char *fault = child_fault(child);
+        return fail(error, EIO, "%s: %s", name, fault);
+    }
+    if (child->subject && !path_permits(child->subject->file->path, caller))
+        g_clear_pointer(&child->subject, shared_unref);
+    return true;
+}
+
 bool member_child(Job *job, const Caller *caller, const Children *children, const char *name,
                   Subject **found, Error *error) {
     g_auto(Child) child = {0};
-    *found = NULL;
-    if (!children->ops->find(job, children, name, &child, error))
-        return false;
-    if (child.name && !child.subject) {
-        g_autofree char *fault = child_fault(&child);
-        return fail(error, EIO, "%s: %s", name, fault);
+    bool is_known = find_readable(job, caller, children, name, &child, error);
+    *found = g_steal_pointer(&child.subject);
+    return is_known;
+}
+
+/* A soft link to a group is a symlink in the mount, so what lies beneath it means what it does
+ * where the link leads. The child stays as it is if the names do not lead to the same group. */
+static bool go_to_own_place(Job *job, const Caller *caller, Child *child, unsigned *links_left,
+                            Error *error) {
+    if (!child->subject || !child->alias || *links_left == 0)
+        return true;
+    --*links_left;
+    const Subject *start = child->subject->parent;
+    while (*child->alias == '/' && start->parent &&
+           key_equal(start->file->version, start->parent->file->version))
+        start = start->parent;
+    g_autoptr(Subject) place = shared_ref(start);
+    g_auto(GStrv) names = g_strsplit(child->alias, "/", -1);
+    for (char **name = names; place && *name; name++) {
+        if (!**name || strcmp(*name, ".") == 0)
+            continue;
+        g_autoptr(Children) children = subject_open_children(job, place, CHILDREN_BY_NAME, error);
+        g_auto(Child) next = {0};
+        if (!children || !find_readable(job, caller, children, *name, &next, error) ||
+            !go_to_own_place(job, caller, &next, links_left, error))
+            return !is_transient(error);
+        shared_unref(place);
+        place = g_steal_pointer(&next.subject);
     }
-    if (child.subject && path_permits(child.subject->file->path, caller))
-        *found = g_steal_pointer(&child.subject);
+    if (place && subject_is_same(place, child->subject)) {
+        shared_unref(child->subject);
+        child->subject = g_steal_pointer(&place);
+    }
     return true;
 }
 
@@ -126,8 +165,12 @@ bool member_follow(Job *job, const Joined *joined, const Subject *member, Source
         }
         g_autoptr(Children) children =
             subject_open_children(job, directory, CHILDREN_BY_NAME, error);
-        if (!children || !member_child(job, &joined->caller, children, *name, &subject, error))
+        g_auto(Child) child = {0};
+        if (!children || !find_readable(job, &joined->caller, children, *name, &child, error) ||
+            ((name[1] || joined->of_tables) &&
+             !go_to_own_place(job, &joined->caller, &child, &(unsigned){MOST_SOFT_LINKS}, error)))
             return false;
+        subject = g_steal_pointer(&child.subject);
     }
     if (!subject || !joined->of_tables) {
         *found = g_steal_pointer(&subject);

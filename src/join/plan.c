@@ -27,6 +27,11 @@ static void strand_clear(void *self) {
     shared_unref(((Strand *)self)->held);
 }
 
+static void meaning_free(void *self) {
+    g_free(((FirstMeaning *)self)->rival);
+    g_free(self);
+}
+
 static void plan_clear(void *self) {
     JoinPlan *plan = self;
     shared_unref(plan->joined);
@@ -59,7 +64,7 @@ static JoinPlan *plan_new(const Joined *joined, GArray *listing, const Recipe *r
     plan->starts = g_array_new(false, true, sizeof(uint64_t));
     plan->strands = g_array_new(false, true, sizeof(Strand));
     g_array_set_clear_func(plan->strands, strand_clear);
-    plan->meanings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    plan->meanings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, meaning_free);
     return plan;
 }
 
@@ -113,6 +118,7 @@ static bool propose_axis(Job *job, Planning *planning, const Array *array, Error
 }
 
 static bool take_meanings(JoinPlan *plan, const Finding *finding, Error *error) {
+    GHashTable *inner = finding->opened->given.schema.meanings;
     GHashTableIter each;
     g_hash_table_iter_init(&each, finding->meanings);
     for (void *name = NULL, *text = NULL; g_hash_table_iter_next(&each, &name, &text);) {
@@ -124,8 +130,14 @@ static bool take_meanings(JoinPlan *plan, const Finding *finding, Error *error) 
             g_stpcpy(first->text, text);
             g_hash_table_insert(plan->meanings, g_strdup(name), first);
         }
-        first->is_disputed |= strcmp(first->text, text) != 0;
-        if (first->is_disputed && !only_shows(plan))
+        const FirstMeaning *within = inner ? g_hash_table_lookup(inner, name) : NULL;
+        if (is_disputed(within))
+            first->inner_apart_by = within->inner_apart_by ?: within->apart_by;
+        if (!first->rival && strcmp(first->text, text) != 0) {
+            first->rival = g_strdup(text);
+            first->apart_by = axis_name_of(plan->joined);
+        }
+        if (first->rival && !only_shows(plan))
             return fail(error, EIO,
                         "%s and %s differ in %s: %s against %s; %schoose members with @file=",
                         first->origin->path, finding->member.origin->path, (char *)name,
@@ -140,7 +152,7 @@ static bool take_meanings(JoinPlan *plan, const Finding *finding, Error *error) 
 /* A coordinate with one value, such as a forecast's lead time, may differ from member to member. */
 static bool may_vary(const JoinPlan *plan, const Coordinate *coordinate) {
     return coordinate && plan->arrangement != SHOWN_ONCE &&
-           !(plan->station_id && coordinate->role == ROLE_PICK) &&
+           !(plan->station_id && coordinate->role == ROLE_PICK && !plan->has_own_ids) &&
            (only_shows(plan) || coordinate->values->shape.rank == 0 ||
             (coordinate->role > ROLE_ANNOTATION && coordinate->role != ROLE_PICK) ||
             (coordinate->role == ROLE_ANNOTATION && plan->recipe->fit != FIT_ALL));
@@ -155,7 +167,12 @@ static bool take_strand(JoinPlan *plan, const Finding *finding, int number, Erro
         return true;
     g_autoptr(Type) before = strand->type;
     const Type *first = strand_of(plan, plan->reference, number)->type;
-    plan->has_mixed_types |= !type_equal(first, own->type) || finding->opened->given.plan;
+    const JoinPlan *inner = (const JoinPlan *)finding->opened->given.plan;
+    bool is_mixed_within = inner && g_array_index(inner->strands, Strand, VALUES_STRAND).is_mixed;
+    strand->is_mixed |= !type_equal(first, own->type) || (!coordinate && is_mixed_within);
+    plan->has_mixed_types |= strand->is_mixed || inner;
+    plan->has_lost_types |= is_mixed_within && plan->recipe->reductions == 0 &&
+                            (inner->has_lost_types || !has_rows_of(plan, inner));
     strand->type =
         before ? (only_shows(plan) ? type_unify_to_show : type_unify)(before, own->type, error)
                : type_ref(own->type);
@@ -285,8 +302,10 @@ static bool arrange(Planning *planning, Error *error) {
     const FirstMeaning *units = g_hash_table_lookup(plan->meanings, "units");
     g_free(schema->units);
     g_free(schema->omitted);
-    schema->units = units && !units->is_disputed ? g_strdup(units->text) : NULL;
+    schema->units = units && !is_disputed(units) ? g_strdup(units->text) : NULL;
     schema->omitted = planning->omitted->len > 0 ? g_strdup(planning->omitted->str) : NULL;
+    g_clear_pointer(&schema->meanings, g_hash_table_unref);
+    schema->meanings = g_hash_table_ref(plan->meanings);
     schema->is_derived = true;
     plan->sources = source_bundle_new(&planning->sources);
     plan->shared.bytes += plan->first->shared.bytes + planning->omitted->len;

@@ -67,6 +67,7 @@ typedef struct {
     Type *type;  /* which holds the values of every member */
     Array *held; /* the labels of the reference, if they are few, to compare members with */
     bool varies;
+    bool is_mixed;    /* Its type differs between members. */
     bool is_left_out; /* Only some members have it. */
 } Strand;
 
@@ -93,20 +94,28 @@ typedef struct {
     int time_strand; /* by which the members are ordered, or NO_STRAND */
     bool has_time;
     char *station_id; /* the name of a variable beside the reference, or NULL */
+    bool has_own_ids; /* They are those of profiles or trajectories, which may be new in each. */
     GArray *strands;
     SourceBundle *sources;
     GHashTable *meanings; /* of FirstMeaning, by names like "units" and "units of lat" */
     Schema schema;
     bool is_table;
     bool has_mixed_types; /* The type of some strand differs between members. */
+    bool has_lost_types;  /* A member is a join whose values have only their common type left. */
 } JoinPlan;
 DEFINE_SHARED(JoinPlan)
 
 typedef struct {
-    const HostFile *origin;
-    bool is_disputed;
+    const HostFile *origin;     /* in the plan's listing, which a Schema may outlive */
+    const char *apart_by;       /* the axis_name_of() that join, if the members differ; or NULL */
+    const char *inner_apart_by; /* the same if those of a member do, which is a join itself */
+    char *rival;                /* the first text that differs, or NULL */
     char text[];
 } FirstMeaning;
+
+static inline bool is_disputed(const FirstMeaning *meaning) {
+    return meaning && (meaning->apart_by || meaning->inner_apart_by);
+}
 
 static inline const char *axis_name_of(const Joined *joined) {
     return subject_is_host(joined->directory) ? "file" : "name";
@@ -116,6 +125,13 @@ static inline const char *axis_name_of(const Joined *joined) {
 static inline bool only_shows(const JoinPlan *plan) {
     Fit fit = plan->recipe->fit;
     return fit == FIT_ANYHOW || fit == FIT_ROWS || fit == FIT_BOX || fit == FIT_NONE;
+}
+
+/* Whether the values of a member that is a join itself still lie where its own members put them. */
+static inline bool has_rows_of(const JoinPlan *plan, const JoinPlan *inner) {
+    return !plan->remedy.takes_rows ||
+           (inner->recipe->fit == FIT_ROWS &&
+            inner->recipe->question.count == plan->recipe->question.count);
 }
 
 /* Whether a step named that label or column in vain. In a plan's schema, it did in all members. */

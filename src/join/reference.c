@@ -120,17 +120,20 @@ static bool look_beside(Job *job, JoinPlan *plan, int *time_axis, Error *error) 
         g_auto(GStrv) units = role ? attribute_words(job, child.subject, "units", error) : NULL;
         if (!units)
             return false;
-        /* Profiles and trajectories are new in each member, and may be stacked all the same. */
-        const char *ending = plan->recipe->fit == FIT_BOX ? "timeseries_id" : "_id";
-        bool is_id = *role && g_str_has_suffix(*role, ending) && !plan->station_id;
+        bool is_station = g_strcmp0(*role, "timeseries_id") == 0;
+        bool is_id = *role && g_str_has_suffix(*role, "_id") &&
+                     (!plan->station_id || (plan->has_own_ids && is_station));
         bool is_time = time_axis && g_strv_contains((const char **)units, "since");
         g_auto(Selection) sibling = {0};
         int axis = -1;
         if ((is_id || is_time) &&
             !open_sibling(job, plan, plan->first, child.subject, &sibling, &axis, error))
             return false;
-        if (axis >= 0 && is_id)
+        if (axis >= 0 && is_id) {
+            g_free(plan->station_id);
             plan->station_id = g_strdup(child.name);
+            plan->has_own_ids = plan->recipe->fit == FIT_BOX && !is_station;
+        }
         if (axis >= 0 && is_time && has_instants(sibling.array))
             *time_axis = axis;
     }
@@ -226,6 +229,7 @@ bool plan_take_reference(Job *job, JoinPlan *plan, Opened *opened, const HostFil
 void plan_drop_reference(JoinPlan *plan) {
     g_clear_pointer(&plan->first, shared_unref);
     g_clear_pointer(&plan->station_id, g_free);
+    plan->has_own_ids = false;
     plan->reference = NULL;
     plan->reference_origin = NULL;
     plan->axis = 0;

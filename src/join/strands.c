@@ -50,14 +50,6 @@ int strand_axis(const JoinPlan *plan, int strand) {
                : position_of_axis(strand_coordinate(plan, strand), (int)plan->axis);
 }
 
-const Coordinate *axis_labels(const Array *array, unsigned axis) {
-    EACH_COORDINATE (own, array->labels)
-        if ((own->role == ROLE_AXIS || own->role == ROLE_KEY) && !own->is_scattered &&
-            own->values->shape.rank == 1 && own->axes[0] == (int)axis)
-            return own;
-    return NULL;
-}
-
 int axis_named(const Array *array, const char *name) {
     for (unsigned axis = 0; axis < array->shape.rank; axis++)
         if (axis_labels(array, axis) && strcmp(axis_labels(array, axis)->name, name) == 0)

@@ -25,8 +25,6 @@ static inline Array *array_of_bytes(const Type *type, const Shape *shape, const 
 
 /* The coordinate of `other` that plays the part of one of `array`, on the same axes; or NULL. */
 const Coordinate *counterpart_in(const Array *other, const Array *array, unsigned number);
-/* The coordinate that stands for an axis, or NULL. */
-const Coordinate *axis_labels(const Array *array, unsigned axis);
 /* -1 if there is none. */
 int axis_named(const Array *array, const char *name);
 /* Its only coordinate of times, or NULL. */

@@ -9,12 +9,29 @@ static void verdict_clear(void *self) {
     g_free(((Verdict *)self)->name);
 }
 
+/* Whole numbers of any width meet a condition alike. */
+static bool check_types_kept(const JoinPlan *plan, const char *column, Error *error) {
+    const Array *given = plan->first->given.array;
+    const Type *values = g_strcmp0(value_name_of(given), column) == 0 ? given->type : NULL;
+    for (size_t i = 0; given->type->class == TYPE_COMPOUND && i < given->type->member_count; i++)
+        if (strcmp(given->type->members[i].name, column) == 0)
+            values = given->type->members[i].type;
+    return !plan->has_lost_types || !values ||
+           (!values->categories && type_resolved(values)->class == TYPE_INTEGER) ||
+           fail(error, ENOENT,
+                "the members of the inner join differ in the type of %s, which a slice of their "
+                "list loses; choose before it",
+                column);
+}
+
 /* Times on an axis differ in their epochs as a rule, which makes no difference to a choice. */
 static bool add_verdict(Job *job, const JoinPlan *plan, const Verdict *verdict, Labels *labels,
                         Error *error) {
     const Coordinate *named = NULL;
     if (!choice_goes_by(plan->reference, verdict->about, &named))
         return true;
+    if (verdict->conditions && !check_types_kept(plan, verdict->about, error))
+        return false;
     int strand = named ? 1 + (int)(named - labels_at(plan->reference->labels, 0)) : VALUES_STRAND;
     g_autoptr(Array) trial = verdict->conditions ? NULL
                                                  : member_periods(plan->reference, verdict->name,
@@ -56,8 +73,18 @@ static bool add_verdicts_of(const Joining *joining, const JoinPlan *plan, const 
     return true;
 }
 
+/* The column of members that differ in a meaning, and that no key keeps apart; or NULL. */
+static const char *mixed_by(const GPtrArray *keys, const FirstMeaning *meaning) {
+    const char *columns[] = {meaning->apart_by, meaning->inner_apart_by};
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
+        if (columns[i] &&
+            !g_ptr_array_find_with_equal_func((GPtrArray *)keys, columns[i], g_str_equal, NULL))
+            return columns[i];
+    return NULL;
+}
+
 /* Tables are listed together whatever their units, which matter once a step mixes their rows. */
-static bool check_units(const JoinPlan *plan, char **shown, Error *error) {
+static bool check_units(const JoinPlan *plan, char **shown, const GPtrArray *keys, Error *error) {
     const Type *type = g_array_index(plan->strands, Strand, VALUES_STRAND).type;
     const char *own = value_name_of(plan->first->given.array);
     for (size_t i = 0; type->class == TYPE_COMPOUND && i < type->member_count; i++) {
@@ -65,11 +92,12 @@ static bool check_units(const JoinPlan *plan, char **shown, Error *error) {
         g_autofree char *about =
             g_strjoin(" of ", "units", g_strcmp0(name, own) ? name : NULL, NULL);
         const FirstMeaning *units = g_hash_table_lookup(plan->meanings, about);
-        if (units && units->is_disputed && (!shown || g_strv_contains((const char **)shown, name)))
+        const char *mixed = units ? mixed_by(keys, units) : NULL;
+        if (mixed && (!shown || g_strv_contains((const char **)shown, name)))
             return fail(error, EIO,
                         "the members differ in %s, which %s has in %s; keep them apart with "
                         "@by=%s, or choose members with @file=",
-                        about, units->origin->path, units->text, axis_name_of(plan->joined));
+                        about, units->origin->path, units->text, mixed);
     }
     return true;
 }
@@ -136,7 +164,7 @@ bool put_together(const Joining *joining, const JoinPlan *plan, Selection *selec
     labels->is_plain = !array->labels && !labels->is_table;
     bool has_lost_cells =
         plan->remedy.takes_rows && labels_find(plan->first->given.array->labels, ROLE_CELLS);
-    bool are_apart = false;
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
     bool are_joined_values = true;
     char **shown = NULL;
     for (unsigned i = 0; i < question->count; i++) {
@@ -144,10 +172,11 @@ bool put_together(const Joining *joining, const JoinPlan *plan, Selection *selec
         Effect effect = step->kind->effect;
         bool groups = step->kind == &grouping_step && step->items;
         shown = effect == EFFECT_FIELDS ? step->items : shown;
-        are_apart |=
-            groups && g_strv_contains((const char **)step->items, axis_name_of(plan->joined));
+        for (char **key = groups ? step->items : NULL; key && *key; key++)
+            g_ptr_array_add(keys, *key);
         if (i < question->bound) {
-            are_apart &= effect != EFFECT_REDUCE;
+            if (effect == EFFECT_REDUCE)
+                g_ptr_array_set_size(keys, 0);
             shown = effect == EFFECT_REDUCE ? NULL : shown;
             continue;
         }
@@ -156,8 +185,8 @@ bool put_together(const Joining *joining, const JoinPlan *plan, Selection *selec
                         "a slice of the members' list leaves rows without their cells of time; "
                         "choose and group before it");
         if ((groups && strcmp(step->word, "per") == 0 && !check_periods(plan, error)) ||
-            (are_joined_values && effect > EFFECT_WIDEN && !are_apart && !is_count(step) &&
-             !check_units(plan, shown, error)) ||
+            (are_joined_values && effect > EFFECT_WIDEN && !is_count(step) &&
+             !check_units(plan, shown, keys, error)) ||
             (are_joined_values && mixed && !add_verdicts_of(joining, mixed, step, labels, error)))
             return false;
         are_joined_values &= effect < EFFECT_WIDEN;

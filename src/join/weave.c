@@ -31,14 +31,11 @@ static Array *judge(const Verdict *verdict, const Array *member, Error *error) {
 static Array *join_strand(Job *job, const JoinPlan *plan, int number, const Type *type,
                           const Verdict *verdict, Error *error);
 
-/* The members of an inner join have their own types too. Rows must be theirs, with no step bound
- * since, and have a column for the inner join's names, which its members cannot judge. */
+/* The members of an inner join have their own types too. Rows have a column for the inner join's
+ * names, which its members cannot judge. */
 static bool passes_on(const JoinPlan *plan, const JoinPlan *inner, const Verdict *verdict) {
-    return verdict && inner &&
-           (!plan->remedy.takes_rows ||
-            (inner->recipe->fit == FIT_ROWS &&
-             inner->recipe->question.count == plan->recipe->question.count &&
-             strcmp(verdict->about, axis_name_of(inner->joined)) != 0));
+    return verdict && inner && has_rows_of(plan, inner) &&
+           (!plan->remedy.takes_rows || strcmp(verdict->about, axis_name_of(inner->joined)) != 0);
 }
 
 static Array *own_part(Job *job, const Weaving *weaving, uint64_t part, Error *error) {
@@ -171,10 +168,8 @@ static bool add_coordinate(Job *job, const JoinPlan *plan, int number, Labels *l
         shared_ref(coordinate.values);
     }
     g_autofree char *about = g_strconcat("units of ", coordinate.name, NULL);
-    const FirstMeaning *units = g_hash_table_lookup(plan->meanings, about);
-    if (units && units->is_disputed)
+    if (is_disputed(g_hash_table_lookup(plan->meanings, about)))
         coordinate.units = NULL;
-
     labels_add(labels, &coordinate);
     shared_unref(coordinate.values);
     return true;

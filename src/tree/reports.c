@@ -8,6 +8,7 @@
 #include "h5mount/settings.h"
 #include "names/entry.h"
 #include "nodes/host_node.h"
+#include "nodes/symlink_node.h"
 #include "nodes/zarr_node.h"
 
 #include <unistd.h>
@@ -94,7 +95,7 @@ char *node_why(Job *job, Node *directory, const char *name, const Caller *caller
         node_forget(node, 1);
         return why_plain(job, directory, name, caller);
     }
-    bool dangles = node->ops->type == S_IFLNK && g_str_has_prefix(node->target, MISSING_STEM);
+    bool dangles = node_dangles(node);
     /* The steps of a postponed file, as every join is, are tried only when it is opened. */
     bool is_postponed = node->ops->content && !node_has_content(node);
     g_autoptr(Content) content = is_postponed ? node_content(job, node, caller, &error) : NULL;

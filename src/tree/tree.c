@@ -5,6 +5,7 @@
 #include "nodes/file_node.h"
 #include "nodes/host_node.h"
 #include "nodes/status.h"
+#include "nodes/zarr_node.h"
 
 static bool check_source(Job *job, const SourceFile *file, Error *error) {
     if (!source_check_hdf5(file, error))
@@ -45,6 +46,7 @@ Node *tree_lookup(Job *job, Node *directory, const char *name, const Caller *cal
                   NodeStatus *status, Error *error) {
     g_assert(directory->ops->lookup);
     Node *node = directory->ops->lookup(job, directory, name, caller, error);
+    node = node_or_lost_holder(job, directory, name, node, error);
     if (node)
         node_fill_status(node, status);
     return node;

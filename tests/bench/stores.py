@@ -3,7 +3,7 @@ import functools
 import shutil
 import warnings
 
-import netCDF4
+import h5py
 import numpy as np
 import xarray
 
@@ -71,7 +71,7 @@ def write_decade(root):
     year = written("year", write_year)
     for day in range(10 * DAYS):
         path = shutil.copyfile(year / f"day{day % DAYS:03}.nc", root / f"day{day:04}.nc")
-        with netCDF4.Dataset(path, "a") as file:
+        with h5py.File(path, "r+") as file:
             file["time"][:] += day // DAYS * DAYS * 24
 
 

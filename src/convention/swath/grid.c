@@ -74,7 +74,7 @@ static bool to_cosines(const void *unused G_GNUC_UNUSED, const Batch *batch,
 /* The cells of a geographic grid shrink towards the poles, even where latitude is no axis. */
 static void add_areas(Study *study, Labels *coordinates, Coordinate latitude) {
     g_autoptr(Type) real = type_new_number(NUMBER_F64);
-    Coordinate weight = {.name = "the cosine of latitude", .role = ROLE_WEIGHT};
+    Coordinate weight = {.name = "the cosine of latitude", .role = ROLE_WEIGHT, .lacks_size = true};
     memcpy(weight.axes, latitude.axes, sizeof weight.axes);
     weight.values = MAKE(study, array_convert(latitude.values, real, to_cosines, NULL));
     if (weight.values)

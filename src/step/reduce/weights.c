@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#define CORNER_LENGTH 64
+
 /* A cell whose weight is not known is left out. */
 static bool to_weights(const void *is_latitude, const Batch *batch, Error *error G_GNUC_UNUSED) {
     for (size_t i = 0; i < batch->count; i++) {
@@ -62,17 +64,31 @@ bool add_weights(const Array *array, const char *column, uint64_t reduced, bool 
     return true;
 }
 
-/* Adds the least step between neighbours on an axis of degrees, if it has two. */
+/* Degrees that are stored for every cell of a regular grid repeat, so a corner tells of them all.
+ */
+static Array *sample_of(const Array *degrees) {
+    Slab corner = {.rank = degrees->shape.rank};
+    bool keep[MAX_RANK];
+    for (unsigned axis = 0; axis < corner.rank; axis++) {
+        corner.axes[axis] = (Span){0, 1, MIN(degrees->shape.dims[axis], CORNER_LENGTH)};
+        keep[axis] = true;
+    }
+    return corner.rank > 1 ? array_slice(degrees, &corner, keep) : shared_ref(degrees);
+}
+
+/* Adds the least step between neighbours that differ in their degrees, if any do. */
 static bool append_spacing(Job *job, const Coordinate *angle, GString *text, Error *error) {
     g_auto(Values) degrees = {0};
-    if (!array_load(job, angle->values, &degrees, error))
+    g_autoptr(Array) sample = sample_of(angle->values);
+    if (!array_load(job, sample, &degrees, error))
         return false;
     double least = INFINITY;
     double last = NAN;
     for (uint64_t i = 0; i < values_count(&degrees); i++) {
         double own = datum_number(datum_resolve(
             degrees.type, degrees.data.data + i * degrees.type->size, degrees.heap.data));
-        least = fmin(least, fabs(remainder(own - last, 360)));
+        double step = fabs(remainder(own - last, 360));
+        least = step > 0 ? fmin(least, step) : least;
         last = own;
     }
     if (isfinite(least))
@@ -88,13 +104,17 @@ bool describe_weights(Job *job, const Array *array, const char *column, Schema *
     g_autoptr(GString) text = g_string_new("");
     const Coordinate *angles[SENSE_TIME + 1] = {0};
     uint64_t measured = 0;
+    bool is_regular = false;
+    EACH_COORDINATE (each, array->labels)
+        is_regular |= each->lacks_size;
     EACH_COORDINATE (each, array->labels) {
-        if (each->role == ROLE_AXIS && each->values->shape.rank == 1 && !each->is_scattered)
+        if (!each->is_scattered && ((each->role == ROLE_AXIS && each->values->shape.rank == 1) ||
+                                    (each->role == ROLE_BEFORE && is_regular)))
             angles[each->sense] = each;
         if (each->role != ROLE_WEIGHT ||
             (column && each->column && strcmp(each->column, column) != 0))
             continue;
-        measured |= coordinate_axes(each);
+        measured |= each->lacks_size ? 0 : coordinate_axes(each);
         g_string_append_printf(text, "%s%s%s%s", text->len > 0 ? " and " : "", each->name,
                                each->units ? " in " : "", each->units ?: "");
     }

@@ -27,29 +27,10 @@ static Node *date_lookup(Job *job, Node *node, const char *name, const Caller *c
     return goes_on ? date_node(node, name) : fail_null(error, ENOENT, "there is no such name");
 }
 
-static bool read_nothing(Job *job G_GNUC_UNUSED, const Directory *directory G_GNUC_UNUSED,
-                         uint64_t index G_GNUC_UNUSED, const EntrySink *sink G_GNUC_UNUSED,
-                         Error *error G_GNUC_UNUSED) {
-    return true;
-}
-
-static void directory_clear(void *self) {
-    shared_unref(((Directory *)self)->node);
-}
-
-static Directory *date_open_directory(Job *job G_GNUC_UNUSED, Node *node,
-                                      const Caller *caller G_GNUC_UNUSED,
-                                      Error *error G_GNUC_UNUSED) {
-    Directory *directory = shared_new(sizeof *directory, directory_clear);
-    directory->node = shared_ref(node);
-    directory->read = read_nothing;
-    return directory;
-}
-
 static const NodeOps date_ops = {.type = S_IFDIR,
                                  .permissions = permissions_within_file,
                                  .lookup = date_lookup,
-                                 .open_directory = date_open_directory};
+                                 .open_directory = open_empty_directory};
 
 bool node_is_part_of_date(const Node *node) {
     return node->ops == &date_ops;

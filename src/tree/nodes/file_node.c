@@ -45,10 +45,6 @@ static Content *plain_content(Job *job G_GNUC_UNUSED, Node *node, Error *error G
     return content_of_file(place.file);
 }
 
-mode_t view_permissions(mode_t stored G_GNUC_UNUSED, mode_t given) {
-    return given & ALL_READ;
-}
-
 static mode_t plain_permissions(mode_t stored, mode_t given) {
     return given & (ALL_READ | (stored & ALL_SEARCH));
 }

@@ -17,7 +17,6 @@ Node *plain_file_node(Job *job, Node *directory, const char *name, const SourceF
 
 /* For a file of any other kind, whose model has the operations and the names. */
 Node *intern_file(Job *job, Node *model, Place *place, Content *content);
-mode_t view_permissions(mode_t stored, mode_t given);
 
 /* The content of a file, for a question that must not wait for a pass over the data. */
 Content *content_at_hand(Job *job, Node *node, Error *error);

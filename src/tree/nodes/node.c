@@ -153,3 +153,21 @@ uint64_t host_inode_number(const Mount *mount, const char *path) {
     const char *home = mount->directory;
     return stable_hash(0, path_is_within(path, home) ? path + strlen(home) : path);
 }
+
+static bool read_nothing(Job *job G_GNUC_UNUSED, const Directory *directory G_GNUC_UNUSED,
+                         uint64_t index G_GNUC_UNUSED, const EntrySink *sink G_GNUC_UNUSED,
+                         Error *error G_GNUC_UNUSED) {
+    return true;
+}
+
+static void directory_clear(void *self) {
+    shared_unref(((Directory *)self)->node);
+}
+
+Directory *open_empty_directory(Job *job G_GNUC_UNUSED, Node *node,
+                                const Caller *caller G_GNUC_UNUSED, Error *error G_GNUC_UNUSED) {
+    Directory *directory = shared_new(sizeof *directory, directory_clear);
+    directory->node = shared_ref(node);
+    directory->read = read_nothing;
+    return directory;
+}

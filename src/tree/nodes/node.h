@@ -115,3 +115,6 @@ struct Directory {
     bool (*read)(Job *job, const Directory *directory, uint64_t index, const EntrySink *sink,
                  Error *error);
 };
+
+/* The operation of a kind that lists nothing. */
+Directory *open_empty_directory(Job *job, Node *node, const Caller *caller, Error *error);

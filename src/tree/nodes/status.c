@@ -18,6 +18,10 @@ mode_t permissions_within_file(mode_t stored G_GNUC_UNUSED, mode_t given) {
     return (given & ALL_READ) | (given & ALL_READ) >> 2;
 }
 
+mode_t view_permissions(mode_t stored G_GNUC_UNUSED, mode_t given) {
+    return given & ALL_READ;
+}
+
 static double name_seconds(const Node *node, const Place *place) {
     return node->is_growing || (place->file && place->file->is_growing) ? 0 : NAME_SECONDS;
 }

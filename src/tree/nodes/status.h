@@ -10,6 +10,7 @@
 bool caller_may_read(const Caller *caller, const char *path, Error *error);
 /* Those of a directory: whoever may read a file may enter its groups. */
 mode_t permissions_within_file(mode_t stored, mode_t given);
+mode_t view_permissions(mode_t stored, mode_t given);
 /* From what is known already: it never waits. */
 void node_fill_status(Node *node, NodeStatus *status);
 void node_fill_status_with(Node *node, SizeAnswer size, NodeStatus *status);

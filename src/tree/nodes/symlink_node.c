@@ -52,3 +52,7 @@ const char *node_link_target(const Node *node, const Caller *caller, Error *erro
     g_auto(Place) place = node_place(node);
     return !place.file || caller_may_read(caller, place.file->path, error) ? node->target : NULL;
 }
+
+bool node_dangles(const Node *node) {
+    return node->ops->type == S_IFLNK && g_str_has_prefix(node->target, MISSING_STEM);
+}

@@ -12,3 +12,5 @@ typedef bool NameTest(Job *job, const void *context, const char *name, bool *exi
 /* A symlink that leads nowhere, and shows where it was meant to lead. */
 Node *dangling_node(Job *job, Node *directory, const char *name, const char *destination,
                     NameTest *test, const void *context, Error *error);
+/* Whether dangling_node() has made it. */
+bool node_dangles(const Node *node);

@@ -6,10 +6,12 @@
 #include "../names/names.h"
 #include "h5mount/log.h"
 #include "h5mount/zarr.h"
+#include "holders.h"
 #include "origin.h"
 #include "status.h"
+#include "symlink_node.h"
 
-static const NodeOps directory_ops;
+static const NodeOps directory_ops, lost_ops;
 
 static void origin_clear(StoreOrigin *origin) {
     shared_unref(origin->subject);
@@ -18,6 +20,9 @@ static void origin_clear(StoreOrigin *origin) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StoreOrigin, origin_clear)
 
 static Children *children_of(Job *job, Node *directory, Error *error) {
+    if (directory->ops == &lost_ops)
+        return fail_null(error, EIO, "%s, which held this Zarr store, is gone or cannot be read",
+                         directory->name);
     g_autoptr(Subject) subject = directory_subject(job, directory, error);
     return subject && (!job->caller || caller_may_read(job->caller, subject->file->path, error))
                ? subject_open_children(job, subject, CHILDREN_BY_NAME, error)
@@ -49,12 +54,18 @@ static const Node *root_of(const Node *node) {
     return node;
 }
 
-static Store *store_of(Job *job, const Node *root, StoreAge age, Error *error) {
-    Store *store = store_recall(job, root->key, age);
+static Key name_of(const Node *root) {
+    return key_of_name(root->parent, root->name);
+}
+
+static Store *present_store(Job *job, const Node *root, Error *error) {
+    Store *store = store_recall(job, name_of(root), STORE_PRESENT);
     g_auto(StoreOrigin) origin = {0};
     if (store || !find_origin(job, root, &origin, error))
         return store;
-    store = store_make(job, root->key, &origin, error);
+    store = store_make(job, name_of(root), &origin, error);
+    if (store)
+        holders_note(job, root);
     if (!store && error->code == ENOENT && origin.steps)
         advise_other_tools(root->name, origin.steps, error);
     return store;
@@ -66,7 +77,7 @@ static Content *file_content(Job *job, Node *node, Error *error) {
         return content_that_fails(node->text);
     g_auto(Place) place = node_place(node);
     g_autoptr(Store) store =
-        store_of_version(job, place.shown) ?: store_of(job, root_of(node), STORE_PRESENT, error);
+        store_of_version(job, place.shown) ?: present_store(job, root_of(node), error);
     if (!store && (error->code == EINTR || error->code == EACCES || is_postponed(error)))
         return NULL;
     return store && key_equal(store_version(store), place.shown)
@@ -74,12 +85,8 @@ static Content *file_content(Job *job, Node *node, Error *error) {
                : content_that_fails("the store has changed since this name was looked up");
 }
 
-static mode_t file_permissions(mode_t stored G_GNUC_UNUSED, mode_t given) {
-    return given & ALL_READ;
-}
-
 static const NodeOps file_ops = {
-    .type = S_IFREG, .permissions = file_permissions, .content = file_content};
+    .type = S_IFREG, .permissions = view_permissions, .content = file_content};
 
 bool node_is_file_of_store(const Node *node) {
     return node->ops == &file_ops;
@@ -129,11 +136,10 @@ static Node *directory_node(Node *parent, const char *name, const char *path) {
  */
 static Store *store_for_name(Job *job, const Node *directory, const char *name, Error *error) {
     const Node *root = root_of(directory);
-    g_autoptr(Store) known = store_recall(job, root->key, STORE_UNSPOILT);
+    g_autoptr(Store) known = store_recall(job, name_of(root), STORE_UNSPOILT);
     StoreHas has = known ? store_look(known, directory->path, name) : STORE_HAS_NOTHING;
-    return has == STORE_HAS_CHUNK || has == STORE_HAS_DIRECTORY
-               ? g_steal_pointer(&known)
-               : store_of(job, root, STORE_PRESENT, error);
+    return has == STORE_HAS_CHUNK || has == STORE_HAS_DIRECTORY ? g_steal_pointer(&known)
+                                                                : present_store(job, root, error);
 }
 
 static Node *lookup(Job *job, Node *node, const char *name, const Caller *caller G_GNUC_UNUSED,
@@ -146,9 +152,9 @@ static Node *lookup(Job *job, Node *node, const char *name, const Caller *caller
     g_autoptr(Store) store = store_for_name(job, node, name, error);
     if (!store && (error->code == EINTR || error->code == EACCES))
         return NULL;
-    g_autofree char *path = g_strconcat(node->path, *node->path ? "/" : "", name, NULL);
+    g_autofree char *path = path_in_store(node->path, name);
     StoreHas has = store ? store_look(store, node->path, name) : STORE_HAS_OMISSION;
-    if (has == STORE_HAS_DIRECTORY || store_has_shown(job, root_of(node)->key, path) ||
+    if (has == STORE_HAS_DIRECTORY || store_has_shown(job, name_of(root_of(node)), path) ||
         (has == STORE_HAS_OMISSION && guess == STORE_HAS_DIRECTORY) ||
         (has == STORE_HAS_OMISSION && guess == STORE_HAS_CHUNK && !*node->path))
         return directory_node(node, name, path);
@@ -181,7 +187,7 @@ static bool read_listed(Job *job G_GNUC_UNUSED, const Directory *directory, uint
 
 static Directory *open_directory(Job *job, Node *node, const Caller *caller G_GNUC_UNUSED,
                                  Error *error) {
-    Store *store = store_of(job, root_of(node), STORE_PRESENT, error);
+    Store *store = present_store(job, root_of(node), error);
     if (!store) {
         node_note_failure(job, node, error);
         return NULL;
@@ -197,6 +203,31 @@ static const NodeOps directory_ops = {.type = S_IFDIR,
                                       .permissions = permissions_within_file,
                                       .lookup = lookup,
                                       .open_directory = open_directory};
+
+static Node *lookup_in_lost(Job *job, Node *node, const char *name,
+                            const Caller *caller G_GNUC_UNUSED, Error *error) {
+    return store_has_shown(job, key_of_name(node, name), "")
+               ? directory_node(node, name, "")
+               : fail_null(error, ENOENT, "%s is gone", node->name);
+}
+
+static const NodeOps lost_ops = {.type = S_IFDIR,
+                                 .permissions = permissions_within_file,
+                                 .lookup = lookup_in_lost,
+                                 .open_directory = open_empty_directory};
+
+Node *node_or_lost_holder(const Job *job, Node *directory, const char *name, Node *found,
+                          const Error *error) {
+    bool leads_on = found ? found->ops->type != S_IFREG && !node_dangles(found)
+                          : error->code == EINTR || error->code == EACCES;
+    if (leads_on || !holders_have(job, directory, name))
+        return found;
+    if (found)
+        node_forget(found, 1);
+    g_auto(Place) place = place_within(directory);
+    return node_intern_by_name(&(Node){.ops = &lost_ops, .parent = directory, .name = (char *)name},
+                               &place);
+}
 
 static bool is_real(Job *job, Node *directory, const char *name) {
     Error ignored;
@@ -214,7 +245,7 @@ Node *zarr_node(Job *job, Node *directory, const char *name, const Caller *calle
     if (!*is_store)
         return NULL;
     Node *root = directory_node(directory, name, "");
-    if (strcmp(name, ZARR_SUFFIX) == 0 || store_has_shown(job, root->key, ""))
+    if (strcmp(name, ZARR_SUFFIX) == 0 || store_has_shown(job, name_of(root), ""))
         return root;
     Job hurried = *job;
     hurried.allowance = &(uint64_t){LOOKUP_ALLOWANCE_BYTES};

@@ -58,6 +58,13 @@ static bool is_structure(const char *name, const AttributeNames *names) {
            (is_scale && g_strv_contains(LIST("CLASS", "NAME"), name));
 }
 
+static bool says_how_to_unpack(const char *name) {
+    return g_strv_contains(LIST("scale_factor", "add_offset", "_FillValue", "missing_value",
+                                "valid_range", "valid_min", "valid_max", "_Unsigned", "ScaleFactor",
+                                "Offset", "MissingValue"),
+                           name);
+}
+
 static bool is_applied(const char *name, const Part *part, const Subject *subject) {
     if (!part->meant)
         return false;
@@ -66,16 +73,12 @@ static bool is_applied(const char *name, const Part *part, const Subject *subjec
         (part->encoded.time_units &&
          g_strv_contains(LIST("units", "calendar", "dtype", "actual_range"), name)))
         return true;
+    if (g_strcmp0(subject->convention, "NWB") == 0 &&
+        g_strv_contains(LIST("conversion", "offset"), name))
+        return true;
     const Type *stored = subject_description(subject)->type;
     stored = stored ? type_unfold(stored, &(Shape){0}) : NULL;
-    if (stored && type_equal(stored, part->meant->type))
-        return false;
-    return g_strv_contains(LIST("scale_factor", "add_offset", "_FillValue", "missing_value",
-                                "valid_range", "valid_min", "valid_max", "_Unsigned", "ScaleFactor",
-                                "Offset", "MissingValue"),
-                           name) ||
-           (g_strcmp0(subject->convention, "NWB") == 0 &&
-            g_strv_contains(LIST("conversion", "offset"), name));
+    return says_how_to_unpack(name) && !(stored && type_equal(stored, part->meant->type));
 }
 
 static bool is_still_true(const char *name, Keeping keeping) {
@@ -97,8 +100,20 @@ static void put_value(const Values *values, Buffer *out) {
         json_put_values(values, out);
 }
 
+/* Neither the order of the attributes counts, nor how each is stored. */
+static void note_decoding(Part *part, const char *name, const Values *values) {
+    g_auto(Buffer) json = {0};
+    put_value(values, &json);
+    Key own = key_with_bytes(key_with_text((Key){0}, name), json.data, json.length);
+    part->decoding = (Key){part->decoding.low ^ own.low, part->decoding.high ^ own.high};
+}
+
 /* Zarr has a place of its own for a _FillValue that has not been applied. */
 static bool take_one(Job *job, Part *part, const Subject *subject, const char *name, Error *error) {
+    if (part->is_joined && says_how_to_unpack(name))
+        return fail(error, EIO,
+                    "a reader would apply the first member's to all; @decoded applies "
+                    "each member's own");
     g_autoptr(Attribute) attribute = subject_attribute(job, subject, name, error);
     if (!attribute)
         return false;
@@ -108,11 +123,16 @@ static bool take_one(Job *job, Part *part, const Subject *subject, const char *n
     if (!budget_buffer(job, &part->attributes, bytes * JSON_BYTES_PER_BYTE, error))
         return false;
     const Values *values = &attribute->values;
+    if (says_how_to_unpack(name) || strcmp(name, "units") == 0)
+        note_decoding(part, name, values);
     if (part->meant && strcmp(name, "_FillValue") == 0 && values_count(values) == 1 &&
         type_is_number(values->type) && values->type->number.kind != NUMBER_OTHER &&
         values->type->number.kind == part->encoded.values->type->number.kind) {
-        if (isfinite(datum_number((Datum){values->type, values->data.data, NULL})))
+        double fill = datum_number((Datum){values->type, values->data.data, NULL});
+        if (isfinite(fill))
             put_value(values, &part->fill_value);
+        else if (isinf(fill))
+            buffer_put_text(&part->fill_value, fill > 0 ? "\"Infinity\"" : "\"-Infinity\"");
         return true;
     }
     buffer_put_char(&part->attributes, ',');

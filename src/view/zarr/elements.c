@@ -155,13 +155,14 @@ static bool is_meant_as_text(const Type *type) {
     return type_can_be_missing(type) && type_resolved(type)->class == TYPE_STRING;
 }
 
-bool values_encode_for_zarr(Job *job, const Array *array, Encoded *encoded, Error *error) {
+bool values_encode_for_zarr(Job *job, const Array *array, bool has_only_words, Encoded *encoded,
+                            Error *error) {
     const Type *resolved = type_resolved(array->type);
     if (type_has_ticks(resolved))
         return encode_times(array, encoded, error);
     if (resolved->class == TYPE_VARSTRING)
         return encode_texts(job, array, encoded, error);
-    if (is_meant_as_text(array->type)) {
+    if (is_meant_as_text(array->type) || (has_only_words && resolved->class == TYPE_STRING)) {
         if (encode_texts(job, array, encoded, error))
             return true;
         if (error->code != ENOENT)

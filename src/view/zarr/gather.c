@@ -4,6 +4,7 @@
 #include "store.h"
 
 #define MOST_DEPTH 64
+#define ITEM_BYTES (4 * KIB) /* with its subjects and the arrays of its selection */
 
 typedef struct {
     Job *job;
@@ -159,6 +160,8 @@ static bool list_items(const Gathering *gathering, Part *group, const Subject *d
         return names && attributes_take(job, group, names->first, KEEP_ALL, error);
     }
     g_autoptr(Children) children = subject_open_children(job, directory, CHILDREN_IN_ORDER, error);
+    if (children && children->count > MAX_PARTS)
+        return fail(error, EIO, "a store is limited to %d arrays and groups", MAX_PARTS);
     for (size_t i = 0; children && i < children->count; i++) {
         g_auto(Child) child = {0};
         if (!job_check(job, error) || !children->ops->at(job, children, i, &child, error))
@@ -186,7 +189,7 @@ static bool borrow_labels(GHashTable *known, Item *item, Error *error) {
         return false;
     const Array *array = lender->selection.array;
     for (unsigned axis = 0; axis < array->shape.rank; axis++) {
-        const Coordinate *label = label_of_axis(array, axis);
+        const Coordinate *label = axis_labels(array, axis);
         if (!label || strcmp(label->name, item->name) != 0 ||
             label->values->type->number.kind == NUMBER_U64)
             continue;
@@ -204,7 +207,7 @@ static bool borrow_labels(GHashTable *known, Item *item, Error *error) {
 static void lend_labels(GHashTable *known, const Item *item) {
     const Array *array = item->selection.array;
     for (unsigned axis = 0; subject_has_cf_axes(item->model) && axis < array->shape.rank; axis++) {
-        const Coordinate *label = label_of_axis(array, axis);
+        const Coordinate *label = axis_labels(array, axis);
         if (label && !g_hash_table_contains(known, label->name))
             g_hash_table_insert(known, label->name, (void *)item);
     }
@@ -217,8 +220,7 @@ static bool open_items(const Gathering *gathering, Part *group, GArray *items, E
         Item *item = &g_array_index(items, Item, i);
         if (is_directory(item) || (item->subject->is_join && borrow_labels(known, item, error)))
             continue;
-        if (!job_check(gathering->job, error) ||
-            !room_take(gathering->job, &gathering->store->room, sizeof *item, error))
+        if (!job_check(gathering->job, error))
             return false;
         if (select_box(gathering, item->subject, NULL, &item->selection, error)) {
             lend_labels(known, item);
@@ -264,7 +266,9 @@ static bool add_directory(const Gathering *gathering, Part *group, const Subject
         part_omit(gathering->store, group, "*", error->text);
     }
     g_array_sort(items, compare_ranks);
-    if (!open_items(gathering, group, items, error))
+    g_auto(Room) room = {0};
+    if (!room_take(gathering->job, &room, items->len * ITEM_BYTES, error) ||
+        !open_items(gathering, group, items, error))
         return false;
     for (unsigned i = 0; i < items->len; i++) {
         Item *item = &g_array_index(items, Item, i);

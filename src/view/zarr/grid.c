@@ -33,11 +33,11 @@ static void follow_stored(Shape *chunk, const Array *array, const Subject *store
     }
 }
 
-void grid_choose(Part *part, const Subject *stored, bool is_joined) {
+void grid_choose(Part *part, const Subject *stored) {
     const Array *array = part->meant;
     Shape *chunk = &part->chunk;
     chunk->rank = array->shape.rank;
-    follow_stored(chunk, array, stored, is_joined);
+    follow_stored(chunk, array, stored, part->is_joined);
     for (unsigned axis = 0; axis < chunk->rank; axis++) {
         uint64_t most = (int)axis == part->open_axis ? UINT64_MAX : MAX(array->shape.dims[axis], 1);
         chunk->dims[axis] = CLAMP(chunk->dims[axis], 1, most);

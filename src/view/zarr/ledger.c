@@ -11,7 +11,7 @@
 #define VALUES_AT_EACH_END (4 * MIB) /* of a coordinate that is too long to be compared whole */
 
 typedef struct {
-    Key form;   /* its type, units, and the names and origins of its axes */
+    Key form;   /* its type, units, packing, and the names and origins of its axes */
     Key values; /* of a coordinate that could be read; or zero */
     Key seams;
     unsigned seam_count;
@@ -87,7 +87,8 @@ static Key form_of(const Part *part) {
     if (!part->meant)
         return (Key){0};
     const Encoded *encoded = &part->encoded;
-    Key key = key_with_text(key_with_text((Key){0}, encoded->dtype), encoded->time_units ?: "");
+    Key key =
+        key_with_text(key_with_text(part->decoding, encoded->dtype), encoded->time_units ?: "");
     key = key_with_text(key, encoded->calendar ?: "");
     for (unsigned axis = 0; axis < part->axis_names->len; axis++)
         key = key_with_text(key, part->axis_names->pdata[axis]);
@@ -136,7 +137,7 @@ static bool compare(Job *job, const Entry *entry, const Part *part, const char *
         return true;
     }
     if (!key_equal(entry->form, form_of(part))) {
-        *change = "has another type or other axes";
+        *change = "has another type, unit or scale, or other axes";
         return true;
     }
     for (unsigned axis = 0; axis < entry->rank; axis++)

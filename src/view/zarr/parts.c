@@ -3,7 +3,6 @@
 
 #include <limits.h>
 
-#define MAX_PARTS 100000
 #define PART_BYTES (2 * KIB)         /* with its names and its entries in tables */
 #define LONGEST_NAME (NAME_MAX - 16) /* which leaves room for a mark */
 

@@ -10,6 +10,7 @@
 #include "h5mount/zarr.h"
 
 #define NO_AXIS (-1)
+#define MAX_PARTS 100000
 
 /* How values are stored in a chunk. It owns what it points to. */
 typedef struct {
@@ -39,9 +40,11 @@ struct Part {
     GPtrArray *coordinate_names; /* of those that label no axis */
     GArray *seams;               /* as in a Schema */
     Buffer fill_value;           /* as JSON, if a _FillValue gives one */
+    Key decoding;                /* of the attributes by which a reader takes its numbers */
     Shape chunk;
     int open_axis; /* along which it is likely to grow, or NO_AXIS */
     bool is_coordinate;
+    bool is_joined;
     bool has_own_axis_names; /* They are made from its name, for want of labels. */
     bool marks_missing;      /* with a _FillValue of another type, which stays an attribute */
 };
@@ -65,9 +68,8 @@ Part *part_new(Job *job, Store *store, Part *group, const char *name, Error *err
 /* The part that got that name before any mark, or NULL. */
 Part *part_named(const Store *store, const Part *group, const char *name);
 void part_omit(Store *store, Part *group, const char *name, const char *cause);
-/* The caller frees both. */
+/* The caller frees it. */
 char *name_in_store(const char *name);
-char *path_in_store(const char *directory, const char *name);
 
 /* gather.c */
 bool store_gather(Job *job, Store *store, const StoreOrigin *origin, SourceSet *sources,
@@ -91,11 +93,11 @@ bool variable_add_labels(const Variable *variable, const GPtrArray *added, bool 
                          Error *error);
 /* Whether values of that type are a table, whose columns each become an array. */
 bool is_record(const Type *type);
-/* The coordinate that stands for an axis, or NULL. */
-const Coordinate *label_of_axis(const Array *array, unsigned axis);
 
-/* elements.c: ENOENT if Zarr has no type for the values. */
-bool values_encode_for_zarr(Job *job, const Array *array, Encoded *encoded, Error *error);
+/* elements.c: ENOENT if Zarr has no type for the values. With `has_only_words`, its producer means
+ * every string as text, even one of a fixed size. */
+bool values_encode_for_zarr(Job *job, const Array *array, bool has_only_words, Encoded *encoded,
+                            Error *error);
 void encoded_clear(Encoded *encoded);
 
 /* attributes.c */
@@ -117,8 +119,9 @@ bool find_neighbour(Job *job, const Subject *subject, const char *name, Subject 
                     Error *error);
 
 /* grid.c */
-/* `stored` is the dataset whose chunks it follows, or NULL. Set the part's open axis first. */
-void grid_choose(Part *part, const Subject *stored, bool is_joined);
+/* `stored` is the dataset whose chunks it follows, or NULL. Set the part's open axis, and whether
+ * it is joined, first. */
+void grid_choose(Part *part, const Subject *stored);
 
 /* ledger.c: a version is made while its ledger is held, so that none can overtake a newer one. */
 typedef struct Ledger Ledger;

@@ -5,19 +5,11 @@
  * axis that has no name is never shared, and is called like `x_index0`. */
 #include "../binary/numpy.h"
 #include "h5mount/concat.h"
+#include "h5mount/convention.h"
+#include "h5mount/join.h"
 #include "store.h"
 
-#include "h5mount/convention.h"
-
 #define INDICES_TRIED KIB
-
-const Coordinate *label_of_axis(const Array *array, unsigned axis) {
-    EACH_COORDINATE (each, array->labels)
-        if ((each->role == ROLE_AXIS || each->role == ROLE_KEY) && !each->is_scattered &&
-            each->values->shape.rank == 1 && each->axes[0] == (int)axis)
-            return each;
-    return NULL;
-}
 
 static bool is_netcdf(const Variable *variable) {
     return variable->described && subject_has_cf_axes(variable->described);
@@ -29,12 +21,12 @@ static int open_axis_of(const Variable *variable) {
     if (!variable->can_grow || array->shape.rank == 0)
         return NO_AXIS;
     for (unsigned axis = 0; axis < array->shape.rank; axis++) {
-        const Coordinate *label = label_of_axis(array, axis);
+        const Coordinate *label = axis_labels(array, axis);
         if (label && (label->sense == SENSE_TIME ||
                       type_resolved(label->values->type)->class == TYPE_INSTANT))
             return (int)axis;
     }
-    const Coordinate *first = label_of_axis(array, 0);
+    const Coordinate *first = axis_labels(array, 0);
     bool is_grid =
         first && (first->sense != SENSE_NONE ||
                   (is_netcdf(variable) && type_resolved(first->values->type)->class == TYPE_FLOAT));
@@ -46,7 +38,9 @@ static bool add_array(const Variable *variable, const char *name, const Array *v
                       Error *error) {
     Encoded encoded = {0};
     *added = NULL;
-    if (!values_encode_for_zarr(variable->job, values, &encoded, error)) {
+    bool has_only_words =
+        variable->described && g_strcmp0(variable->described->convention, "pandas") == 0;
+    if (!values_encode_for_zarr(variable->job, values, has_only_words, &encoded, error)) {
         if (!is_transient(error))
             part_omit(variable->store, variable->group, name, error->text);
         return !is_transient(error);
@@ -66,12 +60,12 @@ bool is_record(const Type *type) {
     return type->class == TYPE_COMPOUND && !numpy_is_complex(type);
 }
 
-/* A join has units only if its members agree in them. It does not tell that of a table's columns.
- */
-static Keeping keeping_of(const Selection *selection) {
+/* A join has units only if its members agree in them. */
+static Keeping keeping_of(const Selection *selection, const char *name) {
     const Schema *schema = &selection->schema;
     bool are_disputed =
-        schema->first_member && (!schema->units || is_record(selection->array->type));
+        schema->first_member &&
+        (is_record(selection->array->type) ? !join_agrees_in_units(schema, name) : !schema->units);
     return schema->has_other_units ? KEEP_PLACE
            : schema->is_computed   ? (are_disputed ? KEEP_PLACE : KEEP_WITH_UNITS)
            : are_disputed          ? KEEP_BUT_UNITS
@@ -88,10 +82,11 @@ static bool add_column(const Variable *variable, const char *name, const Array *
         return true;
     g_ptr_array_add(added, part);
     part->open_axis = open_axis_of(variable);
-    grid_choose(part, schema->is_computed ? NULL : described, schema->first_member);
+    part->is_joined = schema->first_member;
+    grid_choose(part, schema->is_computed ? NULL : described);
     part->seams = schema->seams ? g_array_ref(schema->seams) : NULL;
-    return !described ||
-           attributes_take(variable->job, part, described, keeping_of(variable->selection), error);
+    return !described || attributes_take(variable->job, part, described,
+                                         keeping_of(variable->selection, name), error);
 }
 
 static bool add_fields(const Variable *variable, const char *prefix, const Array *records,
@@ -166,7 +161,7 @@ static bool describe_coordinate(const Variable *variable, const Coordinate *coor
     for (unsigned axis = 0; axis < coordinate->values->shape.rank; axis++)
         if (coordinate->axes[axis] == open_axis)
             part->open_axis = (int)axis;
-    grid_choose(part, NULL, false);
+    grid_choose(part, NULL);
     g_autoptr(Subject) stored = NULL;
     if (!coordinate->is_key && variable->described && variable->described->convention &&
         !find_neighbour(variable->job, variable->described, coordinate->name, &stored, error))
@@ -176,8 +171,10 @@ static bool describe_coordinate(const Variable *variable, const Coordinate *coor
     if (stored && coordinate->values->type->number.kind != NUMBER_U64)
         return attributes_take(variable->job, part, stored,
                                are_disputed ? KEEP_BUT_UNITS : KEEP_ALL, error);
-    if (coordinate->units && !part->encoded.time_units)
+    if (coordinate->units && !part->encoded.time_units) {
         attributes_put(&part->attributes, "units", coordinate->units);
+        part->decoding = key_with_text(part->decoding, coordinate->units);
+    }
     return true;
 }
 
@@ -245,7 +242,7 @@ static bool place_coordinate(const Variable *variable, const Coordinate *coordin
 static bool label_axis(Labelling *labelling, unsigned axis, Error *error) {
     const Variable *variable = labelling->variable;
     const Array *array = variable->selection->array;
-    const Coordinate *label = label_of_axis(array, axis);
+    const Coordinate *label = axis_labels(array, axis);
     bool is_bare = !label;
     if (label && !only_counts(variable->job, label->values, &is_bare, error))
         return false;
@@ -273,7 +270,7 @@ static bool is_auxiliary(const Array *array, const Coordinate *coordinate) {
     return (coordinate->role <= ROLE_AFTER || coordinate->role == ROLE_ANNOTATION) &&
            !is_record(coordinate->values->type) &&
            !(coordinate->values->shape.rank == 1 &&
-             coordinate == label_of_axis(array, (unsigned)coordinate->axes[0]));
+             coordinate == axis_labels(array, (unsigned)coordinate->axes[0]));
 }
 
 static bool add_auxiliary(const Labelling *labelling, const Coordinate *coordinate,
@@ -325,7 +322,7 @@ static void label_part(const Labelling *labelling, Part *part, const GPtrArray *
     bool has_labels = false;
     g_ptr_array_set_size(part->axis_names, 0);
     for (unsigned axis = 0; axis < part->meant->shape.rank; axis++) {
-        const Coordinate *label = axis < array->shape.rank ? label_of_axis(array, axis) : NULL;
+        const Coordinate *label = axis < array->shape.rank ? axis_labels(array, axis) : NULL;
         has_labels |= label && !is_made_up(label->name);
         g_ptr_array_add(part->axis_names, axis < array->shape.rank
                                               ? g_strdup(labelling->axis_names[axis])
