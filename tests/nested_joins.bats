@@ -35,7 +35,7 @@ nested() { # DEPTH
         for size in 32M 512M; do
             enter "nested_joins/$count.h5" "cache_size=$size"
             assert_equal "$(cat g/@all@sum.csv)" $((count * (count - 1) / 2))
-            assert_at_most "$(counter requests)" $((count / 8))
+            assert_at_most "$(counter requests)" $((count / 16))
         done
     done
 }

@@ -29,6 +29,7 @@ typedef struct {
     const char *left_out; /* why it is no member, and is only named; or NULL */
     Key version;
     uint64_t bytes;
+    GBytes *note; /* the object_note() of a member of a group, or NULL */
 } HostFile;
 
 /* An empty array of them, which frees what they point to. */

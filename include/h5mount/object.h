@@ -17,6 +17,12 @@ DEFINE_SHARED(Object)
 
 /* Damage gives an object with a fault. NULL is for failures that say nothing about the file. */
 Object *object_get(Job *job, const SourceFile *file, uint64_t address, Error *error);
+/* For one who goes through a large group more than once, and cannot count on the cache: at most
+ * MOST_NOTE_BYTES from which object_recall() puts an object at hand again without a reader. It is
+ * NULL unless the object was described along with others. */
+#define MOST_NOTE_BYTES 512
+GBytes *object_note(const Object *object);
+void object_recall(const SourceFile *file, GBytes *note);
 /* A dataset, as if it had the type that a Description has encoded. */
 Object *object_get_as(Job *job, const Object *dataset, const Buffer *encoded_type, Error *error);
 Key object_key(const SourceFile *file, uint64_t address);

@@ -3,6 +3,7 @@
 #include "h5mount/convention.h"
 #include "h5mount/sort.h"
 
+#define MANY_MEMBERS 4096
 #define MOST_SOFT_LINKS 16 /* as in libhdf5 */
 
 static int compare_members(const void *a, const void *b) {
@@ -31,6 +32,15 @@ bool names_sibling(const Child *child, const Subject *group) {
     return strcmp(above, own->str) == 0;
 }
 
+/* A large group leaves the cache between its listing, its plan and its reading. */
+static GBytes *note_of(const Subject *member, const Children *children) {
+    const SourceFile *file = children->parent->file;
+    return SHORTCUTS && member && member->object && children->count > MANY_MEMBERS &&
+                   key_equal(member->file->version, file->version)
+               ? object_note(member->object)
+               : NULL;
+}
+
 static GArray *members_of_group(Job *job, const Joined *joined, bool takes_datasets, unsigned most,
                                 SourceSet *sources, Error *error) {
     g_autoptr(Children) children =
@@ -47,7 +57,8 @@ static GArray *members_of_group(Job *job, const Joined *joined, bool takes_datas
             continue;
         if (!subject && sources)
             sources->has_gaps = true;
-        HostFile member = {g_strdup(child.name), .fault = subject ? NULL : child_fault(&child)};
+        HostFile member = {g_strdup(child.name), .fault = subject ? NULL : child_fault(&child),
+                           .note = note_of(subject, children)};
         g_array_append_val(members, member);
     }
     g_array_sort(members, compare_members);
@@ -132,6 +143,8 @@ bool member_find(Job *job, const Joined *joined, const HostFile *member, const S
         return fail(error, EIO, "%s", member->fault);
     if (member->left_out)
         return (*found = subject_left_out(joined->directory, member->path));
+    if (member->note)
+        object_recall(joined->directory->file, member->note);
     if (!subject_is_host(joined->directory)) {
         g_autoptr(Children) children =
             interpreted_children(job, joined->directory, CHILDREN_BY_NAME, error);

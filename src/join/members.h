@@ -10,7 +10,7 @@
 /* How a join within a member stands in a path. No child has a slash in its name. */
 static const char *const join_names[] = {[JOIN_ALL] = "/all", [JOIN_EACH] = "/each"};
 
-#define LISTED_MEMBER_BYTES 704 /* its HostFile and its SourceFile, with their paths */
+#define LISTED_MEMBER_BYTES 704 /* its HostFile, with its SourceFile and paths or its note */
 
 /* The members at one moment, for names that must all have the same. */
 typedef struct {
@@ -42,7 +42,7 @@ Subject *join_with_roster(Job *job, const Joined *directory, GArray *members, Er
 
 /* A soft link to a sibling, such as `latest`, would have its values counted twice. */
 bool names_sibling(const Child *child, const Subject *group);
-/* Up to about `most` HostFiles, in natural order. In a group, only their paths and faults are set.
+/* Up to about `most` HostFiles, in natural order. In a group, only paths, faults and notes are set.
  * `sources` may be NULL, and otherwise comes to rest on the listing, unless that is a roster's. */
 GArray *members_list(Job *job, const Joined *joined, bool takes_datasets, unsigned most,
                      SourceSet *sources, Error *error);

@@ -6,6 +6,7 @@
 typedef struct {
     Object object;
     AttributeNames *names; /* NULL unless it has some, and they came with its description */
+    GBytes *note;          /* see object_note() */
 } Described;
 
 /* Takes over the message that `body` is in. NULL if it is malformed. */

@@ -10,6 +10,7 @@ static void object_clear(void *self) {
     description_clear(&object->description);
     shared_unref(object->file);
     shared_unref(((Described *)self)->names);
+    g_clear_pointer(&((Described *)self)->note, g_bytes_unref);
 }
 
 static Object *object_new(const SourceFile *file) {
@@ -31,6 +32,30 @@ static bool take_attribute_names(Cursor *body, Object *object) {
     return names;
 }
 
+static bool take_description(Cursor *body, bool is_converted, Object *object) {
+    size_t before = body->left;
+    Description *description = &object->description;
+    if (!description_decode(body, is_converted, description) || !take_attribute_names(body, object))
+        return false;
+    object->key = object_key(object->file, description->address);
+    object->shared.bytes += sizeof(SourceFile) + before - body->left +
+                            (description->type ? description->type->footprint : 0);
+    return true;
+}
+
+GBytes *object_note(const Object *object) {
+    GBytes *note = ((const Described *)object)->note;
+    return note ? g_bytes_ref(note) : NULL;
+}
+
+void object_recall(const SourceFile *file, GBytes *note) {
+    size_t length = 0;
+    const uint8_t *answer = g_bytes_get_data(note, &length);
+    g_autoptr(Object) object = object_new(file);
+    if (take_description(&(Cursor){answer, length, false}, false, object))
+        cache_put(&objects_by_address, object->key, object);
+}
+
 bool objects_describe(Job *job, const SourceFile *file, const uint64_t *addresses, size_t count,
                       const Buffer *encoded_type, Object **objects, Error *error) {
     Request request = {.kind = REQUEST_DESCRIBE, .address_count = count, .addresses = addresses};
@@ -43,15 +68,14 @@ bool objects_describe(Job *job, const SourceFile *file, const uint64_t *addresse
         return false;
     bool sound = true;
     for (size_t i = 0; i < count; i++) {
-        size_t before = reply.body.left;
+        Cursor answer = reply.body;
         objects[i] = object_new(file);
-        Description *description = &objects[i]->description;
-        sound =
-            sound && description_decode(&reply.body, request.encoded_type_length > 0, description);
-        objects[i]->key = object_key(file, description->address);
-        sound = sound && take_attribute_names(&reply.body, objects[i]);
-        objects[i]->shared.bytes += sizeof *file + before - reply.body.left +
-                                    (description->type ? description->type->footprint : 0);
+        sound = sound && take_description(&reply.body, request.encoded_type_length > 0, objects[i]);
+        size_t length = answer.left - reply.body.left;
+        if (sound && count > 1 && length <= MOST_NOTE_BYTES) {
+            ((Described *)objects[i])->note = g_bytes_new(answer.at, length);
+            objects[i]->shared.bytes += length;
+        }
     }
     for (size_t i = 0; i < count && !sound; i++)
         g_clear_pointer(&objects[i], shared_unref);

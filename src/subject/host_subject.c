@@ -126,6 +126,7 @@ static void host_file_clear(void *self) {
     g_free(file->real_path);
     g_free(file->named_in);
     g_free(file->fault);
+    g_clear_pointer(&file->note, g_bytes_unref);
 }
 
 GArray *host_files_new(void) {
