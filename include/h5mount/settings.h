@@ -38,6 +38,8 @@ typedef struct Mount {
     char *source;         /* all these paths are absolute, with symlinks resolved */
     char *directory;      /* the source, or the directory that it is in */
     char *link_directory; /* that of the source as it was named, if that is a symlink to a file */
+    /* The bytes that our own rclone first asks a server for, or 0 if the source is not remote. */
+    uint64_t first_range;
     /* It stands for the reach. The keys of versions and nodes start from it, so nothing that is
      * cached for one reach serves another. */
     Key key;

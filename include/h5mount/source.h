@@ -59,6 +59,8 @@ bool source_is_current(SourceFile *file);
  * descriptor. It shares its position with others, so use pread(). */
 int source_open(const SourceFile *file, Error *error);
 bool source_verify(const SourceFile *file, int fd, Error *error);
+/* With O_DIRECT, and only for fetching ahead: it may be of another version. Negative on failure. */
+int source_open_direct(const SourceFile *file);
 /* Opens a later part of a family or split file. Negative on failure. */
 int source_open_part(const SourceFile *file, uint64_t number, Error *error);
 /* Fails with the cause unless a reader may try to open it. */
@@ -72,6 +74,7 @@ int path_open(const char *path, int flags);
 bool path_stat(const char *path, struct stat *status, Error *error);
 /* Whether it is on a file server or a FUSE store, where many requests are quicker than one. */
 bool path_is_distant(const char *path, const struct stat *status);
+#define REQUEST_BYTES (128 * KIB) /* the most that the kernel fetches for one piece of advice */
 
 bool path_is_within(const char *path, const char *directory);
 /* Whether it is under an allow_path; and whether it is that, or under the source's directory. */

@@ -68,12 +68,11 @@ static pid_t start_rclone(const char *now, int log) {
 /* Whoever waits for the end of a pipe of the front's must not wait for us. */
 static void drop_all_but(const int kept[2]) {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    g_autoptr(GDir) directory = g_dir_open("/proc/self/fd", 0, NULL);
-    for (const char *name; directory && (name = g_dir_read_name(directory));) {
-        int fd = (int)g_ascii_strtoll(name, NULL, 10);
+    int last = MAX(MAX(kept[0], kept[1]), STDERR_FILENO);
+    for (int fd = 0; fd <= last; fd++)
         if (fd != kept[0] && fd != kept[1])
-            dup2(null, fd);
-    }
+            (void)(fd <= STDERR_FILENO ? dup2(null, fd) : close(fd));
+    closefrom(last + 1);
 }
 
 /* Every signal is blocked here. We hold both ends of the log, so that no SIGPIPE ends rclone. */

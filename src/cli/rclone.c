@@ -15,11 +15,9 @@
 #define LOG_SETTINGS "^RCLONE_(LOG_|DUMP|VERBOSE|QUIET|PROGRESS|SYSLOG|USE_JSON_LOG)"
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
 
-/* The user's own environment wins over these, since none of them can change a byte. */
 static const char *const tuning[][2] = {
-    /* Reads are scattered, so a request starts small, and grows only while it is read on. */
+    /* We know better than rclone what will be read next. */
     {"RCLONE_BUFFER_SIZE", "0"},
-    {"RCLONE_VFS_READ_CHUNK_SIZE", "256k"},
     {"RCLONE_VFS_READ_CHUNK_SIZE_LIMIT", "16M"},
     /* A listing over HTTP asks for the size of each file. */
     {"RCLONE_CHECKERS", "32"},
@@ -53,6 +51,10 @@ static const char *const causes[][2] = {
 static char *program;
 static char **environment;
 
+void rclone_tune(const char *variable, const char *value) {
+    environment = g_environ_setenv(environment, variable, value, false);
+}
+
 bool rclone_find(Error *error) {
     /* mount(8) may give us no PATH, and a conda environment need not be on it. */
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
@@ -66,7 +68,7 @@ bool rclone_find(Error *error) {
         if (g_regex_match_simple(LOG_SETTINGS, *name, G_REGEX_RAW, 0))
             environment = g_environ_unsetenv(environment, *name);
     for (size_t i = 0; i < G_N_ELEMENTS(tuning); i++)
-        environment = g_environ_setenv(environment, tuning[i][0], tuning[i][1], false);
+        rclone_tune(tuning[i][0], tuning[i][1]);
     return (program = g_find_program_in_path("rclone")) ||
            fail(error, EXIT_UNREADABLE,
                 "it is no file here, and a URL or a remote needs rclone; get it with 'apt install "

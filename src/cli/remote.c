@@ -1,11 +1,17 @@
 /* Decides what rclone is to mount for an address, and finds the source in that mount. */
 #include "remote.h"
+#include "h5mount/limits.h"
 #include "h5mount/witness.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #define DEEPEST_SEARCH 32
+/* Of many files only the start is read. In a single one, a larger range saves a round trip on the
+ * way to the first few MB, and still leaves `head` within 4 MB of what it needs. */
+#define FIRST_RANGE_IN_DIRECTORY (256 * KIB)
+#define FIRST_RANGE_IN_FILE (384 * KIB)
 #define FILE_REMOTE "h5mountfile"
 #define BESIDE_REMOTE "h5mountbeside"
 
@@ -17,6 +23,13 @@ static void define_http(const char *remote, const char *url) {
 static void define_alias(const char *target) {
     rclone_define(RCLONE_SOURCE, "type", "alias");
     rclone_define(RCLONE_SOURCE, "remote", target);
+}
+
+/* Reads are scattered, so a request starts small, and doubles only while it is read on. */
+static void set_first_range(Mount *mount, uint64_t bytes) {
+    g_autofree char *size = g_strdup_printf("%" PRIu64 "B", bytes);
+    rclone_tune("RCLONE_VFS_READ_CHUNK_SIZE", size);
+    mount->first_range = bytes;
 }
 
 static bool check_ranges(const Sample *sample, Error *error) {
@@ -57,6 +70,7 @@ static bool check_omissions(const char *root, const char *leaf, Error *error) {
 
 /* Mounts RCLONE_SOURCE. The source is the file `leaf` in it, or with "" all of it. */
 static bool mount_listed(const char *leaf, const char *now, Mount *mount, Error *error) {
+    set_first_range(mount, *leaf ? FIRST_RANGE_IN_FILE : FIRST_RANGE_IN_DIRECTORY);
     g_autofree char *root = keeper_start(now, "", error);
     if (!root)
         return false;
@@ -94,6 +108,7 @@ static bool mount_unlisted(const Address *address, const Sample *sample, Mount *
     define_http(BESIDE_REMOTE, address->parent);
     rclone_define(RCLONE_SOURCE, "type", "combine");
     rclone_define(RCLONE_SOURCE, "upstreams", "file=" FILE_REMOTE ": beside=" BESIDE_REMOTE ":");
+    set_first_range(mount, FIRST_RANGE_IN_FILE);
     g_autofree char *root = keeper_start(sample->now, "beside", error);
     if (!root)
         return false;

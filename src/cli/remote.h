@@ -24,6 +24,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Address, address_clear)
 /* rclone.c: runs it. Addresses reach it only through its environment, which others cannot read. */
 #define RCLONE_SOURCE "h5mountsource"
 bool rclone_find(Error *error);
+/* For a setting that cannot change a byte, so that the user's own environment may win over it. */
+void rclone_tune(const char *variable, const char *value);
 /* Sets a key of a remote that exists only for the commands that we start. */
 void rclone_define(const char *remote, const char *key, const char *value);
 /* The process ends with the calling thread. `input` is -1 for none. Gives -1 if it cannot start. */

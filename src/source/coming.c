@@ -11,7 +11,6 @@
 #define MOST_FETCHES (2 * MOST_FILES_AHEAD)
 /* This counts for all passes together, as each such file holds a descriptor. */
 #define MOST_UNUSED (3 * MOST_FILES_AHEAD)
-#define REQUEST_BYTES (128 * KIB) /* The kernel may ignore the rest of a longer advice. */
 #define HEAD_BYTES (64 * KIB)
 #define SMALL_FILE_BYTES (256 * KIB)
 #define MOST_FETCHED_BYTES (2 * MIB)

@@ -100,11 +100,11 @@ int kept_descriptor_get(Key version) {
     return kept ? fcntl(kept->fd, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
-static Kept *add(const SourceFile *file, int fd) {
+static Kept *add(const SourceFile *file, Key version, int fd) {
     int copy = places_taken < MOST_KEPT ? fcntl(fd, F_DUPFD_CLOEXEC, 0) : -1;
     if (copy < 0)
         return NULL;
-    Kept kept = {file->version, copy, file->is_distant ? 1 : PLACES_OF_LOCAL_FILE,
+    Kept kept = {version, copy, file->is_distant ? 1 : PLACES_OF_LOCAL_FILE,
                  .used_at = g_get_monotonic_time()};
     g_queue_push_head(&by_use, g_memdup2(&kept, sizeof kept));
     places_taken += kept.places;
@@ -114,12 +114,12 @@ static Kept *add(const SourceFile *file, int fd) {
     return by_use.head->data;
 }
 
-void kept_descriptor_put(const SourceFile *file, int fd, OpenedFor purpose) {
+void kept_descriptor_put(const SourceFile *file, Key version, int fd, OpenedFor purpose) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_closing);
     LOCKED(&lock);
-    Kept *kept = use(file->version);
-    if (kept || (kept = add(file, fd)))
+    Kept *kept = use(version);
+    if (kept || (kept = add(file, version, fd)))
         kept->purpose = MAX(kept->purpose, purpose);
 }
 

@@ -10,6 +10,6 @@ typedef enum { OPENED_TO_PROBE, OPENED_AHEAD, OPENED_TO_USE } OpenedFor;
 
 /* A duplicate, which the caller closes. Negative if none is kept for this version. */
 int kept_descriptor_get(Key version);
-/* Keeps a duplicate of `fd`, which must be known to be that version. */
-void kept_descriptor_put(const SourceFile *file, int fd, OpenedFor purpose);
+/* Keeps a duplicate of `fd`, which must be known to be what `version` stands for. */
+void kept_descriptor_put(const SourceFile *file, Key version, int fd, OpenedFor purpose);
 unsigned kept_descriptors_awaited(void);

@@ -148,7 +148,7 @@ static void *load_version(Job *job G_GNUC_UNUSED, void *context, Error *error) {
         return NULL;
     file->version = version_of(file, &file->status);
     if (fd >= 0 && !file->is_growing && is_version(file, fd))
-        kept_descriptor_put(file, fd, OPENED_TO_PROBE);
+        kept_descriptor_put(file, file->version, fd, OPENED_TO_PROBE);
     return g_steal_pointer(&file);
 }
 
@@ -216,7 +216,7 @@ static int open_for(OpenedFor purpose, const SourceFile *file, Error *error) {
         if (!source_verify(file, fd, error))
             return -1;
         if (may_keep)
-            kept_descriptor_put(file, fd, purpose);
+            kept_descriptor_put(file, file->version, fd, purpose);
         return descriptor_steal(&fd);
     }
     if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)
@@ -233,6 +233,15 @@ int source_open(const SourceFile *file, Error *error) {
 
 int source_open_ahead(const SourceFile *file) {
     return open_for(OPENED_AHEAD, file, &(Error){0});
+}
+
+/* It is kept like the other, since each open may drop the pages that have been fetched. */
+int source_open_direct(const SourceFile *file) {
+    Key version = key_with_text(file->version, "direct");
+    int fd = kept_descriptor_get(version);
+    if (fd < 0 && (fd = path_open(file->path, O_RDONLY | O_DIRECT)) >= 0)
+        kept_descriptor_put(file, version, fd, OPENED_TO_USE);
+    return fd;
 }
 
 const ForeignFormat *foreign_format_of(Job *job, const char *path, const char *named_in) {

@@ -113,7 +113,9 @@ def against_fsspec(work, name, command, floor, block, expected):
            f"{two_digits(peer_time / least_time)}x as fast", "none", True, least_time)
 
 
-IN_PARTS = "seq 0 15 | xargs -P16 -IN dd if=file/large.h5 bs=4M skip=N count=1 status=none | wc -c"
+# Each part ends just short of a range of rclone's, as a lane of ours does.
+IN_PARTS = ("seq 0 44 484 | xargs -P12 -IN "
+            "dd if=file/large.h5 iflag=direct bs=128K skip=N count=44 status=none | wc -c")
 CASES = {
     "url five values": five_values,
     "url catalogue": functools.partial(

@@ -22,7 +22,8 @@ PIECE = 1 << 16
 class Orders:
     delay: float = 0  # seconds before each answer
     rate: float = 0  # bytes a second on each connection
-    fault: str = ""  # stall, drop, whole (which ignores ranges), or a status
+    fault: str = ""  # stall, hold (until another order), drop, whole (ignores ranges), or a status
+    beyond: int = 0  # spares the ranges that start before this
     faults: int = -1  # how many requests for a file meet it; -1 for all
     part: int = 0  # the most bytes that are sent before a stall or a drop
     head: str = ""  # drop, or a status, for a HEAD of...
@@ -93,6 +94,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def next_fault(self):
         server = self.server
+        start = re.match(r"bytes=(\d+)|", self.headers.get("Range", ""))[1]
+        if int(start or 0) < server.orders.beyond:
+            return ""
         with server.lock:
             if self.command != "GET" or not server.orders.fault or server.orders.faults == 0:
                 return ""
@@ -109,6 +113,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             if fault == "drop":
                 self.close_connection = True
                 return None
+        while fault == self.server.orders.fault == "hold":
+            time.sleep(0.01)
         if fault.isdigit():
             return self.say(int(fault), "This is not the file. " * 100)
         since = self.headers["If-Unmodified-Since"]

@@ -41,6 +41,10 @@ served() { # COUNT
     order "" | sed -n "s/^$1=//p"
 }
 
+has_met_faults() { # MORE_THAN
+    (($(served faults) > $1))
+}
+
 # Sets S3 to the start of a connection string, in which the folders of www are buckets.
 serve_s3() {
     "$CURRENT/rclone" serve s3 --addr 127.0.0.1:0 --auth-key "key,$SECRET" --dir-cache-time 0 www \

@@ -46,6 +46,15 @@ signpost_port() {
     done
 }
 
+@test "the keeper of rclone holds none of the descriptors that were inherited" {
+    ulimit -S -n 4096
+    eval exec {300..2300}'</dev/zero'
+    mount_h5 "$URL/data/run.h5"
+    eval exec {300..2300}'<&-'
+    test -e "/proc/$FRONT_PID/fd/2300"
+    assert_prints_nothing find "/proc/$(pgrep -P "$FRONT_PID" rclone-keeper)/fd" -lname /dev/zero
+}
+
 @test "connections to our own port that say nothing hold up no read" {
     local port idle
     mount_h5 "$URL/data/run.h5"
@@ -159,10 +168,6 @@ refusals() {
     run -8 env PATH="$CURRENT" "$H5MOUNT" "$URL/data/run.h5"
     assert_contains "$output" fusermount3
     is_all_gone
-}
-
-has_met_faults() { # MORE_THAN
-    (($(served faults) > $1))
 }
 
 signalled() { # SIGNAL STATUS

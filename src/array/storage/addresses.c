@@ -83,6 +83,12 @@ bool address_find(Job *job, const Route *route, uint64_t number, AddressBatch **
     return true;
 }
 
+void address_batch_of(const Route *route, uint64_t number, uint64_t *first, uint64_t *end) {
+    BatchLoad load = batch_of(route, number);
+    *first = load.first;
+    *end = load.first + load.count;
+}
+
 bool address_is_awaited(const Route *route, uint64_t number) {
     return cache_is_loading(&batches, key_of(batch_of(route, number)));
 }

@@ -16,5 +16,7 @@ DEFINE_SHARED(AddressBatch)
  * in one part, and not growing. */
 bool address_find(Job *job, const Route *route, uint64_t number, AddressBatch **batch,
                   ChunkAddress *address, Error *error);
+/* The numbers of the cells whose addresses come with that of this one. */
+void address_batch_of(const Route *route, uint64_t number, uint64_t *first, uint64_t *end);
 /* Whether address_find() would wait for another thread. */
 bool address_is_awaited(const Route *route, uint64_t number);

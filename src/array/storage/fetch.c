@@ -5,18 +5,24 @@
  *                                            ^ about to be read, and two more are fetched
  *
  * The lead is a quarter of the way that the pass has come, or the rest of the read in hand, up to a
- * limit. So `head`, and a reader that jumps about, fetch little that they do not use. */
+ * limit. So `head`, and a reader that jumps about, fetch little that they do not use.
+ *
+ * In our own rclone mount, such advice would have neighbouring bytes fetched twice. So cells that
+ * lie close together get none there. A pass reads its first few MB of them over one connection,
+ * and then has lanes.h fetch far ahead. */
 #include "fetch.h"
 
 #include "addresses.h"
 #include "h5mount/cache.h"
 #include "h5mount/share.h"
+#include "lanes.h"
 
 #include <fcntl.h>
 
 #define LEG_BYTES MIB
 #define MOST_LEAD_BYTES (8 * MIB)
 #define WAY_PER_LEAD 4
+#define MOST_GAP_IN_LANE (MIB / 2) /* rclone would fetch a shorter one anyway. */
 #define LEAST_CELL_BYTES KIB
 #define LEGS_REMEMBERED 64
 /* Later than this, the kernel may have dropped the pages. */
@@ -181,6 +187,69 @@ static bool fetch_cells(Job *job, const Stored *stored, const Route *route, uint
     return true;
 }
 
+static Stretch stretch_in_dataset(const Route *route, uint64_t number) {
+    const Description *description = &route->dataset->description;
+    Slab part;
+    route_part(route, number, &part);
+    return stretch_within(description, description->shape.dims, &part);
+}
+
+static bool follows_closely(Stretch before, Stretch after) {
+    return after.start >= before.end && after.start - before.end <= MOST_GAP_IN_LANE;
+}
+
+/* Whether the route leaps at the end of a line that is too long for so many cells to show it. */
+static bool has_rare_leaps(const Route *route, uint64_t cells) {
+    uint64_t line = 1;
+    for (unsigned i = route->scope.rank; i-- > 0;) {
+        line *= route->counts[route->order[i]];
+        if (line >= cells && line < route->length &&
+            !follows_closely(stretch_in_dataset(route, line - 1), stretch_in_dataset(route, line)))
+            return true;
+    }
+    return false;
+}
+
+/* Where the cell `first` lies, if it and its fellows follow one another closely in the file, and
+ * how far apart they are. The later ones are taken to go on like that, since the index that would
+ * tell lies among them, and each of its nodes would cost a round trip. */
+static bool find_place(Job *job, const Route *route, uint64_t first, uint64_t *offset,
+                       uint64_t *stride) {
+    const Description *description = &route->dataset->description;
+    uint64_t from = 0;
+    uint64_t to = 0;
+    address_batch_of(route, first, &from, &to);
+    g_autoptr(GArray) stretches = g_array_new(false, false, sizeof(Stretch));
+    if (description->external_count > 0 || has_rare_leaps(route, to - from) ||
+        !list_stretches(job, route, from, to, stretches) || stretches->len != to - from)
+        return false;
+    const Stretch *all = (const Stretch *)stretches->data;
+    unsigned last = stretches->len - 1;
+    for (unsigned i = 0; i < last; i++)
+        if (!follows_closely(all[i], all[i + 1]))
+            return false;
+    *offset = all[first - from].start +
+              (description->layout == LAYOUT_CHUNKED ? 0 : description->data_offset);
+    *stride = divide_up(all[last].end - all[0].start, MAX(last, 1));
+    return true;
+}
+
+/* False unless the cells lie so that lanes can fetch them. The pass has come from `origin` to
+ * `first`, and the read in hand goes on to `sure_to`. */
+static bool fetch_in_lanes(Job *job, const Route *route, uint64_t origin, uint64_t first,
+                           uint64_t sure_to) {
+    const SourceFile *file = route->dataset->file;
+    uint64_t offset = 0;
+    uint64_t stride = 0;
+    if (!lanes_are_open(job, file) || !find_place(job, route, first, &offset, &stride))
+        return false;
+    lanes_fetch(job, file,
+                &(Course){offset, .behind = saturating_multiply(first - origin, stride),
+                          .sure = saturating_multiply(sure_to - first, stride),
+                          .left = saturating_multiply(route->length - first, stride)});
+    return true;
+}
+
 /* Finds the box on the route of the pass, or else makes a route through the box alone. */
 static void plan_route(const Stored *stored, const Access *access, const Slab *box, Route *route,
                        uint64_t *first, uint64_t *end) {
@@ -221,13 +290,16 @@ void fetch_ahead(Job *job, const Stored *stored, const Access *access, const Sla
         end = MAX(end, wanted_to);
     end = MIN(end, (needed_to + MAX(MOST_LEAD_BYTES / cost, 1)) / in_leg * in_leg);
     end = CLAMP(end, needed_to, route.length);
+    /* The legs are noted all the same, since they tell the next read where the pass began. */
+    bool has_lanes = fetch_in_lanes(job, &route, origin, first, MAX(needed_to, wanted_to));
 
     for (uint64_t from = first, to = 0; from < end; from = to) {
         to = MIN((from / in_leg + 1) * in_leg, end);
         if (from >= needed_to && address_is_awaited(&route, to - 1))
             return;
         uint64_t fetched_to = claim(trail, (Leg){from / in_leg, origin, to, 0});
-        if (fetched_to < to && !fetch_cells(job, stored, &route, MAX(from, fetched_to), to))
+        if (!has_lanes && fetched_to < to &&
+            !fetch_cells(job, stored, &route, MAX(from, fetched_to), to))
             return;
     }
 }

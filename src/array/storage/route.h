@@ -13,8 +13,7 @@ typedef struct {
     Key key; /* the same for routes through the same cells */
 } Route;
 
-#define REQUEST_BYTES (128 * KIB) /* the most that the kernel fetches for one piece of advice */
-#define BRIDGED_BYTES (16 * KIB)  /* cheaper to fetch than to skip with another request */
+#define BRIDGED_BYTES (16 * KIB) /* cheaper to fetch than to skip with another request */
 
 /* Axes past the stored ones are ignored. Without `order`, it is that of the file. */
 void route_init(Route *route, const Object *dataset, const Slab *scope, const uint8_t *order);
