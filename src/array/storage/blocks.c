@@ -143,16 +143,19 @@ typedef struct {
     Shared shared;
     BlockLoad load;
     Access access; /* only its boxes and order */
+    Share *share;  /* of the pass, on whose behalf the block is fetched */
 } LoadAhead;
 
 static void load_ahead_clear(void *self) {
     shared_unref((void *)((LoadAhead *)self)->load.stored);
     shared_unref(((LoadAhead *)self)->load.ring);
+    shared_unref(((LoadAhead *)self)->share);
 }
 
 static void load_ahead(Job *job, void *ahead, uint64_t unused G_GNUC_UNUSED) {
     BlockLoad *load = &((LoadAhead *)ahead)->load;
     Error ignored;
+    job->share = ((LoadAhead *)ahead)->share;
     if (!cache_is_loading(&blocks, key_of(load)))
         shared_unref(get_block(job, load, &((LoadAhead *)ahead)->access, &ignored));
 }
@@ -189,6 +192,7 @@ static void queue_next_block(const BlockLoad *load, const Access *access, const 
     ahead->load.stored = shared_ref(load->stored);
     ahead->load.ring = shared_ref(load->ring);
     ahead->access = *access;
+    ahead->share = shared_ref(access->job->share);
     choose_block(&ahead->load, cuts, &next);
     scheduler_add(access->job, WORK_DECODE_AHEAD, load_ahead, ahead, 0);
     shared_unref(ahead);

@@ -243,8 +243,10 @@ static bool fetch_in_lanes(Job *job, const Route *route, uint64_t origin, uint64
     uint64_t stride = 0;
     if (!lanes_are_open(job, file) || !find_place(job, route, first, &offset, &stride))
         return false;
+    /* A large chunk is decoded ahead while the one before it has hardly been used. */
+    uint64_t passed = first - MIN(origin + 1, first);
     lanes_fetch(job, file,
-                &(Course){offset, .behind = saturating_multiply(first - origin, stride),
+                &(Course){offset, .behind = saturating_multiply(passed, stride),
                           .sure = saturating_multiply(sure_to - first, stride),
                           .left = saturating_multiply(route->length - first, stride)});
     return true;
