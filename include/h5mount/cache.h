@@ -53,6 +53,8 @@ void cache_drop(Cache *cache, Key key);
 /* The bytes that the process may cache. Set it before any thread starts. */
 void budget_set(uint64_t bytes);
 uint64_t budget_total(void);
+/* Of those bytes, so many are in use elsewhere for good. Set it before any thread starts. */
+void budget_set_aside(uint64_t bytes);
 
 /* Counts memory that a load is about to use, in this process or in a reader, and evicts values to
  * make room for it. It waits while other loads leave too little; a lone load always goes ahead.

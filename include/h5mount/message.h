@@ -13,11 +13,11 @@
 #include "h5mount/shape.h"
 
 #define READER_SOCKET_FD 3
-#define READER_WINDOW_FD 4   /* a memfd of WINDOW_BYTES that both sides map */
+#define READER_WINDOW_FD 4   /* a memfd that both sides map */
 #define READER_LIFELINE_FD 5 /* a pipe that only the front can write: its end kills the reader */
-/* It holds a frame of 4 M pixels of 16 bits. A larger block takes new memory, whose page faults
- * cost more than its decoding. */
-#define WINDOW_BYTES (10 * MIB)
+/* It holds a frame of 4 M pixels of 16 bits. A block that is larger than the window takes new
+ * memory, whose page faults cost more than its decoding. */
+#define MOST_WINDOW_BYTES (10 * MIB)
 #define MAX_REQUEST_FILES 16
 #define MAX_MESSAGE_FDS (MAX_REQUEST_FILES + 1)
 #define MAX_DESCRIBED 256

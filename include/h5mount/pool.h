@@ -5,6 +5,8 @@
 #include "h5mount/settings.h"
 #include "h5mount/source.h"
 
+/* One more than the cores, if the memory bound has room for so many. */
+uint64_t pool_default_readers(const Settings *settings);
 /* It keeps the settings, and starts no reader yet. */
 bool pool_start(const Settings *given, Error *error);
 /* Starts the first few readers, so that no caller has to wait for them. */

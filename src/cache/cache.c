@@ -30,7 +30,7 @@ typedef struct {
     GQueue by_age;
 } Account;
 
-static uint64_t budget = 512 * MIB;
+static uint64_t budget = 512 * MIB, set_aside;
 atomic_uint_least64_t cache_held;
 static atomic_uint_least64_t working;
 
@@ -99,7 +99,7 @@ static bool is_over_budget(void) {
     uint64_t total = excess(reserved, LOADING_ALLOWANCE) + excess(working, WORKING_ALLOWANCE);
     for (CacheKind kind = 0; kind < CACHE_KIND_COUNT; kind++)
         total += excess(used_by(kind), accounts[kind].allowance);
-    return total > budget;
+    return total + set_aside > budget;
 }
 
 static bool may_hold_memory(CacheKind kind) {
@@ -161,7 +161,7 @@ void cache_release_held(uint64_t most) {
 
 void cache_make_room(uint64_t bytes) {
     make_room(BEFORE_LOAD);
-    heap_expect(bytes, budget);
+    heap_expect(bytes, budget - set_aside);
 }
 
 static void admit(Entry *entry, Evicted *evicted) {
@@ -231,7 +231,7 @@ void *cache_get(Job *job, Cache *cache, Key key, CacheLoader *load, void *contex
     settle(entry, value, error);
     make_room(AFTER_LOAD);
     /* The bytes of a value are in use already, so even a large one is only a reason to look. */
-    heap_expect(value ? MIN(((const Shared *)value)->bytes, MIB) : 0, budget);
+    heap_expect(value ? MIN(((const Shared *)value)->bytes, MIB) : 0, budget - set_aside);
     return value;
 }
 
@@ -316,6 +316,10 @@ void budget_end_work(uint64_t bytes) {
 
 void budget_set(uint64_t bytes) {
     budget = bytes;
+}
+
+void budget_set_aside(uint64_t bytes) {
+    set_aside = bytes;
 }
 
 uint64_t budget_total(void) {

@@ -180,7 +180,7 @@ static const Option options[] = {
      &settings.cache_size, MIB, SIZE_MAX / 2},
     {"remote_cache", "SIZE", "disk for what is fetched from a server (default 4G)", set_size,
      &remote_cache_size, MIB, SIZE_MAX / 2},
-    {"readers", "N", "processes that run libhdf5 (default: cores + 1)", set_number,
+    {"readers", "N", "processes that run libhdf5 (default: up to cores + 1)", set_number,
      &settings.readers, 1, MOST_READERS},
     {"reader_timeout", "SECONDS", "CPU time for one request (default 60)", set_seconds,
      &settings.reader_timeout, 1, INT32_MAX},
@@ -254,7 +254,6 @@ void options_set_defaults(void) {
     settings.cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                          ? (uint64_t)CPU_COUNT(&allowed)
                          : g_get_num_processors();
-    settings.readers = settings.cores + 1;
     settings.listed_views = 1U << VIEW_CSV;
     settings.allowed_paths = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *directory = g_build_filename(g_get_user_cache_dir(), "h5mount", NULL);

@@ -16,6 +16,7 @@ bool services_start(Error *error) {
         if (!(allowed->pdata[i] = realpath(given, NULL)))
             return fail(error, EXIT_USAGE, "allow_path=%s: %s", given, g_strerror(errno));
     }
+    settings.readers = settings.readers ?: pool_default_readers(&settings);
     memory_start();
     budget_set(settings.cache_size);
     scheduler_start(settings.cores);

@@ -9,7 +9,7 @@
  * it, and with an arena for each thread the cache's budget could be spent once in every one. */
 void memory_start(void) {
     mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, WINDOW_BYTES + MIB);
+    mallopt(M_MMAP_THRESHOLD, MOST_WINDOW_BYTES + MIB);
     mallopt(M_TRIM_THRESHOLD, 32 * MIB);
     mallopt(M_TOP_PAD, 16 * MIB);
 }

@@ -198,7 +198,7 @@ bool pool_read(Job *job, const SourceFile *file, Request *request, Memory *eleme
     g_auto(Reply) reply = {0};
     request->file_count = 0;
     g_auto(Exchange) exchange = {.request = request, .own_memory = -1, .reply = &reply};
-    if (length <= WINDOW_BYTES)
+    if (length <= pool_window_bytes)
         memory_allocate(exchange.elements = elements, length);
     else if ((exchange.own_memory = process_new_memory(length, error)) < 0)
         return false;

@@ -18,6 +18,7 @@
 #define STALL_MILLISECONDS 200
 
 const Settings *pool_settings;
+size_t pool_window_bytes;
 
 /* Kept open, so that an upgrade under a running mount cannot change the protocol. */
 static int program = -1;
@@ -149,10 +150,10 @@ static bool launch(Process *process, int memory, Error *error) {
 }
 
 bool process_start(Process *process, Error *error) {
-    g_auto(Descriptor) memory = process_new_memory(WINDOW_BYTES, error);
+    g_auto(Descriptor) memory = process_new_memory(pool_window_bytes, error);
     if (memory < 0)
         return false;
-    void *window = mmap(NULL, WINDOW_BYTES, PROT_READ, MAP_SHARED, memory, 0);
+    void *window = mmap(NULL, pool_window_bytes, PROT_READ, MAP_SHARED, memory, 0);
     if (window == MAP_FAILED)
         return fail_to_start(error, errno);
     process->window = window;
@@ -172,6 +173,6 @@ int process_end(Process *process) {
     }
     descriptor_clear(&process->socket);
     descriptor_clear(&process->lifeline);
-    munmap((void *)process->window, WINDOW_BYTES);
+    munmap((void *)process->window, pool_window_bytes);
     return status;
 }

@@ -9,8 +9,9 @@ typedef struct {
     const uint8_t *window;
 } Process;
 
-/* What pool_start() was given. */
+/* pool_start() sets both. */
 extern const Settings *pool_settings;
+extern size_t pool_window_bytes;
 
 bool process_find_program(Error *error);
 bool process_start(Process *process, Error *error);

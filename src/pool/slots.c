@@ -1,5 +1,6 @@
 #include "slots.h"
 
+#include "allotment.h"
 #include "h5mount/settings.h"
 
 #include <assert.h>
@@ -31,6 +32,7 @@ static bool stopped;
 
 bool pool_start(const Settings *given, Error *error) {
     pool_settings = given;
+    pool_window_bytes = allot_window(given);
     slot_count = pool_settings->readers * (1 + MOST_STALLED_FILES);
     slots = g_new0(Slot, slot_count);
     for (uint64_t i = 0; i < slot_count; i++)

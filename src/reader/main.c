@@ -18,13 +18,13 @@
 #include <unistd.h>
 
 #define IDLE_MILLISECONDS 3000 /* then files are closed, so that their disks can be unmounted */
-#define KEPT_BUFFER_BYTES (10 * MIB)
-#define KEPT_HEAP_BYTES (4 * MIB)
+#define MOST_KEPT_HEAP_BYTES (4 * MIB)
 #define SURVEY_SECONDS 1 /* An object that makes libhdf5 loop must not hold up its siblings. */
 #define EXIT_USAGE 2
 #define FILTER_MEMORY (512 * MIB) /* A plugin may start threads, or map a large dictionary. */
 
 static uint8_t *window;
+static size_t window_bytes; /* The front chose it, as the measure of all that we may keep. */
 static time_t cpu_seconds;
 
 static bool serve_slab(OpenFile *file, const Request *request, int own_memory, Buffer *body,
@@ -37,7 +37,7 @@ static bool serve_slab(OpenFile *file, const Request *request, int own_memory, B
     allow_memory_for_values(
         request, saturating_add(saturating_add(bytes + request->heap_limit, dataset->chunk_bytes),
                                 dataset->stage_count > 0 ? FILTER_MEMORY / VALUE_GROWTH : 0));
-    if (bytes <= WINDOW_BYTES)
+    if (bytes <= window_bytes)
         return serve_read(file, request, window, body, error);
     uint8_t *out = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, own_memory, 0);
     if (out == MAP_FAILED)
@@ -132,7 +132,7 @@ static bool answer_next(void) {
     sandbox_allow_memory(UINT64_MAX);
     for (size_t i = 0; i < fd_count; i++)
         close(fds[i]);
-    chunks_trim(KEPT_BUFFER_BYTES);
+    chunks_trim(window_bytes);
     reply_head_encode(&reply_head, &head);
     return message_send(READER_SOCKET_FD, &head, &body, NULL, 0);
 }
@@ -156,10 +156,11 @@ static void close_inherited(void) {
 
 static bool start(void) {
     close_inherited();
+    window_bytes = (size_t)lseek(READER_WINDOW_FD, 0, SEEK_END);
     /* Left alone, malloc raises both limits after one large chunk, and then keeps what is freed. */
-    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
-    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
-    window = mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, READER_WINDOW_FD, 0);
+    mallopt(M_MMAP_THRESHOLD, (int)MIN(window_bytes, MOST_KEPT_HEAP_BYTES));
+    mallopt(M_TRIM_THRESHOLD, (int)MIN(window_bytes, MOST_KEPT_HEAP_BYTES));
+    window = mmap(NULL, window_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, READER_WINDOW_FD, 0);
     if (window == MAP_FAILED || !die_with_front() || chdir("/") != 0 || !library_start())
         return false;
     prctl(PR_SET_NAME, "h5mount-reader"); /* else that of the descriptor it was run from */

@@ -165,7 +165,7 @@ static void target_of(const Mapping *mapping, const Shape *shape, Slab *box) {
 static bool verify_virtual(Job *job, Trial *trial, const Description *description, Error *error) {
     const Array *array = trial->array;
     uint64_t tile[MAX_RANK];
-    uint64_t room = MAX(WINDOW_BYTES / (array->type->size + array->heap_guess), 1);
+    uint64_t room = MAX(MOST_WINDOW_BYTES / (array->type->size + array->heap_guess), 1);
     for (unsigned axis = array->shape.rank; axis-- > 0;) {
         tile[axis] = MIN(room, array->shape.dims[axis]);
         room /= tile[axis];
