@@ -13,9 +13,14 @@ ifdef SANITIZE
 SANITIZE_FLAGS := -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
 endif
 
+# Each question is put once, and only when it is needed: `make deps` runs before there are answers.
+space := $() $()
+remembered = $(if $(filter undefined,$(origin $(1))),$(eval $(1) := $$(shell $(2))))$($(1))
+pkg_config = $(call remembered,answer$(subst $(space),/,$(subst =,-,$(1))),$(PKG_CONFIG) $(1))
 # Headers of libraries count as system headers, so that warnings are about our code alone.
-package_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(1)))
-package_libs = $(shell $(PKG_CONFIG) --libs $(1))
+package_cflags = $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(1)))
+package_libs = $(call pkg_config,--libs $(1))
+is_at_least = $(call pkg_config,--atleast-version=$(2) $(1) && echo yes)
 
 # HDF5_PREFIX=DIR builds against a libhdf5 that pkg-config does not know.
 ifdef HDF5_PREFIX
@@ -27,16 +32,15 @@ HDF5_LIBS = $(call package_libs,hdf5)
 endif
 
 # These two are built where their libraries are found.
-found = $(shell $(PKG_CONFIG) --exists '$(2)' && echo $(1))
-BLOSC2 = $(call found,blosc2,blosc2 >= 2.7)
-LZO_PLUGIN = $(call found,$(BUILD)/plugins/libh5lzo.so,lzo2)
+BLOSC2 = $(if $(call is_at_least,blosc2,2.7),blosc2)
+LZO_PLUGIN = $(if $(call is_at_least,lzo2,2),$(BUILD)/plugins/libh5lzo.so)
 LZO_FLAGS = $(call package_cflags,lzo2) $(call package_libs,lzo2)
 
 CODEC_PACKAGES = libdeflate libzstd liblz4 liblzf blosc $(BLOSC2)
 READER_CFLAGS = $(call package_cflags,$(CODEC_PACKAGES) libseccomp) $(HDF5_CFLAGS) \
 	$(if $(BLOSC2),-DHAS_BLOSC2)
 FUSE_CFLAGS = $(call package_cflags,fuse3) \
-	-DFUSE_USE_VERSION=$(shell $(PKG_CONFIG) --atleast-version=3.12 fuse3 && echo 312 || echo 35)
+	-DFUSE_USE_VERSION=$(if $(call is_at_least,fuse3,3.12),312,35)
 COMMON_CFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DH5MOUNT_VERSION='"$(VERSION)"' \
 	-pthread -ffp-contract=off -Iinclude -I$(BUILD)/generated $(call package_cflags,glib-2.0)
 COMPILE = $(CC) $(COMMON_CFLAGS) $(WARNINGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS)

@@ -120,6 +120,7 @@ wait_for_all() { # PID...
 # All test files share it: a test that changes anything there works on a copy.
 fixture() { # NAME
     local directory=${FIXTURES:-$BATS_RUN_TMPDIR/fixtures}/$1
+    [[ ! -e $directory.done ]] || { echo "$directory" && return; }
     mkdir -p "$directory"
     (
         flock 9
@@ -133,7 +134,7 @@ check() { # NAME ARGUMENT...: runs lib/NAME.py
 }
 
 is_mounted() { # MOUNTPOINT, absolute. Asks the mount table, so a dead mount cannot block it.
-    grep -qF " ${1// /\\040} fuse" /proc/self/mounts
+    [[ $(</proc/self/mounts) == *" ${1// /\\040} fuse"* ]]
 }
 
 is_unmounted() {
@@ -163,7 +164,7 @@ mount_h5() { # SOURCE [OPTIONS]
     LOG_OF[$MNT]=$LOG
     wait_until is_mounted_or_ended "$MNT" "$watchdog"
     is_mounted "$MNT" || fail "cannot mount $1: $(cat "$LOG")" || return
-    FRONT_PID=$(pgrep -P "$watchdog")
+    read -r -d ' ' FRONT_PID <"/proc/$watchdog/task/$watchdog/children"
 }
 
 # Mounts a file that a fixture made, sets SOURCE to it, and changes into the mount.

@@ -19,7 +19,7 @@ mount_with_failing_end() { # NAME
 }
 
 @test "a description that passes a limit, or contradicts itself, is refused" {
-    mount_with_liar
+    mount_with_liar reader_timeout=1
     for lie in many_axes many_bytes large_chunk group_with_layout chunks_in_records; do
         assert_eio "$lie.csv" "a reader's reply makes no sense"
     done
