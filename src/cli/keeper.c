@@ -3,6 +3,7 @@
 #include "h5mount/file_io.h"
 #include "remote.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -68,11 +69,18 @@ static pid_t start_rclone(const char *now, int log) {
 /* Whoever waits for the end of a pipe of the front's must not wait for us. */
 static void drop_all_but(const int kept[2]) {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    int last = MAX(MAX(kept[0], kept[1]), STDERR_FILENO);
-    for (int fd = 0; fd <= last; fd++)
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fd != kept[0] && fd != kept[1])
-            (void)(fd <= STDERR_FILENO ? dup2(null, fd) : close(fd));
-    closefrom(last + 1);
+            dup2(null, fd);
+    DIR *listing = opendir("/proc/self/fd");
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        int fd = (int)g_ascii_strtoll(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && fd != kept[0] && fd != kept[1] && fd != dirfd(listing))
+            close(fd);
+    }
+    closedir(listing);
 }
 
 /* Every signal is blocked here. We hold both ends of the log, so that no SIGPIPE ends rclone. */
