@@ -38,7 +38,8 @@ bool fetch_is_worthwhile(const Object *dataset) {
 /* These count cells. */
 typedef struct {
     uint64_t number;
-    uint64_t origin; /* where the pass that came here began */
+    uint64_t pass;   /* the share_pass_number() of the one that came here */
+    uint64_t origin; /* where that began */
     uint64_t fetched_to;
     int64_t seen_at;
 } Leg;
@@ -63,10 +64,16 @@ static Leg *recall(Trail *trail, uint64_t number) {
     return is_recent && leg->number == number ? leg : NULL;
 }
 
-static uint64_t find_origin(Trail *trail, uint64_t number, uint64_t first) {
+/* A pass keeps the way that it has come, however long it has waited. */
+static const Leg *retrace(Trail *trail, uint64_t number, uint64_t pass) {
+    const Leg *leg = &trail->legs[number % LEGS_REMEMBERED];
+    return pass != 0 && leg->pass == pass && leg->number == number ? leg : recall(trail, number);
+}
+
+static uint64_t find_origin(Trail *trail, uint64_t number, uint64_t pass, uint64_t first) {
     LOCKED(&trail->lock);
-    const Leg *own = recall(trail, number);
-    const Leg *before = recall(trail, number - 1);
+    const Leg *own = retrace(trail, number, pass);
+    const Leg *before = retrace(trail, number - 1, pass);
     return MIN(first, before ? before->origin : own ? own->origin : first);
 }
 
@@ -76,6 +83,9 @@ static uint64_t claim(Trail *trail, Leg wanted) {
     const Leg *known = recall(trail, wanted.number);
     uint64_t fetched_to = known ? known->fetched_to : 0;
     wanted.fetched_to = MAX(wanted.fetched_to, fetched_to);
+    /* A thread that has overtaken the others of its pass takes its own place for the origin. */
+    if (known && known->pass == wanted.pass)
+        wanted.origin = MIN(wanted.origin, known->origin);
     wanted.seen_at = g_get_monotonic_time();
     trail->legs[wanted.number % LEGS_REMEMBERED] = wanted;
     return fetched_to;
@@ -283,7 +293,8 @@ void fetch_ahead(Job *job, const Stored *stored, const Access *access, const Sla
     if (job->progress)
         job->progress->is_fetched = true;
     uint64_t in_leg = MAX(LEG_BYTES / cost, 1);
-    uint64_t origin = find_origin(trail, first / in_leg, first);
+    uint64_t pass = share_pass_number(job->share);
+    uint64_t origin = find_origin(trail, first / in_leg, pass, first);
     uint64_t lead = divide_up(first - origin, WAY_PER_LEAD);
     uint64_t end = lead > 0 ? divide_up(needed_to + lead, in_leg) * in_leg : needed_to;
     uint64_t wanted_from = 0;
@@ -299,7 +310,7 @@ void fetch_ahead(Job *job, const Stored *stored, const Access *access, const Sla
         to = MIN((from / in_leg + 1) * in_leg, end);
         if (from >= needed_to && address_is_awaited(&route, to - 1))
             return;
-        uint64_t fetched_to = claim(trail, (Leg){from / in_leg, origin, to, 0});
+        uint64_t fetched_to = claim(trail, (Leg){from / in_leg, pass, origin, to, 0});
         if (!has_lanes && fetched_to < to &&
             !fetch_cells(job, stored, &route, MAX(from, fetched_to), to))
             return;
