@@ -2,12 +2,13 @@
 # Zarr stores, as a reader of our own sees them. tests/peers/zarr.bats has the usual readers.
 
 load helpers
+load resources
 
 # Mounts a copy, which the test may change.
-enter_copy() {
+enter_copy() { # [OPTIONS]
     SOURCE=$BATS_TEST_TMPDIR/source
     cp -r "$(fixture stores)" "$SOURCE"
-    mount_h5 "$SOURCE"
+    mount_h5 "$SOURCE" "${1-}"
     cd "$MNT" || return
 }
 
@@ -17,6 +18,10 @@ has_shape() { # ARRAY SHAPE
 
 has_failed() { # STORE
     ! cat "$1/.zmetadata" >/dev/null 2>&1
+}
+
+fails_for() { # FILE CAUSE
+    ! cat "$1" >/dev/null 2>&1 && [[ $(xattr "$1" h5.error) == *"$2"* ]]
 }
 
 assert_only_read_fails() { # CHUNK CAUSE
@@ -189,30 +194,45 @@ with h5py.File(sys.argv[1], "w", libver="latest") as file:
     mv "$SOURCE/scales/2.h5" "$SOURCE/scales/1.h5"
     mv "$SOURCE/units/1.nc" "$SOURCE/units/0.nc"
     for store in "${stores[@]}"; do wait_until has_failed "$store"; done
+    wait_until fails_for scales/1.h5/x.zarr/x/0 "first opened"
     assert_only_read_fails scales/1.h5/x.zarr/x/0 "another type, unit or scale"
 }
 
 @test "the chunks of a store still open when its file, group or directory is gone" {
     enter_copy
     chunks=(grid.nc/.zarr/tas/0.0.0 model.nc/tas.zarr/tas/0.0.0 plain.h5/g/.zarr/one/0
-        days/@all/.zarr/tas/0.0.0)
+        days/@all/.zarr/tas/0.0.0 scales/1.h5/g/.zarr/.zattrs)
     cat "${chunks[@]}" >/dev/null
     mv "$SOURCE/grid.nc" "$SOURCE/spare"
     : >"$SOURCE/model.nc"
+    truncate -s 2000 "$SOURCE/scales/1.h5"
     mv "$SOURCE/broken.h5" "$SOURCE/plain.h5"
     rm -r "$SOURCE/days" "$SOURCE/runs"
-    says_gone() {
-        ! cat "$1" >/dev/null 2>&1 && [[ $(xattr "$1" h5.error) == *"held this Zarr store"* ]]
-    }
     for chunk in "${chunks[@]}"; do
-        wait_until says_gone "$chunk"
+        wait_until fails_for "$chunk" "held this Zarr store"
         assert_only_read_fails "$chunk" "is gone"
     done
     [[ ! -e runs && ! -e grid.nc/tas.csv && ! -e grid.nc/tas.zarr ]]
+    assert_equal "$(xattr grid.nc h5.why.tas.csv)" "grid.nc is gone"
+    assert_prints_nothing xattr grid.nc h5.complete.tas@
+    assert_fails_with "Input/output error" ls scales/1.h5/g
+    assert_fails_with "Input/output error" stat scales/1.h5/g/series
     assert_prints_nothing find . -maxdepth 1 -name grid.nc -o -name days
     mv "$SOURCE/spare/grid.nc" "$SOURCE"
     wait_until has_shape grid.nc/.zarr/tas "[6,3,4]"
     check zarr_reader days grid.nc/.zarr 0 1 2 3 4 5
+}
+
+@test "with allow_other, the store of a private file that is gone shows no name to others" {
+    require_root
+    chmod a+x "$BATS_RUN_TMPDIR" "$BATS_TEST_TMPDIR"/{..,.}
+    enter_copy allow_other
+    chmod go= "$SOURCE/grid.nc"
+    cat grid.nc/.zarr/tas/0.0.0 >/dev/null
+    rm "$SOURCE/grid.nc"
+    wait_until fails_for grid.nc/.zarr/tas/0.0.0 "held this Zarr store"
+    assert_fails_with "No such file" setpriv --reuid=65534 --regid=65534 --clear-groups \
+        stat grid.nc/.zarr/tas
 }
 
 @test "a mount that has never seen the metadata fails each chunk of a join with a damaged member" {

@@ -11,8 +11,8 @@
 
 static Children *children_of(Job *job, Node *directory, const Caller *caller) {
     Error ignored;
-    g_autoptr(Subject) subject =
-        node_is_part_of_date(directory) ? NULL : directory_subject(job, directory, &ignored);
+    bool has_subject = directory->ops->subject || directory->ops == &host_node_ops;
+    g_autoptr(Subject) subject = has_subject ? directory_subject(job, directory, &ignored) : NULL;
     return subject && caller_may_read(caller, subject->file->path, &ignored)
                ? subject_open_children(job, subject, CHILDREN_BY_NAME, &ignored)
                : NULL;

@@ -126,10 +126,12 @@ static Node *file_node(Job *job, Node *directory, const char *name, const Store 
 
 static Node *directory_node(Node *parent, const char *name, const char *path) {
     g_auto(Place) place = place_within(parent);
-    return node_intern_by_name(
-        &(Node){
-            .ops = &directory_ops, .parent = parent, .name = (char *)name, .path = (char *)path},
-        &place);
+    return node_intern_by_name(&(Node){.ops = &directory_ops,
+                                       .parent = parent,
+                                       .name = (char *)name,
+                                       .path = (char *)path,
+                                       .is_growing = parent->is_growing},
+                               &place);
 }
 
 /* To list a large join again takes long. A chunk that it has whole is the same if files are added.
@@ -204,28 +206,42 @@ static const NodeOps directory_ops = {.type = S_IFDIR,
                                       .lookup = lookup,
                                       .open_directory = open_directory};
 
+/* One that has a cause in its text could not be looked up, and may still have its names. */
 static Node *lookup_in_lost(Job *job, Node *node, const char *name,
                             const Caller *caller G_GNUC_UNUSED, Error *error) {
-    return store_has_shown(job, key_of_name(node, name), "")
-               ? directory_node(node, name, "")
-               : fail_null(error, ENOENT, "%s is gone", node->name);
+    if (store_has_shown(job, key_of_name(node, name), ""))
+        return directory_node(node, name, "");
+    return node->text ? fail_null(error, EIO, "%s", node->text)
+                      : fail_null(error, ENOENT, "%s is gone", node->name);
+}
+
+static Directory *open_lost(Job *job, Node *node, const Caller *caller, Error *error) {
+    return node->text ? fail_null(error, EIO, "%s", node->text)
+                      : open_empty_directory(job, node, caller, error);
 }
 
 static const NodeOps lost_ops = {.type = S_IFDIR,
                                  .permissions = permissions_within_file,
                                  .lookup = lookup_in_lost,
-                                 .open_directory = open_empty_directory};
+                                 .open_directory = open_lost};
 
+/* It counts as growing, so that the kernel keeps no name in it. It is there for one caller, lacks
+ * the permissions of what it stands for, and may rest on a failure that passes. */
 Node *node_or_lost_holder(const Job *job, Node *directory, const char *name, Node *found,
                           const Error *error) {
     bool leads_on = found ? found->ops->type != S_IFREG && !node_dangles(found)
                           : error->code == EINTR || error->code == EACCES;
     if (leads_on || !holders_have(job, directory, name))
         return found;
+    const char *cause = found || error->code == ENOENT ? NULL : error->text;
     if (found)
         node_forget(found, 1);
     g_auto(Place) place = place_within(directory);
-    return node_intern_by_name(&(Node){.ops = &lost_ops, .parent = directory, .name = (char *)name},
+    return node_intern_by_name(&(Node){.ops = &lost_ops,
+                                       .parent = directory,
+                                       .name = (char *)name,
+                                       .text = (char *)cause,
+                                       .is_growing = true},
                                &place);
 }
 

@@ -7,8 +7,8 @@
 Node *zarr_node(Job *job, Node *directory, const char *name, const Caller *caller, bool *is_store,
                 Error *error);
 /* Takes over what a lookup has given, which may be NULL with its error. If the name has held a
- * store and would now lead nowhere, it gives an empty directory instead, in which that store fails.
- */
+ * store and would now lead nowhere, it gives a directory instead, in which only that store is
+ * found, and fails. */
 Node *node_or_lost_holder(const Job *job, Node *directory, const char *name, Node *found,
                           const Error *error);
 bool node_is_file_of_store(const Node *node);
