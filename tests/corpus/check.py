@@ -7,9 +7,12 @@ the first cannot (filters that it lacks, netCDF if it has no netCDF4).
 import collections
 import concurrent.futures
 import contextlib
+import functools
 import json
+import multiprocessing
 import os
 import re
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -17,6 +20,7 @@ import time
 from pathlib import Path
 
 import h5py
+import pandas  # noqa: F401 (netcdf.py needs it, and then no fork has to load it)
 
 from classic import is_classic
 from compare import EQUAL, FAILED, TRUE_ERROR, UNCHECKED
@@ -25,6 +29,7 @@ HERE = Path(__file__).resolve().parent
 H5MOUNT = os.environ["H5MOUNT"]
 PYTHONS = list(dict.fromkeys(filter(None, [sys.executable, os.environ.get("SECOND_PYTHON")])))
 SECONDS_PER_FILE = int(os.environ.get("CORPUS_TIMEOUT", "600"))
+FORK = multiprocessing.get_context("fork")
 NOT_HDF5, DAMAGED, OPEN_BY_WRITER = 4, 5, 6
 NETCDF_MARKS = re.compile(
     rb"\ACDF[\x01\x02\x05]|_NCProperties|_Netcdf4Dimid|_nc3_strict|not a netCDF variable")
@@ -37,13 +42,39 @@ def run(*command):
                           timeout=SECONDS_PER_FILE)
 
 
+def become_script(output, errors, script, *arguments):
+    os.dup2(output.fileno(), 1)
+    os.dup2(errors.fileno(), 2)
+    sys.argv = [str(word) for word in (script, *arguments)]
+    runpy.run_path(sys.argv[0], run_name="__main__")
+
+
+def run_script(python, *command):
+    """A checker may crash or hang, so it has a process of its own.
+
+    Starting Python takes longer than most comparisons do, so ours is forked instead.
+    """
+    if python != sys.executable:
+        return run(python, *command)
+    with tempfile.TemporaryFile("w+") as output, \
+            tempfile.TemporaryFile("w+", errors="replace") as errors:
+        child = FORK.Process(target=become_script, args=(output, errors, *command))
+        child.start()
+        child.join(SECONDS_PER_FILE)
+        child.kill()
+        child.join()
+        output.seek(0)
+        errors.seek(0)
+        return subprocess.CompletedProcess(command, child.exitcode, output.read(), errors.read())
+
+
 def python_with(module):
     return next((python for python in PYTHONS
                  if not run(python, "-c", f"import {module}").returncode), None)
 
 
 def report(*command):
-    result = run(*command)
+    result = run_script(*command)
     if result.returncode:
         note = f"the checker ended with {result.returncode}: {result.stderr[-500:]}"
         return [Finding("/", "object", FAILED, note)]
@@ -57,9 +88,9 @@ def covers(doubt, finding):
         finding.what == doubt.what or (doubt.what == "attributes" and "attribute " in finding.what))
 
 
-def compare(source, mount_point):
+def compare(source, mount_point, netcdf_python):
     if is_classic(source):
-        python = python_with("netCDF4") or PYTHONS[0]
+        python = netcdf_python or PYTHONS[0]
         return report(python, HERE.parent / "lib/classic.py", "report", source, mount_point)
     command = HERE.parent / "lib/compare.py", "--report", source, mount_point
     findings = report(PYTHONS[0], *command)
@@ -126,7 +157,7 @@ def check_file(source, netcdf_python):
             if mounted:
                 try:
                     walk(mount_point)
-                    findings += compare(source, mount_point)
+                    findings += compare(source, mount_point, netcdf_python)
                     findings += compare_decoded(source, mount_point, netcdf_python)
                 except subprocess.TimeoutExpired as error:
                     findings.append(Finding("/", "object", FAILED, str(error)))
@@ -154,8 +185,8 @@ def main(directory):
     netcdf_python = python_with("netCDF4")
     counts = collections.Counter()
     failed_files = 0
-    with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = pool.map(lambda source: check_file(source, netcdf_python), sources)
+    with concurrent.futures.ProcessPoolExecutor(len(os.sched_getaffinity(0)), FORK) as pool:
+        results = pool.map(functools.partial(check_file, netcdf_python=netcdf_python), sources)
         for source, findings in zip(sources, results):
             failed_files += any(finding.verdict == FAILED for finding in findings)
             for path, what, verdict, note in findings:
