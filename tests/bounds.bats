@@ -39,6 +39,19 @@ assert_within_bound() { # for cache_size=16M
     assert_within_bound
 }
 
+@test "with a small cache, no reader keeps as much as a chunk of 8 MiB" {
+    enter bounds/chunks.h5 cache_size=16M
+    local expected=$BATS_TEST_TMPDIR/x.raw readers pid kept
+    "$PYTHON" -c 'import numpy, sys; numpy.arange(4 << 20, dtype="<i4").tofile(sys.argv[1])' "$expected"
+    printf '%s\n' x{0..5}.raw | xargs -n 1 -P 6 cmp "$expected"
+    readers=$(reader_pids)
+    assert_at_most "$(wc -l <<<"$readers")" 3
+    for pid in $readers; do
+        kept=$(($(status_kib RssAnon "$pid") + $(status_kib RssShmem "$pid")))
+        grep -q '__[at]san_init' "$H5MOUNT" || assert_at_most "$kept" 8192
+    done
+}
+
 @test "a few rows of a column do not hold all of its long labels" {
     enter bounds/labels.h5 interpret,cache_size=16M
     assert_cat_gives column.csv <(seq -f %02000.0f 0 9999 89991)
