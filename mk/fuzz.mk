@@ -4,7 +4,7 @@ FUZZERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/fuzz_*.c))
 
 .PHONY: fuzz run-fuzzers
 fuzz: deps-clang
-	@$(MAKE) $(IN_PARALLEL) run-fuzzers BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
+	@$(MAKE) $(IN_PARALLEL) run-fuzzers BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g1' \
 		SANITIZE=fuzzer-no-link,address,undefined
 
 run-fuzzers: $(FUZZERS:=.run)

@@ -15,4 +15,4 @@ check-released: all released-build
 released-build:
 	@git cat-file -e '$(REV)^{commit}'
 	@mkdir -p '$(RELEASED)' && git archive '$(REV)' | tar -x -C '$(RELEASED)'
-	@$(MAKE) -s -C '$(RELEASED)' BUILD=build all
+	@$(MAKE) -s -C '$(RELEASED)' BUILD=build CFLAGS=-O2 all

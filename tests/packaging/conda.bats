@@ -27,7 +27,8 @@ assert_program_matrix_passes() {
     local matrix
     mapfile -t matrix < <(grep -l assert_as_on_a_copy "$TESTS"/peers/*.bats)
     env -i PATH="${PATH#"$BATS_LIBEXEC:"}" HOME="$HOME" H5MOUNT="$H5MOUNT" PYTHON="$PYTHON" \
-        H5MOUNT_ENVIRONMENTS="$H5MOUNT_ENVIRONMENTS" "$TESTS/run" "${matrix[@]}" 3>&-
+        H5MOUNT_ENVIRONMENTS="$H5MOUNT_ENVIRONMENTS" FIXTURES="${FIXTURES-}" \
+        "$TESTS/run" "${matrix[@]}" 3>&-
 }
 
 @test "an ordinary user builds and installs the conda package, and the tour and programs read from it" {

@@ -56,7 +56,7 @@ assert_nothing_installed() {
 
 @test "a clone of a git URL builds, installs, works without its sources, and uninstalls" {
     inside git clone --quiet "file://$PROJECT" clone
-    inside make -s -C clone -j"$(nproc)" install
+    inside make -s -C clone -j"$(nproc)" CFLAGS=-O0 install
     assert_prints_nothing inside git -C clone status --porcelain
     inside mv clone elsewhere
     assert_installation_works
