@@ -101,9 +101,9 @@ def written(name, write):
     return path
 
 
-def compiled(path):
-    """A FUSE filesystem in one C file."""
-    flags = shell("pkg-config --cflags --libs fuse3").decode().split()
+def compiled(path, library="fuse3"):
+    """A mock in one C file."""
+    flags = shell(f"pkg-config --cflags --libs {library}").decode().split()
     return written(path.stem, lambda program: subprocess.run(
         ["cc", "-O2", "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64", "-DFUSE_USE_VERSION=35", "-o",
          program, path, *flags], check=True))

@@ -72,12 +72,18 @@ def archive():
     def shape_of(item):
         return isinstance(item, h5py.Dataset) and (item.shape, item.dtype, item.attrs.get("units"))
 
+    program = compiled(Path(__file__).with_name("visit.c"), "hdf5")
+    cores = len(os.sched_getaffinity(0))
+    floor = f"echo */*.h5 | xargs -P {cores} -n {-(-ARCHIVE_FILES // cores)} '{program}'"
+    assert sum(map(int, shell(floor, root).split())) == 5 * ARCHIVE_FILES
     for command, count, describe in (
             ("grep -ic temperature .contents.csv", ARCHIVE_FILES, shape_of),
             ("grep -wc bob .attributes.csv", ARCHIVE_FILES // 10, lambda item: dict(item.attrs))):
         assert int(output_of(root, command)) == count
-        ours, theirs = medians(on_fresh_mount(root, command), timed(visit, describe))
+        ours, theirs, least = medians(on_fresh_mount(root, command), timed(visit, describe),
+                                      timed(shell, floor, root))
         report_faster(f"`{command}`, 4,000 files", ours, "h5py's `visititems`", theirs, 3)
+        report_faster("libhdf5 alone, on all cores", least, "the same", theirs, 0)
 
 
 def statistics():
