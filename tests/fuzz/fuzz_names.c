@@ -3,6 +3,7 @@
 #include "fuzz.h"
 #include "h5mount/binding.h"
 #include "h5mount/logical.h"
+#include "h5mount/pool.h"
 #include "h5mount/settings.h"
 #include "step/choice/criterion.h"
 #include "tree/names/names.h"
@@ -90,7 +91,8 @@ static void try_options(const char *text) {
     g_autoptr(GPtrArray) for_libfuse = g_ptr_array_new_with_free_func(g_free);
     options_set_defaults();
     if (options_parse(text, for_libfuse, &(Error){0}))
-        g_assert_true(settings.cache_size >= MIB && settings.readers > 0 && settings.listed_views);
+        g_assert_true(settings.cache_size >= MIB && settings.listed_views &&
+                      (settings.readers ?: pool_default_readers(&settings)) > 0);
     g_ptr_array_unref(settings.allowed_paths);
 }
 
