@@ -76,18 +76,20 @@ def write_decade(root):
 
 
 def tenfold():
-    def run(root):
+    def run(root, cache_mebibytes):
         times = []
-        with mounted(root, "cache_size=64M") as (mount_point, front):
+        with mounted(root, f"cache_size={cache_mebibytes}M") as (mount_point, front):
             peak = peak_memory_while(
                 front, lambda: times.append(seconds_of(seasonal_means, open_store, mount_point)))
         return times[0], peak
 
     year, decade = written("year", write_year), written("decade", write_decade)
-    _, (tenth, _), (whole, peak) = run(year), run(year), run(decade)
-    work = "seasonal means through Zarr, 3,650 daily files, `cache_size=64M`"
-    report_slower(work, whole, "365", tenth, 12)
-    report(f"peak memory, {work}", f"{peak:.0f} MiB", "", "", "at most 192 MiB", peak <= 192)
+    for cache in 512, 64:
+        _, (tenth, _), (whole, peak) = (run(root, cache) for root in (year, year, decade))
+        work = f"seasonal means through Zarr, 3,650 daily files, `cache_size={cache}M`"
+        report_slower(work, whole, "365", tenth, 12)
+        report(f"peak memory, {work}", f"{peak:.0f} MiB", "", "", f"at most {cache + 128} MiB",
+               peak <= cache + 128)
 
 
 CASES = {
