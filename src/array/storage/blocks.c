@@ -156,7 +156,8 @@ static void load_ahead(Job *job, void *ahead, uint64_t unused G_GNUC_UNUSED) {
     BlockLoad *load = &((LoadAhead *)ahead)->load;
     Error ignored;
     job->share = ((LoadAhead *)ahead)->share;
-    if (!cache_is_loading(&blocks, key_of(load)))
+    if (!cache_is_loading(&blocks, key_of(load)) &&
+        !(load->ring && ring_has_passed(load->ring, &load->slab)))
         shared_unref(get_block(job, load, &((LoadAhead *)ahead)->access, &ignored));
 }
 

@@ -10,6 +10,7 @@
 typedef struct {
     Key key;
     uint64_t bytes;
+    uint64_t start; /* along the slowest axis */
 } Loaded;
 
 struct Ring {
@@ -23,6 +24,7 @@ struct Ring {
     GQueue blocks;
     uint64_t bytes;
     bool has_turned;
+    uint64_t furthest_dropped; /* the start of such a block */
 };
 
 /* The last pass over some data that dropped blocks. */
@@ -97,15 +99,17 @@ static Loaded *take_surplus(Ring *ring, bool *is_first) {
         ring->bytes -= oldest->bytes;
         *is_first |= !ring->has_turned;
         ring->has_turned = true;
+        ring->furthest_dropped = MAX(ring->furthest_dropped, oldest->start);
     }
     return oldest;
 }
 
 void ring_add(Ring *ring, Cache *cache, Key key, const Slab *block, uint64_t bytes) {
-    if (block->axes[ring->axis].start < ring->kept_below)
+    Loaded loaded = {key, bytes, block->axes[ring->axis].start};
+    if (loaded.start < ring->kept_below)
         return;
     pthread_mutex_lock(&ring->lock);
-    g_queue_push_tail(&ring->blocks, g_memdup2(&(Loaded){key, bytes}, sizeof(Loaded)));
+    g_queue_push_tail(&ring->blocks, g_memdup2(&loaded, sizeof loaded));
     ring->bytes += bytes;
     pthread_mutex_unlock(&ring->lock);
     bool is_first = false;
@@ -116,4 +120,9 @@ void ring_add(Ring *ring, Cache *cache, Key key, const Slab *block, uint64_t byt
     g_autoptr(Trace) trace = shared_new(sizeof *trace, NULL);
     trace->pass = ring->pass;
     cache_put(&traces, ring->data, trace);
+}
+
+bool ring_has_passed(Ring *ring, const Slab *block) {
+    LOCKED(&ring->lock);
+    return ring->has_turned && block->axes[ring->axis].start <= ring->furthest_dropped;
 }

@@ -14,3 +14,6 @@ DEFINE_SHARED(Ring)
 Ring *ring_of(const Stored *stored, const Access *access, uint64_t band_bytes);
 /* Notes a block that the pass has loaded into the cache, and drops the oldest. */
 void ring_add(Ring *ring, Cache *cache, Key key, const Slab *block, uint64_t bytes);
+/* Whether the block may have been used and dropped already, so that it is not worth loading ahead.
+ */
+bool ring_has_passed(Ring *ring, const Slab *block);
