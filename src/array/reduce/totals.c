@@ -270,15 +270,40 @@ static void add_in_lanes(Totals *totals, const Run *run, const double *values) {
 
 /* NOLINTEND(misc-redundant-expression) */
 
-static void add_by_codes(Totals *totals, const Run *run, const double *values) {
+/* The values are floats of `size` bytes, which the compiler knows at each call. */
+static inline __attribute__((always_inline)) void
+add_floats_by_codes(Totals *totals, const Run *run, const uint8_t *at, size_t size, size_t stride) {
     double *sums = totals->sums + run->place;
     double *counts = totals->counts + run->place;
-    const int32_t *codes = run->codes;
-    for (size_t i = 0; i < run->count; i++)
-        if (!isnan(values[i]) && codes[i] >= 0) {
-            sums[codes[i]] += values[i];
-            counts[codes[i]]++;
+    for (const int32_t *code = run->codes, *end = code + run->count; code < end;
+         code++, at += stride) {
+        double value = size == sizeof(float) ? *(float *)memcpy(&(float){0}, at, size)
+                                             : *(double *)memcpy(&(double){0}, at, size);
+        if (!isnan(value) && *code >= 0) {
+            sums[*code] += value;
+            counts[*code]++;
         }
+    }
+}
+
+static void add_by_codes(Totals *totals, const Run *run, const double *values) {
+    add_floats_by_codes(totals, run, (const uint8_t *)values, sizeof *values, sizeof *values);
+}
+
+/* Threads add in turns, so that a sum does not depend on their number. A turn is much shorter where
+ * floats are taken as they lie. False if the run needs more than that. */
+static bool add_unconverted(Totals *totals, const Run *run) {
+    if (!totals->sums || !run->codes || run->weights || run->mask)
+        return false;
+    const uint8_t *first = run->elements + totals->leaf->offset;
+    if (is_native(totals->leaf->type, NUMBER_F32))
+        add_floats_by_codes(totals, run, first, sizeof(float), run->stride);
+    else if (is_native(totals->leaf->type, NUMBER_F64))
+        add_floats_by_codes(totals, run, first, sizeof(double), run->stride);
+    else
+        return false;
+    totals->present += run->count;
+    return true;
 }
 
 void totals_add(Totals *totals, const Run *run) {
@@ -286,6 +311,8 @@ void totals_add(Totals *totals, const Run *run) {
         small_sums_add(totals, run);
         return;
     }
+    if (add_unconverted(totals, run))
+        return;
     double values[TOTALS_AT_ONCE + PADDING];
     if (operation_takes(REDUCE_MIN, totals->leaf->type))
         leaf_to_doubles(totals->leaf, run->elements, run->stride, run->count, values);
