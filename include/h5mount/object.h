@@ -34,6 +34,8 @@ bool object_check(const Object *object, Error *error);
 /* One request, the survey, gives most of what is asked here about a small file. This makes it
  * before it is needed, and returns false if the storage was slow or failed. */
 bool survey_ahead(Job *job, const SourceFile *file);
+/* The same for a few tiny SourceFiles, which one reader takes in a row. */
+void survey_together(Job *job, const GPtrArray *files);
 /* These two ask no reader, and are false for a file that has no survey in the cache. A closed file
  * names no other, so all that it shows follows from its own version. */
 bool survey_was_quick(const SourceFile *file);

@@ -27,6 +27,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reply, reply_clear)
 /* Sets the request's files itself. */
 bool pool_ask(Job *job, const SourceFile *file, Request *request, Reply *reply, Error *error);
 
+/* Sends a short request about each of a few SourceFiles before it waits for any reply, so that the
+ * reader never sleeps between them. It gives only the successes, and may leave any file out. */
+typedef void Answered(const SourceFile *file, const Reply *reply);
+void pool_ask_each(Job *job, const GPtrArray *files, const Request *request, Answered *answered);
+
 /* The elements that a read gave. No reader can change them. */
 typedef struct {
     uint8_t *data;

@@ -52,21 +52,26 @@ static void survey_clear(void *self) {
     g_free(survey->table.answers);
 }
 
+static const uint64_t root_address = ROOT_ADDRESS;
+static const Request survey_request = {
+    .kind = REQUEST_SURVEY, .address_count = 1, .addresses = &root_address};
+
 /* A survey that fails is an empty one, so that each object succeeds or fails by itself. */
-static void *load_survey(Job *job, void *file, Error *error) {
-    Request request = {
-        .kind = REQUEST_SURVEY, .address_count = 1, .addresses = &(uint64_t){ROOT_ADDRESS}};
-    g_auto(Reply) reply = {0};
-    bool is_answered = pool_ask(job, file, &request, &reply, error);
-    if (!is_answered && is_transient(error))
-        return NULL;
+static Survey *survey_new(const Reply *reply) {
     Survey *survey = shared_new(sizeof *survey, survey_clear);
-    if (is_answered && reply.body.left <= MAX_SURVEY_BYTES) {
-        survey->message = g_memdup2(reply.body.at, reply.body.left);
-        survey_decode(&(Cursor){survey->message, reply.body.left, false}, &survey->table);
-        survey->shared.bytes += reply.body.left + survey->table.count * sizeof(Answer);
+    if (reply && reply->body.left <= MAX_SURVEY_BYTES) {
+        survey->message = g_memdup2(reply->body.at, reply->body.left);
+        survey_decode(&(Cursor){survey->message, reply->body.left, false}, &survey->table);
+        survey->shared.bytes += reply->body.left + survey->table.count * sizeof(Answer);
     }
     return survey;
+}
+
+static void *load_survey(Job *job, void *file, Error *error) {
+    Request request = survey_request;
+    g_auto(Reply) reply = {0};
+    bool is_answered = pool_ask(job, file, &request, &reply, error);
+    return !is_answered && is_transient(error) ? NULL : survey_new(is_answered ? &reply : NULL);
 }
 
 /* A growing file has a new version at every flush, and each would be surveyed anew. A classic one
@@ -168,6 +173,22 @@ bool survey_ahead(Job *job, const SourceFile *file) {
     if (!survey && (survey = load_survey(job, (void *)file, &ignored)))
         cache_put(&surveys, file->version, survey);
     return survey && !survey->table.findings.was_slow;
+}
+
+static void keep_survey(const SourceFile *file, const Reply *reply) {
+    g_autoptr(Survey) survey = survey_new(reply);
+    cache_put(&surveys, file->version, survey);
+}
+
+void survey_together(Job *job, const GPtrArray *files) {
+    g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+    for (unsigned i = 0; i < files->len; i++) {
+        SourceFile *file = files->pdata[i];
+        g_autoptr(Survey) known = cache_peek(&surveys, file->version);
+        if (is_surveyed(file) && !known && !cache_is_loading(&surveys, file->version))
+            g_ptr_array_add(wanted, file);
+    }
+    pool_ask_each(job, wanted, &survey_request, keep_survey);
 }
 
 static SurveyFindings findings_of(const SourceFile *file) {

@@ -1,4 +1,4 @@
-/* One request: the files that it needs, the exchange, and what a reader's death means. */
+/* Asks readers: the files that a request needs, the exchange, and what a reader's death means. */
 #include "h5mount/settings.h"
 #include "slots.h"
 
@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+
+#define MOST_QUEUED_FILES 128 /* for all callers together, as each holds a descriptor */
 
 typedef struct {
     Request *request;
@@ -71,15 +73,19 @@ static bool send_part(const SourceFile *file, const char *number, const Process 
     return true;
 }
 
-static bool talk(Exchange *exchange, Slot *slot, const int *fds, size_t fd_count, Error *error) {
-    Process *process = &slot->process;
+static bool send_request(Exchange *exchange, Process *process, const int *fds, size_t fd_count,
+                         Error *error) {
     if (process->pid == 0 && !(process_start(process, error) && process_await(process, error)))
         return false;
-    Reply *reply = exchange->reply;
     g_auto(Buffer) message = {0};
     request_encode(exchange->request, &message);
-    if (!message_send(process->socket, &message, NULL, fds, fd_count))
-        return explain_death(exchange, process, error);
+    return message_send(process->socket, &message, NULL, fds, fd_count) ||
+           explain_death(exchange, process, error);
+}
+
+static bool receive_reply(Exchange *exchange, Slot *slot, Error *error) {
+    Process *process = &slot->process;
+    Reply *reply = exchange->reply;
     if (!process_await_reply(process))
         slot_note_stall(slot);
     ReplyHead head;
@@ -103,6 +109,11 @@ static bool talk(Exchange *exchange, Slot *slot, const int *fds, size_t fd_count
     if (exchange->elements)
         memcpy(exchange->elements->data, process->window, exchange->elements->length);
     return true;
+}
+
+static bool talk(Exchange *exchange, Slot *slot, const int *fds, size_t fd_count, Error *error) {
+    return send_request(exchange, &slot->process, fds, fd_count, error) &&
+           receive_reply(exchange, slot, error);
 }
 
 /* With allow_other, each owner of files is a tenant. Where references lead to files of other
@@ -180,6 +191,72 @@ static bool run(Job *job, Exchange *exchange, const SourceFile *file, Error *err
 bool pool_ask(Job *job, const SourceFile *file, Request *request, Reply *reply, Error *error) {
     g_auto(Exchange) exchange = {.request = request, .own_memory = -1, .reply = reply};
     return run(job, &exchange, file, error);
+}
+
+typedef struct {
+    Exchange exchange;
+    Request request;
+    Reply reply;
+    int fd;
+    bool is_answered;
+} Queued;
+
+static atomic_uint queued_files;
+
+static void queued_clear(void *self) {
+    Queued *queued = self;
+    exchange_clear(&queued->exchange);
+    reply_clear(&queued->reply);
+    descriptor_clear(&queued->fd);
+    queued_files--;
+    g_free(queued);
+}
+
+static void enqueue(GPtrArray *queue, const SourceFile *file, const Request *request) {
+    Queued *queued = g_new(Queued, 1);
+    *queued = (Queued){{.request = &queued->request, .own_memory = -1, .reply = &queued->reply},
+                       *request,
+                       .fd = -1};
+    add_file(&queued->exchange, file, "");
+    const Queued *first = queue->len > 0 ? queue->pdata[0] : queued;
+    Error ignored;
+    /* A reader would take the next request for the part of a file that it had asked for. */
+    if (++queued_files <= MOST_QUEUED_FILES && file->part_span == 0 &&
+        key_equal(tenant_of(&queued->exchange), tenant_of(&first->exchange)) &&
+        source_check_hdf5(file, &ignored) && (queued->fd = source_open(file, &ignored)) >= 0)
+        g_ptr_array_add(queue, queued);
+    else
+        queued_clear(queued);
+}
+
+/* A reader that dies takes the rest of the queue with it. */
+static void ask_in_a_row(Job *job, Queued *const *queue, unsigned count) {
+    Error ignored;
+    Slot *slot =
+        slot_take(job, queue[0]->exchange.files[0], tenant_of(&queue[0]->exchange), &ignored);
+    if (!slot)
+        return;
+    unsigned sent = 0;
+    while (sent < count &&
+           send_request(&queue[sent]->exchange, &slot->process, &queue[sent]->fd, 1, &ignored))
+        sent++;
+    for (unsigned i = 0; i < sent && slot->process.pid > 0; i++)
+        queue[i]->is_answered = receive_reply(&queue[i]->exchange, slot, &ignored);
+    slot_return(slot);
+}
+
+void pool_ask_each(Job *job, const GPtrArray *files, const Request *request, Answered *answered) {
+    g_autoptr(GPtrArray) queue = g_ptr_array_new_with_free_func(queued_clear);
+    for (unsigned i = 0; i < files->len; i++)
+        enqueue(queue, files->pdata[i], request);
+    if (queue->len > 0)
+        ask_in_a_row(job, (Queued *const *)queue->pdata, queue->len);
+    for (unsigned i = 0; i < queue->len; i++) {
+        const Queued *queued = queue->pdata[i];
+        const SourceFile *file = queued->exchange.files[0];
+        if (queued->is_answered && source_verify(file, queued->fd, &(Error){0}))
+            answered(file, &queued->reply);
+    }
 }
 
 static bool map_sealed(int fd, size_t length, Memory *memory, Error *error) {

@@ -5,7 +5,7 @@
 #include "h5mount/cache.h"
 #include "h5mount/convention.h"
 #include "h5mount/host.h"
-#include "h5mount/scheduler.h"
+#include "h5mount/object.h"
 #include "h5mount/settings.h"
 #include "values.h"
 #include "walk.h"
@@ -146,20 +146,20 @@ static Coming coming_from(CatalogueKind kind, const GArray *files, uint64_t numb
                     .end = MIN(number + 1 + files_ahead_after(number), files->len)};
 }
 
-typedef struct {
-    const CatalogueParts *plan;
-    unsigned first;
-} FileRun;
-
-/* It leaves the file's survey in the cache, and any failure for the walk to meet. */
-static bool open_early(Job *job, void *context, uint64_t number, Error *error G_GNUC_UNUSED) {
-    const FileRun *run = context;
-    const GArray *files = run->plan->parts;
-    g_auto(Coming) coming = coming_from(run->plan->catalogue->kind, files, run->first + number);
-    coming_begin(&coming);
-    g_autoptr(Subject) root = NULL;
-    host_file_open(job, &g_array_index(files, HostFile, run->first + number), &root, &(Error){0});
-    return true;
+/* It leaves the files' surveys in the cache, and any failure for the walk to meet. */
+static void survey_files(const Walk *walk, const GArray *files, unsigned first, unsigned end) {
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(shared_unref);
+    Error ignored;
+    for (unsigned i = first; i < end && job_check(walk->job, &ignored); i++) {
+        const HostFile *file = &g_array_index(files, HostFile, i);
+        g_auto(Coming) coming = coming_from(walk->kind, files, i);
+        coming_begin(&coming);
+        SourceFile *source =
+            file->fault ? NULL : source_get(walk->job, file->real_path, file->named_in, &ignored);
+        if (source)
+            g_ptr_array_add(sources, source);
+    }
+    survey_together(walk->job, sources);
 }
 
 static bool put_numbered_file(const Walk *walk, const GArray *files, uint64_t number) {
@@ -177,10 +177,8 @@ static bool put_numbered_file(const Walk *walk, const GArray *files, uint64_t nu
 
 static bool put_host_part(const Walk *walk, const CatalogueParts *plan, uint64_t number) {
     const unsigned *ends = &g_array_index(plan->starts, unsigned, number);
-    /* With only one thread for each core, a reader would stand idle while its answer is used. */
-    if (ends[1] - ends[0] > 1 && !scheduler_for_each(walk->job, ends[1] - ends[0], open_early,
-                                                     &(FileRun){plan, ends[0]}, walk->error))
-        return false;
+    if (ends[1] - ends[0] > 1)
+        survey_files(walk, plan->parts, ends[0], ends[1]);
     for (unsigned i = ends[0]; i < ends[1]; i++) {
         g_hash_table_remove_all(walk->entered);
         if (!job_check(walk->job, walk->error) || !put_numbered_file(walk, plan->parts, i))
