@@ -158,7 +158,8 @@ def big_group(source):
     few, some, many = (scaled(count) for count in (1000, 1_000_000, 3_000_000))
 
     def run(count, command, expected):
-        return run_fresh(source(inputs.links, count, "g"), command, expected=expected)
+        # The default cache can list only two million links.
+        return run_fresh(source(inputs.links, count, "g"), command, 1024, expected)
 
     small, large = (run(count, "cat g/1.csv", b"1\n2\n3\n") for count in (few, many))
     report_ratio(f"one name in a group of {many:,}", large, f"{few:,}", small, 3)
