@@ -27,6 +27,12 @@ bytes_asked_for() {
     assert_pass_decodes_at_most $((128 - 16))
 }
 
+@test "a series through more chunks than the cache holds decodes each about once" {
+    enter cache/cache.h5 cache_size=64M
+    assert_cat_gives gibibyte@:,7.csv <(yes 0 | head -n 1024)
+    assert_at_most "$(counter chunks_decoded)" $((1024 * 105 / 100))
+}
+
 @test "a streamer asks for few of its pages, measured or not, and gets every byte" {
     for measures in false true; do
         enter cache/cache.h5 debug

@@ -31,6 +31,14 @@ listings_served() {
     assert_equal "$(counter requests)" 40
 }
 
+@test "each file in a catalogue's run gets its own answer, also behind one that ends the reader" {
+    enter survey/numbered reader_timeout=1
+    run -0 cat .attributes.csv
+    diff <(sed -n 's/\.h5.*,own,text/ /p' <<<"$output") \
+        <(seq -w 0 199 | grep -vx '1[57]0' | sed 's/.*/& &/')
+    assert_equal "$(cut -d , -f 1 .errors.csv | grep -o '^1..')" $'150\n170'
+}
+
 @test "what a survey leaves out is asked for by itself" {
     enter survey/uneven.h5
     assert_equal "$(find many -name '*.csv' | wc -l)" 1100
