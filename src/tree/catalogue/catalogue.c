@@ -159,6 +159,9 @@ static void survey_files(const Walk *walk, const GArray *files, unsigned first, 
         if (source)
             g_ptr_array_add(sources, source);
     }
+    /* Files that were fetched ahead are first used here, and only a use sends for the next. */
+    g_auto(Coming) coming = coming_from(walk->kind, files, end - 1);
+    coming_begin(&coming);
     survey_together(walk->job, sources);
 }
 
