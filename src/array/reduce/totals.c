@@ -277,8 +277,8 @@ add_floats_by_codes(Totals *totals, const Run *run, const uint8_t *at, size_t si
     double *counts = totals->counts + run->place;
     for (const int32_t *code = run->codes, *end = code + run->count; code < end;
          code++, at += stride) {
-        double value = size == sizeof(float) ? *(float *)memcpy(&(float){0}, at, size)
-                                             : *(double *)memcpy(&(double){0}, at, size);
+        double value = size == sizeof(float) ? *(float *)memcpy(&(float){0}, at, sizeof(float))
+                                             : *(double *)memcpy(&(double){0}, at, sizeof(double));
         if (!isnan(value) && *code >= 0) {
             sums[*code] += value;
             counts[*code]++;
