@@ -17,8 +17,8 @@ test-peers: deps-peers
 
 # Tests that run make must not inherit this one's job server and variables.
 check: all $(BUILD)/lying-reader $(RUNNABLE_TESTS)
-	@env -u MAKEFLAGS -u MAKELEVEL H5MOUNT='$(abspath $(BUILD))/h5mount' PYTHON='$(PYTHON)' \
-		SANITIZER_LOG='$(SANITIZER_LOG)' tests/run $(RUNNABLE_TESTS)
+	@env -u MAKEFLAGS -u MAKELEVEL -u BUILD H5MOUNT='$(abspath $(BUILD))/h5mount' \
+		PYTHON='$(PYTHON)' SANITIZER_LOG='$(SANITIZER_LOG)' tests/run $(RUNNABLE_TESTS)
 
 # What ThreadSanitizer has something to say about.
 check-threads:

@@ -57,6 +57,7 @@ assert_nothing_installed() {
 @test "a clone of a git URL builds, installs, works without its sources, and uninstalls" {
     inside git clone --quiet "file://$PROJECT" clone
     inside make -s -C clone -j"$(nproc)" CFLAGS=-O0 install
+    inside cmp clone/build/h5mount /usr/local/bin/h5mount
     assert_prints_nothing inside git -C clone status --porcelain
     inside mv clone elsewhere
     assert_installation_works
@@ -70,5 +71,6 @@ assert_nothing_installed() {
     local version
     version=$("$H5MOUNT" --version | awk 'NR == 1 { print $2 }')
     inside make -s -C "h5mount-$version" -j"$(nproc)" CFLAGS=-O0 install
+    inside cmp "h5mount-$version/build/h5mount" /usr/local/bin/h5mount
     assert_installation_works
 }
