@@ -217,6 +217,7 @@ static void enqueue(GPtrArray *queue, const SourceFile *file, const Request *req
     *queued = (Queued){{.request = &queued->request, .own_memory = -1, .reply = &queued->reply},
                        *request,
                        .fd = -1};
+    queued->request.file_count = 0;
     add_file(&queued->exchange, file, "");
     const Queued *first = queue->len > 0 ? queue->pdata[0] : queued;
     Error ignored;
