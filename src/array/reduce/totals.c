@@ -172,27 +172,44 @@ static void add_one_by_one(Totals *totals, const Run *run, const double *values)
     }
 }
 
-static inline Lanes where(LaneMask mask, Lanes chosen, Lanes other) {
-    return (Lanes)(((LaneMask)chosen & mask) | ((LaneMask)other & ~mask));
+/* A NaN in `some` is never the lesser. */
+static inline Lanes lesser(Lanes some, Lanes least) {
+    LaneMask is_less = some < least;
+    return (Lanes)(((LaneMask)some & is_less) | ((LaneMask)least & ~is_less));
 }
 
 /* NOLINTBEGIN(misc-redundant-expression): a NaN does not equal itself. */
 
-static void bound_in_lanes(Totals *totals, unsigned side, const Run *run, const double *values) {
+/* `bound` is the least of the values, with the sign of this side. */
+static void offer_bounds(Totals *totals, unsigned side, const Run *run, const double *values,
+                         double bound) {
     double sign = side == 0 ? 1 : -1;
-    Lanes least[2] = {{INFINITY, INFINITY}, {INFINITY, INFINITY}};
-    for (size_t i = 0; i < run->count; i += PADDING)
-        for (size_t k = 0; k < 2; k++) {
-            Lanes some = *(const Lanes *)(values + i + k * LANES) * sign;
-            least[k] = where(some < least[k], some, least[k]);
-        }
-    double bound = MIN(MIN(least[0][0], least[0][1]), MIN(least[1][0], least[1][1]));
     const double *known = &totals->bounds[side][run->place];
     const Type *type = type_resolved(totals->leaf->type);
     bool is_wide = type->size > sizeof(float) && type->number.kind != NUMBER_F64;
     for (size_t i = 0; i < run->count && !(bound > *known) && (is_wide || bound != *known); i++)
         if (sign * values[i] == bound)
             offer_bound(totals, side, run, i, values[i], run->place);
+}
+
+/* Each comparison waits for the one before it, so both sides together take no longer than one. */
+static void bound_in_lanes(Totals *totals, const Run *run, const double *values) {
+    Lanes none = {INFINITY, INFINITY};
+    Lanes a[2] = {none, none};
+    Lanes b[2] = {none, none};
+    for (size_t i = 0; i < run->count; i += PADDING) {
+        Lanes first = *(const Lanes *)(values + i);
+        Lanes second = *(const Lanes *)(values + i + LANES);
+        a[0] = lesser(first, a[0]);
+        a[1] = lesser(-first, a[1]);
+        b[0] = lesser(second, b[0]);
+        b[1] = lesser(-second, b[1]);
+    }
+    for (unsigned side = 0; side < 2; side++) {
+        Lanes least = lesser(a[side], b[side]);
+        if (totals->bounds[side])
+            offer_bounds(totals, side, run, values, MIN(least[0], least[1]));
+    }
 }
 
 typedef struct {
@@ -332,9 +349,8 @@ void totals_add(Totals *totals, const Run *run) {
                is_partial(totals->leaf->type)) {
         add_one_by_one(totals, run, values);
     } else {
-        for (unsigned side = 0; side < 2; side++)
-            if (totals->bounds[side])
-                bound_in_lanes(totals, side, run, values);
+        if (totals->bounds[0] || totals->bounds[1])
+            bound_in_lanes(totals, run, values);
         if (totals->moments)
             add_moments_in_lanes(totals, run, values);
     }
