@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,6 +30,15 @@ static uint64_t resident_bytes(void) {
     return second ? g_ascii_strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0;
 }
 
+/* Where another library has taken the place of malloc, it is the first trim that sets up the C
+ * library's own heap. A second thread would find that half done, and crash. */
+static void trim(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    malloc_trim(0);
+    pthread_mutex_unlock(&lock);
+}
+
 void heap_expect(uint64_t bytes, uint64_t budget) {
     static atomic_uint_least64_t since_look, after_trim;
     if (atomic_fetch_add(&since_look, bytes) + bytes < BYTES_BETWEEN_LOOKS)
@@ -41,6 +51,6 @@ void heap_expect(uint64_t bytes, uint64_t budget) {
     if (bytes < TRIMMING_BYTES && (resident + bytes < budget + UNTRIMMED_BYTES ||
                                    (resident < after_trim + growth && bytes < 2 * growth)))
         return;
-    malloc_trim(0);
+    trim();
     after_trim = resident_bytes();
 }
